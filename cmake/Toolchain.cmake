@@ -1,0 +1,16 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# The command, the driver and the compiler find each other by these relative places.
+set(CLARIFY_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(CLARIFY_LIB_DIR ${PROJECT_BINARY_DIR}/lib/clarify)
+
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+if(CLARIFY_WERROR)
+  add_compile_options(-Werror)
+endif()
+add_link_options(-fuse-ld=lld-19 LINKER:--gc-sections LINKER:--build-id)

@@ -1,0 +1,154 @@
+// Building, compiling and linking. Each is done before the call returns, and the callback is called then.
+
+#include <filesystem>
+#include <numeric>
+
+#include "api/handles.hpp"
+#include "rules/programs.hpp"
+#include "runtime/program.hpp"
+
+namespace clarify::api {
+namespace {
+
+using Notify = void(cl_program program, void* userData);
+
+/// The parameters that the three calls share.
+class BuildCall {
+ public:
+  BuildCall(BuildStep step, const char* options, Notify* notify, void* userData)
+      : step_(step), text_(options ? options : ""), notify_(notify), userData_(userData) {
+    rules::checkCallback(notify != nullptr, userData);
+  }
+
+  std::vector<std::string> options() const { return rules::parseBuildOptions(text_, step_); }
+
+  void run(Program& program, const std::vector<size_t>& devices, const Program::Recipe& recipe) const {
+    const std::optional<Refusal> failure = program.build(step_, devices, text_, recipe);
+    if (notify_) notify_(static_cast<cl_program>(program.handle()), userData_);
+    if (failure) failure->raise();
+  }
+
+ private:
+  BuildStep step_;
+  std::string text_;
+  Notify* notify_;
+  void* userData_;
+};
+
+/// Positions among `all`. An empty list means every one.
+std::vector<size_t> chooseDevices(const DeviceList& all, std::string_view owner, cl_uint count,
+                                  const cl_device_id* handles) {
+  rules::checkOptionalList("device_list", static_cast<const void*>(handles), "num_devices", count);
+  std::vector<size_t> chosen(count == 0 ? all.size() : 0);
+  std::iota(chosen.begin(), chosen.end(), 0);
+  for (size_t i = 0; i < count; ++i) {
+    const size_t index = resolveDeviceIn(all, owner, handles[i], {"device_list", i});
+    if (std::ranges::count(chosen, index) == 0) chosen.push_back(index);
+  }
+  return chosen;
+}
+
+const std::string& sourceOf(const Program& program, ParameterName parameter) {
+  if (!program.source()) rules::lacksSource(parameter.text(), factsOf(program).madeBy).raise();
+  return *program.source();
+}
+
+Program::Recipe fromSource(ModuleKind output, SourceUnit unit) {
+  std::error_code isGone;
+  const std::filesystem::path directory = std::filesystem::current_path(isGone);
+  return [request =
+              BuildRequest{.output = output, .units = {std::move(unit)}, .workingDirectory = isGone ? "/" : directory}](
+             size_t) { return request; };
+}
+
+void buildProgram(cl_program handle, cl_uint count, const cl_device_id* handles, const char* options, Notify* notify,
+                  void* userData) {
+  const auto program = resolve<Program>(handle, "program");
+  const std::vector<size_t> devices = chooseDevices(program->devices(), "program", count, handles);
+  const BuildCall call(BuildStep::Build, options, notify, userData);
+  std::vector<std::string> words = call.options();
+  if (!program->isFromBinaries()) {
+    return call.run(*program, devices,
+                    fromSource(ModuleKind::Executable, {sourceOf(*program, "program"), std::move(words)}));
+  }
+  call.run(*program, devices, [builds = program->builds()](size_t device) -> std::optional<BuildRequest> {
+    const Module& module = *builds[device].module;
+    if (module.kind == ModuleKind::Executable) return std::nullopt;
+    return BuildRequest{.inputs = {module}};
+  });
+}
+
+void compileProgram(cl_program handle, cl_uint count, const cl_device_id* handles, const char* options,
+                    cl_uint headerCount, const cl_program* headers, const char** headerNames, Notify* notify,
+                    void* userData) {
+  const auto program = resolve<Program>(handle, "program");
+  const std::vector<size_t> devices = chooseDevices(program->devices(), "program", count, handles);
+  rules::checkOptionalList("input_headers", static_cast<const void*>(headers), "num_input_headers", headerCount);
+  rules::checkOptionalList("header_include_names", static_cast<const void*>(headerNames), "num_input_headers",
+                           headerCount);
+  const BuildCall call(BuildStep::Compile, options, notify, userData);
+  SourceUnit unit{sourceOf(*program, "program"), call.options()};
+  for (size_t i = 0; i < headerCount; ++i) {
+    const auto header = resolve<Program>(headers[i], {"input_headers", i});
+    requireSameContext(*header, {"input_headers", i}, *program, "program");
+    rules::requirePointer(ParameterName("header_include_names", i).text(), headerNames[i] != nullptr);
+    unit.embeddedHeaders.emplace(headerNames[i], sourceOf(*header, {"input_headers", i}));
+  }
+  call.run(*program, devices, fromSource(ModuleKind::Object, std::move(unit)));
+}
+
+/// Nothing if no input is compiled for the device, which is then left out. A refusal if only some are.
+std::vector<Module> modulesToLink(const std::vector<std::shared_ptr<Program>>& inputs, const Device& device,
+                                  bool mayBeLeftOut) {
+  std::vector<Module> modules;
+  std::optional<size_t> lacking;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<size_t> index = indexOfDevice(inputs[i]->devices(), device);
+    const std::shared_ptr<const Module> module = index ? inputs[i]->builds()[*index].module : nullptr;
+    if (module && module->kind != ModuleKind::Executable) {
+      modules.push_back(*module);
+    } else if (!lacking) {
+      lacking = i;
+    }
+  }
+  if (lacking && !(modules.empty() && mayBeLeftOut)) rules::linkInputNotCompiled(*lacking, device.facts().name).raise();
+  return modules;
+}
+
+void* linkProgram(cl_context handle, cl_uint count, const cl_device_id* handles, const char* options,
+                  cl_uint inputCount, const cl_program* inputHandles, Notify* notify, void* userData) {
+  const auto context = resolve<Context>(handle, "context");
+  DeviceList devices;
+  for (const size_t index : chooseDevices(context->devices(), "context", count, handles))
+    devices.push_back(context->devices()[index]);
+  rules::checkRequiredList("input_programs", static_cast<const void*>(inputHandles), "num_input_programs", inputCount);
+  const BuildCall call(BuildStep::Link, options, notify, userData);
+  std::vector<std::shared_ptr<Program>> inputs;
+  for (size_t i = 0; i < inputCount; ++i) {
+    inputs.push_back(resolve<Program>(inputHandles[i], {"input_programs", i}));
+    requireSameContext(*inputs.back(), {"input_programs", i}, *context, "context");
+  }
+  const ModuleKind output =
+      std::ranges::count(call.options(), "-create-library") ? ModuleKind::Library : ModuleKind::Executable;
+  std::vector<std::vector<Module>> modules;
+  std::vector<size_t> linked;
+  for (size_t i = 0; i < devices.size(); ++i) {
+    modules.push_back(modulesToLink(inputs, *devices[i], i + 1 < devices.size() || !linked.empty()));
+    if (!modules.back().empty()) linked.push_back(i);
+  }
+  const auto program = std::make_shared<Program>(context, devices, std::nullopt);
+  Call::current().setResultOnFailure(handOut(program));
+  call.run(*program, linked,
+           [&](size_t device) { return BuildRequest{.output = output, .inputs = std::move(modules[device])}; });
+  return program->handle();
+}
+
+}  // namespace
+
+void addBuildCalls(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clBuildProgram, buildProgram);
+  CLARIFY_ENTRY(clCompileProgram, compileProgram);
+  CLARIFY_ENTRY(clLinkProgram, linkProgram);
+}
+
+}  // namespace clarify::api

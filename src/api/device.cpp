@@ -1,0 +1,68 @@
+#include "api/device_info.hpp"
+#include "api/platform.hpp"
+#include "rules/devices.hpp"
+#include "runtime/event.hpp"
+
+namespace clarify::api {
+namespace {
+
+void getDeviceIds(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id* devices,
+                  cl_uint* count) {
+  Platform::check(platform);
+  rules::checkEnumeration("devices", devices, capacity, count);
+  if (count) *count = 0;
+  const DeviceList found = Platform::devicesOfType(type);
+  for (size_t i = 0; devices && i < std::min<size_t>(capacity, found.size()); ++i)
+    devices[i] = static_cast<cl_device_id>(found[i]->handle());
+  if (count) *count = found.size();
+}
+
+Device::SubDevices partition(Device& device, const cl_device_partition_property* properties) {
+  if (properties[0] == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN) {
+    rules::checkAffinityDomain(properties[1], device.affinityDomains());
+    return device.split(properties[1]);
+  }
+  const std::vector<cl_uint> sizes = rules::checkPartitionSizes(properties, device.facts());
+  const size_t length = properties[0] == CL_DEVICE_PARTITION_EQUALLY ? 2 : sizes.size() + 2;
+  std::vector<cl_device_partition_property> kept(properties, properties + length);
+  kept.push_back(0);
+  return device.split(sizes, std::move(kept));
+}
+
+void createSubDevices(cl_device_id parent, const cl_device_partition_property* properties, cl_uint capacity,
+                      cl_device_id* devices, cl_uint* count) {
+  const auto device = resolve<Device>(parent, "in_device");
+  rules::requirePointer("properties", properties != nullptr);
+  const Device::SubDevices parts = partition(*device, properties);
+  if (devices) {
+    rules::checkCapacity("num_devices", capacity, parts.size());
+    for (const auto& part : parts) *devices++ = static_cast<cl_device_id>(handOut(part));
+  }
+  if (count) *count = parts.size();
+}
+
+void getHostTimer(cl_device_id device, cl_ulong* hostTime) {
+  resolve<Device>(device, "device");
+  rules::requirePointer("host_timestamp", hostTime != nullptr);
+  *hostTime = currentTime();
+}
+
+void getDeviceAndHostTimer(cl_device_id device, cl_ulong* deviceTime, cl_ulong* hostTime) {
+  getHostTimer(device, hostTime);
+  rules::requirePointer("device_timestamp", deviceTime != nullptr);
+  *deviceTime = *hostTime;
+}
+
+}  // namespace
+
+void addDeviceCalls(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clGetDeviceIDs, getDeviceIds);
+  CLARIFY_ENTRY(clGetDeviceInfo, getInfo<Device, "device", deviceInfo>);
+  CLARIFY_ENTRY(clCreateSubDevices, createSubDevices);
+  CLARIFY_ENTRY(clRetainDevice, retain<Device, "device">);
+  CLARIFY_ENTRY(clReleaseDevice, release<Device, "device">);
+  CLARIFY_ENTRY(clGetHostTimer, getHostTimer);
+  CLARIFY_ENTRY(clGetDeviceAndHostTimer, getDeviceAndHostTimer);
+}
+
+}  // namespace clarify::api

@@ -1,0 +1,64 @@
+#include "api/info.hpp"
+#include "api/submission.hpp"
+#include "rules/events.hpp"
+
+namespace clarify::api {
+namespace {
+
+void* createUserEvent(cl_context context) {
+  return handOut(std::make_shared<Event>(resolve<Context>(context, "context")));
+}
+
+void setUserEventStatus(cl_event handle, cl_int status) {
+  const auto event = resolve<Event>(handle, "event");
+  rules::checkIsUserEvent(event->type(), factsOf(*event).madeBy);
+  rules::checkUserEventStatus(status);
+  if (!event->advance(status)) rules::userEventAlreadySet(event->status()).raise();
+}
+
+void waitForEvents(cl_uint count, const cl_event* events) {
+  rules::checkRequiredList("event_list", static_cast<const void*>(events), "num_events", count);
+  waitForAll("event_list", resolveEvents("event_list", events, count, CL_INVALID_EVENT, nullptr));
+}
+
+void setEventCallback(cl_event handle, cl_int trigger, void (*notify)(cl_event, cl_int, void*), void* userData) {
+  const auto event = resolve<Event>(handle, "event");
+  rules::requirePointer("pfn_notify", notify != nullptr);
+  rules::checkCallbackStatus(trigger);
+  event->addCallback(trigger, [=](cl_int status) { notify(handle, status, userData); });
+}
+
+std::optional<Info> eventInfo(const Event& event, cl_uint query) {
+  switch (query) {
+    case CL_EVENT_COMMAND_QUEUE: return Info::handle(event.queue());
+    case CL_EVENT_CONTEXT: return Info::handle(event.context().get());
+    case CL_EVENT_COMMAND_TYPE: return Info::of<cl_command_type>(event.type());
+    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.status());
+    case CL_EVENT_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(event));
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Info> profilingInfo(const Event& event, cl_uint query) {
+  if (query < CL_PROFILING_COMMAND_QUEUED || query > CL_PROFILING_COMMAND_COMPLETE) return std::nullopt;
+  const auto* command = dynamic_cast<const Command*>(&event);
+  rules::checkHasTimes(event.type(), command && command->isTimed(), event.status(), factsOf(event).madeBy);
+  // Without child kernels, a command is complete when it ends.
+  return Info::of<cl_ulong>(
+      static_cast<const Command&>(event).time(std::min<cl_uint>(query, CL_PROFILING_COMMAND_END)));
+}
+
+}  // namespace
+
+void addEventCalls(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clCreateUserEvent, createUserEvent);
+  CLARIFY_ENTRY(clSetUserEventStatus, setUserEventStatus);
+  CLARIFY_ENTRY(clWaitForEvents, waitForEvents);
+  CLARIFY_ENTRY(clSetEventCallback, setEventCallback);
+  CLARIFY_ENTRY(clRetainEvent, retain<Event, "event">);
+  CLARIFY_ENTRY(clReleaseEvent, release<Event, "event">);
+  CLARIFY_ENTRY(clGetEventInfo, getInfo<Event, "event", eventInfo>);
+  CLARIFY_ENTRY(clGetEventProfilingInfo, getInfo<Event, "event", profilingInfo>);
+}
+
+}  // namespace clarify::api

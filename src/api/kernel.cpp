@@ -1,0 +1,100 @@
+// Creating kernels and setting their arguments.
+
+#include "runtime/kernel.hpp"
+
+#include <cstring>
+
+#include "api/handles.hpp"
+#include "rules/arguments.hpp"
+#include "rules/buffers.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/sampler.hpp"
+
+namespace clarify::api {
+namespace {
+
+void* createKernel(cl_program handle, const char* name) {
+  const auto program = resolve<Program>(handle, "program");
+  rules::requirePointer("kernel_name", name != nullptr);
+  return handOut(std::make_shared<Kernel>(program, name));
+}
+
+void createKernels(cl_program handle, cl_uint capacity, cl_kernel* kernels, cl_uint* count) {
+  const auto program = resolve<Program>(handle, "program");
+  const std::vector<std::string> names = Kernel::namesIn(*program);
+  if (kernels) {
+    rules::checkCapacity("num_kernels", capacity, names.size());
+    for (const std::string& name : names)
+      *kernels++ = static_cast<cl_kernel>(handOut(std::make_shared<Kernel>(program, name)));
+  }
+  if (count) *count = names.size();
+}
+
+void* cloneKernel(cl_kernel handle) {
+  return handOut(std::make_shared<Kernel>(*resolve<Kernel>(handle, "source_kernel"), std::in_place));
+}
+
+/// Naming the argument takes time, so that is only done for a handle that will be refused.
+template <class Class>
+std::shared_ptr<Class> resolveArgument(const Kernel& kernel, cl_uint index, const void* handle) {
+  auto object = std::static_pointer_cast<Class>(HandleTable::instance().find(handle, Class::kKind));
+  if (object && object->context() == kernel.context()) return object;
+  const std::string name = rules::argumentName(kernel.info(), index);
+  object = resolve<Class>(handle, name.c_str());
+  requireSameContext(*object, name.c_str(), kernel, "kernel");
+  return object;
+}
+
+Argument readArgument(const Kernel& kernel, cl_uint index, size_t size, const void* value) {
+  rules::checkArgumentForm(kernel.info(), index, size, value);
+  const ParameterKind kind = kernel.info().parameters[index].kind;
+  if (kind == ParameterKind::Value) return {.bytes = {static_cast<const char*>(value), size}};
+  if (kind == ParameterKind::LocalPointer) return {.localBytes = size};
+  const void* handle = nullptr;
+  if (value) std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
+  if (kind == ParameterKind::Sampler) return {.samplerBits = resolveArgument<Sampler>(kernel, index, handle)->bits()};
+  if (!handle && kind != ParameterKind::Image) return {};
+  auto memory = resolveArgument<Memory>(kernel, index, handle);
+  rules::checkMemoryArgument(kernel.info(), index, memory->facts());
+  return {.memory = std::move(memory)};
+}
+
+void setArgument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  const auto kernel = resolve<Kernel>(handle, "kernel");
+  try {
+    kernel->setArgument(index, readArgument(*kernel, index, size, value));
+  } catch (const Refusal& refusal) {
+    kernel->noteFailure(index, refusal.what());
+    throw;
+  }
+}
+
+void setSvmArgument(cl_kernel handle, cl_uint index, const void* pointer) {
+  const auto kernel = resolve<Kernel>(handle, "kernel");
+  rules::checkSvmArgument(kernel->info(), index);
+  if (pointer && !kernel->context()->svm().bytesFrom(pointer)) {
+    rules::notSvmPointer(rules::argumentName(kernel->info(), index), pointer, CL_INVALID_ARG_VALUE).raise();
+  }
+  kernel->setArgument(index, {.bytes = {reinterpret_cast<const char*>(&pointer), sizeof pointer}});
+}
+
+/// Every allocation is reachable from every kernel, so there is nothing to record.
+void setExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
+  resolve<Kernel>(handle, "kernel");
+  rules::checkExecInfo(name, size, value);
+}
+
+}  // namespace
+
+void addKernelCalls(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clCreateKernel, createKernel);
+  CLARIFY_ENTRY(clCreateKernelsInProgram, createKernels);
+  CLARIFY_ENTRY(clCloneKernel, cloneKernel);
+  CLARIFY_ENTRY(clRetainKernel, retain<Kernel, "kernel">);
+  CLARIFY_ENTRY(clReleaseKernel, release<Kernel, "kernel">);
+  CLARIFY_ENTRY(clSetKernelArg, setArgument);
+  CLARIFY_ENTRY(clSetKernelArgSVMPointer, setSvmArgument);
+  CLARIFY_ENTRY(clSetKernelExecInfo, setExecInfo);
+}
+
+}  // namespace clarify::api

@@ -1,0 +1,134 @@
+#include "api/info.hpp"
+#include "rules/arguments.hpp"
+#include "runtime/kernel.hpp"
+
+namespace clarify::api {
+namespace {
+
+std::optional<Info> kernelInfo(const Kernel& kernel, cl_uint query) {
+  switch (query) {
+    case CL_KERNEL_FUNCTION_NAME: return Info::text(kernel.info().name);
+    case CL_KERNEL_NUM_ARGS: return Info::of<cl_uint>(kernel.info().parameters.size());
+    case CL_KERNEL_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(kernel));
+    case CL_KERNEL_CONTEXT: return Info::handle(kernel.context().get());
+    case CL_KERNEL_PROGRAM: return Info::handle(kernel.program().get());
+    case CL_KERNEL_ATTRIBUTES: return Info::text(kernel.program()->isFromBinaries() ? "" : kernel.info().attributes);
+    default: return std::nullopt;
+  }
+}
+
+cl_kernel_arg_address_qualifier addressQualifierOf(ParameterKind kind) {
+  switch (kind) {
+    case ParameterKind::GlobalPointer:
+    case ParameterKind::Image: return CL_KERNEL_ARG_ADDRESS_GLOBAL;
+    case ParameterKind::ConstantPointer: return CL_KERNEL_ARG_ADDRESS_CONSTANT;
+    case ParameterKind::LocalPointer: return CL_KERNEL_ARG_ADDRESS_LOCAL;
+    default: return CL_KERNEL_ARG_ADDRESS_PRIVATE;
+  }
+}
+
+cl_kernel_arg_access_qualifier accessQualifierOf(ImageAccess access) {
+  switch (access) {
+    case ImageAccess::ReadOnly: return CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    case ImageAccess::WriteOnly: return CL_KERNEL_ARG_ACCESS_WRITE_ONLY;
+    case ImageAccess::ReadWrite: return CL_KERNEL_ARG_ACCESS_READ_WRITE;
+    default: return CL_KERNEL_ARG_ACCESS_NONE;
+  }
+}
+
+Info parameterInfo(const Parameter& parameter, cl_uint query) {
+  switch (query) {
+    case CL_KERNEL_ARG_NAME: return Info::text(parameter.name);
+    case CL_KERNEL_ARG_TYPE_NAME: return Info::text(parameter.type);
+    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+      return Info::of<cl_kernel_arg_address_qualifier>(addressQualifierOf(parameter.kind));
+    case CL_KERNEL_ARG_ACCESS_QUALIFIER:
+      return Info::of<cl_kernel_arg_access_qualifier>(accessQualifierOf(parameter.access));
+    case CL_KERNEL_ARG_TYPE_QUALIFIER:
+      return Info::of<cl_kernel_arg_type_qualifier>((parameter.isConst ? CL_KERNEL_ARG_TYPE_CONST : 0) |
+                                                    (parameter.isRestrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
+                                                    (parameter.isVolatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0));
+    default: rules::unknownQuery(query).raise();
+  }
+}
+
+void getArgumentInfo(cl_kernel handle, cl_uint index, cl_uint query, size_t capacity, void* value, size_t* size) {
+  const auto kernel = resolve<Kernel>(handle, "kernel");
+  const Info info = parameterInfo(rules::checkArgumentIndex(kernel->info(), index), query);
+  rules::checkArgumentInfoIsKept(kernel->info(), kernel->isCompiledWith("-cl-kernel-arg-info"));
+  info.deliver(query, capacity, value, size);
+}
+
+/// The device may be left out if there is only one.
+const Device& deviceOf(const Kernel& kernel, cl_device_id handle) {
+  const DeviceList& devices = kernel.program()->devices();
+  if (!handle && devices.size() > 1) rules::ambiguousDevice(devices.size()).raise();
+  return *devices[handle ? resolveDeviceIn(devices, "kernel", handle, "device") : 0];
+}
+
+size_t largestGroup(const KernelInfo& kernel, const DeviceFacts& device) {
+  const auto& required = kernel.requiredGroupSize;
+  return required[0] == 0 ? device.maxGroupSize
+                          : std::min(device.maxGroupSize, required[0] * required[1] * required[2]);
+}
+
+Info groupInfo(const Kernel& kernel, const Device& device, cl_uint query) {
+  const KernelInfo& info = *kernel.definitionOn(device).info;
+  switch (query) {
+    case CL_KERNEL_WORK_GROUP_SIZE: return Info::of<size_t>(largestGroup(info, device.facts()));
+    case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return Info::list(info.requiredGroupSize);
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return Info::of<size_t>(device.facts().preferredMultiple());
+    case CL_KERNEL_LOCAL_MEM_SIZE: return Info::of<cl_ulong>(kernel.localMemoryUse(device));
+    case CL_KERNEL_PRIVATE_MEM_SIZE: return Info::of<cl_ulong>(info.privateBytes);
+    default: rules::unknownQuery(query).raise();
+  }
+}
+
+void getGroupInfo(cl_kernel handle, cl_device_id device, cl_uint query, size_t capacity, void* value, size_t* size) {
+  const auto kernel = resolve<Kernel>(handle, "kernel");
+  groupInfo(*kernel, deviceOf(*kernel, device), query).deliver(query, capacity, value, size);
+}
+
+/// A sub-group is a row, so a group of one dimension has exactly one.
+Info groupWithSubGroups(size_t count, size_t dimensions, size_t largest) {
+  Size3 size = {count == 0 ? 0 : largest / count, count, 1};
+  if (size[0] == 0 || (dimensions == 1 && count != 1)) size = {};
+  return Info::list(std::span(size).first(dimensions));
+}
+
+void getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query, size_t inputSize, const void* input,
+                     size_t capacity, void* value, size_t* size) {
+  const auto kernel = resolve<Kernel>(handle, "kernel");
+  const Device& device = deviceOf(*kernel, deviceHandle);
+  const size_t largest = largestGroup(*kernel->definitionOn(device).info, device.facts());
+  const auto given = [&] {
+    rules::requirePointer("input_value", input != nullptr);
+    Size3 sizes = {1, 1, 1};
+    std::copy_n(static_cast<const size_t*>(input), rules::checkSizeArray("input_value_size", inputSize), sizes.begin());
+    return sizes;
+  };
+  const Info info = [&] {
+    switch (query) {
+      case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return Info::of<size_t>(given()[0]);
+      case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return Info::of<size_t>(given()[1] * given()[2]);
+      case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
+        return groupWithSubGroups(given()[0], value ? rules::checkSizeArray("param_value_size", capacity) : 3, largest);
+      case CL_KERNEL_MAX_NUM_SUB_GROUPS: return Info::of<size_t>(largest);
+      case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return Info::of<size_t>(0);
+      default: rules::unknownQuery(query).raise();
+    }
+  }();
+  info.deliver(query, capacity, value, size);
+}
+
+}  // namespace
+
+void addKernelQueries(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clGetKernelInfo, getInfo<Kernel, "kernel", kernelInfo>);
+  CLARIFY_ENTRY(clGetKernelArgInfo, getArgumentInfo);
+  CLARIFY_ENTRY(clGetKernelWorkGroupInfo, getGroupInfo);
+  CLARIFY_ENTRY(clGetKernelSubGroupInfo, getSubGroupInfo);
+  CLARIFY_ENTRY(clGetKernelSubGroupInfoKHR, getSubGroupInfo);
+}
+
+}  // namespace clarify::api

@@ -1,0 +1,100 @@
+// Creating buffers, and the calls that all memory objects share.
+
+#include "api/info.hpp"
+#include "api/submission.hpp"
+#include "rules/buffers.hpp"
+
+namespace clarify::api {
+namespace {
+
+void* createBufferWithProperties(cl_context handle, const cl_mem_properties* list, cl_mem_flags flags, size_t size,
+                                 void* hostPointer) {
+  const auto context = resolve<Context>(handle, "context");
+  const rules::Properties properties = rules::readProperties(list, {}, CL_INVALID_PROPERTY);
+  rules::checkMemoryFlags(flags);
+  rules::checkAllocationSize(size, context->deviceFacts(), CL_INVALID_BUFFER_SIZE);
+  rules::checkHostPointer(flags, hostPointer);
+  if (const auto available = context->svm().bytesFrom(hostPointer)) {
+    rules::checkRange("the SVM allocation at host_ptr", *available, 0, size, CL_INVALID_BUFFER_SIZE);
+  }
+  return handOut(
+      std::make_shared<Memory>(context, Memory::Description{.facts = {.flags = flags, .size = size},
+                                                            .hostPointer = hostPointer,
+                                                            .properties = copyOfProperties(list, properties)}));
+}
+
+void* createBuffer(cl_context context, cl_mem_flags flags, size_t size, void* hostPointer) {
+  return createBufferWithProperties(context, nullptr, flags, size, hostPointer);
+}
+
+void* createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type, const void* description) {
+  const auto parent = resolve<Memory>(handle, "buffer");
+  rules::checkIsBuffer("buffer", parent->facts());
+  if (type != CL_BUFFER_CREATE_TYPE_REGION)
+    rules::unknownConstant("buffer_create_type", type, "CL_BUFFER_CREATE_TYPE_REGION").raise();
+  rules::requirePointer("buffer_create_info", description != nullptr);
+  const auto& region = *static_cast<const cl_buffer_region*>(description);
+  const MemoryFacts facts{
+      .flags = rules::inheritFlags(flags, parent->facts()), .size = region.size, .isSubBuffer = true};
+  rules::checkSubBuffer(parent->facts(), region, parent->context()->deviceFacts());
+  return handOut(std::make_shared<Memory>(
+      parent->context(), Memory::Description{.facts = facts, .parent = parent, .offset = region.origin}));
+}
+
+std::optional<Info> memoryInfo(const Memory& memory, cl_uint query) {
+  const MemoryFacts& facts = memory.facts();
+  void* hostPointer = facts.flags & CL_MEM_USE_HOST_PTR ? memory.data() : nullptr;
+  switch (query) {
+    case CL_MEM_TYPE: return Info::of<cl_mem_object_type>(facts.type);
+    case CL_MEM_FLAGS: return Info::of<cl_mem_flags>(facts.flags);
+    case CL_MEM_SIZE: return Info::of<size_t>(facts.size);
+    case CL_MEM_HOST_PTR: return Info::of<void*>(hostPointer);
+    case CL_MEM_MAP_COUNT: return Info::of<cl_uint>(memory.mapCount());
+    case CL_MEM_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(memory));
+    case CL_MEM_CONTEXT: return Info::handle(memory.context().get());
+    case CL_MEM_ASSOCIATED_MEMOBJECT: return Info::handle(memory.parent().get());
+    case CL_MEM_OFFSET: return Info::of<size_t>(facts.isSubBuffer ? facts.rootOffset : 0);
+    case CL_MEM_USES_SVM_POINTER: return Info::flag(memory.context()->svm().bytesFrom(hostPointer).has_value());
+    case CL_MEM_PROPERTIES: return Info::list(memory.properties());
+    default: return std::nullopt;
+  }
+}
+
+void setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* userData) {
+  const auto memory = resolve<Memory>(handle, "memobj");
+  rules::requirePointer("pfn_notify", notify != nullptr);
+  memory->destructorCallbacks().add([=] { notify(handle, userData); });
+}
+
+void enqueueUnmap(cl_command_queue queue, cl_mem handle, void* pointer, CLARIFY_EVENT_PARAMETERS) {
+  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  const auto memory = submission.memory(handle, "memobj");
+  memory->unmap(pointer);
+  submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, noWork({memory}));
+}
+
+void enqueueMigrate(cl_command_queue queue, cl_uint count, const cl_mem* handles, cl_mem_migration_flags flags,
+                    CLARIFY_EVENT_PARAMETERS) {
+  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  rules::checkRequiredList("mem_objects", static_cast<const void*>(handles), "num_mem_objects", count);
+  rules::checkMigrationFlags(flags);
+  std::vector<std::shared_ptr<Memory>> objects(count);
+  for (size_t i = 0; i < count; ++i) objects[i] = submission.memory(handles[i], {"mem_objects", i});
+  submission.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, noWork(std::move(objects)));
+}
+
+}  // namespace
+
+void addMemoryCalls(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clCreateBuffer, createBuffer);
+  CLARIFY_ENTRY(clCreateBufferWithProperties, createBufferWithProperties);
+  CLARIFY_ENTRY(clCreateSubBuffer, createSubBuffer);
+  CLARIFY_ENTRY(clRetainMemObject, retain<Memory, "memobj">);
+  CLARIFY_ENTRY(clReleaseMemObject, release<Memory, "memobj">);
+  CLARIFY_ENTRY(clGetMemObjectInfo, getInfo<Memory, "memobj", memoryInfo>);
+  CLARIFY_ENTRY(clSetMemObjectDestructorCallback, setDestructorCallback);
+  CLARIFY_ENTRY(clEnqueueUnmapMemObject, enqueueUnmap);
+  CLARIFY_ENTRY(clEnqueueMigrateMemObjects, enqueueMigrate);
+}
+
+}  // namespace clarify::api

@@ -1,0 +1,111 @@
+#include "api/platform.hpp"
+
+#include "api/info.hpp"
+#include "devices/cpu/cpu_device.hpp"
+#include "report/publish.hpp"
+#include "rules/devices.hpp"
+#include "support/immortal.hpp"
+#include "support/settings.hpp"
+
+namespace clarify::api {
+namespace {
+
+DeviceList findDevices() {
+  for (const std::string& problem : settings().problems) publish({.rule = Rule::BadSetting, .message = problem});
+  DeviceList devices = {cpu::createDevice()};
+  for (const auto& device : devices)
+    HandleTable::instance().add(device, "clGetDeviceIDs", HandleTable::Lifetime::Permanent);
+  return devices;
+}
+
+const DeviceList& rootDevices() {
+  static const Immortal<DeviceList> devices(findDevices());
+  return *devices;
+}
+
+/// Those that every device has.
+std::vector<std::string> platformExtensions() {
+  std::vector<std::string> names = rootDevices().front()->facts().extensions;
+  for (const auto& device : rootDevices())
+    std::erase_if(names, [&](const std::string& name) { return !device->facts().has(name); });
+  return names;
+}
+
+std::optional<Info> platformInfo(const Platform& /*platform*/, cl_uint query) {
+  switch (query) {
+    case CL_PLATFORM_PROFILE: return Info::text("FULL_PROFILE");
+    case CL_PLATFORM_VERSION: return Info::text(kPlatformVersion);
+    case CL_PLATFORM_NUMERIC_VERSION: return Info::of<cl_version>(CL_MAKE_VERSION(3, 0, 0));
+    case CL_PLATFORM_NAME:
+    case CL_PLATFORM_VENDOR: return Info::text("Clarify");
+    case CL_PLATFORM_EXTENSIONS: return Info::text(join(platformExtensions(), " "));
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return Info::versioned(platformExtensions(), CL_MAKE_VERSION(1, 0, 0));
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION: return Info::of<cl_ulong>(1);
+    case CL_PLATFORM_ICD_SUFFIX_KHR: return Info::text("CLARIFY");
+    default: return std::nullopt;
+  }
+}
+
+void getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  rules::checkEnumeration("platforms", platforms, capacity, count);
+  if (platforms) *platforms = static_cast<cl_platform_id>(Platform::instance().handle());
+  if (count) *count = 1;
+}
+
+void getPlatformInfo(cl_platform_id platform, cl_uint query, size_t capacity, void* value, size_t* size) {
+  getInfo<Platform, "platform", platformInfo>(platform ? platform : Platform::instance().handle(), query, capacity,
+                                              value, size);
+}
+
+void* findFunction(const char* name) {
+  const std::string_view wanted = name ? name : "";
+  if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(dispatchTable().clGetPlatformIDs);
+  return wanted == "clGetPlatformInfo" ? reinterpret_cast<void*>(dispatchTable().clGetPlatformInfo) : nullptr;
+}
+
+void* findPlatformFunction(cl_platform_id platform, const char* name) {
+  resolve<Platform>(platform, "platform");
+  return findFunction(name);
+}
+
+// These are hints, and the compiler takes no room in the application's process.
+void unloadCompiler() {}
+void unloadPlatformCompiler(cl_platform_id platform) { resolve<Platform>(platform, "platform"); }
+
+}  // namespace
+
+const Platform& Platform::instance() {
+  static const Platform& platform = []() -> const Platform& {
+    const auto created = std::make_shared<Platform>();
+    HandleTable::instance().setDispatch(&dispatchTable());
+    HandleTable::instance().add(created, "clGetPlatformIDs", HandleTable::Lifetime::Permanent);
+    return *created;
+  }();
+  return platform;
+}
+
+void Platform::check(const void* handle, const char* parameter) {
+  if (handle != nullptr && handle != instance().handle()) resolve<Platform>(handle, parameter);
+}
+
+DeviceList Platform::devicesOfType(cl_device_type type) {
+  rules::checkDeviceType(type);
+  DeviceList devices = rootDevices();
+  const auto first = devices.front();
+  std::erase_if(devices, [&](const auto& device) {
+    return !(type & (device->facts().type | (device == first ? CL_DEVICE_TYPE_DEFAULT : 0)));
+  });
+  if (devices.empty()) rules::noMatchingDevice(type).raise();
+  return devices;
+}
+
+void addPlatformCalls(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clGetPlatformIDs, getPlatformIds);
+  CLARIFY_ENTRY(clGetPlatformInfo, getPlatformInfo);
+  CLARIFY_ENTRY(clGetExtensionFunctionAddress, findFunction);
+  CLARIFY_ENTRY(clGetExtensionFunctionAddressForPlatform, findPlatformFunction);
+  CLARIFY_ENTRY(clUnloadCompiler, unloadCompiler);
+  CLARIFY_ENTRY(clUnloadPlatformCompiler, unloadPlatformCompiler);
+}
+
+}  // namespace clarify::api

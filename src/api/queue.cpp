@@ -1,0 +1,81 @@
+#include "api/info.hpp"
+#include "api/submission.hpp"
+#include "rules/devices.hpp"
+
+namespace clarify::api {
+namespace {
+
+void* makeQueue(cl_context contextHandle, cl_device_id deviceHandle, cl_command_queue_properties flags,
+                const cl_queue_properties* list) {
+  const auto context = resolve<Context>(contextHandle, "context");
+  resolveDeviceIn(context->devices(), "context", deviceHandle, "device");
+  const auto device = resolve<Device>(deviceHandle, "device");
+  const rules::Properties properties = rules::readProperties(
+      list, {{CL_QUEUE_PROPERTIES, "CL_QUEUE_PROPERTIES"}, {CL_QUEUE_SIZE, "CL_QUEUE_SIZE"}}, CL_INVALID_VALUE);
+  if (properties.contains(CL_QUEUE_PROPERTIES)) flags = properties.at(CL_QUEUE_PROPERTIES);
+  rules::checkQueueProperties(flags, properties.contains(CL_QUEUE_SIZE), device->facts());
+  return handOut(std::make_shared<Queue>(context, device, flags, copyOfProperties(list, properties)));
+}
+
+void* createQueue(cl_context context, cl_device_id device, cl_command_queue_properties flags) {
+  return makeQueue(context, device, flags, nullptr);
+}
+
+void* createQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* list) {
+  return makeQueue(context, device, 0, list);
+}
+
+std::optional<Info> queueInfo(const Queue& queue, cl_uint query) {
+  switch (query) {
+    case CL_QUEUE_CONTEXT: return Info::handle(queue.context().get());
+    case CL_QUEUE_DEVICE: return Info::handle(queue.device().get());
+    case CL_QUEUE_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(queue));
+    case CL_QUEUE_PROPERTIES: return Info::of<cl_command_queue_properties>(queue.properties());
+    case CL_QUEUE_PROPERTIES_ARRAY: return Info::list(queue.propertyList());
+    case CL_QUEUE_DEVICE_DEFAULT: return Info::handle(nullptr);
+    case CL_QUEUE_SIZE: rules::unknownQuery(query, CL_INVALID_COMMAND_QUEUE).raise();
+    default: return std::nullopt;
+  }
+}
+
+void flush(cl_command_queue queue) { resolve<Queue>(queue, "command_queue"); }
+void finish(cl_command_queue queue) { resolve<Queue>(queue, "command_queue")->finish(); }
+
+template <cl_command_type kType>
+void enqueueOrdering(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS) {
+  Submission(queue, CLARIFY_EVENT_ARGUMENTS).enqueue(kType, noWork());
+}
+
+void enqueueMarker(cl_command_queue queue, cl_event* event) {
+  const Submission submission(queue, 0, nullptr, event);
+  rules::requirePointer("event", event != nullptr);
+  submission.enqueue(CL_COMMAND_MARKER, noWork());
+}
+
+void enqueueBarrier(cl_command_queue queue) { enqueueOrdering<CL_COMMAND_BARRIER>(queue, 0, nullptr, nullptr); }
+
+void enqueueWaitForEvents(cl_command_queue handle, cl_uint count, const cl_event* events) {
+  const auto queue = resolve<Queue>(handle, "command_queue");
+  rules::checkRequiredList("event_list", static_cast<const void*>(events), "num_events", count);
+  resolveEvents("event_list", events, count, CL_INVALID_EVENT, queue.get());
+  enqueueOrdering<CL_COMMAND_BARRIER>(handle, count, events, nullptr);
+}
+
+}  // namespace
+
+void addQueueCalls(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clCreateCommandQueue, createQueue);
+  CLARIFY_ENTRY(clCreateCommandQueueWithProperties, createQueueWithProperties);
+  CLARIFY_ENTRY(clRetainCommandQueue, retain<Queue, "command_queue">);
+  CLARIFY_ENTRY(clReleaseCommandQueue, release<Queue, "command_queue">);
+  CLARIFY_ENTRY(clGetCommandQueueInfo, getInfo<Queue, "command_queue", queueInfo>);
+  CLARIFY_ENTRY(clFlush, flush);
+  CLARIFY_ENTRY(clFinish, finish);
+  CLARIFY_ENTRY(clEnqueueMarkerWithWaitList, enqueueOrdering<CL_COMMAND_MARKER>);
+  CLARIFY_ENTRY(clEnqueueBarrierWithWaitList, enqueueOrdering<CL_COMMAND_BARRIER>);
+  CLARIFY_ENTRY(clEnqueueMarker, enqueueMarker);
+  CLARIFY_ENTRY(clEnqueueBarrier, enqueueBarrier);
+  CLARIFY_ENTRY(clEnqueueWaitForEvents, enqueueWaitForEvents);
+}
+
+}  // namespace clarify::api

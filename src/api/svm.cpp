@@ -1,0 +1,99 @@
+#include "api/submission.hpp"
+#include "rules/buffers.hpp"
+
+namespace clarify::api {
+namespace {
+
+/// `size` bytes from the pointer must lie in one allocation.
+void checkSvmRange(Context& context, ParameterName parameter, const void* pointer, size_t size) {
+  const std::optional<size_t> available = context.svm().bytesFrom(pointer);
+  if (!available) rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
+  rules::checkRange(format("the allocation from {} on", parameter.text()), *available, 0, size);
+}
+
+void freeAllocation(Context& context, ParameterName parameter, const void* pointer) {
+  if (pointer && !context.svm().free(pointer))
+    rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
+}
+
+void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+  const auto context = resolve<Context>(handle, "context");
+  rules::checkSvmAllocation(flags, size, alignment, context->deviceFacts());
+  return context->svm().allocate(size, alignment);
+}
+
+void freeNow(cl_context context, void* pointer) {
+  freeAllocation(*resolve<Context>(context, "context"), "svm_pointer", pointer);
+}
+
+void enqueueFree(cl_command_queue queue, cl_uint count, void** list,
+                 void (*freeFunction)(cl_command_queue, cl_uint, void**, void*), void* userData,
+                 CLARIFY_EVENT_PARAMETERS) {
+  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  rules::checkOptionalList("svm_pointers", static_cast<const void*>(list), "num_svm_pointers", count);
+  auto run = [=, context = submission.queue().context(), pointers = std::vector<void*>(list, list + count)]() mutable {
+    if (freeFunction) return freeFunction(queue, count, pointers.data(), userData);
+    for (size_t i = 0; i < count; ++i) freeAllocation(*context, {"svm_pointers", i}, pointers[i]);
+  };
+  submission.enqueue(CL_COMMAND_SVM_FREE, {std::move(run)});
+}
+
+void enqueueCopy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source, size_t size,
+                 CLARIFY_EVENT_PARAMETERS) {
+  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  rules::requirePointer("dst_ptr", destination != nullptr);
+  rules::requirePointer("src_ptr", source != nullptr);
+  rules::checkNoOverlap(lineAt(reinterpret_cast<uintptr_t>(source)), lineAt(reinterpret_cast<uintptr_t>(destination)),
+                        lineOf(size));
+  submission.enqueue(CL_COMMAND_SVM_MEMCPY, copyWork({destination, lineAt(0)}, {source, lineAt(0)}, lineOf(size)),
+                     blocking);
+}
+
+void enqueueFill(cl_command_queue queue, void* pointer, const void* pattern, size_t patternSize, size_t size,
+                 CLARIFY_EVENT_PARAMETERS) {
+  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  rules::requirePointer("svm_ptr", pointer != nullptr);
+  rules::checkFillPattern(pattern, patternSize, reinterpret_cast<uintptr_t>(pointer), size);
+  submission.enqueue(CL_COMMAND_SVM_MEMFILL,
+                     fillWork({pointer, lineAt(0)}, lineOf(size), {static_cast<const char*>(pattern), patternSize}));
+}
+
+void enqueueMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
+                CLARIFY_EVENT_PARAMETERS) {
+  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  rules::checkMapFlags(flags);
+  rules::checkNotZero("size", size);
+  checkSvmRange(*submission.queue().context(), "svm_ptr", pointer, size);
+  submission.enqueue(CL_COMMAND_SVM_MAP, noWork(), blocking);
+}
+
+void enqueueUnmap(cl_command_queue queue, void* pointer, CLARIFY_EVENT_PARAMETERS) {
+  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  checkSvmRange(*submission.queue().context(), "svm_ptr", pointer, 0);
+  submission.enqueue(CL_COMMAND_SVM_UNMAP, noWork());
+}
+
+void enqueueMigrate(cl_command_queue queue, cl_uint count, const void** pointers, const size_t* sizes,
+                    cl_mem_migration_flags flags, CLARIFY_EVENT_PARAMETERS) {
+  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  rules::checkRequiredList("svm_pointers", static_cast<const void*>(pointers), "num_svm_pointers", count);
+  rules::checkMigrationFlags(flags);
+  for (size_t i = 0; i < count; ++i)
+    checkSvmRange(*submission.queue().context(), {"svm_pointers", i}, pointers[i], sizes ? sizes[i] : 0);
+  submission.enqueue(CL_COMMAND_SVM_MIGRATE_MEM, noWork());
+}
+
+}  // namespace
+
+void addSvmCalls(cl_icd_dispatch& table) {
+  CLARIFY_ENTRY(clSVMAlloc, allocate);
+  CLARIFY_ENTRY(clSVMFree, freeNow);
+  CLARIFY_ENTRY(clEnqueueSVMFree, enqueueFree);
+  CLARIFY_ENTRY(clEnqueueSVMMemcpy, enqueueCopy);
+  CLARIFY_ENTRY(clEnqueueSVMMemFill, enqueueFill);
+  CLARIFY_ENTRY(clEnqueueSVMMap, enqueueMap);
+  CLARIFY_ENTRY(clEnqueueSVMUnmap, enqueueUnmap);
+  CLARIFY_ENTRY(clEnqueueSVMMigrateMem, enqueueMigrate);
+}
+
+}  // namespace clarify::api

@@ -1,0 +1,89 @@
+// Optional features that no device has. The loader calls whatever the table holds, so each of their entry points
+// checks its first handle and then says what is missing.
+
+#include "api/handles.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/program.hpp"
+#include "runtime/queue.hpp"
+
+namespace clarify::api {
+namespace {
+
+struct Feature {
+  std::string_view name;
+  std::string_view query;
+  cl_int code = CL_INVALID_OPERATION;
+};
+
+constexpr Feature kPipes{"pipes", "CL_DEVICE_PIPE_SUPPORT"};
+constexpr Feature kPipeQueries{"pipes", "CL_DEVICE_PIPE_SUPPORT", CL_INVALID_MEM_OBJECT};
+constexpr Feature kDeviceQueues{"queues on the device", "CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES"};
+constexpr Feature kSpirV{"SPIR-V", "CL_DEVICE_IL_VERSION"};
+constexpr Feature kDestructors{"destructors of program-scope variables", "CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT"};
+constexpr Feature kChangingQueues{"changing a queue's properties, which only OpenCL 1.0 has", "CL_DEVICE_VERSION"};
+constexpr Feature kGraphics{"sharing with OpenGL or EGL", "CL_DEVICE_EXTENSIONS"};
+constexpr Feature kFission{"cl_ext_device_fission, which clCreateSubDevices replaces", "CL_DEVICE_EXTENSIONS"};
+
+void checkFirst(cl_context handle) { resolve<Context>(handle, "context"); }
+void checkFirst(cl_command_queue handle) { resolve<Queue>(handle, "command_queue"); }
+void checkFirst(cl_mem handle) { resolve<Memory>(handle, "memobj"); }
+void checkFirst(cl_program handle) { resolve<Program>(handle, "program"); }
+void checkFirst(cl_device_id handle) { resolve<Device>(handle, "device"); }
+void checkFirst(const cl_context_properties* /*properties*/) {}
+
+template <const Feature& kFeature, class Slot, CallName kName>
+struct Unsupported;
+
+template <const Feature& kFeature, class Result, class First, class... Rest, CallName kName>
+struct Unsupported<kFeature, Result (*)(First, Rest...), kName> {
+  static Result enter(First first, Rest... rest) {
+    Call call(kName.text.data());
+    try {
+      checkFirst(first);
+      rules::unsupportedFeature(kFeature.name, kFeature.query, kFeature.code).raise();
+    } catch (const std::exception&) {
+      const cl_int code = call.fail();
+      if constexpr (std::is_same_v<Result, cl_int>) {
+        (static_cast<void>(rest), ...);
+        return code;
+      } else {
+        if (cl_int* destination = std::get<sizeof...(Rest) - 1>(std::tuple(rest...))) *destination = code;
+        return nullptr;
+      }
+    }
+  }
+};
+
+}  // namespace
+
+#define CLARIFY_UNSUPPORTED(name, feature) table.name = Unsupported<feature, decltype(table.name), #name>::enter
+
+void addUnsupportedCalls(cl_icd_dispatch& table) {
+  CLARIFY_UNSUPPORTED(clCreatePipe, kPipes);
+  CLARIFY_UNSUPPORTED(clGetPipeInfo, kPipeQueries);
+  CLARIFY_UNSUPPORTED(clSetDefaultDeviceCommandQueue, kDeviceQueues);
+  CLARIFY_UNSUPPORTED(clCreateProgramWithIL, kSpirV);
+  CLARIFY_UNSUPPORTED(clSetProgramSpecializationConstant, kSpirV);
+  CLARIFY_UNSUPPORTED(clSetProgramReleaseCallback, kDestructors);
+  CLARIFY_UNSUPPORTED(clSetCommandQueueProperty, kChangingQueues);
+  CLARIFY_UNSUPPORTED(clCreateSubDevicesEXT, kFission);
+  CLARIFY_UNSUPPORTED(clRetainDeviceEXT, kFission);
+  CLARIFY_UNSUPPORTED(clReleaseDeviceEXT, kFission);
+  CLARIFY_UNSUPPORTED(clCreateFromGLBuffer, kGraphics);
+  CLARIFY_UNSUPPORTED(clCreateFromGLTexture, kGraphics);
+  CLARIFY_UNSUPPORTED(clCreateFromGLTexture2D, kGraphics);
+  CLARIFY_UNSUPPORTED(clCreateFromGLTexture3D, kGraphics);
+  CLARIFY_UNSUPPORTED(clCreateFromGLRenderbuffer, kGraphics);
+  CLARIFY_UNSUPPORTED(clGetGLObjectInfo, kGraphics);
+  CLARIFY_UNSUPPORTED(clGetGLTextureInfo, kGraphics);
+  CLARIFY_UNSUPPORTED(clGetGLContextInfoKHR, kGraphics);
+  CLARIFY_UNSUPPORTED(clEnqueueAcquireGLObjects, kGraphics);
+  CLARIFY_UNSUPPORTED(clEnqueueReleaseGLObjects, kGraphics);
+  CLARIFY_UNSUPPORTED(clCreateEventFromGLsyncKHR, kGraphics);
+  CLARIFY_UNSUPPORTED(clCreateFromEGLImageKHR, kGraphics);
+  CLARIFY_UNSUPPORTED(clEnqueueAcquireEGLObjectsKHR, kGraphics);
+  CLARIFY_UNSUPPORTED(clEnqueueReleaseEGLObjectsKHR, kGraphics);
+  CLARIFY_UNSUPPORTED(clCreateEventFromEGLSyncKHR, kGraphics);
+}
+
+}  // namespace clarify::api

@@ -1,0 +1,71 @@
+#include "compiler/backend/external_calls.hpp"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+#include "compiler/ir_support.hpp"
+#include "compiler/primitives.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+/// SLEEF's deterministic functions, `finz` with FMA and `cinz` without, give one result at every width. So a
+/// work-item's result does not depend on its neighbours or on the group size.
+std::string sleefSymbol(StringRef primitive, const Type* element, unsigned count, const Target& target) {
+  const auto [name, accuracy] = primitive.split('.').first.split('_');
+  const unsigned bits = count * element->getScalarSizeInBits();
+  std::string instructions = target.hasAvx2 ? "avx2128" : "sse2";
+  if (bits > 128) instructions = bits == 512 ? "avx512f" : "avx2";
+  return (Twine(target.hasAvx2 ? "Sleef_finz_" : "Sleef_cinz_") + name + (element->isFloatTy() ? "f" : "d") +
+          Twine(count) + "_" + accuracy + instructions)
+      .str();
+}
+
+Value* callPure(Builder& builder, const std::string& symbol, ArrayRef<Value*> arguments) {
+  Type* type = arguments.front()->getType();
+  FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      symbol, FunctionType::get(type, SmallVector<Type*>(arguments.size(), type), false));
+  cast<Function>(callee.getCallee())->addFnAttr(Attribute::NonLazyBind);
+  CallInst* call = builder.CreateCall(callee, arguments);
+  call->setDoesNotAccessMemory();
+  return call;
+}
+
+Value* callSleef(Builder& builder, CallInst& call, StringRef primitive, const Target& target) {
+  const Type* element = call.getType()->getScalarType();
+  const unsigned count = elementCount(call.getType());
+  const unsigned bits = element->getScalarSizeInBits();
+  const unsigned piece = std::clamp(count, 128 / bits, target.vectorBits / bits);
+  SmallVector<Value*> results;
+  for (unsigned first = 0; first < count; first += piece) {
+    // Spare lanes repeat real ones, since arbitrary bits could send the function down its slow path.
+    SmallVector<int> lanes;
+    for (unsigned i = 0; i < piece; ++i) lanes.push_back(static_cast<int>((first + i) % count));
+    SmallVector<Value*> arguments;
+    for (Value* argument : call.args()) {
+      arguments.push_back(count == 1 ? builder.CreateVectorSplat(piece, argument)
+                                     : builder.CreateShuffleVector(argument, lanes));
+    }
+    results.push_back(callPure(builder, sleefSymbol(primitive, element, piece, target), arguments));
+  }
+  if (count == 1) return builder.CreateExtractElement(results.front(), 0UL);
+  if (results.size() > 1) return concatenateVectors(builder, results);
+  return builder.CreateShuffleVector(results.front(), createSequentialMask(0, count, 0));
+}
+
+}  // namespace
+
+void bindExternalCalls(Function& function, const Target& target) {
+  for (CallInst* call : instructionsOf<CallInst>(function)) {
+    Builder builder(call);
+    StringRef name = calleeName(*call);
+    if (name.consume_front(kSleefPrefix)) {
+      replaceAndErase(*call, callSleef(builder, *call, name, target));
+    } else if (name.consume_front(kLibmPrefix)) {
+      replaceAndErase(*call, callPure(builder, name.str(), to_vector_of<Value*>(call->args())));
+    }
+  }
+}
+
+}  // namespace clarify::compiler

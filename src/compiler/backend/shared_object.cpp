@@ -1,0 +1,101 @@
+#include "compiler/backend/shared_object.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <lld/Common/Driver.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include "support/file.hpp"
+
+LLD_HAS_DRIVER(elf)
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+SmallVector<char, 0> emitObject(llvm::Module& module, const Target& target) {
+  std::string problems;
+  raw_string_ostream problemStream(problems);
+  if (verifyModule(module, &problemStream)) throw std::runtime_error("the compiler made invalid code: " + problems);
+  SmallVector<char, 0> object;
+  raw_svector_ostream stream(object);
+  legacy::PassManager passes;
+  if (target.machine->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile)) {
+    throw std::runtime_error("LLVM cannot write object files");
+  }
+  passes.run(module);
+  return object;
+}
+
+/// The dynamic loader knows where a run-time library is, even on a machine with no development files.
+std::string pathOfLibrary(const char* name) {
+  void* library = dlopen(name, RTLD_LAZY);
+  const link_map* loaded = nullptr;
+  if (!library || dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) {
+    throw std::runtime_error(std::string("kernels need ") + name + ", which is not installed");
+  }
+  return loaded->l_name;
+}
+
+/// Reading a library's symbols takes the linker longer than the link itself, so only the needed ones are named.
+std::vector<std::string> librariesFor(StringRef object) {
+  bool needsSleef = false;
+  bool needsSystem = false;
+  const auto file = cantFail(object::ObjectFile::createObjectFile(MemoryBufferRef(object, "object")));
+  for (const object::SymbolRef& symbol : file->symbols()) {
+    if (!(cantFail(symbol.getFlags()) & object::SymbolRef::SF_Undefined)) continue;
+    const StringRef name = cantFail(symbol.getName());
+    if (name != "_GLOBAL_OFFSET_TABLE_") (name.starts_with("Sleef_") ? needsSleef : needsSystem) = true;
+  }
+  std::vector<std::string> paths;
+  if (needsSleef) paths.push_back(pathOfLibrary("libsleef.so.3"));
+  if (needsSystem) {
+    for (const char* name : {"libm.so.6", "libgcc_s.so.1", "libc.so.6"}) paths.push_back(pathOfLibrary(name));
+  }
+  return paths;
+}
+
+std::string link(StringRef object) {
+  const std::vector<std::string> libraries = librariesFor(object);
+  const FileDescriptor input = createMemoryFile("object", object);
+  const FileDescriptor output = createMemoryFile("shared object");
+  // LLD writes to a path by renaming a file beside it, which a file in memory does not allow.
+  if (dup2(output.get(), STDOUT_FILENO) < 0) throwSystemError("cannot redirect the linker's output");
+  const std::string inputPath = "/proc/self/fd/" + std::to_string(input.get());
+  std::vector<const char*> arguments = {"ld.lld",
+                                        "--shared",
+                                        "--threads=1",
+                                        "--no-undefined",
+                                        "--as-needed",
+                                        "--eh-frame-hdr",
+                                        "--no-rosegment",
+                                        "-znorelro",
+                                        "-znow",
+                                        "-o",
+                                        "-",
+                                        inputPath.c_str()};
+  for (const std::string& library : libraries) arguments.push_back(library.c_str());
+  std::string errors;
+  raw_string_ostream messages(errors);
+  const lld::Result result = lld::lldMain(arguments, messages, messages, {{lld::Gnu, &lld::elf::link}});
+  if (!result.canRunAgain) report_fatal_error(Twine("the linker failed: ") + errors);
+  outs().flush();
+  auto linked = readAll(output.get());
+  if (result.retCode != 0 || !linked) throw std::runtime_error("cannot link the kernel: " + errors);
+  return std::move(*linked);
+}
+
+}  // namespace
+
+std::string emitSharedObject(llvm::Module& module, const Target& target) {
+  const SmallVector<char, 0> code = emitObject(module, target);
+  return link({code.data(), code.size()});
+}
+
+}  // namespace clarify::compiler

@@ -1,0 +1,83 @@
+// The atomic functions of OpenCL C 1.x and of C11. On x86 a weaker order or scope saves next to nothing, so all are
+// sequentially consistent across the machine.
+
+#include <llvm/ADT/StringSwitch.h>
+
+#include "compiler/builtins/families.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+constexpr AtomicOrdering kOrder = AtomicOrdering::SequentiallyConsistent;
+
+AtomicRMWInst::BinOp operationOf(StringRef name, bool isSigned) {
+  return StringSwitch<AtomicRMWInst::BinOp>(name)
+      .Cases("add", "inc", AtomicRMWInst::Add)
+      .Cases("sub", "dec", AtomicRMWInst::Sub)
+      .Cases("xchg", "exchange", AtomicRMWInst::Xchg)
+      .Case("and", AtomicRMWInst::And)
+      .Case("or", AtomicRMWInst::Or)
+      .Case("xor", AtomicRMWInst::Xor)
+      .Case("min", isSigned ? AtomicRMWInst::Min : AtomicRMWInst::UMin)
+      .Case("max", isSigned ? AtomicRMWInst::Max : AtomicRMWInst::UMax)
+      .Default(AtomicRMWInst::BAD_BINOP);
+}
+
+/// Gives the value that was found, and whether it was the expected one.
+std::pair<Value*, Value*> compareExchange(Builder& builder, Value* object, Value* expected, Value* desired) {
+  Type* bits = builder.getIntNTy(desired->getType()->getScalarSizeInBits());
+  Value* outcome = builder.CreateAtomicCmpXchg(object, builder.CreateBitCast(expected, bits),
+                                               builder.CreateBitCast(desired, bits), std::nullopt, kOrder, kOrder);
+  return {builder.CreateBitCast(builder.CreateExtractValue(outcome, 0), desired->getType()),
+          builder.CreateExtractValue(outcome, 1)};
+}
+
+Value* store(Builder& builder, Value* object, Value* value) {
+  StoreInst* instruction = builder.CreateStore(value, object);
+  instruction->setAtomic(kOrder);
+  return instruction;
+}
+
+}  // namespace
+
+Emitted emitAtomic(const Overload& overload) {
+  StringRef name = overload.signature.name;
+  if (!name.consume_front("atomic_") && !name.consume_front("atom_")) return std::nullopt;
+  if (overload.signature.parameters.empty() || !overload.signature.parameters[0].isPointer) return std::nullopt;
+  name.consume_back("_explicit");
+  name.consume_front("fetch_");
+  Builder& builder = overload.builder;
+  Value* object = overload.argument(0);
+  Type* type = overload.elementType(0);
+
+  if (name == "init") return builder.CreateStore(overload.argument(1), object);
+  if (name == "store") return store(builder, object, overload.argument(1));
+  if (name == "flag_clear") return store(builder, object, builder.getInt32(0));
+  if (name == "load") {
+    LoadInst* load = builder.CreateLoad(type, object);
+    load->setAtomic(kOrder);
+    return load;
+  }
+  if (name == "flag_test_and_set") {
+    return builder.CreateIsNotNull(
+        builder.CreateAtomicRMW(AtomicRMWInst::Xchg, object, builder.getInt32(1), std::nullopt, kOrder));
+  }
+  if (name == "cmpxchg") return compareExchange(builder, object, overload.argument(1), overload.argument(2)).first;
+  if (name.starts_with("compare_exchange_")) {
+    Value* expected = overload.argument(1);
+    const auto [found, exchanged] =
+        compareExchange(builder, object, builder.CreateLoad(type, expected), overload.argument(2));
+    builder.CreateStore(found, expected);
+    return exchanged;
+  }
+  const AtomicRMWInst::BinOp operation = operationOf(name, overload.signature.parameters[0].isSigned());
+  if (operation == AtomicRMWInst::BAD_BINOP || (type->isFloatingPointTy() && operation != AtomicRMWInst::Xchg)) {
+    return std::nullopt;
+  }
+  Value* operand = name == "inc" || name == "dec" ? ConstantInt::get(type, 1) : overload.argument(1);
+  return builder.CreateAtomicRMW(operation, object, operand, std::nullopt, kOrder);
+}
+
+}  // namespace clarify::compiler

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <llvm/Transforms/Utils/ValueMapper.h>
+
+#include "compiler/ir_support.hpp"
+
+namespace clarify::compiler {
+
+/// Copies functions of the built-in library into a program, with all that they use. Only those are read.
+class Library final : llvm::ValueMaterializer {
+ public:
+  explicit Library(llvm::Module& program);
+
+  /// The program's copy of the function, or null if the library has none of that name.
+  llvm::Function* import(llvm::StringRef name);
+
+ private:
+  llvm::Value* materialize(llvm::Value* value) override;
+  void copyDefinition(llvm::GlobalObject& original);
+
+  llvm::Module& program_;
+  std::unique_ptr<llvm::Module> library_;
+  llvm::ValueToValueMapTy copies_;
+  std::vector<llvm::GlobalObject*> awaitingDefinition_;
+};
+
+}  // namespace clarify::compiler

@@ -1,0 +1,59 @@
+// Mathematical functions of float and double.
+
+#include "library.h"
+
+#define REAL float
+#define BITS uint
+#define MANTISSA_BITS 23
+#define BIAS 127
+#include "math_generic.h"
+
+#define REAL double
+#define BITS ulong
+#define MANTISSA_BITS 52
+#define BIAS 1023
+#include "math_generic.h"
+
+// Double has enough digits and range to spare that these need no care for float.
+BUILTIN float ldexp(float x, int n) { return x * as_double((ulong)(clamp(n, -400, 400) + 1023) << 52); }
+BUILTIN float pown(float x, int n) { return pow((double)x, (double)n); }
+BUILTIN float rootn(float x, int n) { return rootn((double)x, n); }
+
+PURE double __clarify_sleef_tgamma_u10(double);
+BUILTIN float tgamma(float x) { return __clarify_sleef_tgamma_u10(x); }
+
+// SLEEF's is off by up to 28 ULP, where 16 are allowed.
+PURE double __clarify_libm_tgamma(double);
+BUILTIN double tgamma(double x) { return __clarify_libm_tgamma(x); }
+
+BUILTIN double pown(double x, int n) { return pow(x, (double)n); }
+
+static double powerOfTwo(int n) { return as_double((ulong)(n + 1023) << 52); }
+
+BUILTIN double ldexp(double x, int n) {
+  if (x == 0 || !isfinite(x)) return x;
+  int exponent;
+  const double fraction = frexp(x, &exponent);
+  const int total = clamp(exponent + clamp(n, -3000, 3000), -1100, 1100);
+  // The first product is exact, so there is one rounding.
+  return fraction * powerOfTwo(total / 2) * powerOfTwo(total - total / 2);
+}
+
+#define RELAXED(name, parameters, result)            \
+  BUILTIN float half_##name parameters { return result; } \
+  BUILTIN float native_##name parameters { return result; }
+
+RELAXED(cos, (float x), cos(x))
+RELAXED(sin, (float x), sin(x))
+RELAXED(tan, (float x), tan(x))
+RELAXED(exp, (float x), exp(x))
+RELAXED(exp2, (float x), exp2(x))
+RELAXED(exp10, (float x), exp10(x))
+RELAXED(log, (float x), log(x))
+RELAXED(log2, (float x), log2(x))
+RELAXED(log10, (float x), log10(x))
+RELAXED(sqrt, (float x), sqrt(x))
+RELAXED(rsqrt, (float x), rsqrt(x))
+RELAXED(recip, (float x), 1 / x)
+RELAXED(divide, (float x, float y), x / y)
+RELAXED(powr, (float x, float y), powr(x, y))

@@ -1,0 +1,100 @@
+// Build-time tool: clarify-library-builder OUTPUT LIBCLC OWN...
+// Joins Clarify's built-ins with those of libclc that it does not replace, and names each by its Signature::key.
+
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Transforms/IPO/GlobalDCE.h>
+
+#include <set>
+
+#include "compiler/builtins/signature.hpp"
+#include "compiler/ir_support.hpp"
+#include "support/file.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+const std::set<std::string> kWholeVectorFunctions = {"cross",     "dot",           "distance",    "length",
+                                                     "normalize", "fast_distance", "fast_length", "fast_normalize"};
+
+/// The compiler writes these itself, for every type and address space.
+bool isGenerated(StringRef name) {
+  return any_of(std::array{"convert_", "vload", "vstore", "atom_", "atomic_", "async_", "shuffle", "prefetch"},
+                [&](StringRef prefix) { return name.starts_with(prefix); }) ||
+         name == "any" || name == "all";
+}
+
+std::unique_ptr<llvm::Module> load(const char* path, LLVMContext& context) {
+  const auto bytes = readFile(path);
+  if (!bytes) throw std::runtime_error(std::string("cannot read ") + path);
+  return readBitcode(*bytes, context);
+}
+
+void link(llvm::Module& library, std::unique_ptr<llvm::Module> part) {
+  if (Linker::linkModules(library, std::move(part))) throw std::runtime_error("the built-ins do not link");
+}
+
+void selectFromLibclc(llvm::Module& libclc, const llvm::Module& own) {
+  std::set<std::string> replaced;
+  for (const Function& function : own) {
+    const auto signature = Signature::demangle(function.getName());
+    if (signature && !function.isDeclaration()) replaced.insert(signature->key());
+  }
+  for (Function& function : libclc) {
+    const auto signature = Signature::demangle(function.getName());
+    if (!signature || function.isDeclaration() || signature->name.starts_with("__")) continue;
+    const bool elementwise = signature->hasVectors() && !kWholeVectorFunctions.contains(signature->name);
+    if (elementwise || isGenerated(signature->name) || replaced.contains(signature->key())) {
+      function.deleteBody();
+    } else {
+      function.setLinkage(GlobalValue::ExternalLinkage);
+    }
+  }
+  libclc.setTargetTriple(own.getTargetTriple());
+  libclc.setDataLayout(own.getDataLayout());
+}
+
+void dropTargetDetails(Function& function) {
+  function.setCallingConv(CallingConv::C);
+  for (const char* key : {"target-features", "frame-pointer", "no-builtins"}) function.removeFnAttr(key);
+  for (Instruction& instruction : instructions(function)) {
+    instruction.setMetadata(LLVMContext::MD_tbaa, nullptr);
+    if (auto* call = dyn_cast<CallInst>(&instruction)) call->setCallingConv(CallingConv::C);
+  }
+}
+
+void buildLibrary(ArrayRef<const char*> paths) {
+  LLVMContext context;
+  const std::unique_ptr<llvm::Module> library = load(paths[2], context);
+  for (const char* path : paths.drop_front(3)) link(*library, load(path, context));
+  std::unique_ptr<llvm::Module> libclc = load(paths[1], context);
+  selectFromLibclc(*libclc, *library);
+  link(*library, std::move(libclc));
+
+  ModuleAnalysisManager unused;
+  GlobalDCEPass().run(*library, unused);
+  for (Function& function : *library) {
+    dropTargetDetails(function);
+    const auto signature = Signature::demangle(function.getName());
+    if (signature && !function.isDeclaration()) function.setName(signature->key());
+  }
+  if (verifyModule(*library, &errs())) throw std::runtime_error("the library is not valid IR");
+  if (!replaceFile(paths[0], writeBitcode(*library))) throwSystemError(std::string("cannot write ") + paths[0]);
+}
+
+}  // namespace
+}  // namespace clarify::compiler
+
+int main(int argc, const char** argv) {
+  try {
+    if (argc < 4) throw std::runtime_error("usage: clarify-library-builder OUTPUT LIBCLC OWN...");
+    clarify::compiler::buildLibrary({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    llvm::errs() << error.what() << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,101 @@
+#include "compiler/builtins/resolver.hpp"
+
+#include <llvm/ADT/StringSwitch.h>
+
+#include "compiler/builtins/families.hpp"
+
+namespace clarify::compiler {
+
+using namespace llvm;
+
+Type* Overload::elementType(unsigned parameter) const {
+  return StringSwitch<Type*>(signature.parameters[parameter].element)
+      .Cases("short", "ushort", builder.getInt16Ty())
+      .Cases("int", "uint", builder.getInt32Ty())
+      .Cases("long", "ulong", builder.getInt64Ty())
+      .Case("half", builder.getHalfTy())
+      .Case("float", builder.getFloatTy())
+      .Case("double", builder.getDoubleTy())
+      .Default(builder.getInt8Ty());
+}
+
+Value* Overload::call(Function& callee, ArrayRef<Value*> arguments) const {
+  SmallVector<Value*> adapted;
+  for (const auto [value, parameter] : zip(arguments, callee.args())) {
+    adapted.push_back(value->getType()->isPointerTy() ? builder.CreateAddrSpaceCast(value, parameter.getType())
+                                                      : value);
+  }
+  return builder.CreateCall(&callee, adapted);
+}
+
+namespace {
+
+Emitted emitLibraryCall(const Overload& overload) {
+  Function* callee = overload.library.import(overload.signature.key());
+  if (!callee || callee->getReturnType() != overload.resultType()) return std::nullopt;
+  return overload.call(*callee, to_vector_of<Value*>(make_pointer_range(overload.function.args())));
+}
+
+/// A vector overload applies the scalar one to each element. Where the two differ, as for `select`, the library has
+/// NAME_element.
+Emitted emitElementwise(const Overload& overload) {
+  const Signature& signature = overload.signature;
+  if (!signature.hasVectors() || !overload.resultType()->isVectorTy()) return std::nullopt;
+  Signature scalar = signature.scalarForm();
+  Function* callee = overload.library.import(Signature{scalar.name + "_element", scalar.parameters}.key());
+  if (!callee) callee = overload.library.import(scalar.key());
+  if (!callee) return std::nullopt;
+
+  Builder& builder = overload.builder;
+  const bool isComparison = signature.name.starts_with("is") || signature.name == "signbit";
+  SmallVector<Value*> results;
+  for (unsigned element = 0; element < elementCount(overload.resultType()); ++element) {
+    SmallVector<Value*> arguments;
+    for (const auto [index, type] : enumerate(signature.parameters)) {
+      Value* argument = overload.argument(index);
+      if (type.isPointer) {
+        argument = builder.CreateConstInBoundsGEP1_32(overload.elementType(index), argument, element);
+      } else if (type.width > 1) {
+        argument = builder.CreateExtractElement(argument, element);
+      }
+      arguments.push_back(argument);
+    }
+    Value* result = overload.call(*callee, arguments);
+    if (isComparison)
+      result = builder.CreateSExt(builder.CreateIsNotNull(result), overload.resultType()->getScalarType());
+    results.push_back(result);
+  }
+  return fromElements(builder, overload.resultType(), results);
+}
+
+void defineOverload(Function& function, const Signature& signature, Library& library) {
+  Builder builder(BasicBlock::Create(function.getContext(), "", &function));
+  const Overload overload{builder, library, signature, function};
+  for (const auto family :
+       {emitConversion, emitVectorData, emitAtomic, emitImageAccess, emitLibraryCall, emitElementwise}) {
+    const Emitted result = family(overload);
+    if (!result) continue;
+    builder.CreateRet(overload.resultType()->isVoidTy() ? nullptr : *result);
+    function.setLinkage(GlobalValue::InternalLinkage);
+    return;
+  }
+  function.deleteBody();
+}
+
+}  // namespace
+
+void resolveBuiltins(llvm::Module& program) {
+  lowerPrintf(program);
+  Library library(program);
+  // Imports add declarations at the end of the list, so this loop comes to them too.
+  for (Function& function : program) {
+    if (!function.isDeclaration() || function.use_empty()) continue;
+    if (const auto signature = Signature::demangle(function.getName())) {
+      defineOverload(function, *signature, library);
+    } else if (function.getName().starts_with("__")) {
+      if (Function* definition = library.import(function.getName())) function.replaceAllUsesWith(definition);
+    }
+  }
+}
+
+}  // namespace clarify::compiler

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <llvm/ADT/StringRef.h>
+
+// Facts that only the syntax tree has, which the front end attaches to kernels as metadata.
+
+namespace clarify::compiler {
+
+/// One string: the kernel's attributes as the source spells them.
+inline constexpr llvm::StringLiteral kAttributesAnnotation = "clarify.attributes";
+/// A node for each parameter, with a node of name, type, offset and size for each of its fields.
+inline constexpr llvm::StringLiteral kFieldsAnnotation = "clarify.fields";
+
+}  // namespace clarify::compiler

@@ -1,0 +1,72 @@
+#include "compiler/frontend/clang_arguments.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/frontend/frontend.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+const std::vector<std::string> kFixedArguments = {
+    "-triple", "spir64-unknown-unknown", "-x", "cl", "-finclude-default-header", "-fdeclare-opencl-builtins",
+    "-cl-kernel-arg-info", "-nostdsysteminc", "-nobuiltininc", "-fno-builtin", "-ferror-limit", "30", "-fbracket-depth",
+    "2048", "-ffp-contract=on", "-discard-value-names",
+    // Optimisation comes later, a kernel at a time. Level 0 would mark every function as not to be touched.
+    "-O1", "-disable-llvm-passes", "-disable-lifetime-markers",
+    // Kernels pun types freely and other drivers let them.
+    "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-finite-loops",
+    // Kernels use `inline` without an external definition, which in C99 leaves the function undefined.
+    "-fgnu89-inline", "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
+    // For SPIR, the header defines every feature macro whatever the device offers.
+    "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
+    // Older compilers only warned of these, and released programs rely on that.
+    "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+    "-Wno-unsafe-buffer-usage"};
+
+/// The driver acts on these, or has no use for what they allow.
+const std::set<std::string, std::less<>> kIgnoredOptions = {"-cl-denorms-are-zero",
+                                                            "-cl-strict-aliasing",
+                                                            "-cl-no-subgroup-ifp",
+                                                            "-cl-opt-disable",
+                                                            "-g",
+                                                            "-O0",
+                                                            "-O1",
+                                                            "-O2",
+                                                            "-O3"};
+
+bool isOpenClC3(const std::vector<std::string>& options) {
+  const auto last = std::find_if(options.rbegin(), options.rend(),
+                                 [](const std::string& option) { return option.starts_with("-cl-std="); });
+  return last != options.rend() && last->ends_with("3.0");
+}
+
+void addDialect(const Dialect& dialect, bool withFeatures, std::vector<std::string>& arguments) {
+  std::string switches = "-cl-ext=-all";
+  for (const std::string& name : dialect.features) switches += ",+" + name;
+  for (const std::string& name : dialect.extensions) switches += ",+" + name;
+  arguments.push_back(switches);
+  // Clang defines a macro only for the names that change its own behaviour.
+  for (const std::string& name : dialect.extensions) arguments.push_back("-D" + name + "=1");
+  if (withFeatures) {
+    for (const std::string& name : dialect.features) arguments.push_back("-D" + name + "=1");
+  }
+  arguments.push_back("-D__OPENCL_VERSION__=" + std::to_string(dialect.deviceVersion));
+  if (std::ranges::count(dialect.features, "__opencl_c_images")) arguments.emplace_back("-D__IMAGE_SUPPORT__=1");
+}
+
+}  // namespace
+
+std::vector<std::string> clangArguments(const std::vector<std::string>& options, const Dialect& dialect) {
+  std::vector<std::string> arguments = kFixedArguments;
+  arguments.insert(arguments.end(),
+                   {"-internal-isystem", std::string(kSystemFolder), "-I" + kEmbeddedFolder.str(), "-cl-std=CL1.2"});
+  addDialect(dialect, isOpenClC3(options), arguments);
+  for (const std::string& option : options) {
+    if (!kIgnoredOptions.contains(option)) arguments.push_back(option);
+  }
+  arguments.insert(arguments.end(), {"-I.", kSourceName.str()});
+  return arguments;
+}
+
+}  // namespace clarify::compiler

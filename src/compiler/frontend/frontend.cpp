@@ -1,0 +1,165 @@
+#include "compiler/frontend/frontend.hpp"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+#include <llvm/IR/Constants.h>
+
+#include "compiler/frontend/annotations.hpp"
+#include "compiler/frontend/clang_arguments.hpp"
+#include "compiler/frontend/source_files.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using Annotations = std::map<std::string, std::pair<llvm::MDNode*, llvm::MDNode*>>;
+
+class ClockWatcher final : public clang::PPCallbacks {
+ public:
+  explicit ClockWatcher(bool& used) : used_(used) {}
+
+  void MacroExpands(const clang::Token& token, const clang::MacroDefinition& /*definition*/,
+                    clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) override {
+    const llvm::StringRef name = token.getIdentifierInfo()->getName();
+    used_ |= name == "__TIME__" || name == "__DATE__" || name == "__TIMESTAMP__";
+  }
+
+ private:
+  bool& used_;
+};
+
+class KernelAnnotator final : public clang::ASTConsumer {
+ public:
+  KernelAnnotator(llvm::LLVMContext& context, Annotations& annotations)
+      : context_(context), annotations_(annotations) {}
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (const clang::Decl* declaration : group) {
+      const auto* kernel = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+      if (!kernel || kernel->isInvalidDecl() || !kernel->hasBody() || !kernel->hasAttr<clang::OpenCLKernelAttr>()) {
+        continue;
+      }
+      llvm::SmallVector<llvm::Metadata*> parameters;
+      for (const clang::ParmVarDecl* parameter : kernel->parameters()) parameters.push_back(fieldsOf(*parameter));
+      annotations_[kernel->getNameAsString()] = {node({text(attributesOf(*kernel))}), node(parameters)};
+    }
+    return true;
+  }
+
+ private:
+  template <class Attribute>
+  static void addSizes(const clang::FunctionDecl& kernel, std::vector<std::string>& attributes) {
+    if (const auto* sizes = kernel.getAttr<Attribute>()) {
+      attributes.push_back(std::string(sizes->getSpelling()) + '(' + std::to_string(sizes->getXDim()) + ',' +
+                           std::to_string(sizes->getYDim()) + ',' + std::to_string(sizes->getZDim()) + ')');
+    }
+  }
+
+  static std::string attributesOf(const clang::FunctionDecl& kernel) {
+    std::vector<std::string> attributes;
+    addSizes<clang::ReqdWorkGroupSizeAttr>(kernel, attributes);
+    addSizes<clang::WorkGroupSizeHintAttr>(kernel, attributes);
+    if (const auto* hint = kernel.getAttr<clang::VecTypeHintAttr>()) {
+      attributes.push_back("vec_type_hint(" + hint->getTypeHint().getAsString() + ')');
+    }
+    return llvm::join(attributes, " ");
+  }
+
+  llvm::MDNode* fieldsOf(const clang::ParmVarDecl& parameter) const {
+    llvm::SmallVector<llvm::Metadata*> fields;
+    const clang::RecordDecl* record = parameter.getType()->getAsRecordDecl();
+    if (!record || !record->isCompleteDefinition() || record->isInvalidDecl()) return node(fields);
+    const clang::ASTContext& tree = parameter.getASTContext();
+    for (const clang::FieldDecl* field : record->fields()) {
+      fields.push_back(node({text(field->getName()), text(field->getType().getAsString(tree.getPrintingPolicy())),
+                             bytes(tree.getFieldOffset(field)), bytes(tree.getTypeSize(field->getType()))}));
+    }
+    return node(fields);
+  }
+
+  llvm::MDNode* node(llvm::ArrayRef<llvm::Metadata*> parts) const { return llvm::MDNode::get(context_, parts); }
+  llvm::Metadata* text(llvm::StringRef value) const { return llvm::MDString::get(context_, value); }
+  llvm::Metadata* bytes(uint64_t bits) const {
+    return llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt64Ty(context_), bits / 8));
+  }
+
+  llvm::LLVMContext& context_;
+  Annotations& annotations_;
+};
+
+class CompileAction final : public clang::EmitLLVMOnlyAction {
+ public:
+  CompileAction(llvm::LLVMContext& context, bool& dependsOnTime)
+      : EmitLLVMOnlyAction(&context), context_(context), dependsOnTime_(dependsOnTime) {}
+
+  std::unique_ptr<llvm::Module> takeAnnotatedModule() {
+    std::unique_ptr<llvm::Module> module = takeModule();
+    for (const auto& [name, nodes] : annotations_) {
+      llvm::Function* kernel = module->getFunction(name);
+      if (!kernel || kernel->isDeclaration()) continue;
+      kernel->setMetadata(kAttributesAnnotation, nodes.first);
+      kernel->setMetadata(kFieldsAnnotation, nodes.second);
+    }
+    return module;
+  }
+
+ protected:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(dependsOnTime_));
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<KernelAnnotator>(context_, annotations_));
+    consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+  }
+
+ private:
+  llvm::LLVMContext& context_;
+  bool& dependsOnTime_;
+  Annotations annotations_;
+};
+
+/// Several units may each hold a copy of an `inline` function, perhaps beside one external definition.
+void mergeableInlineFunctions(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    const bool isInline = function.hasFnAttribute(llvm::Attribute::InlineHint);
+    if (isInline && !function.isDeclaration() && !function.hasLocalLinkage()) {
+      function.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> compileUnit(SourceUnit& unit, const BuildRequest& request, llvm::LLVMContext& context,
+                                          BuildReply& reply) {
+  const std::vector<std::string> arguments = clangArguments(unit.options, request.dialect);
+  std::vector<const char*> pointers;
+  pointers.reserve(arguments.size());
+  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
+
+  llvm::raw_string_ostream log(reply.log);
+  clang::CompilerInstance compiler;
+  compiler.setVerboseOutputStream(log);
+  const auto startDiagnostics = [&] {
+    compiler.createDiagnostics(new clang::TextDiagnosticPrinter(log, &compiler.getDiagnosticOpts()));
+  };
+  startDiagnostics();
+  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, compiler.getDiagnostics())) {
+    return nullptr;
+  }
+  startDiagnostics();  // Again, now that the warning options are known.
+  compiler.createFileManager(createSourceFiles(unit, request.workingDirectory, reply.missingFiles));
+
+  CompileAction action(context, reply.dependsOnTime);
+  if (!compiler.ExecuteAction(action)) return nullptr;
+  std::unique_ptr<llvm::Module> module = action.takeAnnotatedModule();
+  mergeableInlineFunctions(*module);
+  return module;
+}
+
+}  // namespace clarify::compiler

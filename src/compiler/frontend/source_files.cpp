@@ -1,0 +1,84 @@
+#include "compiler/frontend/source_files.hpp"
+
+#include <llvm/Support/Path.h>
+
+#include "compiler/embedded_files.hpp"
+#include "compiler/frontend/clang_arguments.hpp"
+#include "compiler/frontend/frontend.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Deep enough that a recorded path with leading `..` stays distinct from the others.
+constexpr StringLiteral kReplayDirectory = "/r/e/p/l/a/y/e/d/f/i/l/e/s";
+
+class RecordingDisk final : public vfs::ProxyFileSystem {
+ public:
+  RecordingDisk(FileContents& read, std::vector<std::string>& missing)
+      : ProxyFileSystem(vfs::createPhysicalFileSystem().release()), read_(read), missing_(missing) {}
+
+  ErrorOr<vfs::Status> status(const Twine& path) override {
+    auto result = ProxyFileSystem::status(path);
+    if (!result) missing_.push_back(path.str());
+    return result;
+  }
+
+  ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine& path) override {
+    const auto kind = status(path);
+    if (!kind) return kind.getError();
+    if (!kind->isRegularFile()) return std::errc::no_such_file_or_directory;
+    auto contents = getUnderlyingFS().getBufferForFile(path);
+    if (!contents) return contents.getError();
+    // The compiler gets the very bytes that were recorded, even if the file is being edited.
+    const std::string& kept = read_.try_emplace(path.str(), (*contents)->getBuffer()).first->second;
+    return std::make_unique<KeptFile>(vfs::Status::copyWithNewSize(*kind, kept.size()), kept);
+  }
+
+ private:
+  class KeptFile final : public vfs::File {
+   public:
+    KeptFile(vfs::Status status, StringRef contents) : status_(std::move(status)), contents_(contents) {}
+    ErrorOr<vfs::Status> status() override { return status_; }
+    ErrorOr<std::unique_ptr<MemoryBuffer>> getBuffer(const Twine& name, int64_t /*size*/, bool /*terminated*/,
+                                                     bool /*isVolatile*/) override {
+      return MemoryBuffer::getMemBuffer(contents_, name.str());
+    }
+    std::error_code close() override { return {}; }
+
+   private:
+    vfs::Status status_;
+    StringRef contents_;
+  };
+
+  FileContents& read_;
+  std::vector<std::string>& missing_;
+};
+
+}  // namespace
+
+IntrusiveRefCntPtr<vfs::FileSystem> createSourceFiles(SourceUnit& unit, const std::string& workingDirectory,
+                                                      std::vector<std::string>& missing) {
+  auto memory = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  IntrusiveRefCntPtr<vfs::FileSystem> files = memory;
+  if (workingDirectory.empty()) {
+    memory->setCurrentWorkingDirectory(kReplayDirectory);
+  } else {
+    auto overlay =
+        makeIntrusiveRefCnt<vfs::OverlayFileSystem>(makeIntrusiveRefCnt<RecordingDisk>(unit.includedFiles, missing));
+    overlay->pushOverlay(memory);
+    overlay->setCurrentWorkingDirectory(workingDirectory);
+    files = overlay;
+  }
+  const auto add = [&](const Twine& path, StringRef contents) {
+    memory->addFile(path, 0, MemoryBuffer::getMemBuffer(contents, path.str()));
+  };
+  add(kSourceName, unit.source);
+  add(Twine(kSystemFolder) + "opencl-c-base.h", baseHeader());
+  for (const auto& [name, contents] : unit.embeddedHeaders) add(kEmbeddedFolder + name, contents);
+  for (const auto& [path, contents] : unit.includedFiles) add(path, contents);
+  return files;
+}
+
+}  // namespace clarify::compiler

@@ -1,0 +1,122 @@
+#include "compiler/generate.hpp"
+
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/backend/external_calls.hpp"
+#include "compiler/backend/shared_object.hpp"
+#include "compiler/passes/entry_point.hpp"
+#include "compiler/passes/inlining.hpp"
+#include "compiler/passes/item_function.hpp"
+#include "compiler/passes/optimizer.hpp"
+#include "compiler/passes/private_memory.hpp"
+#include "compiler/passes/regions.hpp"
+#include "compiler/passes/shared_memory.hpp"
+#include "compiler/vectorizer/lane_count.hpp"
+#include "compiler/vectorizer/vectorize.hpp"
+#include "support/file.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+class CodeGenerator {
+ public:
+  explicit CodeGenerator(const CodeRequest& request)
+      : request_(request),
+        target_(Target::named(request.cpu)),
+        program_(readBitcode(request.bitcode, context_, /*lazy=*/true)),
+        optimizer_(target_) {}
+
+  CodeReply run() {
+    llvm::Function* function = prepareItem();
+    reply_.localBytes = bindSharedMemory(*function, request_.variant);
+    function = widen(function);
+    reply_.workBound = boundOnWork(*function);
+    reply_.framesPersist = hasBarriers(*function);
+    formRegions(*function, layout_, frame_, optimizer_);
+    reply_.frameBytes = frame_.size();
+    reply_.lanes = layout_.lanes;
+    reply_.laneDimension = layout_.dimension;
+
+    llvm::Function& entry = createEntryPoint(*function, request_.kernel, request_.variant);
+    optimizer_.finish(entry);
+    bindExternalCalls(entry, target_);
+    dump("final");
+    reply_.sharedObject = emitSharedObject(*program_, target_);
+    write("so", reply_.sharedObject);
+    return std::move(reply_);
+  }
+
+ private:
+  /// One work-item's whole computation as a single optimised function.
+  llvm::Function* prepareItem() {
+    llvm::Function& kernel = isolateKernel(*program_, request_.kernel.name, target_);
+    for (llvm::Function* function : reachableFunctions(kernel)) {
+      if (function->isDeclaration() || function->getName().starts_with("library.")) continue;
+      guardIntegerDivisions(*function);
+      optimizer_.tidy(*function);
+    }
+    llvm::Function& item = createItemFunction(kernel, request_.kernel, request_.variant);
+    inlineEverything(item);
+    layout_.dimension = chooseLaneDimension(request_.variant, usesSubGroups(item));
+    bindWorkItemQueries(item, request_.variant);
+    optimizer_.optimizeItem(item);
+    dump("item");
+    return &item;
+  }
+
+  /// Gives the function for one vector of work-items. At width 1 that is the item function, vector types intact.
+  llvm::Function* widen(llvm::Function* item) {
+    layout_.groupSize = request_.variant.groupSize;
+    layout_.largeRange = request_.variant.largeRange;
+    if (request_.lanes != 1 && layout_.groupSize[layout_.dimension] != 1) {
+      llvm::ValueToValueMapTy copies;
+      llvm::Function* scalarized = llvm::CloneFunction(item, copies);
+      prepareForWidening(*scalarized, optimizer_);
+      layout_.lanes = request_.lanes ? request_.lanes : chooseLaneCount(*item, *scalarized, layout_, target_);
+      if (layout_.lanes > 1) std::swap(item, scalarized);
+      scalarized->eraseFromParent();
+    }
+    placePrivateMemory(*item, layout_.lanes, frame_);
+    if (layout_.lanes == 1) return item;
+    optimizer_.canonicalizeControlFlow(*item);
+    dump("scalarized");
+    llvm::Function& wide = vectorize(*item, layout_, target_);
+    optimizer_.cleanWideCode(wide);
+    dump("wide");
+    return &wide;
+  }
+
+  void write(const std::string& extension, std::string_view contents) const {
+    if (dumpFolder_)
+      replaceFile(std::filesystem::path(dumpFolder_) / (request_.kernel.name + '.' + extension), contents);
+  }
+
+  void dump(const std::string& stage) const {
+    if (!dumpFolder_) return;
+    std::string text;
+    llvm::raw_string_ostream(text) << *program_;
+    write(stage + ".ll", text);
+  }
+
+  const CodeRequest& request_;
+  const Target& target_;
+  const char* dumpFolder_ = std::getenv("CLARIFY_DUMP_DIR");
+  llvm::LLVMContext context_;
+  std::unique_ptr<llvm::Module> program_;
+  Optimizer optimizer_;
+  LaneLayout layout_;
+  Frame frame_;
+  CodeReply reply_;
+};
+
+}  // namespace
+
+CodeReply generateCode(const CodeRequest& request) {
+  try {
+    return CodeGenerator(request).run();
+  } catch (const std::runtime_error& error) {
+    return {.error = error.what()};
+  }
+}
+
+}  // namespace clarify::compiler

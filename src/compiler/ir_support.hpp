@@ -1,0 +1,61 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace clarify::compiler {
+
+using Builder = llvm::IRBuilder<>;
+using Values = llvm::SmallVector<llvm::Value*, 4>;
+
+/// A snapshot, so that the caller may change the function while it goes through the list.
+template <class Kind>
+std::vector<Kind*> instructionsOf(llvm::Function& function) {
+  std::vector<Kind*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (auto* match = llvm::dyn_cast<Kind>(&instruction)) found.push_back(match);
+  }
+  return found;
+}
+
+void replaceAndErase(llvm::Instruction& instruction, llvm::Value* replacement);
+
+/// The elements of a vector, or the value itself.
+Values elementsOf(Builder& builder, llvm::Value* value);
+/// The inverse of elementsOf.
+llvm::Value* fromElements(Builder& builder, llvm::Type* type, llvm::ArrayRef<llvm::Value*> elements);
+unsigned elementCount(const llvm::Type* type);
+
+/// A stack slot in the entry block of the function that `builder` is in.
+llvm::AllocaInst* createStackSlot(Builder& builder, llvm::Type* type);
+
+/// A loop that runs at least once. Construct it, emit the body, then close it.
+class CountedLoop {
+ public:
+  CountedLoop(Builder& builder, llvm::Value* first, llvm::Value* end, uint64_t step = 1);
+  llvm::Value* index() const { return index_; }
+  void close(Builder& builder) const;
+
+ private:
+  llvm::PHINode* index_;
+  llvm::Value* end_;
+  uint64_t step_;
+};
+
+/// Emits `condition ? likely() : otherwise()` with branches. Both give the same number of values, perhaps none.
+Values emitChoice(Builder& builder, llvm::Value* condition, llvm::function_ref<Values()> likely,
+                  llvm::function_ref<Values()> otherwise);
+
+/// Throws std::runtime_error if the bytes are no bitcode. A lazy module keeps referring to them.
+std::unique_ptr<llvm::Module> readBitcode(llvm::StringRef bytes, llvm::LLVMContext& context, bool lazy = false);
+std::string writeBitcode(const llvm::Module& module);
+
+/// The functions that `root` may call, itself first. Lazy bodies are loaded on the way.
+std::vector<llvm::Function*> reachableFunctions(llvm::Function& root);
+
+}  // namespace clarify::compiler

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "compiler/ir_support.hpp"
+#include "compiler/target.hpp"
+
+namespace clarify::compiler {
+
+/// Retargets a lazily loaded program to the CPU, and removes all that the kernel does not use.
+llvm::Function& isolateKernel(llvm::Module& program, const std::string& name, const Target& target);
+
+/// OpenCL lets a division by zero give any value, but x86 would trap, as it would on INT_MIN / -1.
+void guardIntegerDivisions(llvm::Function& function);
+
+/// Inlines from the top down, so that constant arguments prune a callee as it is copied. Then `root` is the only
+/// function with a body.
+void inlineEverything(llvm::Function& root);
+
+}  // namespace clarify::compiler

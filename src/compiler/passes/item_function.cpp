@@ -1,0 +1,138 @@
+#include "compiler/passes/item_function.hpp"
+
+#include <llvm/IR/ConstantRange.h>
+
+#include "compiler/link/opaque_types.hpp"
+#include "compiler/primitives.hpp"
+#include "protocol/launch_abi.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+FunctionType* itemFunctionType(const Function& kernel, const KernelInfo& info, const Variant& variant) {
+  Builder types(kernel.getContext());
+  SmallVector<Type*> parameters(static_cast<size_t>(Context::GroupOrigin), types.getInt32Ty());
+  // 32-bit ids keep `int i = get_global_id(0)` free of the truncations that would hide its stride.
+  parameters.resize(static_cast<size_t>(Context::Launch), types.getIntNTy(variant.largeRange ? 64 : 32));
+  parameters.append({types.getPtrTy(), types.getPtrTy(kLocalSpace), types.getPtrTy(), types.getPtrTy()});
+  for (const auto [argument, parameter] : zip(kernel.args(), info.parameters)) {
+    parameters.push_back(parameter.kind == ParameterKind::Image ? types.getPtrTy(kConstantSpace) : argument.getType());
+  }
+  return FunctionType::get(types.getVoidTy(), parameters, false);
+}
+
+void declareRanges(Function& item, const Variant& variant) {
+  const auto declare = [&](Context which, unsigned dimension, uint64_t low, uint64_t end) {
+    const ConstantRange range(APInt(32, low), APInt(32, end));
+    contextArgument(item, which, dimension)->addAttr(Attribute::get(item.getContext(), Attribute::Range, range));
+  };
+  for (unsigned d = 0; d < 3; ++d) {
+    declare(Context::LocalId, d, 0, variant.groupSize[d] ? variant.groupSize[d] : kMaxGroupSize);
+    for (const Context size : {Context::LocalSize, Context::EnqueuedSize}) declare(size, d, 1, kMaxGroupSize + 1);
+    if (variant.largeRange) continue;
+    for (const Context id : {Context::GroupOrigin, Context::GroupId, Context::GlobalOffset}) {
+      declare(id, d, 0, kSmallRangeLimit);
+    }
+    for (const Context size : {Context::GroupCount, Context::GlobalSize}) declare(size, d, 1, kSmallRangeLimit + 1);
+  }
+}
+
+/// LLVM then reads the argument block in place, and may do so early.
+void declareConstantMemory(Argument& pointer, uint64_t bytes, Align alignment) {
+  AttrBuilder attributes(pointer.getContext());
+  attributes.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
+  pointer.addAttrs(attributes.addDereferenceableAttr(bytes).addAlignmentAttr(alignment));
+}
+
+struct Query {
+  StringLiteral name;
+  Context context;
+  uint64_t beyondThirdDimension;
+};
+
+constexpr std::array kQueries = {
+    Query{"local_id", Context::LocalId, 0},       Query{"local_size", Context::LocalSize, 1},
+    Query{"global_id", Context::GroupOrigin, 0},  Query{"enqueued_local_size", Context::EnqueuedSize, 1},
+    Query{"group_id", Context::GroupId, 0},       Query{"num_groups", Context::GroupCount, 1},
+    Query{"global_size", Context::GlobalSize, 1}, Query{"global_offset", Context::GlobalOffset, 0}};
+
+Value* queryValue(Builder& builder, Context which, unsigned dimension, const Variant& variant) {
+  const uint32_t knownSize = variant.groupSize[dimension];
+  Value* value = contextArgument(*builder.GetInsertBlock()->getParent(), which, dimension);
+  if (which == Context::LocalId && knownSize == 1) return builder.getInt32(0);
+  if ((which == Context::LocalSize || which == Context::EnqueuedSize) && knownSize) return builder.getInt32(knownSize);
+  if (which != Context::GroupOrigin) return value;
+  Value* localId = builder.CreateZExt(queryValue(builder, Context::LocalId, dimension, variant), value->getType());
+  return builder.CreateAdd(value, localId, "", /*HasNUW=*/true, /*HasNSW=*/!variant.largeRange);
+}
+
+Value* answer(CallInst& call, const Query& query, const Variant& variant) {
+  Builder builder(&call);
+  Value* result = builder.getInt64(query.beyondThirdDimension);
+  for (unsigned d = 0; d < 3; ++d) {
+    Value* asked = builder.CreateICmpEQ(call.getArgOperand(0), builder.getInt32(d));
+    if (asked == builder.getFalse()) continue;
+    Value* value = builder.CreateZExt(queryValue(builder, query.context, d, variant), call.getType());
+    result = asked == builder.getTrue() ? value : builder.CreateSelect(asked, value, result);
+  }
+  return result;
+}
+
+}  // namespace
+
+Value* LaneLayout::localSize(const Function& function, unsigned dimension) const {
+  Value* argument = contextArgument(function, Context::LocalSize, dimension);
+  return groupSize[dimension] ? ConstantInt::get(argument->getType(), groupSize[dimension]) : argument;
+}
+
+Function& createItemFunction(Function& kernel, const KernelInfo& info, const Variant& variant) {
+  Function& item = *Function::Create(itemFunctionType(kernel, info, variant), GlobalValue::ExternalLinkage,
+                                     "clarify.item", kernel.getParent());
+  item.setDoesNotThrow();
+  item.setConvergent();
+  declareRanges(item, variant);
+  Builder builder(BasicBlock::Create(kernel.getContext(), "", &item));
+  SmallVector<Value*> arguments;
+  auto opaque = variant.opaqueValues.begin();
+  for (const auto [original, parameter] : zip(kernel.args(), info.parameters)) {
+    Argument* argument = contextArgument(item, Context::Count, original.getArgNo());
+    Value* value = argument;
+    if (parameter.kind == ParameterKind::Sampler) {
+      value = builder.getInt64(*opaque++);
+    } else if (parameter.kind == ParameterKind::Image) {
+      declareConstantMemory(*argument, sizeof(ImageArgument), Align::Of<ImageArgument>());
+      value = builder.CreateInsertValue(PoisonValue::get(imageType(item.getContext())), argument, 0);
+      value = builder.CreateInsertValue(value, builder.getInt32(*opaque++), 1);
+    } else if (original.hasByValAttr()) {
+      const Align alignment = std::min(original.getParamAlign().valueOrOne(), Align(kBlockAlignment));
+      declareConstantMemory(*argument, parameter.size, alignment);
+    } else if (original.hasNoAliasAttr()) {
+      argument->addAttr(Attribute::NoAlias);
+      kernel.removeParamAttr(original.getArgNo(), Attribute::NoAlias);
+    }
+    arguments.push_back(value);
+  }
+  builder.CreateCall(&kernel, arguments);
+  builder.CreateRetVoid();
+  return item;
+}
+
+void bindWorkItemQueries(Function& item, const Variant& variant) {
+  for (CallInst* call : instructionsOf<CallInst>(item)) {
+    StringRef name = calleeName(*call);
+    if (!name.consume_front(kPrimitivePrefix)) continue;
+    const auto* query = find_if(kQueries, [&](const Query& candidate) { return candidate.name == name; });
+    if (query != kQueries.end()) replaceAndErase(*call, answer(*call, *query, variant));
+  }
+}
+
+Value* loadInvariant(Builder& builder, Type* type, Value* block, size_t offset) {
+  Value* address = builder.CreateConstInBoundsGEP1_64(builder.getInt8Ty(), block, offset);
+  LoadInst* load = builder.CreateAlignedLoad(type, address, Align(1));
+  load->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
+  return load;
+}
+
+}  // namespace clarify::compiler

@@ -1,0 +1,158 @@
+#include "compiler/passes/optimizer.hpp"
+
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/LowerAtomic.h>
+
+#include "compiler/ir_support.hpp"
+#include "compiler/primitives.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+constexpr unsigned kLargestUnrolledLoop = 3000;
+
+bool indexesPrivateArray(const Loop& loop) {
+  return any_of(loop.blocks(), [&](BasicBlock* block) {
+    return any_of(*block, [&](Instruction& instruction) {
+      const Value* address = getLoadStorePointerOperand(&instruction);
+      return address && !loop.isLoopInvariant(address) && isa<AllocaInst>(getUnderlyingObject(address));
+    });
+  });
+}
+
+/// Unrolling a loop over a private array lets the array live in registers, which is worth more than LLVM thinks.
+struct RequestUnrolling : PassInfoMixin<RequestUnrolling> {
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
+    const LoopInfo& loops = analyses.getResult<LoopAnalysis>(function);
+    ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+    for (Loop* loop : loops) request(*loop, evolution);
+    return PreservedAnalyses::all();
+  }
+
+  /// Gives the loop's size afterwards.
+  static uint64_t request(Loop& loop, ScalarEvolution& evolution) {
+    uint64_t size = 0;
+    for (const BasicBlock* block : loop.blocks()) {
+      if (none_of(loop, [&](const Loop* inner) { return inner->contains(block); })) size += block->size();
+    }
+    for (Loop* inner : loop) size += request(*inner, evolution);
+    const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
+    if (unrolled == 0 || unrolled > kLargestUnrolledLoop || !indexesPrivateArray(loop)) return size;
+    if (hasUnrollTransformation(&loop) == TM_Unspecified) addStringMetadataToLoop(&loop, "llvm.loop.unroll.full", 1);
+    return unrolled;
+  }
+};
+
+/// A work-item that reaches undefined behaviour stops, instead of running into other code.
+void returnInsteadOfUnreachable(Function& function) {
+  for (UnreachableInst* end : instructionsOf<UnreachableInst>(function)) {
+    Builder(end).CreateRetVoid();
+    end->eraseFromParent();
+  }
+}
+
+/// One thread runs a whole group, and work-items take turns at an atomic.
+void relaxLocalAtomics(Function& function) {
+  for (AtomicRMWInst* update : instructionsOf<AtomicRMWInst>(function)) {
+    if (update->getPointerAddressSpace() == kLocalSpace) lowerAtomicRMWInst(update);
+  }
+  for (AtomicCmpXchgInst* exchange : instructionsOf<AtomicCmpXchgInst>(function)) {
+    if (exchange->getPointerAddressSpace() == kLocalSpace) lowerAtomicCmpXchgInst(exchange);
+  }
+}
+
+/// Host pointers and casts give addresses that are less aligned than their type. x86 only minds if it is told.
+void forgetAlignment(Function& function) {
+  for (Instruction& instruction : instructions(function)) {
+    if (instruction.isAtomic()) continue;
+    if (auto* load = dyn_cast<LoadInst>(&instruction)) load->setAlignment(Align(1));
+    if (auto* store = dyn_cast<StoreInst>(&instruction)) store->setAlignment(Align(1));
+    if (auto* fill = dyn_cast<MemIntrinsic>(&instruction)) fill->setDestAlignment(Align(1));
+    if (auto* copy = dyn_cast<MemTransferInst>(&instruction)) copy->setSourceAlignment(Align(1));
+  }
+}
+
+}  // namespace
+
+class Optimizer::Pipelines {
+ public:
+  explicit Pipelines(const Target& target) : builder_(target.machine.get()) {
+    // Kernels have no C library, so loops must not become calls of it.
+    TargetLibraryInfoImpl libraries(target.machine->getTargetTriple());
+    libraries.disableAllFunctions();
+    functions_.registerPass([&] { return TargetLibraryAnalysis(libraries); });
+    builder_.registerModuleAnalyses(modules_);
+    builder_.registerFunctionAnalyses(functions_);
+    builder_.registerLoopAnalyses(loops_);
+    builder_.crossRegisterProxies(loops_, functions_, callGraphs_, modules_);
+    builder_.registerPipelineParsingCallback([](StringRef name, FunctionPassManager& passes, auto /*inner*/) {
+      if (name == "request-unrolling") passes.addPass(RequestUnrolling());
+      if (name == "infer-spaces") passes.addPass(InferAddressSpacesPass(kGenericSpace));
+      return name == "request-unrolling" || name == "infer-spaces";
+    });
+  }
+
+  void run(Function& function, StringRef pipeline) {
+    FunctionPassManager passes;
+    if (Error error = builder_.parsePassPipeline(passes, pipeline))
+      throw std::runtime_error(toString(std::move(error)));
+    passes.run(function, functions_);
+    functions_.clear();
+  }
+
+ private:
+  PassBuilder builder_;
+  LoopAnalysisManager loops_;
+  FunctionAnalysisManager functions_;
+  CGSCCAnalysisManager callGraphs_;
+  ModuleAnalysisManager modules_;
+};
+
+Optimizer::Optimizer(const Target& target) : pipelines_(std::make_unique<Pipelines>(target)) {}
+Optimizer::~Optimizer() = default;
+
+#define COMBINE "instcombine<no-verify-fixpoint>"
+
+void Optimizer::tidy(Function& function) { pipelines_->run(function, "sroa,early-cse,simplifycfg"); }
+
+// Left out on purpose: jump threading and unswitching, which make divergent control flow harder, and widening of
+// induction variables, which doubles their cost in vectors.
+void Optimizer::optimizeItem(Function& item) {
+  pipelines_->run(item, "simplifycfg,sroa,infer-spaces,sroa,early-cse," COMBINE
+                        ",simplifycfg,loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm)," COMBINE
+                        ",request-unrolling,loop(loop-deletion,loop-unroll-full),simplifycfg,sroa,early-cse<memssa>,"
+                        "infer-spaces,aggressive-instcombine," COMBINE
+                        ",reassociate,gvn<no-pre;no-load-pre>,"
+                        "loop-mssa(licm),dse,adce," COMBINE ",simplifycfg");
+  returnInsteadOfUnreachable(item);
+}
+
+void Optimizer::scalarize(Function& function) { pipelines_->run(function, "scalarizer,instsimplify,early-cse,adce"); }
+
+void Optimizer::canonicalizeControlFlow(Function& function) {
+  pipelines_->run(function, "lower-switch");
+  removeUnreachableBlocks(function);
+  pipelines_->run(function, "fix-irreducible,loop-simplify,lcssa");
+}
+
+void Optimizer::cleanWideCode(Function& function) {
+  pipelines_->run(function, "mem2reg,adce,early-cse," COMBINE ",simplifycfg");
+  returnInsteadOfUnreachable(function);
+}
+
+void Optimizer::finish(Function& entry) {
+  relaxLocalAtomics(entry);
+  pipelines_->run(entry, "mem2reg,simplifycfg,early-cse,loop-mssa(licm,loop-deletion)," COMBINE ",adce,simplifycfg");
+  forgetAlignment(entry);
+}
+
+}  // namespace clarify::compiler

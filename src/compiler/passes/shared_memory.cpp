@@ -1,0 +1,109 @@
+#include "compiler/passes/shared_memory.hpp"
+
+#include <llvm/IR/ReplaceConstant.h>
+
+#include "compiler/link/program_variables.hpp"
+#include "compiler/primitives.hpp"
+#include "protocol/launch_abi.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+class SharedMemoryBinder {
+ public:
+  explicit SharedMemoryBinder(Function& item)
+      : item_(item), builder_(&item.getEntryBlock(), item.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()) {}
+
+  void bindVariables() {
+    SmallVector<Constant*> variables;
+    for (GlobalVariable& variable : item_.getParent()->globals()) {
+      if (variable.isDeclaration()) variables.push_back(&variable);
+    }
+    convertUsersOfConstantsToInstructions(variables);
+    builder_.SetInsertPoint(item_.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    for (Constant* constant : variables) {
+      auto& variable = *cast<GlobalVariable>(constant);
+      const auto isInstruction = [](const Use& use) { return isa<Instruction>(use.getUser()); };
+      if (any_of(variable.uses(), isInstruction)) variable.replaceUsesWithIf(addressOf(variable), isInstruction);
+    }
+  }
+
+  void bindPrimitives(uint64_t groupSize) {
+    for (CallInst* call : instructionsOf<CallInst>(item_)) {
+      builder_.SetInsertPoint(call);
+      if (Value* value = valueOf(*call, groupSize)) replaceAndErase(*call, value);
+    }
+  }
+
+  uint64_t localBytes() const { return localBytes_; }
+
+ private:
+  Value* member(Type* type, size_t offset) {
+    return loadInvariant(builder_, type, contextArgument(item_, Context::Launch), offset);
+  }
+
+  Value* offsetFrom(Value* base, uint64_t offset) {
+    return builder_.CreateConstInBoundsGEP1_64(builder_.getInt8Ty(), base, offset);
+  }
+
+  uint64_t allocateLocal(uint64_t bytes, Align alignment) {
+    // On a cache line of its own, a vector access to an array's start is not split.
+    const uint64_t offset = alignTo(localBytes_, bytes >= 64 ? std::max(alignment, Align(64)) : alignment);
+    localBytes_ = offset + bytes;
+    return offset;
+  }
+
+  Value* addressOf(const GlobalVariable& variable) {
+    if (const auto offset = programVariableOffset(variable)) {
+      return offsetFrom(member(variable.getType(), offsetof(LaunchBlock, variables)), *offset);
+    }
+    const uint64_t bytes = item_.getDataLayout().getTypeAllocSize(variable.getValueType());
+    return offsetFrom(contextArgument(item_, Context::LocalMemory),
+                      allocateLocal(bytes, variable.getAlign().valueOrOne()));
+  }
+
+  Value* valueOf(CallInst& call, uint64_t groupSize) {
+    StringRef name = calleeName(call);
+    if (name == kPrint) return print(call);
+    if (name == kExchangeArea) {
+      if (!exchangeOffset_) exchangeOffset_ = allocateLocal(sizeof(uint64_t) * groupSize, Align::Of<uint64_t>());
+      return offsetFrom(contextArgument(item_, Context::LocalMemory), *exchangeOffset_);
+    }
+    if (!name.consume_front(kPrimitivePrefix)) return nullptr;
+    Type* type = call.getType();
+    if (name == "work_dim") return member(type, offsetof(LaunchBlock, dimensions));
+    if (name == "local_bytes") return member(type, offsetof(LaunchBlock, localBytes));
+    if (name == "private_bytes") return member(type, offsetof(LaunchBlock, frameBytes));
+    if (name == "local_begin") return builder_.CreatePtrToInt(contextArgument(item_, Context::LocalMemory), type);
+    if (name == "private_begin") return builder_.CreatePtrToInt(contextArgument(item_, Context::AllFrames), type);
+    return nullptr;
+  }
+
+  Value* print(CallInst& call) {
+    SmallVector<Value*> arguments = {member(builder_.getPtrTy(), offsetof(LaunchBlock, printSink))};
+    append_range(arguments, call.args());
+    SmallVector<Type*> types;
+    for (const Value* argument : arguments) types.push_back(argument->getType());
+    return builder_.CreateCall(FunctionType::get(call.getType(), types, false),
+                               member(builder_.getPtrTy(), offsetof(LaunchBlock, print)), arguments);
+  }
+
+  Function& item_;
+  Builder builder_;
+  uint64_t localBytes_ = 0;
+  std::optional<uint64_t> exchangeOffset_;
+};
+
+}  // namespace
+
+uint64_t bindSharedMemory(Function& item, const Variant& variant) {
+  const uint64_t groupSize = uint64_t{variant.groupSize[0]} * variant.groupSize[1] * variant.groupSize[2];
+  SharedMemoryBinder binder(item);
+  binder.bindVariables();
+  binder.bindPrimitives(groupSize ? groupSize : kMaxGroupSize);
+  return binder.localBytes();
+}
+
+}  // namespace clarify::compiler

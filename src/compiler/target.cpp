@@ -1,0 +1,66 @@
+#include "compiler/target.hpp"
+
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/X86TargetParser.h>
+
+#include <map>
+#include <stdexcept>
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
+
+void requireRunnable(const std::string& cpu, const StringMap<bool>& host) {
+  if (X86::parseArchX86(cpu, /*Only64Bit=*/true) == X86::CK_None) {
+    throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', which is no x86-64 processor; try x86-64-v2 or x86-64-v3");
+  }
+  SmallVector<StringRef> needed;
+  X86::getFeaturesForCPU(cpu, needed);
+  for (const StringRef feature : needed) {
+    if (host.contains(feature) && !host.lookup(feature)) {
+      throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', but this CPU lacks " + feature.str());
+    }
+  }
+}
+
+Target createTarget(const std::string& cpu) {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeX86Target();
+  LLVMInitializeX86TargetMC();
+  LLVMInitializeX86AsmPrinter();
+  const StringMap<bool> host = sys::getHostCPUFeatures();
+  // Without this LLVM turns a gather into a branch for each lane on most AVX2 processors.
+  SubtargetFeatures features("+fast-gather");
+  if (cpu.empty()) {
+    for (const auto& feature : host) features.AddFeature(feature.first(), feature.second);
+  } else {
+    requireRunnable(cpu, host);
+  }
+  std::string error;
+  Target target;
+  target.machine.reset(TargetRegistry::lookupTarget(kTriple, error)
+                           ->createTargetMachine(kTriple, cpu.empty() ? sys::getHostCPUName() : cpu,
+                                                 features.getString(), TargetOptions(), Reloc::PIC_));
+  const MCSubtargetInfo& subtarget = *target.machine->getMCSubtargetInfo();
+  target.hasAvx2 = subtarget.checkFeatures("+avx2,+fma");
+  target.hasAvx512 = subtarget.checkFeatures("+avx512f,+avx512bw,+avx512dq,+avx512vl");
+  if (target.hasAvx2) target.vectorBits = target.hasAvx512 ? 512 : 256;
+  return target;
+}
+
+}  // namespace
+
+const Target& Target::named(const std::string& cpu) {
+  static std::map<std::string, Target> targets;
+  if (!targets.contains(cpu)) targets.emplace(cpu, createTarget(cpu));
+  return targets.at(cpu);
+}
+
+}  // namespace clarify::compiler

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "compiler/target.hpp"
+#include "compiler/vectorizer/shapes.hpp"
+
+namespace clarify::compiler {
+
+/// The scalar types that make up a type, in order.
+llvm::SmallVector<llvm::Type*, 4> leavesOf(llvm::Type* type);
+
+/// What each value of the item function has become in the wide one, and the current mask. A uniform or strided value
+/// is kept as its base. A varying one is kept as parts: a vector across the lanes for each of its leaves.
+class Lanes {
+ public:
+  Lanes(Builder& builder, const ShapeAnalysis& shapes, const Target& target, unsigned count)
+      : builder(builder), shapes(shapes), target(target), count(count) {}
+
+  Builder& builder;
+  const ShapeAnalysis& shapes;
+  const Target& target;
+  const unsigned count;
+  /// The active lanes. Code only runs while there is at least one.
+  llvm::Value* mask = nullptr;
+
+  void setBase(const llvm::Value* original, llvm::Value* base) { bases_[original] = base; }
+  void setParts(const llvm::Value* original, Values parts) { parts_[original] = std::move(parts); }
+  llvm::Value* base(llvm::Value* original) const;
+  Values parts(llvm::Value* original);
+  llvm::Value* vector(llvm::Value* original) { return parts(original).front(); }
+
+  llvm::Type* vectorOf(llvm::Type* leaf) const { return llvm::FixedVectorType::get(leaf, count); }
+  Values splat(llvm::Value* value);
+  /// `base + lane * stride` for one lane, or for all.
+  llvm::Value* atLane(llvm::Value* base, int64_t stride, llvm::Value* lane);
+  llvm::Value* spread(llvm::Value* base, int64_t stride);
+
+  bool allActive() const;
+  llvm::Value* bitsOf(llvm::Value* flags) { return builder.CreateBitCast(flags, builder.getIntNTy(count)); }
+  llvm::Value* activeBits() { return builder.CreateZExt(bitsOf(mask), builder.getInt64Ty()); }
+  llvm::Value* any(llvm::Value* flags) { return builder.CreateIsNotNull(bitsOf(flags)); }
+  llvm::Value* holdsForAll(llvm::Value* flags) { return builder.CreateNot(any(builder.CreateNot(flags))); }
+  /// Whether the condition holds in every active lane.
+  llvm::Value* holdsEverywhere(llvm::Value* condition);
+  llvm::Value* firstActive();
+  llvm::Value* lastActive();
+
+  /// The general way to run an instruction: a loop that runs a copy for each active lane in turn.
+  Values runForEachLane(llvm::Instruction& instruction);
+
+ private:
+  class LaneLoop;
+
+  llvm::DenseMap<const llvm::Value*, llvm::Value*> bases_;
+  llvm::DenseMap<const llvm::Value*, Values> parts_;
+  /// Stack arrays with an element for each lane. They only live during one lane loop, so all loops share them.
+  llvm::SmallVector<llvm::AllocaInst*> laneArrays_;
+};
+
+}  // namespace clarify::compiler

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "compiler/vectorizer/stride_guess.hpp"
+
+namespace clarify::compiler {
+
+/// Whether lanes that access `type` at this stride lie close enough for one vector access and a shuffle.
+bool isDenseAccess(llvm::Type* type, int64_t stride, bool isStore, const Target& target);
+
+/// Widens a load or a store that is not uniform. Inactive lanes touch no memory. Gives the parts of a load.
+Values widenAccess(Lanes& lanes, StrideGuesser& guesser, llvm::Instruction& access);
+
+}  // namespace clarify::compiler

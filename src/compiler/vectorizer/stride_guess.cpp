@@ -1,0 +1,183 @@
+#include "compiler/vectorizer/stride_guess.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/PatternMatch.h>
+
+namespace clarify::compiler {
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace {
+
+constexpr unsigned kDeepestGuess = 24;
+
+bool treatsOperandAsSigned(const Instruction& instruction) {
+  if (const auto* extreme = dyn_cast<MinMaxIntrinsic>(&instruction)) return extreme->isSigned();
+  return is_contained<unsigned>(
+      {Instruction::SExt, Instruction::AShr, Instruction::SDiv, Instruction::SRem, Instruction::Call},
+      instruction.getOpcode());
+}
+
+}  // namespace
+
+Stride StrideGuesser::strideOf(const Value* value) {
+  if (const Stride proven = shapes_.of(value).stride) return proven;
+  const auto* instruction = dyn_cast<Instruction>(value);
+  if (!instruction || !value->getType()->isIntOrPtrTy() || value->getType()->getScalarSizeInBits() > 64) return {};
+  // The empty entry also ends a search that goes round a loop.
+  if (plans_.try_emplace(value).second && depth_ < kDeepestGuess && !value->getType()->isIntegerTy(1)) {
+    ++depth_;
+    const std::optional<Plan> plan = planFor(*instruction);
+    --depth_;
+    plans_[value] = plan;
+  }
+  const std::optional<Plan> plan = plans_[value];
+  return plan ? plan->stride : Stride();
+}
+
+std::optional<StrideGuesser::Plan> StrideGuesser::planFor(const Instruction& instruction) {
+  if (const Stride stride =
+          linearStride(instruction, [&](const Value* v) { return strideOf(v); }, shapes_.largeRange())) {
+    return Plan{Rule::Linear, *stride};
+  }
+  if (isa<PHINode, SelectInst>(instruction)) {
+    // The side that moves forward is the usual one; the others handle edges.
+    std::optional<Plan> best;
+    for (const Use& side : drop_begin(instruction.operands(), isa<SelectInst>(instruction) ? 1 : 0)) {
+      const int64_t stride = strideOf(side).value_or(0);
+      if (stride == 0 || (best && best->stride >= stride)) continue;
+      best = Plan{isa<PHINode>(instruction) ? Rule::Compare : Rule::Choice, stride, side.getOperandNo()};
+    }
+    return best;
+  }
+  if (isa<SExtInst, ZExtInst>(instruction)) return planForRun(instruction, 0);
+  if (!isa<BinaryOperator, MinMaxIntrinsic>(instruction) && !match(&instruction, m_Intrinsic<Intrinsic::abs>()))
+    return {};
+  if (shapes_.of(instruction.getOperand(1)).isUniform()) return planForRun(instruction, 0);
+  if (instruction.isCommutative() && shapes_.of(instruction.getOperand(0)).isUniform())
+    return planForRun(instruction, 1);
+  return {};
+}
+
+std::optional<StrideGuesser::Plan> StrideGuesser::planForRun(const Instruction& instruction, unsigned operand) {
+  const Stride known = strideOf(instruction.getOperand(operand));
+  const unsigned bits = instruction.getOperand(operand)->getType()->getScalarSizeInBits();
+  if (!known || bits < 8 || magnitude(*known) > (uint64_t{1} << (bits - 1)) / lanes_) return {};
+  const int64_t stride = *known;
+  const uint64_t span = magnitude(stride) * lanes_;
+  const Plan window{Rule::Window, stride, operand};
+  const Plan plateau{Rule::Plateau, 0, operand};
+  if (isa<CastInst>(instruction)) return Plan{Rule::Rescale, stride, operand};
+  if (isa<CallInst>(instruction)) return window;
+
+  const APInt* constant = nullptr;
+  const bool isConstant = match(instruction.getOperand(1 - operand), m_APInt(constant));
+  const auto when = [](bool condition, const Plan& plan) { return condition ? std::optional(plan) : std::nullopt; };
+  switch (instruction.getOpcode()) {
+    case Instruction::URem:
+    case Instruction::SRem: return when(!isConstant || constant->abs().uge(span), window);
+    case Instruction::UDiv:
+    case Instruction::SDiv: return when(!isConstant || constant->abs().uge(span), plateau);
+    case Instruction::Xor:
+      return when(stride == 1 && (!isConstant || constant->countr_zero() >= Log2_32(lanes_)),
+                  {Rule::BlockSwap, 1, operand});
+    case Instruction::And:
+      if (!isConstant) return when(stride == 1, {Rule::Compare, 1});
+      if (constant->isMask()) return when(constant->uge(span - 1), window);
+      return when(constant->isNegatedPowerOf2() && (-*constant).uge(span), plateau);
+    case Instruction::LShr:
+    case Instruction::AShr: {
+      if (!isConstant || constant->uge(bits - 1)) return {};
+      const int64_t divisor = int64_t{1} << constant->getZExtValue();
+      if (stride % divisor == 0) return Plan{Rule::Rescale, stride / divisor, operand};
+      return when(static_cast<uint64_t>(divisor) >= span, plateau);
+    }
+    default: return {};
+  }
+}
+
+class StrideGuesser::Emitter {
+ public:
+  Emitter(StrideGuesser& guesser, Lanes& lanes) : guesser_(guesser), lanes_(lanes), builder_(lanes.builder) {}
+
+  Value* baseOf(Value* value) {
+    if (!lanes_.shapes.of(value).isVarying()) return lanes_.base(value);
+    if (Value* known = bases_.lookup(value)) return known;
+    Value* base = follow(*cast<Instruction>(value), *guesser_.plans_[value]);
+    bases_[value] = base;
+    return base;
+  }
+
+  Value* holds() {
+    return conditions_.empty() ? builder_.getTrue() : builder_.CreateFreeze(builder_.CreateAnd(conditions_));
+  }
+
+ private:
+  Value* follow(Instruction& instruction, Plan plan) {
+    switch (plan.rule) {
+      case Rule::Linear:
+        return emitLinearBase(
+            builder_, instruction, [&](const Value* v) { return guesser_.strideOf(v); },
+            [&](Value* v) { return baseOf(v); }, lanes_.shapes.largeRange());
+      case Rule::Choice: {
+        Value* condition = lanes_.vector(instruction.getOperand(0));
+        conditions_.push_back(lanes_.holdsEverywhere(plan.operand == 1 ? condition : builder_.CreateNot(condition)));
+        return baseOf(instruction.getOperand(plan.operand));
+      }
+      case Rule::Compare: {
+        Value* vector = lanes_.vector(&instruction);
+        Value* lane = lanes_.firstActive();
+        Value* base = lanes_.atLane(builder_.CreateExtractElement(vector, lane), -plan.stride, lane);
+        conditions_.push_back(lanes_.holdsEverywhere(builder_.CreateICmpEQ(vector, lanes_.spread(base, plan.stride))));
+        return base;
+      }
+      default: return followRun(instruction, plan);
+    }
+  }
+
+  /// The operand runs evenly from its first lane to its last, so what holds at both ends holds between them.
+  Value* followRun(Instruction& instruction, Plan plan) {
+    Value* operand = instruction.getOperand(plan.operand);
+    const int64_t stride = *guesser_.strideOf(operand);
+    Value* first = baseOf(operand);
+    Value* result = apply(instruction, plan.operand, first);
+    if (plan.rule == Rule::BlockSwap) {
+      conditions_.push_back(
+          builder_.CreateIsNull(builder_.CreateAnd(builder_.CreateOr(first, result), lanes_.count - 1)));
+      return result;
+    }
+    if (stride == 0) return result;
+    Value* last = lanes_.atLane(first, stride, builder_.getInt64(lanes_.count - 1));
+    const auto ascending = treatsOperandAsSigned(instruction) ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT;
+    conditions_.push_back(stride > 0 ? builder_.CreateICmp(ascending, first, last)
+                                     : builder_.CreateICmp(ascending, last, first));
+    if (plan.rule != Rule::Rescale) {
+      Value* expected = lanes_.atLane(result, plan.stride, builder_.getInt64(lanes_.count - 1));
+      conditions_.push_back(builder_.CreateICmpEQ(apply(instruction, plan.operand, last), expected));
+    }
+    return result;
+  }
+
+  Value* apply(const Instruction& instruction, unsigned operand, Value* value) {
+    Instruction* copy = instruction.clone();
+    for (Use& use : copy->operands()) use.set(use.getOperandNo() == operand ? value : lanes_.base(use));
+    copy->dropPoisonGeneratingAnnotations();
+    if (match(copy, m_Intrinsic<Intrinsic::abs>())) copy->setOperand(1, builder_.getFalse());
+    return builder_.Insert(copy);
+  }
+
+  StrideGuesser& guesser_;
+  Lanes& lanes_;
+  Builder& builder_;
+  DenseMap<const Value*, Value*> bases_;
+  SmallVector<Value*> conditions_;
+};
+
+StrideGuesser::Guess StrideGuesser::emit(Lanes& lanes, Value* value) {
+  Emitter emitter(*this, lanes);
+  Value* base = emitter.baseOf(value);
+  return {base, emitter.holds()};
+}
+
+}  // namespace clarify::compiler

@@ -1,0 +1,232 @@
+#include "compiler/vectorizer/vectorize.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/vectorizer/operations.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Emits the blocks in the order of the schedule. Masks and phis pass from block to block through stack slots, which
+/// LLVM later turns into SSA form.
+class ControlFlowWidener {
+ public:
+  ControlFlowWidener(Lanes& lanes, Function& wide)
+      : lanes_(lanes),
+        builder_(lanes.builder),
+        schedule_(lanes.shapes.schedule()),
+        guesser_(lanes.shapes, lanes.count),
+        wide_(wide) {}
+
+  void run(Value* mask) {
+    Scope scope = createScope(schedule_.function(), nullptr, nullptr);
+    builder_.CreateBr(scope.starts.front());
+    emitSteps(scope, mask);
+    builder_.SetInsertPoint(scope.starts.back());
+    builder_.CreateRetVoid();
+  }
+
+ private:
+  /// A level while it is being emitted.
+  struct Scope {
+    const Level& level;
+    const Scope* outer;
+    const Step* stepInOuter;
+    std::vector<BasicBlock*> starts;  ///< For each step, and for the level's end.
+  };
+
+  BasicBlock* createBlock(const Twine& name) { return BasicBlock::Create(wide_.getContext(), name, &wide_); }
+  Type* maskType() const { return lanes_.vectorOf(builder_.getInt1Ty()); }
+  Value* noLanes() const { return Constant::getNullValue(maskType()); }
+  Value* load(AllocaInst* slot) { return builder_.CreateLoad(slot->getAllocatedType(), slot); }
+
+  Scope createScope(const Level& level, const Scope* outer, const Step* stepInOuter) {
+    Scope scope{level, outer, stepInOuter, {}};
+    for (unsigned i = 0; i < level.end(); ++i) scope.starts.push_back(createBlock("step"));
+    scope.starts.push_back(!outer || level.divergent ? createBlock("level.end") : nullptr);
+    return scope;
+  }
+
+  AllocaInst* maskSlot(const BasicBlock* block) {
+    AllocaInst*& slot = maskSlots_[block];
+    if (!slot) slot = createStackSlot(builder_, maskType());
+    return slot;
+  }
+
+  SmallVector<AllocaInst*, 1> phiSlots(const PHINode& phi) {
+    auto& slots = phiSlots_[&phi];
+    if (!slots.empty()) return slots;
+    if (!lanes_.shapes.of(&phi).isVarying()) return slots = {createStackSlot(builder_, phi.getType())};
+    for (Type* leaf : leavesOf(phi.getType())) slots.push_back(createStackSlot(builder_, lanes_.vectorOf(leaf)));
+    return slots;
+  }
+
+  /// Where the vector goes when all lanes of a step take one edge.
+  BasicBlock* route(const Scope& scope, const Step& step, const BasicBlock* successor) const {
+    if (BasicBlock* start = scope.starts[scope.level.nextAfter(step, successor)]) return start;
+    if (successor == scope.level.steps.front().block) return scope.starts.front();
+    return route(*scope.outer, *scope.stepInOuter, successor);
+  }
+
+  BasicBlock* routeAll(const Scope& scope, const Step& step) const {
+    if (step.successors.size() == 1) return route(scope, step, step.successors.front());
+    return scope.starts[scope.level.nextAfter(step)];
+  }
+
+  /// Hands `mask` and the values of the phis to the successor.
+  void takeEdge(const BasicBlock& from, BasicBlock& to, Value* mask) {
+    const bool merges = schedule_.merges(to);
+    builder_.CreateStore(merges ? builder_.CreateOr(load(maskSlot(&to)), mask) : mask, maskSlot(&to));
+    for (const PHINode& phi : to.phis()) {
+      Value* incoming = phi.getIncomingValueForBlock(&from);
+      const Values values = lanes_.shapes.of(&phi).isVarying() ? lanes_.parts(incoming) : Values{lanes_.base(incoming)};
+      for (const auto [value, slot] : zip(values, phiSlots(phi))) {
+        builder_.CreateStore(merges ? builder_.CreateSelect(mask, value, load(slot)) : value, slot);
+      }
+    }
+  }
+
+  /// Clears what an earlier iteration left for a block, so that no value seems to live round the loop.
+  void forget(const BasicBlock& block) {
+    builder_.CreateStore(noLanes(), maskSlot(&block));
+    for (const PHINode& phi : block.phis()) {
+      for (AllocaInst* slot : phiSlots(phi)) builder_.CreateStore(PoisonValue::get(slot->getAllocatedType()), slot);
+    }
+  }
+
+  void emitSteps(const Scope& scope, Value* levelMask) {
+    const Level& level = scope.level;
+    Values masks;
+    for (const auto [index, step] : enumerate(level.steps)) {
+      builder_.SetInsertPoint(scope.starts[index]);
+      if (index == 0 && level.loop && level.divergent) {
+        levelMask = load(maskSlot(step.block));
+        builder_.CreateStore(noLanes(), maskSlot(step.block));
+      }
+      Value* mask = step.sameLanesAs ? masks[*step.sameLanesAs] : levelMask;
+      if (!step.sameLanesAs && !step.waiting.empty()) mask = load(maskSlot(step.block));
+      masks.push_back(mask);
+      if (step.needsGuard()) {
+        BasicBlock* body = createBlock("active");
+        builder_.CreateCondBr(lanes_.any(mask), body, scope.starts[step.waiting.front()]);
+        builder_.SetInsertPoint(body);
+      }
+      for (const unsigned child : step.dominated) forget(*level.steps[child].block);
+      lanes_.mask = mask;
+      step.loop ? emitLoop(scope, step) : emitBlock(scope, step);
+    }
+  }
+
+  void emitLoop(const Scope& outer, const Step& step) {
+    const Scope scope = createScope(*step.loop, &outer, &step);
+    builder_.CreateBr(scope.starts.front());
+    emitSteps(scope, lanes_.mask);
+    if (!step.loop->divergent) return;
+    builder_.SetInsertPoint(scope.starts.back());
+    builder_.CreateCondBr(lanes_.any(load(maskSlot(step.block))), scope.starts.front(), routeAll(outer, step));
+  }
+
+  void emitBlock(const Scope& scope, const Step& step) {
+    BasicBlock& block = *step.block;
+    for (const PHINode& phi : block.phis()) {
+      Values values;
+      for (AllocaInst* slot : phiSlots(phi)) values.push_back(load(slot));
+      lanes_.shapes.of(&phi).isVarying() ? lanes_.setParts(&phi, values) : lanes_.setBase(&phi, values.front());
+    }
+    for (Instruction& instruction : make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator())) {
+      widenInstruction(lanes_, guesser_, instruction);
+    }
+    if (step.successors.size() == 2) return emitBranch(scope, step, *cast<BranchInst>(block.getTerminator()));
+    for (BasicBlock* successor : step.successors) takeEdge(block, *successor, lanes_.mask);
+    builder_.CreateBr(routeAll(scope, step));
+  }
+
+  void emitBranch(const Scope& scope, const Step& step, const BranchInst& branch) {
+    if (step.divergent) {
+      // Inactive lanes may hold poison, which must not leak into a mask.
+      Value* condition = builder_.CreateFreeze(lanes_.vector(branch.getCondition()));
+      takeEdge(*step.block, *branch.getSuccessor(0), builder_.CreateAnd(condition, lanes_.mask));
+      takeEdge(*step.block, *branch.getSuccessor(1), builder_.CreateAnd(builder_.CreateNot(condition), lanes_.mask));
+      builder_.CreateBr(routeAll(scope, step));
+      return;
+    }
+    const std::array edges = {createBlock("edge"), createBlock("edge")};
+    builder_.CreateCondBr(lanes_.base(branch.getCondition()), edges[0], edges[1]);
+    for (const auto [index, edge] : enumerate(edges)) {
+      builder_.SetInsertPoint(edge);
+      takeEdge(*step.block, *branch.getSuccessor(index), lanes_.mask);
+      builder_.CreateBr(route(scope, step, branch.getSuccessor(index)));
+    }
+  }
+
+  Lanes& lanes_;
+  Builder& builder_;
+  const Schedule& schedule_;
+  StrideGuesser guesser_;
+  Function& wide_;
+  DenseMap<const BasicBlock*, AllocaInst*> maskSlots_;
+  DenseMap<const PHINode*, SmallVector<AllocaInst*, 1>> phiSlots_;
+};
+
+/// The last vector of a row may be partly beyond the group.
+Value* existingLanes(Lanes& lanes, const Function& wide, const LaneLayout& layout) {
+  const uint32_t size = layout.groupSize[layout.dimension];
+  if (size != 0 && size % layout.lanes == 0) return ConstantInt::getTrue(lanes.vectorOf(lanes.builder.getInt1Ty()));
+  return lanes.builder.CreateICmpSLT(lanes.spread(contextArgument(wide, Context::LocalId, layout.dimension), 1),
+                                     lanes.splat(layout.localSize(wide, layout.dimension)).front());
+}
+
+/// Copies of small structs become loads and stores, which have vector forms.
+void expandSmallCopy(MemIntrinsic& fill) {
+  constexpr uint64_t kMostPieces = 16;
+  const auto* length = dyn_cast<ConstantInt>(fill.getLength());
+  const auto* copy = dyn_cast<MemTransferInst>(&fill);
+  if (!length || fill.isVolatile()) return;
+  Align unit = commonAlignment(std::min(fill.getDestAlign().valueOrOne(), Align(4)), length->getZExtValue());
+  if (copy) unit = std::min(unit, copy->getSourceAlign().valueOrOne());
+  const uint64_t pieces = length->getZExtValue() / unit.value();
+  if (pieces == 0 || pieces > kMostPieces) return;
+  Builder builder(&fill);
+  Type* type = FixedVectorType::get(builder.getIntNTy(8 * unit.value()), pieces);
+  Value* value =
+      copy ? builder.CreateAlignedLoad(type, copy->getRawSource(), unit)
+           : builder.CreateBitCast(builder.CreateVectorSplat(length->getZExtValue(), fill.getArgOperand(1)), type);
+  builder.CreateAlignedStore(value, fill.getRawDest(), unit);
+  fill.eraseFromParent();
+}
+
+}  // namespace
+
+void prepareForWidening(Function& item, Optimizer& optimizer) {
+  for (IntrinsicInst* call : instructionsOf<IntrinsicInst>(item)) {
+    if (call->isAssumeLikeIntrinsic() && call->use_empty()) {
+      call->eraseFromParent();
+    } else if (auto* fill = dyn_cast<MemIntrinsic>(call)) {
+      expandSmallCopy(*fill);
+    }
+  }
+  optimizer.scalarize(item);
+  optimizer.canonicalizeControlFlow(item);
+}
+
+ShapeAnalysis analyzeLanes(Function& item, const LaneLayout& layout) {
+  return {item, {{contextArgument(item, Context::LocalId, layout.dimension), Shape{1}}}, layout.largeRange};
+}
+
+Function& vectorize(Function& item, const LaneLayout& layout, const Target& target) {
+  Function& wide = *Function::Create(item.getFunctionType(), item.getLinkage(), "clarify.wide", item.getParent());
+  wide.copyAttributesFrom(&item);
+  {
+    const ShapeAnalysis shapes = analyzeLanes(item, layout);
+    Builder builder(BasicBlock::Create(item.getContext(), "", &wide));
+    Lanes lanes(builder, shapes, target, layout.lanes);
+    for (auto [original, argument] : zip(item.args(), wide.args())) lanes.setBase(&original, &argument);
+    ControlFlowWidener(lanes, wide).run(existingLanes(lanes, wide, layout));
+  }
+  item.eraseFromParent();
+  return wide;
+}
+
+}  // namespace clarify::compiler

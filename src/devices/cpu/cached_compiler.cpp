@@ -1,0 +1,68 @@
+#include "devices/cpu/cached_compiler.hpp"
+
+#include "devices/cpu/compiler_process.hpp"
+#include "devices/cpu/host.hpp"
+#include "report/report.hpp"
+#include "support/digest.hpp"
+#include "support/disk_cache.hpp"
+#include "support/file.hpp"
+#include "support/immortal.hpp"
+#include "support/settings.hpp"
+
+namespace clarify::cpu {
+namespace {
+
+namespace fs = std::filesystem;
+
+DiskCache cache() { return DiskCache(settings().dumpsCode ? fs::path() : settings().cacheFolder); }
+
+/// The units that the request compiles come first in the module.
+bool isCurrent(const BuildReply& reply, const BuildRequest& request, const fs::path& directory) {
+  if (!reply.module) return false;
+  for (const SourceUnit& unit : std::span(reply.module->units).first(request.units.size())) {
+    for (const auto& [path, contents] : unit.includedFiles) {
+      if (readFile(directory / path) != contents) return false;
+    }
+  }
+  std::error_code ignored;
+  return std::ranges::none_of(reply.missingFiles,
+                              [&](const std::string& path) { return fs::exists(directory / path, ignored); });
+}
+
+}  // namespace
+
+BuildReply buildProgram(BuildRequest request) {
+  // The directory is no part of the key, since all that it decides is which files are found.
+  const std::string directory = std::exchange(request.workingDirectory, "");
+  const std::string key =
+      digest({compilerIdentity(), directory.empty() ? "replayed" : "from disk", encode(Request(request))});
+  if (const auto entry = cache().find(key)) {
+    auto reply = decode<BuildReply>(*entry);
+    if (directory.empty() || isCurrent(reply, request, directory)) return reply;
+  }
+  request.workingDirectory = directory;
+  const std::string encoded = askCompiler(encode(Request(std::move(request))));
+  auto reply = decode<BuildReply>(encoded);
+  if (reply.module && !reply.dependsOnTime) cache().store(key, encoded);
+  return reply;
+}
+
+CodeReply generateKernel(const Module& module, const std::string& moduleDigest, const KernelInfo& kernel,
+                         const Variant& variant) {
+  static const Immortal<std::string> processor(processorIdentity());
+  CodeRequest request{.kernel = kernel, .variant = variant, .cpu = settings().cpu, .lanes = settings().lanes};
+  const std::string key = digest({compilerIdentity(), *processor, moduleDigest, encode(Request(request))});
+  if (const auto entry = cache().find(key)) return decode<CodeReply>(*entry);
+  request.bitcode = module.bitcode;
+  const std::string encoded = askCompiler(encode(Request(std::move(request))));
+  auto reply = decode<CodeReply>(encoded);
+  if (reply.sharedObject.empty()) {
+    Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler cannot make code for '{}'", kernel.name)
+        .excerpt(reply.error)
+        .raise();
+  }
+  cache().store(key, encoded);
+  return reply;
+}
+
+}  // namespace clarify::cpu

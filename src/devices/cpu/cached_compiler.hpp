@@ -1,0 +1,16 @@
+#pragma once
+
+#include "protocol/messages.hpp"
+
+// The compiler behind the disk cache. A key covers the whole request and the compiler's identity.
+
+namespace clarify::cpu {
+
+/// A cached build is used only while each file that it included is unchanged, and each that it missed is missing.
+BuildReply buildProgram(BuildRequest request);
+
+/// Throws a Refusal if no code can be made. `moduleDigest` stands for the module's bitcode.
+CodeReply generateKernel(const Module& module, const std::string& moduleDigest, const KernelInfo& kernel,
+                         const Variant& variant);
+
+}  // namespace clarify::cpu

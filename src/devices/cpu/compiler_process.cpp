@@ -1,0 +1,186 @@
+#include "devices/cpu/compiler_process.hpp"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <mutex>
+
+#include "protocol/channel.hpp"
+#include "report/report.hpp"
+#include "support/digest.hpp"
+#include "support/file.hpp"
+#include "support/immortal.hpp"
+
+namespace clarify::cpu {
+namespace {
+
+/// It lies beside the driver.
+const std::string& compilerPath() {
+  static const Immortal<std::string> path([] {
+    Dl_info driver{};
+    dladdr(reinterpret_cast<void*>(&askCompiler), &driver);
+    std::error_code ignored;
+    return (std::filesystem::canonical(driver.dli_fname, ignored).parent_path() / "clarify-compiler").string();
+  }());
+  return *path;
+}
+
+[[noreturn]] void cannotStart(int error) {
+  Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler cannot be started: {}",
+          std::generic_category().message(error))
+      .note("it should be {}", compilerPath())
+      .raise();
+}
+
+template <class Record>
+Record readAt(const FileDescriptor& file, size_t offset) {
+  Record record{};
+  if (pread(file.get(), &record, sizeof record, static_cast<off_t>(offset)) < 0) cannotStart(errno);
+  return record;
+}
+
+/// The build id is one of the executable's notes.
+std::string digestOfNotes() {
+  const FileDescriptor file(open(compilerPath().c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) cannotStart(errno);
+  const auto header = readAt<Elf64_Ehdr>(file, 0);
+  std::string notes;
+  for (size_t i = 0; i < header.e_phnum; ++i) {
+    const auto segment = readAt<Elf64_Phdr>(file, header.e_phoff + i * header.e_phentsize);
+    if (segment.p_type != PT_NOTE) continue;
+    const auto bytes = readAt<std::array<char, 256>>(file, segment.p_offset);
+    notes.append(bytes.data(), std::min<size_t>(bytes.size(), segment.p_filesz));
+  }
+  return digest({notes});
+}
+
+class SpawnSettings {
+ public:
+  SpawnSettings(int socket, int messages) {
+    posix_spawn_file_actions_init(&actions_);
+    posix_spawnattr_init(&attributes_);
+    posix_spawn_file_actions_adddup2(&actions_, messages, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions_, socket, kCompilerSocket);
+    posix_spawn_file_actions_addopen(&actions_, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions_, STDERR_FILENO, STDOUT_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions_, kCompilerSocket + 1);
+    // In a session of its own, it does not get the Ctrl-C that is meant for the application.
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&attributes_, &none);
+    posix_spawnattr_setflags(&attributes_, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
+  }
+  SpawnSettings(const SpawnSettings&) = delete;
+  SpawnSettings& operator=(const SpawnSettings&) = delete;
+  ~SpawnSettings() {
+    posix_spawn_file_actions_destroy(&actions_);
+    posix_spawnattr_destroy(&attributes_);
+  }
+
+  pid_t spawn(std::string path) const {
+    // What was preloaded for the application, such as a sanitizer, is not meant for the compiler.
+    std::vector<char*> environment;
+    for (char** entry = environ; entry && *entry; ++entry) {
+      if (!std::string_view(*entry).starts_with("LD_PRELOAD=")) environment.push_back(*entry);
+    }
+    environment.push_back(nullptr);
+    const std::array<char*, 2> arguments = {path.data(), nullptr};
+    pid_t child = 0;
+    if (const int error =
+            posix_spawn(&child, path.c_str(), &actions_, &attributes_, arguments.data(), environment.data()))
+      cannotStart(error);
+    return child;
+  }
+
+ private:
+  posix_spawn_file_actions_t actions_{};
+  posix_spawnattr_t attributes_{};
+};
+
+/// Out of the way of the descriptors that the child gets, even if the application has closed its standard ones.
+FileDescriptor raised(const FileDescriptor& descriptor) {
+  return FileDescriptor(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, kCompilerSocket + 1));
+}
+
+/// The process ends when the socket is closed.
+class Connection {
+ public:
+  Connection() : messages_(raised(createMemoryFile("clarify-compiler messages"))) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) cannotStart(errno);
+    socket_ = raised(FileDescriptor(ends[0]));
+    const FileDescriptor theirs = raised(FileDescriptor(ends[1]));
+    // This child forks the real compiler and exits at once.
+    const pid_t child = SpawnSettings(theirs.get(), messages_.get()).spawn(compilerPath());
+    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    }
+  }
+
+  /// After a fork, the parent still talks on this socket.
+  bool isOurs() const { return owner_ == getpid(); }
+  bool send(const std::string& request) const { return sendMessage(socket_.get(), request); }
+
+  std::string receive() const {
+    if (auto reply = receiveMessage(socket_.get())) return std::move(*reply);
+    Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler stopped before it had finished")
+        .excerpt(readAll(messages_.get()).value_or(""))
+        .help(
+            "unless it was killed or ran out of memory, this is a fault in Clarify: please report it with the kernel's "
+            "source")
+        .raise();
+  }
+
+ private:
+  FileDescriptor messages_;
+  FileDescriptor socket_;
+  pid_t owner_ = getpid();
+};
+
+class IdleConnections {
+ public:
+  std::optional<Connection> take() {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(idle_, [](const Connection& connection) { return !connection.isOurs(); });
+    if (idle_.empty()) return std::nullopt;
+    Connection connection = std::move(idle_.back());
+    idle_.pop_back();
+    return connection;
+  }
+
+  void giveBack(Connection connection) {
+    constexpr size_t kMostKept = 4;
+    const std::lock_guard lock(mutex_);
+    if (idle_.size() < kMostKept) idle_.push_back(std::move(connection));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<Connection> idle_;
+};
+
+}  // namespace
+
+const std::string& compilerIdentity() {
+  static const Immortal<std::string> identity(digestOfNotes());
+  return *identity;
+}
+
+std::string askCompiler(const std::string& request) {
+  static const Immortal<IdleConnections> idle;
+  std::optional<Connection> connection = idle->take();
+  // One that died while idle is no reason to fail.
+  if (!connection || !connection->send(request)) connection.emplace().send(request);
+  std::string reply = connection->receive();
+  idle->giveBack(std::move(*connection));
+  return reply;
+}
+
+}  // namespace clarify::cpu

@@ -1,0 +1,58 @@
+#include "devices/cpu/cpu_executable.hpp"
+
+#include <cstring>
+
+#include "devices/cpu/cached_compiler.hpp"
+#include "support/digest.hpp"
+
+namespace clarify::cpu {
+namespace {
+
+constexpr std::chrono::nanoseconds kWorthCompiling = std::chrono::milliseconds(30);
+/// Beyond this many, a kernel's further group sizes are not even timed.
+constexpr size_t kMostVariants = 256;
+
+}  // namespace
+
+CpuExecutable::CpuExecutable(std::shared_ptr<const Module> module)
+    : module_(std::move(module)), digest_(digest({module_->bitcode})), kernels_(module_->kernels.size()) {}
+
+const KernelCode& CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant, Entry& entry) const {
+  return entry.code ? *entry.code : entry.code.emplace(kernel.name, generateKernel(*module_, digest_, kernel, variant));
+}
+
+CpuExecutable::Choice CpuExecutable::codeFor(const KernelInfo& kernel, const Variant& variant) {
+  auto& [mutex, entries] = kernels_[&kernel - module_->kernels.data()];
+  const std::lock_guard lock(mutex);
+  const auto known = entries.find(variant);
+  if (known != entries.end() && (known->second.code || known->second.timeSpent >= kWorthCompiling.count())) {
+    return {&compile(kernel, variant, known->second), nullptr};
+  }
+  const auto differsInSizeOnly = [&](const auto& other) {
+    return other.second.code && other.first.largeRange == variant.largeRange &&
+           other.first.opaqueValues == variant.opaqueValues;
+  };
+  if (std::ranges::none_of(entries, differsInSizeOnly)) return {&compile(kernel, variant, entries[variant]), nullptr};
+  Variant general = variant;
+  general.groupSize = {};
+  const bool isTimed = known != entries.end() || entries.size() < kMostVariants;
+  return {&compile(kernel, general, entries[general]), isTimed ? &entries[variant].timeSpent : nullptr};
+}
+
+std::byte* CpuExecutable::variables() {
+  if (module_->variableBytes == 0) return nullptr;
+  const std::lock_guard lock(variablesMutex_);
+  if (!variables_.data()) initializeVariables();
+  return variables_.data();
+}
+
+void CpuExecutable::initializeVariables() {
+  const KernelCode& code = compile({.name = std::string(kInitializerKernel)}, {.groupSize = {1, 1, 1}}, initializer_);
+  variables_ = AlignedMemory(module_->variableBytes, kFrameAlignment);
+  std::memset(variables_.data(), 0, variables_.size());
+  const LaunchBlock launch{
+      .globalSize = {1, 1, 1}, .groupSize = {1, 1, 1}, .groupCount = {1, 1, 1}, .variables = variables_.data()};
+  code.entry()(&launch, nullptr, nullptr, 0, 1, 0, 0);
+}
+
+}  // namespace clarify::cpu

@@ -1,0 +1,49 @@
+#include "devices/cpu/group_shape.hpp"
+
+#include <bit>
+
+namespace clarify::cpu {
+namespace {
+
+constexpr size_t kWidestRow = 512;
+/// One vector on the widest CPU.
+constexpr size_t kNarrowestRow = 16;
+/// With fewer groups than this for each worker, some would stand idle at the end.
+constexpr size_t kGroupsPerWorker = 8;
+
+/// Prefers a power of two, which fills whole vectors and gives few distinct sizes to compile for.
+std::optional<size_t> wholeVectorsDividing(size_t extent, size_t limit) {
+  const size_t size = std::min(std::bit_floor(limit), extent & -extent);
+  return size >= kNarrowestRow ? std::optional(size) : std::nullopt;
+}
+
+size_t largestDivisor(size_t extent, size_t limit) {
+  size_t size = std::min(extent, limit);
+  while (extent % size != 0) --size;
+  return size;
+}
+
+}  // namespace
+
+Size3 chooseGroupSize(const KernelInfo& kernel, const NDRange& range, const DeviceFacts& device) {
+  if (range.local && kernel.observesGroups) return *range.local;
+  Size3 size = range.local.value_or(Size3{1, 1, 1});
+  // Only the row is widened, so the application's tiling of the other dimensions stays.
+  size_t along = 0;
+  while (along < 2 && range.global[along] == 1) ++along;
+  if (range.global[along] < 4 && along < 2 && range.global[along + 1] >= kNarrowestRow && !range.local) ++along;
+  const size_t extent = range.global[along];
+  const size_t rows = size[0] * size[1] * size[2] / size[along];
+  const size_t items = range.global[0] * range.global[1] * range.global[2];
+  const size_t balanced = items / rows / (kGroupsPerWorker * device.computeUnits);
+  const size_t limit = std::min({std::clamp(balanced, range.local ? 1 : kNarrowestRow, kWidestRow),
+                                 device.maxGroupSize / rows, device.maxItemSizes[along]});
+  size_t chosen = wholeVectorsDividing(extent, limit).value_or(0);
+  if (chosen == 0)
+    chosen = kernel.observesGroups ? largestDivisor(extent, limit) : std::min(extent, std::bit_floor(limit));
+  // A group that is already large enough is kept, unless it is so large that it starves some workers.
+  if (chosen > size[along] || (size[along] > 2 * limit && limit >= kNarrowestRow)) size[along] = chosen;
+  return size;
+}
+
+}  // namespace clarify::cpu

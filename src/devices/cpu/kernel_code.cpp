@@ -1,0 +1,33 @@
+#include "devices/cpu/kernel_code.hpp"
+
+#include <dlfcn.h>
+
+#include <atomic>
+
+#include "support/file.hpp"
+
+namespace clarify::cpu {
+namespace {
+
+/// The dynamic loader takes a path that it has seen for the library that it has loaded, but descriptors are reused.
+/// So the path spells a serial number in steps that lead nowhere.
+std::string uniquePathOf(const FileDescriptor& file) {
+  static std::atomic<uint64_t> serial;
+  std::string path = "/proc/self/fd";
+  for (uint64_t bits = ++serial; bits != 0; bits >>= 1) path += bits & 1 ? "/." : "//";
+  return path + '/' + std::to_string(file.get());
+}
+
+}  // namespace
+
+KernelCode::KernelCode(const std::string& kernel, CodeReply reply) : needs_(std::move(reply)) {
+  // A file in memory works even where the cache is missing or mounted noexec.
+  const FileDescriptor file = createMemoryFile(kernel, std::exchange(needs_.sharedObject, {}));
+  library_.reset(dlopen(uniquePathOf(file).c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (library_) entry_ = reinterpret_cast<KernelEntry*>(dlsym(library_.get(), entrySymbol(kernel).c_str()));
+  if (!entry_) throw std::runtime_error("the code of '" + kernel + "' cannot be loaded: " + dlerror());
+}
+
+void KernelCode::Unload::operator()(void* library) const { dlclose(library); }
+
+}  // namespace clarify::cpu

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "support/aligned_memory.hpp"
+
+namespace clarify::cpu {
+
+/// Local memory and frames for one thread during one launch. Blocks are kept for later launches, unless they are large.
+class Scratch {
+ public:
+  explicit Scratch(size_t bytes);
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  std::byte* data() const { return memory_.data(); }
+
+ private:
+  AlignedMemory memory_;
+};
+
+}  // namespace clarify::cpu

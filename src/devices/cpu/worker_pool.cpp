@@ -1,0 +1,162 @@
+#include "devices/cpu/worker_pool.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <csignal>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "support/spin.hpp"
+
+namespace clarify::cpu {
+namespace {
+
+/// New threads inherit this, so the application's signals go to the application's threads.
+class AsynchronousSignalsBlocked {
+ public:
+  AsynchronousSignalsBlocked() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
+  }
+  AsynchronousSignalsBlocked(const AsynchronousSignalsBlocked&) = delete;
+  AsynchronousSignalsBlocked& operator=(const AsynchronousSignalsBlocked&) = delete;
+  ~AsynchronousSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+void confineThisThread(const Cores& cores) {
+  std::vector<cpu_set_t> mask(cores.back() / CPU_SETSIZE + 1);
+  const size_t bytes = mask.size() * sizeof(cpu_set_t);
+  for (const unsigned core : cores) CPU_SET_S(core, bytes, mask.data());
+  sched_setaffinity(0, bytes, mask.data());
+}
+
+/// One call of runShared. A helper that comes late finds it closed.
+class SharedJob {
+ public:
+  explicit SharedJob(const std::function<void()>& share) : share_(share) {}
+
+  void takePart() {
+    std::unique_lock lock(mutex_);
+    if (closed_) return;
+    ++active_;
+    lock.unlock();
+    std::exception_ptr failure;
+    try {
+      share_();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    lock.lock();
+    closed_ = true;
+    if (failure) failure_ = failure;
+    if (--active_ == 0) idle_.notify_one();
+  }
+
+  void finish() {
+    spinUntil([&] { return active_ == 0; });
+    std::unique_lock lock(mutex_);
+    idle_.wait(lock, [&] { return active_ == 0; });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const std::function<void()>& share_;
+  std::mutex mutex_;
+  std::condition_variable idle_;
+  std::atomic<unsigned> active_ = 0;
+  bool closed_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+class WorkerPool::State : public std::enable_shared_from_this<State> {
+ public:
+  State(Cores cores, unsigned threads) : cores_(std::move(cores)), threads_(threads) {}
+
+  void post(std::function<void()> task, bool isUrgent) {
+    std::unique_lock lock(mutex_);
+    if (started_ < threads_) startThreads();
+    tasks_.insert(isUrgent ? tasks_.begin() : tasks_.end(), std::move(task));
+    waiting_ = tasks_.size();
+    const bool needsWaking = tasks_.size() > polling_;
+    lock.unlock();
+    if (needsWaking) wake_.notify_one();
+  }
+
+  void stop() {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    wake_.notify_all();
+  }
+
+ private:
+  void startThreads() {
+    const AsynchronousSignalsBlocked blocked;
+    try {
+      for (; started_ < threads_; ++started_) std::thread(&State::work, shared_from_this()).detach();
+    } catch (const std::system_error&) {
+      if (started_ == 0) throw;
+      threads_ = started_;
+    }
+  }
+
+  std::function<void()> nextTask() {
+    std::unique_lock lock(mutex_);
+    if (tasks_.empty()) {
+      ++polling_;
+      lock.unlock();
+      spinUntil([&] { return waiting_ != 0; });
+      lock.lock();
+      --polling_;
+      wake_.wait(lock, [&] { return !tasks_.empty() || stopping_; });
+      if (tasks_.empty()) return nullptr;
+    }
+    std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    waiting_ = tasks_.size();
+    return task;
+  }
+
+  void work() {
+    pthread_setname_np(pthread_self(), "clarify-worker");
+    confineThisThread(cores_);
+    while (const std::function<void()> task = nextTask()) task();
+  }
+
+  Cores cores_;
+  unsigned threads_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::function<void()>> tasks_;
+  std::atomic<size_t> waiting_ = 0;  ///< The number of tasks, for threads that poll without the lock.
+  unsigned polling_ = 0;
+  unsigned started_ = 0;
+  bool stopping_ = false;
+};
+
+WorkerPool::WorkerPool(Cores cores, unsigned threads) : state_(std::make_shared<State>(std::move(cores), threads)) {}
+WorkerPool::~WorkerPool() { state_->stop(); }
+
+void WorkerPool::post(std::function<void()> task) {
+  // The task may finish, and destroy this pool, before the call returns.
+  std::shared_ptr(state_)->post(std::move(task), false);
+}
+
+void WorkerPool::runShared(unsigned helpers, const std::function<void()>& share) {
+  if (helpers == 0) return share();
+  const auto job = std::make_shared<SharedJob>(share);
+  for (unsigned i = 0; i < helpers; ++i) state_->post([job] { job->takePart(); }, true);
+  job->takePart();
+  job->finish();
+}
+
+}  // namespace clarify::cpu

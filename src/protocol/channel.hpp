@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace clarify {
+
+/// The descriptor on which the compiler finds its socket.
+inline constexpr int kCompilerSocket = 3;
+
+/// Length-prefixed messages on a stream socket. Both fail, without a signal, once the peer is gone.
+bool sendMessage(int socket, std::string_view message);
+std::optional<std::string> receiveMessage(int socket);
+
+}  // namespace clarify

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The contract between the driver and generated code.
+
+namespace clarify {
+
+inline constexpr uint64_t kMaxGroupSize = 4096;
+
+/// Code for a small range computes ids and buffer offsets in 32 bits.
+inline constexpr uint64_t kSmallRangeLimit = uint64_t{1} << 30;
+
+/// The alignment of buffers, of the argument block and of each local argument: that of long16.
+inline constexpr uint64_t kBlockAlignment = 128;
+/// The alignment of local memory, of the first frame and of the block of program-scope variables.
+inline constexpr uint64_t kFrameAlignment = 4096;
+
+/// The kernel that the compiler adds to give program-scope variables their first values.
+inline constexpr std::string_view kInitializerKernel = "clarify.initialize";
+
+/// Profilers and debuggers show this symbol. The suffix keeps a kernel named like a C function from replacing it.
+inline std::string entrySymbol(std::string_view kernel) { return std::string(kernel) + ".kernel"; }
+
+/// An image argument in the argument block. The built-in library declares the same layout.
+struct ImageArgument {
+  std::byte* pixels;
+  uint64_t rowPitch;
+  uint64_t slicePitch;  ///< Between slices of a 3D image, or between layers of an array.
+  int32_t width;
+  int32_t height;
+  int32_t depth;
+  int32_t layers;
+};
+
+/// An image's format as Variant::opaqueValues holds it.
+constexpr uint32_t packImageFormat(uint32_t channelOrder, uint32_t channelType) {
+  return channelOrder << 16 | channelType;
+}
+
+/// One argument of a printf call.
+struct PrintArgument {
+  enum class Kind : uint32_t { Integer, Float, Pointer, Other };
+  Kind kind;
+  uint32_t elementBytes;
+  uint32_t elements;
+  uint32_t offset;  ///< Into the packed values.
+};
+
+using PrintFunction = int(void* sink, const char* format, const PrintArgument* arguments, uint32_t count,
+                          const std::byte* values);
+
+struct LaunchBlock {
+  std::array<uint64_t, 3> globalOffset;
+  std::array<uint64_t, 3> globalSize;
+  std::array<uint64_t, 3> groupSize;
+  std::array<uint64_t, 3> groupCount;
+  uint64_t dimensions;
+  uint64_t localBytes;         ///< All local memory of a group.
+  uint64_t frameBytes;         ///< All frames of a group.
+  const std::byte* arguments;  ///< A local pointer is stored here as its offset into local memory.
+  std::byte* variables;
+  PrintFunction* print;
+  void* printSink;
+};
+
+/// Runs the groups (firstX, y, z) up to but excluding (endX, y, z), of which there is at least one.
+using KernelEntry = void(const LaunchBlock* launch, std::byte* localMemory, std::byte* frames, uint64_t firstX,
+                         uint64_t endX, uint64_t y, uint64_t z);
+
+}  // namespace clarify

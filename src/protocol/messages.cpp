@@ -1,0 +1,76 @@
+#include "protocol/messages.hpp"
+
+#include <nlohmann/json.hpp>
+#include <stdexcept>
+
+template <class Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+  static void to_json(json& out, const std::optional<Value>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<Value>& value) {
+    if (!in.is_null()) value = in.get<Value>();
+  }
+};
+
+template <>
+struct nlohmann::adl_serializer<clarify::Request> {
+  static void to_json(json& out, const clarify::Request& request);
+  static void from_json(const json& in, clarify::Request& request);
+};
+
+namespace clarify {
+
+// Fields go by name and default when absent, so a record stored before a field was added still decodes.
+#define CLARIFY_RECORD NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+CLARIFY_RECORD(Field, name, type, offset, size)
+CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestrict, isVolatile, size, offset, fields)
+CLARIFY_RECORD(LocalVariable, name, size)
+CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, argumentBytes, privateBytes,
+               needsUniformGroups, observesGroups)
+CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles)
+CLARIFY_RECORD(Module, kind, bitcode, units, kernels, variableBytes, globalVariableBytes)
+CLARIFY_RECORD(Dialect, extensions, features, deviceVersion)
+CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
+CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
+CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues)
+CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes)
+CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, localBytes, frameBytes, framesPersist, workBound)
+
+template <class Message>
+std::string encode(const Message& message) {
+  std::string bytes;
+  nlohmann::json::to_msgpack(message, bytes);
+  return bytes;
+}
+
+template <class Message>
+Message decode(std::string_view bytes) {
+  try {
+    return nlohmann::json::from_msgpack(bytes).get<Message>();
+  } catch (const nlohmann::json::exception& error) {
+    throw std::runtime_error(error.what());
+  }
+}
+
+template std::string encode(const Request&);
+template std::string encode(const BuildReply&);
+template std::string encode(const CodeReply&);
+template std::string encode(const Module&);
+template Request decode(std::string_view);
+template BuildReply decode(std::string_view);
+template CodeReply decode(std::string_view);
+template Module decode(std::string_view);
+
+}  // namespace clarify
+
+void nlohmann::adl_serializer<clarify::Request>::to_json(json& out, const clarify::Request& request) {
+  const char* kind = std::holds_alternative<clarify::BuildRequest>(request) ? "build" : "code";
+  std::visit([&](const auto& body) { out[kind] = body; }, request);
+}
+
+void nlohmann::adl_serializer<clarify::Request>::from_json(const json& in, clarify::Request& request) {
+  if (in.contains("build")) {
+    request = in.at("build").get<clarify::BuildRequest>();
+  } else {
+    request = in.at("code").get<clarify::CodeRequest>();
+  }
+}

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "protocol/module.hpp"
+
+namespace clarify {
+
+/// The optional parts of OpenCL C that a device offers.
+struct Dialect {
+  std::vector<std::string> extensions;
+  std::vector<std::string> features;
+  uint32_t deviceVersion = 300;
+};
+
+/// Compiles `units`, then links the results with `inputs` unless an object is asked for.
+struct BuildRequest {
+  ModuleKind output = ModuleKind::Executable;
+  std::vector<SourceUnit> units;
+  std::vector<Module> inputs;
+  Dialect dialect;
+  /// Where relative includes start. When empty, the disk is not read: each unit brings its included files.
+  std::string workingDirectory;
+};
+
+struct BuildReply {
+  std::optional<Module> module;  ///< Absent when the build failed.
+  std::string log;
+  /// Paths that the preprocessor tried in vain. If one appears, the build may come out differently.
+  std::vector<std::string> missingFiles;
+  bool dependsOnTime = false;
+};
+
+/// What one piece of machine code may assume about its launches.
+struct Variant {
+  std::array<uint32_t, 3> groupSize{};  ///< Zeros stand for any size.
+  bool largeRange = false;              ///< An id or a buffer may exceed kSmallRangeLimit.
+  std::vector<uint32_t> opaqueValues;   ///< The format of each image argument and the bits of each sampler, in order.
+
+  auto operator<=>(const Variant&) const = default;
+};
+
+struct CodeRequest {
+  std::string bitcode;
+  KernelInfo kernel;
+  Variant variant;
+  std::string cpu;     ///< An LLVM processor name; empty for the host.
+  uint32_t lanes = 0;  ///< Work-items in a vector; 0 lets the compiler choose.
+};
+
+/// A shared object with one KernelEntry, and the memory that it needs.
+struct CodeReply {
+  std::string sharedObject;  ///< Empty on failure.
+  std::string error;
+  uint32_t lanes = 1;
+  uint32_t laneDimension = 0;
+  uint64_t localBytes = 0;     ///< The kernel's own local memory. Local arguments lie after it.
+  uint64_t frameBytes = 0;     ///< Private memory for one vector of work-items.
+  bool framesPersist = false;  ///< Each vector of a group needs its own frame, because of barriers.
+  uint64_t workBound = 0;      ///< The most instructions that one vector runs; 0 if loops or calls hide it.
+};
+
+using Request = std::variant<BuildRequest, CodeRequest>;
+
+/// Defined for Request, BuildReply, CodeReply and Module. `decode` throws std::runtime_error on damaged input.
+template <class Message>
+std::string encode(const Message& message);
+template <class Message>
+Message decode(std::string_view bytes);
+
+}  // namespace clarify

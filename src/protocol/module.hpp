@@ -1,0 +1,82 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace clarify {
+
+// Program binaries store these enumerators by value: add new ones at the end.
+enum class ParameterKind : uint8_t { Value, GlobalPointer, ConstantPointer, LocalPointer, Image, Sampler };
+enum class ImageAccess : uint8_t { None, ReadOnly, WriteOnly, ReadWrite };
+enum class ModuleKind : uint8_t { Object, Library, Executable };
+
+/// A member of a struct that a kernel takes by value.
+struct Field {
+  std::string name;
+  std::string type;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
+struct Parameter {
+  std::string name;
+  std::string type;      ///< As the source spells it.
+  std::string baseType;  ///< With typedefs resolved.
+  ParameterKind kind = ParameterKind::Value;
+  ImageAccess access = ImageAccess::None;
+  bool isConst = false;
+  bool isRestrict = false;
+  bool isVolatile = false;
+  uint64_t size = 0;    ///< Bytes that it takes in the argument block.
+  uint64_t offset = 0;  ///< Its place in the argument block.
+  std::vector<Field> fields;
+};
+
+struct LocalVariable {
+  std::string name;
+  uint64_t size = 0;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::string attributes;
+  std::vector<Parameter> parameters;
+  std::vector<LocalVariable> localVariables;
+  std::array<uint64_t, 3> requiredGroupSize{};  ///< Zeros without reqd_work_group_size.
+  uint64_t argumentBytes = 0;
+  uint64_t privateBytes = 0;
+  bool needsUniformGroups = true;
+  /// False if the kernel cannot tell how its work-items are grouped, so that the driver may group them as it likes.
+  bool observesGroups = true;
+};
+
+using FileContents = std::map<std::string, std::string>;
+
+/// Everything that one compilation reads.
+struct SourceUnit {
+  std::string source;
+  std::vector<std::string> options;
+  FileContents embeddedHeaders;  ///< Given to clCompileProgram.
+  FileContents includedFiles;    ///< Read from disk, by the path that the preprocessor used.
+};
+
+/// The result of compiling or linking. It does not depend on the CPU.
+struct Module {
+  ModuleKind kind = ModuleKind::Object;
+  std::string bitcode;
+  std::vector<SourceUnit> units;  ///< Enough to make the module again.
+  // The rest describes executables only.
+  std::vector<KernelInfo> kernels;
+  uint64_t variableBytes = 0;        ///< Size of the block that holds the program-scope variables.
+  uint64_t globalVariableBytes = 0;  ///< Sum of the sizes of the variables in the global address space.
+
+  bool isCompiledWith(std::string_view option) const {
+    return std::ranges::all_of(units, [&](const SourceUnit& unit) { return std::ranges::count(unit.options, option); });
+  }
+};
+
+}  // namespace clarify

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <exception>
+#include <vector>
+
+#include "report/rule.hpp"
+#include "support/text.hpp"
+
+namespace clarify {
+
+/// One finding: a first line that stands alone, the values involved, and a fix.
+struct Report {
+  Rule rule;
+  std::string message;
+  std::string call;  ///< The entry point, if the finding belongs to one.
+  cl_int code = CL_SUCCESS;
+  std::vector<std::string> notes;
+  std::string excerpt;  ///< Lines that are shown as they are, such as a build log.
+  std::vector<std::string> helps;
+};
+
+/// The only way to make a call fail. It cannot be made without a rule and a message.
+class Refusal : public std::exception {
+ public:
+  template <class... Arguments>
+  Refusal(Rule rule, cl_int code, fmt::format_string<Arguments...> message, Arguments&&... arguments)
+      : report_{
+            .rule = rule, .message = clarify::format(message, std::forward<Arguments>(arguments)...), .code = code} {}
+
+  /// The same finding, where the call must give another code for it.
+  Refusal(Report report, cl_int code) : report_(std::move(report)) { report_.code = code; }
+
+  template <class... Arguments>
+  Refusal& note(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+    report_.notes.push_back(clarify::format(text, std::forward<Arguments>(arguments)...));
+    return *this;
+  }
+
+  template <class... Arguments>
+  Refusal& help(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+    report_.helps.push_back(clarify::format(text, std::forward<Arguments>(arguments)...));
+    return *this;
+  }
+
+  Refusal& excerpt(std::string text) {
+    report_.excerpt = std::move(text);
+    return *this;
+  }
+
+  [[noreturn]] void raise() const { throw *this; }
+
+  const Report& report() const { return report_; }
+  const char* what() const noexcept override { return report_.message.c_str(); }
+
+ private:
+  Report report_;
+};
+
+/// The report as people read it, with a line break at its end.
+std::string toText(const Report& report);
+
+}  // namespace clarify

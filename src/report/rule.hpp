@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace clarify {
+
+enum class Severity : uint8_t {
+  Error,
+  Warning,
+  Probe,  ///< The call fails, but asking and being refused is a normal way to learn something. Nothing is printed.
+};
+
+enum class Rule : uint8_t {
+#define CLARIFY_RULE(identifier, name, severity, summary) identifier,
+#include "report/rules.inc"
+#undef CLARIFY_RULE
+};
+
+struct RuleInfo {
+  std::string_view name;
+  Severity severity;
+  std::string_view summary;
+};
+
+std::span<const RuleInfo> allRules();
+const RuleInfo& infoOf(Rule rule);
+
+}  // namespace clarify

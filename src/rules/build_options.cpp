@@ -1,0 +1,121 @@
+#include "rules/build_options.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace clarify::rules {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array kMathOptions = {"-cl-denorms-are-zero"sv,          "-cl-no-signed-zeros"sv,
+                                     "-cl-unsafe-math-optimizations"sv, "-cl-finite-math-only"sv,
+                                     "-cl-fast-relaxed-math"sv,         "-cl-no-subgroup-ifp"sv};
+constexpr std::array kCompilerOptions = {"-cl-single-precision-constant"sv,
+                                         "-cl-fp32-correctly-rounded-divide-sqrt"sv,
+                                         "-cl-opt-disable"sv,
+                                         "-cl-strict-aliasing"sv,
+                                         "-cl-uniform-work-group-size"sv,
+                                         "-cl-mad-enable"sv,
+                                         "-cl-kernel-arg-info"sv,
+                                         "-cl-std=CL1.0"sv,
+                                         "-cl-std=CL1.1"sv,
+                                         "-cl-std=CL1.2"sv,
+                                         "-cl-std=CL2.0"sv,
+                                         "-cl-std=CL3.0"sv,
+                                         "-w"sv,
+                                         "-Werror"sv,
+                                         "-g"sv,
+                                         "-O0"sv,
+                                         "-O1"sv,
+                                         "-O2"sv,
+                                         "-O3"sv};
+constexpr std::array kLinkerOptions = {"-create-library"sv, "-enable-link-options"sv};
+
+cl_int codeFor(BuildStep step) {
+  if (step == BuildStep::Build) return CL_INVALID_BUILD_OPTIONS;
+  return step == BuildStep::Compile ? CL_INVALID_COMPILER_OPTIONS : CL_INVALID_LINKER_OPTIONS;
+}
+
+bool isSpace(char character) { return std::isspace(static_cast<unsigned char>(character)) != 0; }
+
+/// Double quotes group words and are dropped, and a backslash protects a quote or a space. Single quotes do the same
+/// around a path or a whole word, but in a macro's value they belong to a character constant.
+std::vector<std::string> splitWords(std::string_view text, BuildStep step) {
+  std::vector<std::string> words;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (isSpace(text[at])) continue;
+    std::string& word = words.emplace_back();
+    char quote = 0;
+    bool keepsQuote = false;
+    for (; at < text.size() && (quote || !isSpace(text[at])); ++at) {
+      const char character = text[at];
+      const bool escapes = character == '\\' && at + 1 < text.size() && (text[at + 1] == '"' || text[at + 1] == ' ');
+      if (escapes && quote != '\'') {
+        word += text[++at];
+      } else if (quote ? character == quote : character == '"' || character == '\'') {
+        if (!quote) keepsQuote = character == '\'' && !word.empty() && word != "-I" && word != "-D";
+        quote = quote ? '\0' : character;
+        if (keepsQuote) word += character;
+      } else {
+        word += character;
+      }
+    }
+    if (quote)
+      Refusal(Rule::BadBuildOption, codeFor(step), "a {} quote in the options is never closed", quote)
+          .note("options: {}", text)
+          .raise();
+  }
+  return words;
+}
+
+std::vector<std::string_view> fixedOptions(BuildStep step) {
+  std::vector<std::string_view> options(kMathOptions.begin(), kMathOptions.end());
+  const auto add = [&](const auto& more) { options.insert(options.end(), more.begin(), more.end()); };
+  step == BuildStep::Link ? add(kLinkerOptions) : add(kCompilerOptions);
+  return options;
+}
+
+bool takesValue(std::string_view word) {
+  return word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I");
+}
+
+[[noreturn]] void unknownOption(const std::string& word, std::string_view text, BuildStep step) {
+  Refusal refusal(Rule::BadBuildOption, codeFor(step), "'{}' is not a {} option", word,
+                  step == BuildStep::Link ? "linker" : "compiler");
+  refusal.note("options: {}", text);
+  if (!word.starts_with('-')) refusal.help("put double quotes around a path or a macro value that has spaces").raise();
+  const std::string_view nearest = nearestName(word, fixedOptions(step));
+  if (!nearest.empty() && word.size() > 3) refusal.help("did you mean {}?", nearest).raise();
+  refusal.help("pass a vendor's option only on that vendor's devices").raise();
+}
+
+}  // namespace
+
+std::vector<std::string> parseBuildOptions(std::string_view text, BuildStep step) {
+  const std::vector<std::string> words = splitWords(text, step);
+  const std::vector<std::string_view> fixed = fixedOptions(step);
+  std::vector<std::string> options;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    std::string& option = options.emplace_back(*word);
+    if (step != BuildStep::Link && takesValue(option)) {
+      if (option.size() == 2 && word + 1 != words.end()) option += *++word;
+      if (option.size() == 2)
+        Refusal(Rule::BadBuildOption, codeFor(step), "{} needs a value after it", option)
+            .note("options: {}", text)
+            .raise();
+      continue;
+    }
+    // Clang's warning switches, but not -Wl, and its kin, which pass on other options.
+    const bool controlsWarning =
+        step != BuildStep::Link && option.starts_with("-W") && option.find(',') == std::string::npos;
+    if (!controlsWarning && std::ranges::count(fixed, option) == 0) unknownOption(option, text, step);
+  }
+  if (std::ranges::count(options, "-enable-link-options") > std::ranges::count(options, "-create-library")) {
+    Refusal(Rule::BadBuildOption, codeFor(step), "-enable-link-options needs -create-library").raise();
+  }
+  return options;
+}
+
+}  // namespace clarify::rules

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "rules/parameters.hpp"
+
+namespace clarify::rules {
+
+/// `event` names an entry of a list, which was made by `madeBy`.
+Refusal awaitedEventFailed(std::string_view event, std::string_view madeBy, cl_int status);
+
+void checkIsUserEvent(cl_command_type type, std::string_view madeBy);
+void checkUserEventStatus(cl_int status);
+Refusal userEventAlreadySet(cl_int status);
+
+void checkCallbackStatus(cl_int status);
+void checkHasTimes(cl_command_type type, bool queueProfiles, cl_int status, std::string_view madeBy);
+
+}  // namespace clarify::rules

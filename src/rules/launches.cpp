@@ -1,0 +1,225 @@
+#include "rules/launches.hpp"
+
+#include "rules/arguments.hpp"
+#include "rules/buffers.hpp"
+#include "support/arithmetic.hpp"
+
+namespace clarify::rules {
+namespace {
+
+size_t volumeOf(const Size3& size) { return saturatingMultiply(saturatingMultiply(size[0], size[1]), size[2]); }
+
+class RangeChecker {
+ public:
+  RangeChecker(const KernelInfo& kernel, const DeviceFacts& device, const NDRange& range)
+      : kernel_(kernel), device_(device), range_(range), local_(range.local.value_or(Size3{1, 1, 1})) {}
+
+  void checkIds() const {
+    const size_t largest = ~size_t{0} >> (64 - device_.addressBits);
+    for (size_t d = 0; d < 3; ++d) {
+      const bool sizeFits = range_.global[d] <= largest && volumeOf(range_.global) < ~size_t{0} / 2;
+      if (sizeFits && range_.offset[d] <= largest - range_.global[d]) continue;
+      Refusal(Rule::RangeOverflow, sizeFits ? CL_INVALID_GLOBAL_OFFSET : CL_INVALID_GLOBAL_WORK_SIZE,
+              "the ids of '{}' do not fit the {} bits of size_t on {}", kernel_.name, device_.addressBits, device_.name)
+          .note("global {}, offset {}", text(range_.global), text(range_.offset))
+          .help("check for a negative number, and that the arrays hold size_t and not int")
+          .raise();
+    }
+  }
+
+  void checkGroup() const {
+    if (requiresSize() && local_ != required()) refuseForRequiredSize();
+    for (size_t d = 0; d < 3; ++d) {
+      if (local_[d] == 0)
+        checkNotZero(format("local_work_size[{}] of '{}'", d, kernel_.name), 0, CL_INVALID_WORK_GROUP_SIZE);
+    }
+    checkDeviceLimits();
+    if (needsUniformGroups() && !divides(local_)) refuseForRemainder();
+  }
+
+ private:
+  bool requiresSize() const { return kernel_.requiredGroupSize[0] != 0; }
+  Size3 required() const {
+    return {kernel_.requiredGroupSize[0], kernel_.requiredGroupSize[1], kernel_.requiredGroupSize[2]};
+  }
+  bool needsUniformGroups() const { return kernel_.needsUniformGroups || !device_.nonUniformGroups; }
+  std::string text(const Size3& size) const { return join(std::span(size).first(range_.dimensions), "x"); }
+
+  bool divides(const Size3& local) const {
+    return range_.global[0] % local[0] == 0 && range_.global[1] % local[1] == 0 && range_.global[2] % local[2] == 0;
+  }
+
+  Size3 paddedRange(const Size3& local) const {
+    return {roundUp(range_.global[0], local[0]), roundUp(range_.global[1], local[1]),
+            roundUp(range_.global[2], local[2])};
+  }
+
+  /// The largest group, no larger than the one asked for, with which this very launch is accepted.
+  Size3 nearestValidGroup() const {
+    Size3 best = {1, 1, 1};
+    const auto largest = [&](size_t d, size_t room) { return std::min({local_[d], device_.maxItemSizes[d], room}); };
+    for (size_t x = largest(0, device_.maxGroupSize); x > 0; --x) {
+      for (size_t y = largest(1, device_.maxGroupSize / x); y > 0; --y) {
+        for (size_t z = largest(2, device_.maxGroupSize / x / y); z > 0; --z) {
+          if (x * y * z > volumeOf(best) && divides({x, y, z})) best = {x, y, z};
+        }
+      }
+    }
+    return best;
+  }
+
+  Refusal& withSizes(Refusal&& refusal) const {
+    return refusal.note("global {}, local {}", text(range_.global), text(local_));
+  }
+
+  [[noreturn]] void refuseForRequiredSize() const {
+    const size_t used = required()[2] > 1 ? 3 : 1 + static_cast<size_t>(required()[1] > 1);
+    const std::string size =
+        join(std::span(kernel_.requiredGroupSize).first(std::max<size_t>(used, range_.dimensions)), "x");
+    Refusal refusal =
+        withSizes({Rule::GroupDiffersFromRequired, CL_INVALID_WORK_GROUP_SIZE,
+                   "'{}' must run in groups of {}, but the launch asks for {}", kernel_.name, size, text(local_)});
+    refusal.note("the kernel is declared with reqd_work_group_size({})", join(required(), ", "));
+    if (local_ == range_.global) refusal.note("the local size is that of one group, not of the whole range");
+    if (used > range_.dimensions) refusal.help("use work_dim {} and local {}", used, size).raise();
+    if (!needsUniformGroups() || divides(required())) refusal.help("use local {}", size).raise();
+    refusal
+        .help("use local {} and global {}, and let the extra work-items do nothing", size,
+              text(paddedRange(required())))
+        .raise();
+  }
+
+  void checkDeviceLimits() const {
+    const auto [size, limit] = std::ranges::mismatch(local_, device_.maxItemSizes, std::less_equal());
+    if (size == local_.end() && volumeOf(local_) <= device_.maxGroupSize) return;
+    Refusal refusal = withSizes({Rule::GroupExceedsDeviceLimit,
+                                 size == local_.end() ? CL_INVALID_WORK_GROUP_SIZE : CL_INVALID_WORK_ITEM_SIZE,
+                                 "'{}' cannot run in groups of {} on {}", kernel_.name, text(local_), device_.name});
+    refusal.note("a group has {} work-items, and CL_DEVICE_MAX_WORK_GROUP_SIZE is {}", volumeOf(local_),
+                 device_.maxGroupSize);
+    if (size != local_.end()) refusal.note("CL_DEVICE_MAX_WORK_ITEM_SIZES is {}", join(device_.maxItemSizes, "x"));
+    if (requiresSize())
+      refusal.help("change the kernel's reqd_work_group_size, for example to {}", text(nearestValidGroup())).raise();
+    refusal.help("use local {}, or NULL to let the driver choose", text(nearestValidGroup())).raise();
+  }
+
+  [[noreturn]] void refuseForRemainder() const {
+    Refusal refusal = withSizes({Rule::RangeNotMultipleOfGroup, CL_INVALID_WORK_GROUP_SIZE,
+                                 "groups of {} do not divide the global size {} of '{}'", text(local_),
+                                 text(range_.global), kernel_.name});
+    refusal.help("use global {}, and let the extra work-items do nothing", text(paddedRange(local_)));
+    if (!requiresSize()) refusal.help("or use local {}, or NULL to let the driver choose", text(nearestValidGroup()));
+    if (device_.nonUniformGroups)
+      refusal.help("or build with -cl-std=CL3.0, which allows a smaller last group on this device");
+    refusal.raise();
+  }
+
+  const KernelInfo& kernel_;
+  const DeviceFacts& device_;
+  const NDRange& range_;
+  Size3 local_;
+};
+
+void checkLocalMemory(const KernelInfo& kernel, const DeviceFacts& device, std::span<const ArgumentFacts> arguments) {
+  const size_t total = localMemoryUse(kernel, arguments);
+  if (total <= device.localMemory) return;
+  Refusal refusal(Rule::LocalMemoryExceeded, CL_OUT_OF_RESOURCES, "'{}' needs {} bytes of local memory, but {} has {}",
+                  kernel.name, total, device.name, device.localMemory);
+  for (const LocalVariable& variable : kernel.localVariables)
+    refusal.note("{} bytes for variable '{}'", variable.size, variable.name);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].localBytes)
+      refusal.note("{} bytes for argument {} '{}'", arguments[i].localBytes, i, kernel.parameters[i].name);
+  }
+  refusal
+      .help("save {} bytes, for example with smaller groups or tiles; local memory is sized for one group",
+            total - device.localMemory)
+      .raise();
+}
+
+void checkCounts(const KernelInfo& kernel, const DeviceFacts& device) {
+  const auto check = [&](std::string_view what, size_t count, size_t limit, std::string_view query) {
+    if (count <= limit) return;
+    Refusal(Rule::TooManyArguments, CL_OUT_OF_RESOURCES, "'{}' takes {} {}, but {} allows {}", kernel.name, count, what,
+            device.name, limit)
+        .note("the limit is {}", query)
+        .help("join several arguments in one buffer, or split the kernel")
+        .raise();
+  };
+  const auto count = [&](auto value, auto member) {
+    return static_cast<size_t>(std::ranges::count(kernel.parameters, value, member));
+  };
+  const ImageLimits& images = device.images;
+  check("images to read", count(ImageAccess::ReadOnly, &Parameter::access), images.readArguments,
+        "CL_DEVICE_MAX_READ_IMAGE_ARGS");
+  check("images to write", count(ImageAccess::WriteOnly, &Parameter::access), images.writeArguments,
+        "CL_DEVICE_MAX_WRITE_IMAGE_ARGS");
+  check("images to read and write", count(ImageAccess::ReadWrite, &Parameter::access), images.readWriteArguments,
+        "CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS");
+  check("samplers", count(ParameterKind::Sampler, &Parameter::kind), images.samplers, "CL_DEVICE_MAX_SAMPLERS");
+  check("constant pointers", count(ParameterKind::ConstantPointer, &Parameter::kind), device.constantArguments,
+        "CL_DEVICE_MAX_CONSTANT_ARGS");
+  size_t bytes = 0;
+  for (const Parameter& parameter : kernel.parameters)
+    bytes += parameter.kind == ParameterKind::Value ? parameter.size : device.addressBits / 8;
+  check("bytes of arguments", bytes, device.parameterBytes, "CL_DEVICE_MAX_PARAMETER_SIZE");
+}
+
+}  // namespace
+
+NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, cl_uint dimensions, const size_t* offset,
+                     const size_t* global, const size_t* local) {
+  if (dimensions < 1 || dimensions > 3) {
+    Refusal(Rule::WorkDimensions, CL_INVALID_WORK_DIMENSION, "work_dim is {} for '{}', but must be 1, 2 or 3",
+            dimensions, kernel.name)
+        .help("pass the length of the global_work_size array")
+        .raise();
+  }
+  NDRange range{.dimensions = dimensions};
+  if (offset) std::copy_n(offset, dimensions, range.offset.begin());
+  if (global) std::copy_n(global, dimensions, range.global.begin());
+  if (!global) range.global[0] = 0;
+  if (local) std::copy_n(local, dimensions, range.local.emplace(Size3{1, 1, 1}).begin());
+  const auto& required = kernel.requiredGroupSize;
+  if (!local && required[0] != 0) range.local = {required[0], required[1], required[2]};
+  if (range.isEmpty()) return range;
+  const RangeChecker checker(kernel, device, range);
+  checker.checkIds();
+  checker.checkGroup();
+  return range;
+}
+
+size_t localMemoryUse(const KernelInfo& kernel, std::span<const ArgumentFacts> arguments) {
+  size_t total = 0;
+  for (const LocalVariable& variable : kernel.localVariables) total += variable.size;
+  for (const ArgumentFacts& argument : arguments) total = saturatingAdd(total, argument.localBytes);
+  return total;
+}
+
+void checkResources(const KernelInfo& kernel, const DeviceFacts& device, std::span<const ArgumentFacts> arguments) {
+  checkLocalMemory(kernel, device, arguments);
+  checkCounts(kernel, device);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const MemoryFacts* memory = arguments[i].memory;
+    if (!memory) continue;
+    if (memory->isSubBuffer && memory->rootOffset % device.baseAlignment != 0) {
+      checkSubBufferAlignment(argumentName(kernel, i), memory->rootOffset, std::array{&device});
+    }
+    if (kernel.parameters[i].kind != ParameterKind::ConstantPointer || memory->size <= device.constantBuffer) continue;
+    Refusal(Rule::ConstantArgumentTooLarge, CL_OUT_OF_RESOURCES,
+            "{} has {} bytes, but a constant buffer on {} may have {}", argumentName(kernel, i), memory->size,
+            device.name, device.constantBuffer)
+        .note("the limit is CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE")
+        .help("declare it as 'global const {}'", kernel.parameters[i].type)
+        .raise();
+  }
+}
+
+size_t checkSizeArray(std::string_view parameter, size_t bytes) {
+  if (bytes != 0 && bytes <= sizeof(Size3) && bytes % sizeof(size_t) == 0) return bytes / sizeof(size_t);
+  Refusal(Rule::QuerySize, CL_INVALID_VALUE, "{} is {}, but must be the size of 1, 2 or 3 values of size_t", parameter,
+          bytes)
+      .raise();
+}
+
+}  // namespace clarify::rules

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "protocol/module.hpp"
+#include "rules/memory_facts.hpp"
+#include "rules/parameters.hpp"
+
+namespace clarify {
+
+/// Dimensions that the launch lacks have offset 0 and size 1.
+struct NDRange {
+  cl_uint dimensions = 1;
+  Size3 offset = {0, 0, 0};
+  Size3 global = {1, 1, 1};
+  std::optional<Size3> local;  ///< Absent when the device chooses.
+
+  bool isEmpty() const { return std::ranges::count(global, 0) != 0; }
+};
+
+namespace rules {
+
+/// Reads the parameters of clEnqueueNDRangeKernel. Without a local size, the kernel's required one is used.
+NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, cl_uint dimensions, const size_t* offset,
+                     const size_t* global, const size_t* local);
+
+/// What a launch gives for one parameter.
+struct ArgumentFacts {
+  const MemoryFacts* memory = nullptr;
+  size_t localBytes = 0;
+};
+
+size_t localMemoryUse(const KernelInfo& kernel, std::span<const ArgumentFacts> arguments);
+void checkResources(const KernelInfo& kernel, const DeviceFacts& device, std::span<const ArgumentFacts> arguments);
+
+/// The array that clGetKernelSubGroupInfo reads or writes must hold 1 to 3 sizes. Gives how many it does.
+size_t checkSizeArray(std::string_view parameter, size_t bytes);
+
+}  // namespace rules
+}  // namespace clarify

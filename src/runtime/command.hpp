@@ -1,0 +1,36 @@
+#pragma once
+
+#include "runtime/event.hpp"
+
+namespace clarify {
+
+/// Work in a queue, which runs once the events that it depends on have finished.
+class Command final : public Event, public std::enable_shared_from_this<Command> {
+ public:
+  Command(std::shared_ptr<Queue> queue, cl_command_type type, Work work);
+
+  const Queue* queue() const override { return queue_.get(); }
+  bool isTimed() const { return isTimed_; }
+  /// For a CL_PROFILING_COMMAND_* query from QUEUED to END, once the command is complete.
+  cl_ulong time(cl_profiling_info moment) const { return times_.at(moment - CL_PROFILING_COMMAND_QUEUED); }
+
+  void dependOn(Event& event, bool sharesFailure);
+  /// Ends the declaration of dependencies. If none is pending and the work is brief, or the caller is about to wait
+  /// for it anyway, it runs on this thread.
+  void start(bool callerWaits);
+  void dependencyFinished(bool failed);
+
+ private:
+  void stamp(cl_profiling_info moment);
+  void submit(bool onThisThread);
+  void execute();
+
+  std::shared_ptr<Queue> queue_;
+  Work work_;
+  bool isTimed_;
+  std::array<cl_ulong, 4> times_{};
+  std::atomic<size_t> pending_ = 1;
+  std::atomic<bool> dependencyFailed_ = false;
+};
+
+}  // namespace clarify

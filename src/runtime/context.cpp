@@ -1,0 +1,31 @@
+#include "runtime/context.hpp"
+
+#include "report/publish.hpp"
+
+namespace clarify {
+
+Context::Context(DeviceList devices, std::vector<cl_context_properties> properties, Listener listener)
+    : Object(kKind), devices_(std::move(devices)), properties_(std::move(properties)), listener_(std::move(listener)) {
+  for (const auto& device : devices_) deviceFacts_.push_back(&device->facts());
+}
+
+void Context::report(const Report& report) const {
+  publish(report);
+  if (listener_ && infoOf(report.rule).severity != Severity::Probe) listener_(toText(report));
+}
+
+Report reportOfCurrentException() {
+  try {
+    throw;
+  } catch (const Refusal& refusal) {
+    return refusal.report();
+  } catch (const std::bad_alloc&) {
+    return Refusal(Rule::OutOfMemory, CL_OUT_OF_HOST_MEMORY, "the host is out of memory")
+        .help("release objects that are no longer needed, and check the process's memory limits")
+        .report();
+  } catch (const std::exception& error) {
+    return Refusal(Rule::SystemFailure, CL_OUT_OF_RESOURCES, "{}", error.what()).report();
+  }
+}
+
+}  // namespace clarify

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "runtime/destructor_callbacks.hpp"
+#include "runtime/device.hpp"
+#include "runtime/svm_heap.hpp"
+
+namespace clarify {
+
+class Context final : public Object {
+ public:
+  static constexpr ObjectKind kKind = ObjectKind::Context;
+  using Listener = std::function<void(const std::string& text)>;
+
+  Context(DeviceList devices, std::vector<cl_context_properties> properties, Listener listener);
+
+  const DeviceList& devices() const { return devices_; }
+  Devices deviceFacts() const { return deviceFacts_; }
+  const std::vector<cl_context_properties>& properties() const { return properties_; }
+  SvmHeap& svm() { return svm_; }
+  DestructorCallbacks& destructorCallbacks() { return destructorCallbacks_; }
+
+  /// Publishes the report, and tells the application's callback.
+  void report(const Report& report) const;
+
+ private:
+  DestructorCallbacks destructorCallbacks_;
+  DeviceList devices_;
+  std::vector<const DeviceFacts*> deviceFacts_;
+  std::vector<cl_context_properties> properties_;
+  Listener listener_;
+  SvmHeap svm_;
+};
+
+/// The report for the exception that is being handled, whatever its type.
+Report reportOfCurrentException();
+
+}  // namespace clarify

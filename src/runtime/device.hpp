@@ -1,0 +1,93 @@
+#pragma once
+
+#include <functional>
+
+#include "protocol/messages.hpp"
+#include "rules/launches.hpp"
+#include "runtime/object.hpp"
+
+namespace clarify {
+
+class Memory;
+
+/// What a command does. It may throw a Refusal, which fails the command.
+struct Work {
+  std::function<void()> run;
+  /// It surely takes less time than handing it to another thread would.
+  bool isBrief = false;
+};
+
+/// The value of one parameter in a launch. The parameter's kind says which member counts.
+struct Argument {
+  std::string bytes;  ///< A value, or an SVM pointer.
+  std::shared_ptr<Memory> memory;
+  size_t localBytes = 0;
+  uint32_t samplerBits = 0;
+};
+
+struct Launch {
+  const KernelInfo& kernel;
+  NDRange range;
+  std::vector<Argument> arguments;
+  size_t largestSvmAllocation = 0;
+};
+
+/// A linked program as one device runs it. It owns that device's program-scope variables.
+class Executable {
+ public:
+  Executable() = default;
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+  virtual ~Executable() = default;
+};
+
+/// What the runtime needs of any device.
+class Device : public Object, public std::enable_shared_from_this<Device> {
+ public:
+  static constexpr ObjectKind kKind = ObjectKind::Device;
+
+  const DeviceFacts& facts() const { return facts_; }
+  /// Null for a root device.
+  const std::shared_ptr<Device>& parent() const { return parent_; }
+  /// The properties that a sub-device was made with.
+  const std::vector<cl_device_partition_property>& partition() const { return partition_; }
+
+  /// Fills in the request's dialect.
+  virtual BuildReply build(BuildRequest request) = 0;
+  virtual std::string toBinary(const Module& module) const = 0;
+  /// Throws a Refusal that says what is wrong with the binary.
+  virtual Module fromBinary(std::string_view binary) = 0;
+  virtual std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) = 0;
+
+  /// `executable` was loaded by this device or an ancestor. Whatever can fail does so here, not in the work.
+  virtual Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) = 0;
+  /// Runs the task on one of the device's own threads.
+  virtual void post(std::function<void()> task) = 0;
+
+  using SubDevices = std::vector<std::shared_ptr<Device>>;
+  virtual cl_device_affinity_domain affinityDomains() const = 0;
+  virtual SubDevices split(std::span<const cl_uint> sizes, std::vector<cl_device_partition_property> partition) = 0;
+  virtual SubDevices split(cl_device_affinity_domain domain) = 0;
+
+ protected:
+  Device(DeviceFacts facts, std::shared_ptr<Device> parent, std::vector<cl_device_partition_property> partition)
+      : Object(kKind), facts_(std::move(facts)), parent_(std::move(parent)), partition_(std::move(partition)) {}
+
+ private:
+  DeviceFacts facts_;
+  std::shared_ptr<Device> parent_;
+  std::vector<cl_device_partition_property> partition_;
+};
+
+using DeviceList = std::vector<std::shared_ptr<Device>>;
+
+/// The position of the device in the list, or else of its nearest ancestor there.
+inline std::optional<size_t> indexOfDevice(const DeviceList& devices, const Device& device) {
+  for (const Device* candidate = &device; candidate; candidate = candidate->parent().get()) {
+    const auto found = std::ranges::find(devices, candidate, &std::shared_ptr<Device>::get);
+    if (found != devices.end()) return found - devices.begin();
+  }
+  return std::nullopt;
+}
+
+}  // namespace clarify

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+
+#include "runtime/context.hpp"
+
+namespace clarify {
+
+class Command;
+class Queue;
+
+/// Nanoseconds on the clock that profiling and the timer queries share.
+cl_ulong currentTime();
+
+/// A status that only falls, from CL_QUEUED to CL_COMPLETE or to an error. On its own it is a user event.
+class Event : public Object {
+ public:
+  static constexpr ObjectKind kKind = ObjectKind::Event;
+  using Callback = std::function<void(cl_int status)>;
+
+  explicit Event(std::shared_ptr<Context> context) : Event(std::move(context), CL_COMMAND_USER, CL_SUBMITTED) {}
+
+  cl_command_type type() const { return type_; }
+  cl_int status() const { return status_.load(std::memory_order_acquire); }
+  bool isFinished() const { return status() <= CL_COMPLETE; }
+  /// Null for a user event.
+  virtual const Queue* queue() const { return nullptr; }
+
+  /// Gives the final status.
+  cl_int wait();
+  /// Calls back once the status has reached `trigger`, which may be at once. No lock is held meanwhile.
+  void addCallback(cl_int trigger, Callback callback);
+  /// Tells the command when this event finishes. False if it already has.
+  bool addDependent(std::shared_ptr<Command> command, bool sharesFailure);
+  /// False if the event had already finished.
+  bool advance(cl_int status);
+
+  /// Only a callback has reason to use an event that the application has released.
+  bool isUsableAfterRelease() const override { return hadCallbacks_; }
+
+ protected:
+  Event(std::shared_ptr<Context> context, cl_command_type type, cl_int status)
+      : Object(kKind, std::move(context)), type_(type), status_(status) {}
+
+ private:
+  struct Dependent {
+    std::shared_ptr<Command> command;
+    bool sharesFailure;
+  };
+  struct PendingCallback {
+    cl_int trigger;
+    Callback callback;
+  };
+
+  cl_command_type type_;
+  std::atomic<cl_int> status_;
+  std::atomic<bool> hadCallbacks_ = false;
+  std::mutex mutex_;
+  std::condition_variable finished_;
+  std::vector<Dependent> dependents_;
+  std::vector<PendingCallback> callbacks_;
+};
+
+using EventList = std::vector<std::shared_ptr<Event>>;
+
+}  // namespace clarify

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "runtime/program.hpp"
+
+namespace clarify {
+
+class Kernel final : public Object {
+ public:
+  static constexpr ObjectKind kKind = ObjectKind::Kernel;
+
+  /// Throws a Refusal unless every device with an executable has this kernel, with one signature.
+  Kernel(std::shared_ptr<Program> program, const std::string& name);
+  /// A clone, with the same arguments.
+  explicit Kernel(const Kernel& original, std::in_place_t);
+
+  /// The names of the kernels that can be created. Throws a Refusal if the program is not built.
+  static std::vector<std::string> namesIn(const Program& program);
+
+  const std::shared_ptr<Program>& program() const { return attachment_.program(); }
+  /// The signature, which all devices share.
+  const KernelInfo& info() const { return *info_; }
+
+  bool isCompiledWith(std::string_view option) const;
+
+  struct Definition {
+    const KernelInfo* info = nullptr;
+    std::shared_ptr<Executable> executable;
+  };
+  /// Throws a Refusal if the program is not built for the device.
+  const Definition& definitionOn(const Device& device) const;
+
+  void setArgument(cl_uint index, Argument value);
+  /// Remembers why an argument could not be set, for the launch that will miss it.
+  void noteFailure(cl_uint index, std::string message);
+  /// Throws a Refusal if one is unset or released.
+  std::vector<Argument> arguments() const;
+  size_t localMemoryUse(const Device& device) const;
+
+ private:
+  struct StoredArgument {
+    std::optional<Argument> value;
+    /// The specification does not let a kernel keep its memory objects alive.
+    std::optional<std::weak_ptr<Memory>> memory;
+    std::string failure;
+  };
+
+  Program::Attachment attachment_;
+  std::vector<Program::Build> builds_;
+  std::vector<Definition> definitions_;
+  const KernelInfo* info_ = nullptr;
+  mutable std::mutex mutex_;
+  std::vector<StoredArgument> arguments_;
+};
+
+}  // namespace clarify

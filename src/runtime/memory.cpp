@@ -1,0 +1,69 @@
+#include "runtime/memory.hpp"
+
+#include <cstring>
+
+#include "protocol/launch_abi.hpp"
+#include "runtime/transfers.hpp"
+
+namespace clarify {
+
+Memory::Memory(std::shared_ptr<Context> context, Description description)
+    : Object(kKind, std::move(context)),
+      parent_(std::move(description.parent)),
+      facts_(description.facts),
+      properties_(std::move(description.properties)) {
+  facts_.root = parent_ ? parent_->facts_.root : this;
+  if (parent_) {
+    facts_.rootOffset = parent_->facts_.rootOffset + description.offset;
+    data_ = parent_->data_ + description.offset;
+  } else if (facts_.flags & CL_MEM_USE_HOST_PTR) {
+    data_ = static_cast<std::byte*>(description.hostPointer);
+  } else {
+    allocate(description.hostPointer);
+  }
+}
+
+void Memory::allocate(const void* contents) {
+  ImageFacts& image = facts_.image;
+  const Box given{0, image.rowPitch, image.slicePitch};
+  if (facts_.isImage()) {
+    image.rowPitch = image.size[0] * image.pixelBytes;
+    image.slicePitch = image.rowPitch * image.size[1];
+    facts_.size = image.slicePitch * image.size[2];
+  }
+  try {
+    storage_ = AlignedMemory(facts_.size, kBlockAlignment);
+  } catch (const std::bad_alloc&) {
+    Refusal(Rule::OutOfMemory, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host cannot provide {} bytes", facts_.size)
+        .raise();
+  }
+  data_ = storage_.data();
+  if (contents && facts_.isImage()) {
+    copyBox(data_, {0, image.rowPitch, image.slicePitch}, contents, given,
+            {image.rowPitch, image.size[1], image.size[2]});
+  } else if (contents) {
+    std::memcpy(data_, contents, facts_.size);
+  }
+}
+
+void* Memory::map(const Box& box, const Size3& region, bool writes) {
+  const rules::Mapping mapping{data_ + box.offset, box, region, writes};
+  const std::lock_guard lock(mutex_);
+  rules::checkNewMapping(mapping, mappings_);
+  mappings_.push_back(mapping);
+  return data_ + box.offset;
+}
+
+void Memory::unmap(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(mappings_, pointer, &rules::Mapping::pointer);
+  if (found == mappings_.end()) rules::pointerNotMapped(pointer, mappings_).raise();
+  mappings_.erase(found);
+}
+
+size_t Memory::mapCount() const {
+  const std::lock_guard lock(mutex_);
+  return mappings_.size();
+}
+
+}  // namespace clarify

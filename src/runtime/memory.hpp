@@ -1,0 +1,49 @@
+#pragma once
+
+#include "rules/transfers.hpp"
+#include "runtime/context.hpp"
+
+namespace clarify {
+
+/// A buffer, a sub-buffer or an image. Its bytes are in the host's memory, so mapping it copies nothing.
+class Memory final : public Object {
+ public:
+  static constexpr ObjectKind kKind = ObjectKind::Memory;
+
+  struct Description {
+    MemoryFacts facts;  ///< An image's pitches are those of the host's data or of the parent.
+    void* hostPointer = nullptr;
+    std::shared_ptr<Memory> parent;
+    size_t offset = 0;  ///< Into the parent.
+    std::vector<cl_mem_properties> properties;
+  };
+  Memory(std::shared_ptr<Context> context, Description description);
+
+  const MemoryFacts& facts() const { return facts_; }
+  std::byte* data() const { return data_; }
+  const std::shared_ptr<Memory>& parent() const { return parent_; }
+  const std::vector<cl_mem_properties>& properties() const { return properties_; }
+  DestructorCallbacks& destructorCallbacks() { return destructorCallbacks_; }
+
+  /// The box as it lies in the object that owns the bytes.
+  Box inRoot(Box box) const { return {box.offset + facts_.rootOffset, box.rowPitch, box.slicePitch}; }
+
+  void* map(const Box& box, const Size3& region, bool writes);
+  void unmap(const void* pointer);
+  size_t mapCount() const;
+
+ private:
+  void allocate(const void* contents);
+
+  // The parent goes last, so that its callbacks follow ours.
+  std::shared_ptr<Memory> parent_;
+  DestructorCallbacks destructorCallbacks_;
+  MemoryFacts facts_;
+  std::vector<cl_mem_properties> properties_;
+  AlignedMemory storage_;
+  std::byte* data_ = nullptr;
+  mutable std::mutex mutex_;
+  std::vector<rules::Mapping> mappings_;
+};
+
+}  // namespace clarify

@@ -1,0 +1,46 @@
+#include "runtime/queue.hpp"
+
+namespace clarify {
+
+Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, cl_command_queue_properties properties,
+             std::vector<cl_queue_properties> propertyList)
+    : Object(kKind, std::move(context)),
+      device_(std::move(device)),
+      properties_(properties),
+      propertyList_(std::move(propertyList)) {}
+
+void Queue::add(const std::shared_ptr<Command>& command, const EventList& waitList) {
+  for (const auto& event : waitList) command->dependOn(*event, /*sharesFailure=*/true);
+  const bool isBarrier = command->type() == CL_COMMAND_BARRIER;
+  const bool waitsForAll = waitList.empty() && (isBarrier || command->type() == CL_COMMAND_MARKER);
+
+  const std::lock_guard lock(mutex_);
+  if (barrier_) command->dependOn(*barrier_, /*sharesFailure=*/false);
+  if (waitsForAll) {
+    for (const auto& [key, earlier] : loose_) command->dependOn(*earlier, /*sharesFailure=*/false);
+    loose_.clear();
+  }
+  if (isBarrier || !(properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
+    barrier_ = command;
+  } else {
+    loose_.emplace(command.get(), command);
+  }
+}
+
+void Queue::forget(const Command& finished) {
+  const std::lock_guard lock(mutex_);
+  if (barrier_.get() == &finished) barrier_.reset();
+  loose_.erase(&finished);
+}
+
+void Queue::finish() {
+  EventList unfinished;
+  {
+    const std::lock_guard lock(mutex_);
+    if (barrier_) unfinished.push_back(barrier_);
+    for (const auto& [key, command] : loose_) unfinished.push_back(command);
+  }
+  for (const auto& event : unfinished) event->wait();
+}
+
+}  // namespace clarify

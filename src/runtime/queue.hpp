@@ -1,0 +1,39 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "runtime/command.hpp"
+
+namespace clarify {
+
+/// Orders commands by giving them dependencies. Commands go to the device as soon as they may run, so there is
+/// nothing to flush.
+class Queue final : public Object {
+ public:
+  static constexpr ObjectKind kKind = ObjectKind::Queue;
+
+  Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, cl_command_queue_properties properties,
+        std::vector<cl_queue_properties> propertyList);
+
+  const std::shared_ptr<Device>& device() const { return device_; }
+  cl_command_queue_properties properties() const { return properties_; }
+  const std::vector<cl_queue_properties>& propertyList() const { return propertyList_; }
+
+  /// Makes the command wait for the list, and for what the queue's order demands. The caller then starts it.
+  void add(const std::shared_ptr<Command>& command, const EventList& waitList);
+  void forget(const Command& finished);
+  void finish();
+
+ private:
+  std::shared_ptr<Device> device_;
+  cl_command_queue_properties properties_;
+  std::vector<cl_queue_properties> propertyList_;
+
+  std::mutex mutex_;
+  /// What every new command waits for: the last barrier, which in an in-order queue is the last command.
+  std::shared_ptr<Command> barrier_;
+  /// Other unfinished commands that no later command of the queue is known to wait for.
+  std::unordered_map<const Command*, std::shared_ptr<Command>> loose_;
+};
+
+}  // namespace clarify

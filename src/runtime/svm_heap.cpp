@@ -1,0 +1,30 @@
+#include "runtime/svm_heap.hpp"
+
+#include "protocol/launch_abi.hpp"
+
+namespace clarify {
+
+void* SvmHeap::allocate(size_t size, size_t alignment) {
+  AlignedMemory memory(size, std::max(alignment, kBlockAlignment));
+  void* pointer = memory.data();
+  const std::lock_guard lock(mutex_);
+  allocations_.emplace(reinterpret_cast<uintptr_t>(pointer), std::move(memory));
+  largest_ = std::max(largest_.load(), size);
+  return pointer;
+}
+
+bool SvmHeap::free(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  return allocations_.erase(reinterpret_cast<uintptr_t>(pointer)) != 0;
+}
+
+std::optional<size_t> SvmHeap::bytesFrom(const void* pointer) const {
+  const auto address = reinterpret_cast<uintptr_t>(pointer);
+  const std::lock_guard lock(mutex_);
+  const auto after = allocations_.upper_bound(address);
+  if (after == allocations_.begin()) return std::nullopt;
+  const auto& [start, memory] = *std::prev(after);
+  return address - start <= memory.size() ? std::optional(start + memory.size() - address) : std::nullopt;
+}
+
+}  // namespace clarify

@@ -1,0 +1,70 @@
+#include "runtime/transfers.hpp"
+
+#include <cstring>
+
+#include "runtime/memory.hpp"
+
+namespace clarify {
+namespace {
+
+bool isBrief(const Size3& region) {
+  constexpr size_t kBriefBytes = 32768;
+  return region[0] * region[1] * region[2] <= kBriefBytes;
+}
+
+template <class Visit>
+void forEachRow(const Size3& region, Visit visit) {
+  for (size_t slice = 0; slice < region[2]; ++slice) {
+    for (size_t row = 0; row < region[1]; ++row) {
+      visit([&](const Box& box) { return box.offset + slice * box.slicePitch + row * box.rowPitch; });
+    }
+  }
+}
+
+void fillRow(std::byte* row, size_t bytes, const std::string& pattern) {
+  if (pattern.find_first_not_of(pattern.front()) == std::string::npos) {
+    std::memset(row, pattern.front(), bytes);
+    return;
+  }
+  // Doubling up to a block that stays in the cache, and repeating that.
+  constexpr size_t kBlock = 16384;
+  size_t done = std::min(pattern.size(), bytes);
+  std::memcpy(row, pattern.data(), done);
+  while (done < bytes) {
+    const size_t count = std::min({done, bytes - done, kBlock});
+    std::memcpy(row + done, row, count);
+    done += count;
+  }
+}
+
+}  // namespace
+
+void copyBox(void* to, const Box& toBox, const void* from, const Box& fromBox, const Size3& region) {
+  forEachRow(region, [&](auto offsetIn) {
+    // A buffer that uses a host pointer may be read into that very pointer.
+    std::memmove(static_cast<std::byte*>(to) + offsetIn(toBox), static_cast<const std::byte*>(from) + offsetIn(fromBox),
+                 region[0]);
+  });
+}
+
+Place::Place(std::shared_ptr<Memory> memory, const Box& box)
+    : start(memory->data()), box(box), owner(std::move(memory)) {}
+
+Work copyWork(Place to, Place from, const Size3& region) {
+  return {
+      [to = std::move(to), from = std::move(from), region] { copyBox(to.start, to.box, from.start, from.box, region); },
+      isBrief(region)};
+}
+
+Work fillWork(Place to, const Size3& region, std::string pattern) {
+  return {[to = std::move(to), region, pattern = std::move(pattern)] {
+            forEachRow(region, [&](auto offsetIn) { fillRow(to.start + offsetIn(to.box), region[0], pattern); });
+          },
+          isBrief(region)};
+}
+
+Work noWork(std::vector<std::shared_ptr<Memory>> kept) {
+  return {[kept = std::move(kept)] {}, true};
+}
+
+}  // namespace clarify

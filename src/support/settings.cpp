@@ -1,0 +1,62 @@
+#include "support/settings.hpp"
+
+#include <bit>
+#include <charconv>
+#include <cstdlib>
+
+#include "support/immortal.hpp"
+#include "support/text.hpp"
+
+namespace clarify {
+namespace {
+
+/// A program that runs with privileges ignores its caller's environment.
+std::string_view variable(const char* name) {
+  const char* value = secure_getenv(name);
+  return value ? value : "";
+}
+
+class SettingsReader {
+ public:
+  Settings read() {
+    if (number("CLARIFY_CACHE", 1, "0 or 1", [](unsigned value) { return value <= 1; }))
+      result_.cacheFolder = cacheFolder();
+    result_.cpu = variable("CLARIFY_CPU");
+    result_.lanes = number("CLARIFY_LANES", 0, "1, 2, 4, 8, 16, 32 or 64",
+                           [](unsigned value) { return std::has_single_bit(value) && value <= 64; });
+    result_.threads = number("CLARIFY_THREADS", 0, "a number from 1", [](unsigned value) { return value > 0; });
+    result_.dumpsCode = !variable("CLARIFY_DUMP_DIR").empty();
+    return result_;
+  }
+
+ private:
+  unsigned number(const char* name, unsigned fallback, std::string_view expected, bool (*isValid)(unsigned)) {
+    const std::string_view text = variable(name);
+    if (text.empty()) return fallback;
+    unsigned value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error == std::errc() && end == text.data() + text.size() && isValid(value)) return value;
+    result_.problems.push_back(format("{} is '{}' but must be {}, so it is ignored", name, text, expected));
+    return fallback;
+  }
+
+  static std::filesystem::path cacheFolder() {
+    using std::filesystem::path;
+    std::error_code ignored;
+    if (const auto chosen = variable("CLARIFY_CACHE_DIR"); !chosen.empty()) return absolute(path(chosen), ignored);
+    if (const auto caches = variable("XDG_CACHE_HOME"); caches.starts_with('/')) return path(caches) / "clarify";
+    if (const auto home = variable("HOME"); home.starts_with('/')) return path(home) / ".cache/clarify";
+    return {};
+  }
+
+  Settings result_;
+};
+
+}  // namespace
+
+const Settings& settings() {
+  static const Immortal<Settings> current(SettingsReader().read());
+  return *current;
+}
+
+}  // namespace clarify

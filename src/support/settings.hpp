@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace clarify {
+
+/// The CLARIFY_* variables, which docs/settings.md describes. They are read once.
+struct Settings {
+  std::filesystem::path cacheFolder;  ///< Empty when there is no cache.
+  std::string cpu;
+  unsigned lanes = 0;
+  unsigned threads = 0;
+  bool dumpsCode = false;
+  /// A message for each variable whose value makes no sense, and which was ignored.
+  std::vector<std::string> problems;
+};
+
+const Settings& settings();
+
+}  // namespace clarify

@@ -1,0 +1,30 @@
+#define FMT_HEADER_ONLY
+#include "support/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <vector>
+
+namespace clarify {
+
+std::string formatArguments(fmt::string_view pattern, fmt::format_args arguments) {
+  return fmt::vformat(pattern, arguments);
+}
+
+size_t editDistance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const unsigned char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 0; i < b.size(); ++i) {
+      const bool same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(b[i]));
+      const size_t best = std::min({row[i] + 1, row[i + 1] + 1, diagonal + (same ? 0 : 1)});
+      diagonal = row[i + 1];
+      row[i + 1] = best;
+    }
+  }
+  return row.back();
+}
+
+}  // namespace clarify

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+namespace clarify {
+
+std::string formatArguments(fmt::string_view pattern, fmt::format_args arguments);
+
+/// fmt::format, compiled once and linked statically: the driver must not depend on the application's libfmt.
+template <class... Arguments>
+std::string format(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
+  return formatArguments(pattern, fmt::make_format_args(arguments...));
+}
+
+template <class Range, class Describe>
+std::string join(const Range& items, std::string_view separator, Describe describe) {
+  std::string text;
+  bool first = true;
+  for (const auto& item : items) {
+    if (!first) text += separator;
+    first = false;
+    text += describe(item);
+  }
+  return text;
+}
+
+template <class Range>
+std::string join(const Range& items, std::string_view separator) {
+  return join(items, separator, [](const auto& item) { return format("{}", item); });
+}
+
+/// The edits that turn one text into the other, where a change of case counts for nothing.
+size_t editDistance(std::string_view a, std::string_view b);
+
+/// The candidate that `name` is most likely a misspelling of, or nothing.
+template <class Range>
+std::string_view nearestName(std::string_view name, const Range& candidates) {
+  std::string_view nearest;
+  size_t least = name.size() / 3 + 2;
+  for (const std::string_view candidate : candidates) {
+    const size_t distance = editDistance(name, candidate);
+    if (distance >= least) continue;
+    least = distance;
+    nearest = candidate;
+  }
+  return nearest;
+}
+
+}  // namespace clarify

@@ -1,0 +1,84 @@
+import os
+import sys
+
+SQUARES = """
+    out = np.zeros(100, np.int32)
+    cells = cl.Buffer(context, 0, out.nbytes)
+    program = cl.Program(context, "kernel void k(global int* c) { int i = get_global_id(0); c[i] = i * i; }").build()
+    program.k(queue, out.shape, None, cells)
+    cl.enqueue_copy(queue, out, cells)
+    print(out.sum())
+"""
+
+
+def test_exit_status_and_words_are_the_commands(clarify):
+    done = clarify("run", "--", "sh", "-c", 'printf "%s|" "$@"; exit 7', "sh", "a b", "--help", "$HOME", "--")
+    assert (done.returncode, done.stdout, done.stderr) == (7, "a b|--help|$HOME|--|", "")
+
+
+def test_missing_command_is_named(clarify):
+    done = clarify("run", "--", "no-such-program")
+    assert done.returncode == 127 and "no-such-program" in done.stderr
+    assert clarify("run").returncode == 2
+
+
+def test_clarify_is_the_only_platform(clarify):
+    done = clarify("run", "--", "clinfo", "--list", OCL_ICD_VENDORS="/nowhere")
+    assert [line for line in done.stdout.splitlines() if "Platform" in line] == ["Platform #0: Clarify"]
+
+
+def test_clinfo_gets_every_answer(clarify):
+    done = clarify("run", "--", "clinfo")
+    assert "OpenCL 3.0" in done.stdout and ": error -" not in done.stdout and done.stderr == ""
+
+
+def test_compute_units_follow_the_affinity_mask(clarify):
+    core = min(os.sched_getaffinity(0))
+    done = clarify("run", "--", "taskset", "-c", core, clarify.path, "devices")
+    assert "compute units     1\n" in done.stdout
+
+
+def test_cache_fills_and_clears(clarify, tmp_path):
+    cache = {"CLARIFY_CACHE_DIR": tmp_path / "cache"}
+    for _ in range(2):
+        assert clarify.python(SQUARES, **cache).stdout == "328350\n"
+        assert "entries  2\n" in clarify("cache", **cache).stdout
+    assert "entries  0\n" in clarify("cache", "--clear", **cache).stdout
+
+
+def test_lower_cpu_gets_no_wider_instructions(clarify, tmp_path):
+    done = clarify.python(SQUARES, CLARIFY_CPU="x86-64-v2", CLARIFY_DUMP_DIR=tmp_path)
+    assert done.stdout == "328350\n"
+    code = os.popen(f"objdump -d {tmp_path}/k.so").read()
+    assert "pmulld" in code and "%ymm" not in code and "%zmm" not in code
+
+
+def test_bad_setting_is_named_and_ignored(clarify):
+    done = clarify.python(SQUARES, CLARIFY_LANES="3")
+    assert done.stdout == "328350\n" and "warning[bad-setting]: CLARIFY_LANES is '3'" in done.stderr
+
+
+def test_idle_workers_sleep(clarify):
+    done = clarify.python(SQUARES + """
+    import pathlib, time
+    def states():
+        return {task.joinpath("stat").read_text().split()[2] for task in pathlib.Path("/proc/self/task").iterdir()
+                if task.joinpath("comm").read_text() == "clarify-worker\\n"}
+    program.k(queue, (1,), None, cells, wait_for=[gate := cl.UserEvent(context)])
+    gate.set_status(0)
+    queue.finish()
+    while states() != {"S"}:
+        time.sleep(0.01)
+    """)
+    assert done.returncode == 0
+
+
+def test_misspelt_rule_gets_a_suggestion(clarify):
+    assert "did you mean 'argument-size'" in clarify("rules", "argument-sise").stderr
+    assert "argument-size" in clarify("rules").stdout
+
+
+def test_demo_is_refused_then_right(clarify):
+    done = clarify("run", "--", sys.executable, "examples/dot_product.py")
+    assert done.returncode == 0 and "they agree" in done.stdout
+    assert "'dot_product' must run in groups of 256, but the launch asks for 1048576" in done.stderr

@@ -1,0 +1,222 @@
+"""Seeded random OpenCL C kernels whose result the specification fixes exactly.
+
+They have no undefined behaviour and no race, and floating point only sees small integers. So every lowering, and
+every correct driver, must give the same bytes.
+"""
+import random
+from dataclasses import dataclass, field, replace
+
+INPUT_WORDS = 4096
+SLOTS = 8  # Words of `out`, and bytes of `bytes`, that each work-item owns.
+GROUPS = [(1, 1), (7, 1), (100, 1), (16, 1), (64, 1), (33, 1), (128, 1), (8, 8), (1, 24), (5, 3), (16, 2), (2, 9)]
+SCALARS = ["a", "b", "c", "d"]
+
+PROLOGUE = """#pragma OPENCL FP_CONTRACT OFF
+typedef struct { uint key; uchar tag; ushort pair[2]; } Record;
+constant uint table[8] = {3, 1, 4, 1, 5, 9, 2, 6};
+uint fold(uint* values, uint count) {
+  uint sum = 0;
+  for (uint i = 0; i < count; ++i) {
+    if (values[i] %% 7 == 3) return sum;
+    sum = sum * 3 + values[i];
+  }
+  return ~sum;
+}
+kernel void run(global const uint* in, global const uint* ones, global uint* out, global uchar* bytes,
+                global uint* counters, uint n) {
+  local uint shared[128];
+  const uint lid = get_local_id(1) * get_local_size(0) + get_local_id(0);
+  const uint size = get_local_size(0) * get_local_size(1);
+  const uint group = get_group_id(1) * get_num_groups(0) + get_group_id(0);
+  const uint items = get_global_size(0) * get_global_size(1);
+  const int x = get_global_id(0), y = get_global_id(1);
+  const int id = y * get_global_size(0) + x - get_global_offset(0);
+  uint a = in[id], b = lid, c = n, d = x, u = n + group;
+  uint4 v = (uint4)(a, b, 7, y);
+  uchar8 w = (uchar8)(a);
+  float3 f = (float3)(1, lid %% 8, 3);
+  ulong wide = a;
+  uint array[8] = {1, 2, 3};
+  uchar small[6] = {0};
+  Record records[2] = {{a, 1, {2, 3}}, {4, 5, {6, b}}};
+%s
+  out[id * 8] ^= a + b * 3 + c * 5 + d * 7 + u + v.x + v.y * 9 + v.z * 11 + v.w * 13 + as_uint2(w).x + as_uint2(w).y;
+  out[id * 8 + 1] ^= (uint)(f.x + f.y * 2 + f.z * 4) + (uint)wide + (uint)(wide >> 32) + array[a %% 8] + small[b %% 6] +
+                     records[c %% 2].key + records[d %% 2].pair[a %% 2] + records[1].tag;
+}
+"""
+
+
+@dataclass(frozen=True)
+class Scope:
+    depth: int = 0
+    converged: bool = True  # All work-items of the group are here, so a barrier is legal.
+    may_leave: bool = False  # Inside a loop that has no barrier, so any work-item may break or continue.
+    may_return: bool = False  # No barrier lies ahead.
+    counters: tuple = ()
+    uniform_counters: tuple = ()
+
+
+@dataclass
+class Kernel:
+    source: str
+    launches: list = field(default_factory=list)  # Of global size, local size and offset.
+
+
+class Generator:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.names = 0
+
+    def pick(self, *options):
+        chosen = self.random.choice(options)
+        return chosen() if callable(chosen) else chosen
+
+    def number(self, low, high):
+        return self.random.randint(low, high)
+
+    def fresh(self, prefix):
+        self.names += 1
+        return f"{prefix}{self.names}"
+
+    def uniform(self, scope):
+        """The same in a whole group, though `ones` hides that from the compiler."""
+        atom = self.pick("u", "n", "group", "ones[lid]", "in[group]", f"{self.number(0, 9)}u", *scope.uniform_counters)
+        return self.pick(atom, f"({atom} + u)", f"({atom} * {self.number(2, 9)}u + n)", f"(({atom} + u) >> 1)")
+
+    def index(self, scope):
+        """Into `in`, with room for a vector after it."""
+        shift = self.number(1, 20)
+        return self.pick(
+            "id", f"id + {shift}", f"id * {self.number(2, 5)}", "2000 - id", "3000 - 2 * id", "lid", "group",
+            f"clamp(x - {shift}, 0, {self.number(5, 150)})", f"min(lid + {shift}u, n)", f"(id + {shift}) % n",
+            f"id / {self.pick(4, 16, 64, 'n')}", f"(lid ^ {self.pick(1, 8, 32, '(n & 48)')})", "(id & 63)",
+            f"(x < {shift} ? {shift} - x : x - {shift})", f"abs(x - {shift})", "(uchar)(id + 200)",
+            f"(char)(id + {shift}) + 128", "((size_t)y * n + x)", f"(id >> {self.number(1, 6)})",
+            lambda: f"{self.value(scope, 1)} % 4000", lambda: f"id + {self.uniform(scope)} % 64")
+
+    def load(self, scope):
+        at = self.index(scope)
+        return self.pick(
+            f"in[{at}]", f"in[{at}]", f"(uint)((global const uchar*)in)[{at}]",
+            f"(uint)((global const short*)in)[{at}]", f"vload3(0, in + ({at})).{self.pick('x', 'y', 'z')}",
+            f"(uint)(((global const ulong*)in)[({at}) / 2] >> 20)", "(lid > 0 ? in[lid - 1] : 0)")
+
+    def value(self, scope, depth=3):
+        if depth == 0:
+            return self.pick(*SCALARS, *SCALARS, "lid", "(uint)id", "u", f"{self.number(0, 99)}u", "v.y", "(uint)w.s3",
+                             *scope.counters)
+        p, q = self.value(scope, depth - 1), self.value(scope, self.number(0, depth - 1))
+        return self.pick(
+            p, f"({p} + {q})", f"({p} - {q})", f"({p} * {q})", f"({p} ^ {q})", f"({p} & {q})", f"({p} | {q})",
+            f"({p} << {q})", f"({p} >> {q})", f"(uint)((int){p} >> 3)", f"({p} {self.pick('/', '%')} ({q} | 1))",
+            f"(uint)((int){p} {self.pick('/', '%')} (int)({q} % 9 + 1))", f"min({p}, {q})", f"rotate({p}, {q})",
+            f"popcount({p})", f"mul_hi({p}, {q})", f"add_sat({p}, {q})", f"array[{p} % 8]", f"(uint)small[{p} % 6]",
+            f"table[{p} & 7]", f"records[{p} % 2].key", f"(uint)convert_uchar_sat((int){p})",
+            lambda: f"({self.condition(scope, depth - 1)} ? {p} : {q})", lambda: self.load(scope),
+            lambda: self.load(scope))
+
+    def condition(self, scope, depth=2):
+        p = self.value(scope, depth)
+        simple = self.pick(f"{p} % {self.number(2, 5)} == 0", f"{p} & {1 << self.number(0, 4)}", f"{p} % 61 == 7",
+                           f"lid < {self.number(1, 70)}", f"(int){p} < {self.number(0, 50)}",
+                           f"{self.uniform(scope)} % 2 == 0")
+        if depth > 0 and self.number(0, 4) == 0:
+            return f"({simple}) {self.pick('&&', '||')} ({self.condition(scope, depth - 1)})"
+        return f"({simple})"
+
+    def simple(self, scope):
+        target, p, q = self.pick(*SCALARS), self.value(scope), self.value(scope, 1)
+        return self.pick(
+            f"{target} = {p};", f"{target} += {p};", f"{target} ^= {p};", f"{target} += {self.number(1, 5)};",
+            f"array[{q} % 8] += {p};", f"array[{self.uniform(scope)} % 8] = {p};", f"small[{q} % 6] = {p};",
+            f"v = v.wxyz + (uint4)({p}, 1, {q}, 2);", f"v.{self.pick('xz', 'wy', 'lo')} ^= (uint2)({p}, {q});",
+            f"v = select(v, (uint4)({p}), v > (uint4)({q}));", f"v += shuffle(v, (uint4)({q}, 1, 0, {p}));",
+            f"v ^= vload4(0, in + ({self.index(scope)}));",
+            f"v += ((global const uint4*)in)[({self.index(scope)}) / 4];",
+            f"w = w.s12345670 + as_uchar8((uint2)({p}, {q}));",
+            f"w.lo += vload4({self.index(scope)}, (global const uchar*)in);",
+            f"f = fmin(f.yzx * 2 + convert_float3(v.xyz % 16), (float3)({p} % 500));",
+            f"wide = wide * 6364136223846793005ul + {p};", f"wide += wide / ({q} | 1ul);",
+            f"records[{q} % 2].pair[{target} % 2] += {p};", f"records[{q} % 2] = records[1 - {q} % 2];",
+            f"{target} += fold(array, {q} % 9);", f"out[id * 8 + {self.number(2, 5)}] += {p};",
+            f"out[id * 8 + 2 + {q} % 4] ^= {p};", f"vstore2(v.xw + {q}, id * 4 + 3, out);",
+            f"bytes[{self.number(0, 3)} * items + id] += {p};", "vstore4(w.hi, items + id, bytes);",
+            f"atomic_add(counters + {self.pick('0', f'{q} % 4')}, {p});", f"atomic_max(counters + 4, {p});")
+
+    def block(self, scope, count=None):
+        inner = replace(scope, depth=scope.depth + 1)
+        return " ".join(self.statement(inner) for _ in range(count or self.number(1, 3)))
+
+    def loop(self, scope):
+        i = self.fresh("i")
+        start = self.pick("0", "0", "lid % 3")
+        bound = self.pick(f"{self.number(1, 5)}", f"{self.value(scope, 1)} % 6", f"{self.uniform(scope)} % 5")
+        body = self.block(replace(scope, converged=False, may_leave=True, counters=scope.counters + (i,)))
+        return self.pick(f"for (uint {i} = {start}; {i} < {bound}; ++{i}) {{\n{body}\n}}",
+                         f"{{ uint {i} = {start}; while (++{i} < {bound}) {{\n{body}\n}} }}",
+                         f"{{ uint {i} = 0; do {{\n{body}\n}} while (++{i} < {bound}); }}")
+
+    def branch(self, scope):
+        inner = replace(scope, converged=False)
+        tail = self.pick("", lambda: f" else {{\n{self.block(inner)}\n}}")
+        return f"if ({self.condition(scope)}) {{\n{self.block(inner)}\n}}{tail}"
+
+    def switch(self, scope):
+        inner = replace(scope, converged=False)
+        labels = ["case 0", "case 1", "case 3", "case 4", "default"]
+        cases = [f"{label}: {{ {self.block(inner, 1)} }} {self.pick('break;', 'break;', '')}\n"
+                 for label in self.random.sample(labels, self.number(2, 4))]
+        return f"switch ({self.pick(self.value(scope, 1), self.uniform(scope))} % 6) {{\n{''.join(cases)}}}"
+
+    def tangle(self, scope):
+        """A loop with two entries."""
+        i, top, middle = self.fresh("i"), self.fresh("top"), self.fresh("middle")
+        return (f"{{ uint {i} = 0; if ({self.condition(scope)}) goto {middle};\n{top}: {self.simple(scope)}\n"
+                f"{middle}: {self.simple(scope)}\nif (++{i} < {self.value(scope, 1)} % 4) goto {top}; }}")
+
+    def exchange(self, scope):
+        barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
+        other = self.pick("size - 1 - lid", "(lid + 1) % size", "0", lambda: f"{self.value(scope, 1)} % size")
+        return f"shared[lid] = {self.value(scope)};\n{barrier}\n{self.pick(*SCALARS)} += shared[{other}];\n{barrier}"
+
+    def converged(self, scope):
+        """Control flow that a whole group follows together, with barriers in it."""
+        i, test = self.fresh("i"), f"{self.uniform(scope)} % {self.number(2, 3)} == 0"
+        looping = replace(scope, counters=scope.counters + (i,), uniform_counters=scope.uniform_counters + (i,))
+        return self.pick(
+            lambda: self.exchange(scope), lambda: self.exchange(scope), f"u = u * 5 + {self.uniform(scope)};",
+            lambda: f"if ({test}) {{\n{self.block(scope)}\n{self.exchange(scope)}\n}} else {{\n{self.block(scope)}\n}}",
+            lambda: f"for (uint {i} = 0; {i} < {self.uniform(scope)} % 4; ++{i}) {{\n{self.block(looping)}\n"
+                    f"if ({self.uniform(looping)} % 4 == 0) {self.pick('break', 'continue')};\n"
+                    f"{self.exchange(looping)}\n}}",
+            f"if ({self.uniform(scope)} % 11 == 0) return;")
+
+    def statement(self, scope):
+        options = [self.simple] * 4
+        if scope.depth < 4:
+            options += [self.loop, self.branch, self.branch, self.pick_one(self.switch, self.switch, self.tangle)]
+        if scope.converged and not scope.may_return and scope.depth < 3:
+            options += [self.converged] * 4
+        leaves = ["break", "continue"] * scope.may_leave + ["return"] * scope.may_return
+        if leaves:
+            options += [lambda _: f"if ({self.condition(scope)}) {{ {self.simple(scope)} {self.pick(*leaves)}; }}"] * 2
+        return self.pick_one(*options)(scope) + "\n"
+
+    def pick_one(self, *options):
+        return self.random.choice(options)
+
+    def launch(self):
+        local = self.pick(*GROUPS)
+        size = (local[0] * self.number(1, 3), local[1] * self.number(1, 2))
+        return size, local, (self.pick(0, 0, self.number(1, 40)), 0)
+
+    def kernel(self):
+        with_barriers = self.block(Scope(), self.number(2, 5)) if self.number(0, 2) else ""
+        body = with_barriers + self.block(Scope(may_return=True), self.number(2, 5))
+        # Clarify makes special code for the first group size, and general code for the second.
+        return Kernel(PROLOGUE % body, [self.launch(), self.launch()])
+
+
+def generate(seed):
+    return Generator(seed).kernel()
