@@ -1,6 +1,8 @@
 #include "api/info.hpp"
+#include "protocol/launch_abi.hpp"
 #include "rules/arguments.hpp"
 #include "runtime/kernel.hpp"
+#include "support/arithmetic.hpp"
 
 namespace clarify::api {
 namespace {
@@ -89,10 +91,14 @@ void getGroupInfo(cl_kernel handle, cl_device_id device, cl_uint query, size_t c
   groupInfo(*kernel, deviceOf(*kernel, device), query).deliver(query, capacity, value, size);
 }
 
-/// A sub-group is a row, so a group of one dimension has exactly one.
+size_t subGroupSizeIn(const Size3& group) { return std::max<size_t>(subGroupSize(group[0], group[1] * group[2]), 1); }
+size_t subGroupsIn(const Size3& group) {
+  return divideRoundingUp(group[0] * group[1] * group[2], subGroupSizeIn(group));
+}
+
 Info groupWithSubGroups(size_t count, size_t dimensions, size_t largest) {
-  Size3 size = {count == 0 ? 0 : largest / count, count, 1};
-  if (size[0] == 0 || (dimensions == 1 && count != 1)) size = {};
+  const bool fits = count != 0 && count <= divideRoundingUp(largest, kMaxSubGroupSize);
+  const Size3 size = fits ? Size3{std::min(count * kMaxSubGroupSize, largest), 1, 1} : Size3{};
   return Info::list(std::span(size).first(dimensions));
 }
 
@@ -109,8 +115,8 @@ void getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query,
   };
   const Info info = [&] {
     switch (query) {
-      case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return Info::of<size_t>(given()[0]);
-      case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return Info::of<size_t>(given()[1] * given()[2]);
+      case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return Info::of<size_t>(subGroupSizeIn(given()));
+      case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return Info::of<size_t>(subGroupsIn(given()));
       case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
         return groupWithSubGroups(given()[0], value ? rules::checkSizeArray("param_value_size", capacity) : 3, largest);
       case CL_KERNEL_MAX_NUM_SUB_GROUPS: return Info::of<size_t>(largest);

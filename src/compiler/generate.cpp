@@ -57,7 +57,7 @@ class CodeGenerator {
     }
     llvm::Function& item = createItemFunction(kernel, request_.kernel, request_.variant);
     inlineEverything(item);
-    layout_.dimension = chooseLaneDimension(request_.variant, usesSubGroups(item));
+    layout_.dimension = chooseLaneDimension(request_.variant);
     bindWorkItemQueries(item, request_.variant);
     optimizer_.optimizeItem(item);
     dump("item");
@@ -73,6 +73,7 @@ class CodeGenerator {
       llvm::Function* scalarized = llvm::CloneFunction(item, copies);
       prepareForWidening(*scalarized, optimizer_);
       layout_.lanes = request_.lanes ? request_.lanes : chooseLaneCount(*item, *scalarized, layout_, target_);
+      layout_.lanes = std::min(layout_.lanes, mostLanes(request_.variant, usesSubGroups(*item)));
       if (layout_.lanes > 1) std::swap(item, scalarized);
       scalarized->eraseFromParent();
     }

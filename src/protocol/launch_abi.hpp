@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -11,6 +12,13 @@
 namespace clarify {
 
 inline constexpr uint64_t kMaxGroupSize = 4096;
+
+inline constexpr uint64_t kMaxSubGroupSize = 16;
+
+/// No sub-group of a whole group spans two rows, so a vector of work-items can lie within one.
+constexpr uint64_t subGroupSize(uint64_t rowLength, uint64_t rows) {
+  return std::min(rows == 1 ? rowLength : rowLength & -rowLength, kMaxSubGroupSize);
+}
 
 /// Code for a small range computes ids and buffer offsets in 32 bits.
 inline constexpr uint64_t kSmallRangeLimit = uint64_t{1} << 30;

@@ -117,8 +117,15 @@ TEST_F(Language, CompareAndSwapLoopEnds) {
 }
 
 TEST_F(Language, GroupAndSubGroupFunctionsHaveTheirOwnReach) {
-  EXPECT_THAT(run("int", "out[i] = 100 * work_group_scan_inclusive_add(i) + sub_group_reduce_max(i);", {3, 2}, {3, 2}),
-              ElementsAre(2, 102, 302, 605, 1005, 1505));
+  EXPECT_THAT(run("int", "out[i] = 100 * work_group_scan_inclusive_add(i) + sub_group_reduce_max(i);", {2, 3}, {2, 3}),
+              ElementsAre(1, 101, 303, 603, 1005, 1505));
+}
+
+TEST_F(Language, SubGroupsMayTakeDifferentPaths) {
+  std::vector<int> expected(40, 0);
+  std::fill_n(expected.begin(), 16, 16);
+  std::fill_n(expected.begin() + 32, 8, 8);
+  EXPECT_EQ(run("int", "if (get_sub_group_id() != 1) out[i] = sub_group_reduce_add(1);", {40}, {40}), expected);
 }
 
 TEST_F(Language, AsynchronousCopyTakesAStride) {

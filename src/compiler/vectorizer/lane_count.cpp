@@ -9,6 +9,7 @@
 #include "compiler/vectorizer/memory.hpp"
 #include "compiler/vectorizer/operations.hpp"
 #include "compiler/vectorizer/vectorize.hpp"
+#include "protocol/launch_abi.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -135,8 +136,14 @@ unsigned interleaveFactor(const ShapeAnalysis& shapes, const Target& target) {
 
 }  // namespace
 
-unsigned chooseLaneDimension(const Variant& variant, bool usesSubGroups) {
-  if (usesSubGroups || variant.groupSize[0] != 1) return 0;
+unsigned mostLanes(const Variant& variant, bool usesSubGroups) {
+  if (!usesSubGroups) return kMaxLanes;
+  const auto [x, y, z] = variant.groupSize;
+  return bit_ceil(subGroupSize(x, y * z));
+}
+
+unsigned chooseLaneDimension(const Variant& variant) {
+  if (variant.groupSize[0] != 1) return 0;
   return variant.groupSize[1] != 1 ? 1 : 2;
 }
 

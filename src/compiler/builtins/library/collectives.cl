@@ -11,8 +11,8 @@ static size_t work_group_first(void) { return 0; }
 static size_t work_group_end(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
 static void work_group_wait(void) { __clarify_group_barrier(); }
 
-static size_t sub_group_first(void) { return get_sub_group_id() * get_local_size(0); }
-static size_t sub_group_end(void) { return sub_group_first() + get_local_size(0); }
+static size_t sub_group_first(void) { return get_sub_group_id() * get_max_sub_group_size(); }
+static size_t sub_group_end(void) { return sub_group_first() + get_sub_group_size(); }
 static void sub_group_wait(void) { __clarify_sub_group_barrier(); }
 
 #define EACH_SLOT(scope) for (size_t i = scope##_first(); i < scope##_end(); ++i)

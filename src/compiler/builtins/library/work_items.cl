@@ -24,15 +24,28 @@ BUILTIN size_t get_global_linear_id(void) {
   return (position(2) * get_global_size(1) + position(1)) * get_global_size(0) + position(0);
 }
 
-// A sub-group is one row of its group.
-BUILTIN uint get_sub_group_size(void) { return get_local_size(0); }
-BUILTIN uint get_max_sub_group_size(void) { return get_enqueued_local_size(0); }
-BUILTIN uint get_num_sub_groups(void) { return get_local_size(1) * get_local_size(2); }
-BUILTIN uint get_enqueued_num_sub_groups(void) { return get_enqueued_local_size(1) * get_enqueued_local_size(2); }
-BUILTIN uint get_sub_group_id(void) { return get_local_id(2) * get_local_size(1) + get_local_id(1); }
-BUILTIN uint get_sub_group_local_id(void) { return get_local_id(0); }
+BUILTIN size_t get_local_linear_id(void) {
+  return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
+}
 
-BUILTIN size_t get_local_linear_id(void) { return get_sub_group_id() * get_local_size(0) + get_local_id(0); }
+static uint groupItems(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
+static uint enqueuedRows(void) { return get_enqueued_local_size(1) * get_enqueued_local_size(2); }
+static uint subGroupsFor(uint items) { return (items - 1) / get_max_sub_group_size() + 1; }
+
+// subGroupSize of launch_abi.hpp.
+BUILTIN uint get_max_sub_group_size(void) {
+  const uint row = get_enqueued_local_size(0);
+  return min(enqueuedRows() == 1 ? row : row & -row, 16u);
+}
+
+BUILTIN uint get_num_sub_groups(void) { return subGroupsFor(groupItems()); }
+BUILTIN uint get_enqueued_num_sub_groups(void) { return subGroupsFor(get_enqueued_local_size(0) * enqueuedRows()); }
+BUILTIN uint get_sub_group_id(void) { return (uint)get_local_linear_id() / get_max_sub_group_size(); }
+BUILTIN uint get_sub_group_local_id(void) { return (uint)get_local_linear_id() % get_max_sub_group_size(); }
+
+BUILTIN uint get_sub_group_size(void) {
+  return min(get_max_sub_group_size(), groupItems() - get_sub_group_id() * get_max_sub_group_size());
+}
 
 BUILTIN void barrier(cl_mem_fence_flags flags) { __clarify_group_barrier(); }
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __clarify_group_barrier(); }
