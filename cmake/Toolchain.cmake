@@ -13,4 +13,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sec
 if(CLARIFY_WERROR)
   add_compile_options(-Werror)
 endif()
-add_link_options(-fuse-ld=lld-19 LINKER:--gc-sections LINKER:--build-id)
+if(NOT CLARIFY_EXPLAIN_ONLY)
+  add_link_options(-fuse-ld=lld-19)
+endif()
+add_link_options(LINKER:--gc-sections LINKER:--build-id)

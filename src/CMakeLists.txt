@@ -1,38 +1,63 @@
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
-# A static library of the sources in one folder. Later arguments are the layers below it.
-function(clarify_layer name folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+# A static library of the sources that match the pattern. Later arguments are the layers below it.
+function(clarify_layer name pattern)
+  file(GLOB sources CONFIGURE_DEPENDS ${pattern})
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} INTERFACE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-clarify_layer(clarify_support support)
-clarify_layer(clarify_protocol protocol clarify_support)
-target_link_libraries(clarify_protocol PRIVATE nlohmann_json::nlohmann_json)
-clarify_layer(clarify_report report clarify_support opencl_headers)
-clarify_layer(clarify_rules rules clarify_report)
-clarify_layer(clarify_runtime runtime clarify_rules clarify_protocol Threads::Threads)
-clarify_layer(clarify_cpu devices/cpu clarify_runtime hwloc ${CMAKE_DL_LIBS})
+# A library for other people's processes. It carries its own C++ library, exports only what the script lists, and stays
+# loaded while its threads and exit handlers live.
+function(clarify_guest target exports)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+  target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--version-script=${exports} LINKER:-Bsymbolic
+                      LINKER:-z,nodelete LINKER:-z,defs)
+endfunction()
 
-add_subdirectory(compiler)
+clarify_layer(clarify_support support/*.cpp portable_headers)
+clarify_layer(clarify_report report/*.cpp clarify_support opencl_headers ${CMAKE_DL_LIBS})
+clarify_layer(clarify_rules rules/*.cpp clarify_report)
+clarify_layer(clarify_runtime runtime/*.cpp clarify_rules Threads::Threads)
+clarify_layer(clarify_vendor devices/vendor/*.cpp clarify_rules)
+clarify_layer(clarify_profile devices/profile/profile.cpp clarify_rules)
+clarify_layer(clarify_api api/*.cpp clarify_runtime)
+target_compile_definitions(clarify_api PRIVATE CLARIFY_VERSION="${PROJECT_VERSION}")
+file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.toml)
+clarify_embed(clarify_profile shippedProfiles ${profiles})
 
-# The driver carries its own C++ library, exports only the ICD entry points, and stays loaded while its threads live.
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp)
-add_library(clarify-driver MODULE ${sources})
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
-set_target_properties(clarify-driver PROPERTIES OUTPUT_NAME clarify LIBRARY_OUTPUT_DIRECTORY ${CLARIFY_LIB_DIR}
-                                                LINK_DEPENDS ${exports})
-target_compile_definitions(clarify-driver PRIVATE CLARIFY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(clarify-driver PRIVATE clarify_cpu)
-target_link_options(clarify-driver PRIVATE -static-libstdc++ LINKER:--version-script=${exports} LINKER:-Bsymbolic
-                    LINKER:-z,nodelete LINKER:-z,defs)
-file(GENERATE OUTPUT ${CLARIFY_LIB_DIR}/vendors/clarify.icd CONTENT "$<TARGET_FILE:clarify-driver>\n")
+add_subdirectory(explain)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+if(CLARIFY_EXPLAIN_ONLY)
+  list(FILTER sources INCLUDE REGEX "/(main|environment|run|profile|rules)\\.cpp$")
+endif()
 add_executable(clarify ${sources})
+file(GLOB pages CONFIGURE_DEPENDS cli/rule_pages/*.toml)
+clarify_embed(clarify rulePages ${pages})
 set_target_properties(clarify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CLARIFY_BIN_DIR})
 target_compile_definitions(clarify PRIVATE CLARIFY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(clarify PRIVATE clarify_report CLI11::CLI11 OpenCL::OpenCL)
+target_link_libraries(clarify PRIVATE clarify_profile clarify_vendor)
+target_link_options(clarify PRIVATE -static-libstdc++)
+add_dependencies(clarify clarify-explain)
+
+if(CLARIFY_EXPLAIN_ONLY)
+  target_compile_definitions(clarify PRIVATE CLARIFY_EXPLAIN_ONLY)
+  return()
+endif()
+
+clarify_layer(clarify_protocol protocol/*.cpp clarify_support)
+clarify_layer(clarify_cpu devices/cpu/*.cpp clarify_runtime clarify_protocol hwloc)
+clarify_layer(clarify_profile_device devices/profile/profile_device.cpp clarify_profile clarify_cpu)
+add_subdirectory(compiler)
+
+file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp)
+add_library(clarify-driver MODULE ${sources})
+clarify_guest(clarify-driver ${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.map)
+set_target_properties(clarify-driver PROPERTIES OUTPUT_NAME clarify LIBRARY_OUTPUT_DIRECTORY ${CLARIFY_LIB_DIR})
+target_link_libraries(clarify-driver PRIVATE clarify_api clarify_profile_device)
+file(GENERATE OUTPUT ${CLARIFY_LIB_DIR}/vendors/clarify.icd CONTENT "$<TARGET_FILE:clarify-driver>\n")
+
+target_link_libraries(clarify PRIVATE clarify_profile_device)
 add_dependencies(clarify clarify-driver clarify-compiler)

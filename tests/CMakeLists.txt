@@ -14,6 +14,7 @@ gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST)
 # These see only what an application sees, through the system's loader.
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp)
 add_executable(api-tests ${sources})
+target_include_directories(api-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(api-tests PRIVATE -O0 -g1)
 target_compile_definitions(api-tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 target_link_libraries(api-tests PRIVATE opencl_headers OpenCL::OpenCL GTest::gmock_main)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+POCL = "/etc/OpenCL/vendors/pocl.icd"
 
 PYOPENCL_PROLOGUE = """import numpy as np, pyopencl as cl
 context = cl.Context(cl.get_platforms()[0].get_devices())

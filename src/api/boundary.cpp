@@ -5,13 +5,25 @@
 
 namespace clarify::api {
 
+void Call::enter(const std::shared_ptr<Context>& context) {
+  context_ = context;
+  if (version_ > context->newest().version) rules::versionTooOld(name_, version_, context->newest()).raise();
+}
+
 cl_int Call::fail() noexcept {
   cl_int code = CL_OUT_OF_HOST_MEMORY;
   try {
     Report report = reportOfCurrentException();
     code = report.code;
     report.call = name_;
-    context_ ? context_->report(report) : publish(report);
+    if (report.isProbe()) return code;
+    if (kernel_) report.kernel = *kernel_;
+    if (Rehearsal* rehearsal = Rehearsal::current()) {
+      rehearsal->report = std::make_unique<Report>(std::move(report));
+      return code;
+    }
+    report.site = CallSite::capture().place();
+    context_ ? context_->report(report) : static_cast<void>(publish(report));
   } catch (const std::exception&) {
     return code;  // There was no memory even for the report.
   }

@@ -8,6 +8,8 @@
 #include <tuple>
 #include <utility>
 
+#include "rules/versions.hpp"
+
 // The one place where C calls come in and where errors turn into codes. Entry points are plain functions that throw.
 
 namespace clarify {
@@ -16,10 +18,33 @@ class Context;
 
 namespace api {
 
+/// While one exists, this thread's calls are only judged. They keep objects that stand in for another driver's, run
+/// no command, and leave their report here.
+class Rehearsal {
+ public:
+  Rehearsal() : outer_(std::exchange(current_, this)) {}
+  Rehearsal(const Rehearsal&) = delete;
+  Rehearsal& operator=(const Rehearsal&) = delete;
+  ~Rehearsal() { current_ = outer_; }
+
+  static Rehearsal* current() { return current_; }
+
+  /// What the other driver answered, if the call is judged again after it has failed there.
+  cl_int driverCode = CL_SUCCESS;
+  std::unique_ptr<Report> report;
+  /// A handle that was refused, and that a driver might read through.
+  std::optional<const void*> badHandle;
+
+ private:
+  static inline thread_local Rehearsal* current_ = nullptr;
+
+  Rehearsal* outer_;
+};
+
 /// The entry point that this thread is in. Calls nest when a callback calls back.
 class Call {
  public:
-  explicit Call(const char* name) : name_(name), outer_(std::exchange(current_, this)) {}
+  Call(const char* name, unsigned version) : name_(name), version_(version), outer_(std::exchange(current_, this)) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() { current_ = outer_; }
@@ -27,10 +52,11 @@ class Call {
   static Call& current() { return *current_; }
   const char* name() const { return name_; }
 
-  /// The callback of the first context that a call mentions is told of a refusal.
+  /// The first context that a call mentions must have the call's version, and its callback is told of a refusal.
   void concerns(const std::shared_ptr<Context>& context) {
-    if (!context_) context_ = context;
+    if (!context_ && context) enter(context);
   }
+  void concernsKernel(std::shared_ptr<const std::string> name) { kernel_ = std::move(name); }
   /// For clLinkProgram, which gives an object even when it fails.
   void setResultOnFailure(void* handle) { resultOnFailure_ = handle; }
   void* resultOnFailure() const { return resultOnFailure_; }
@@ -39,11 +65,15 @@ class Call {
   cl_int fail() noexcept;
 
  private:
+  void enter(const std::shared_ptr<Context>& context);
+
   static inline thread_local Call* current_ = nullptr;
 
   const char* name_;
+  unsigned version_;
   Call* outer_;
   std::shared_ptr<Context> context_;
+  std::shared_ptr<const std::string> kernel_;
   void* resultOnFailure_ = nullptr;
 };
 
@@ -60,7 +90,7 @@ struct Boundary;
 template <class Result, class... Parameters, auto kBody, CallName kName>
 struct Boundary<Result (*)(Parameters...), kBody, kName> {
   static Result enter(Parameters... arguments) {
-    Call call(kName.text.data());
+    Call call(kName.text.data(), rules::versionThatAdded(kName.text.data()));
     const std::tuple all(arguments...);
     try {
       if constexpr (std::is_same_v<Result, cl_int>) {

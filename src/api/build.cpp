@@ -20,9 +20,15 @@ class BuildCall {
     rules::checkCallback(notify != nullptr, userData);
   }
 
-  std::vector<std::string> options() const { return rules::parseBuildOptions(text_, step_); }
+  std::vector<std::string> options(const DeviceList& all, const std::vector<size_t>& chosen) const {
+    std::vector<const DeviceFacts*> devices;
+    devices.reserve(chosen.size());
+    for (const size_t index : chosen) devices.push_back(&all[index]->facts());
+    return rules::parseBuildOptions(text_, step_, devices);
+  }
 
   void run(Program& program, const std::vector<size_t>& devices, const Program::Recipe& recipe) const {
+    if (Rehearsal::current()) return program.checkMayBuild(devices);
     const std::optional<Refusal> failure = program.build(step_, devices, text_, recipe);
     if (notify_) notify_(static_cast<cl_program>(program.handle()), userData_);
     if (failure) failure->raise();
@@ -66,7 +72,7 @@ void buildProgram(cl_program handle, cl_uint count, const cl_device_id* handles,
   const auto program = resolve<Program>(handle, "program");
   const std::vector<size_t> devices = chooseDevices(program->devices(), "program", count, handles);
   const BuildCall call(BuildStep::Build, options, notify, userData);
-  std::vector<std::string> words = call.options();
+  std::vector<std::string> words = call.options(program->devices(), devices);
   if (!program->isFromBinaries()) {
     return call.run(*program, devices,
                     fromSource(ModuleKind::Executable, {sourceOf(*program, "program"), std::move(words)}));
@@ -87,7 +93,7 @@ void compileProgram(cl_program handle, cl_uint count, const cl_device_id* handle
   rules::checkOptionalList("header_include_names", static_cast<const void*>(headerNames), "num_input_headers",
                            headerCount);
   const BuildCall call(BuildStep::Compile, options, notify, userData);
-  SourceUnit unit{sourceOf(*program, "program"), call.options()};
+  SourceUnit unit{sourceOf(*program, "program"), call.options(program->devices(), devices)};
   for (size_t i = 0; i < headerCount; ++i) {
     const auto header = resolve<Program>(headers[i], {"input_headers", i});
     requireSameContext(*header, {"input_headers", i}, *program, "program");
@@ -119,8 +125,9 @@ void* linkProgram(cl_context handle, cl_uint count, const cl_device_id* handles,
                   cl_uint inputCount, const cl_program* inputHandles, Notify* notify, void* userData) {
   const auto context = resolve<Context>(handle, "context");
   DeviceList devices;
-  for (const size_t index : chooseDevices(context->devices(), "context", count, handles))
-    devices.push_back(context->devices()[index]);
+  const std::vector<size_t> chosen = chooseDevices(context->devices(), "context", count, handles);
+  devices.reserve(chosen.size());
+  for (const size_t index : chosen) devices.push_back(context->devices()[index]);
   rules::checkRequiredList("input_programs", static_cast<const void*>(inputHandles), "num_input_programs", inputCount);
   const BuildCall call(BuildStep::Link, options, notify, userData);
   std::vector<std::shared_ptr<Program>> inputs;
@@ -128,8 +135,9 @@ void* linkProgram(cl_context handle, cl_uint count, const cl_device_id* handles,
     inputs.push_back(resolve<Program>(inputHandles[i], {"input_programs", i}));
     requireSameContext(*inputs.back(), {"input_programs", i}, *context, "context");
   }
-  const ModuleKind output =
-      std::ranges::count(call.options(), "-create-library") ? ModuleKind::Library : ModuleKind::Executable;
+  const ModuleKind output = std::ranges::count(call.options(context->devices(), chosen), "-create-library")
+                                ? ModuleKind::Library
+                                : ModuleKind::Executable;
   std::vector<std::vector<Module>> modules;
   std::vector<size_t> linked;
   for (size_t i = 0; i < devices.size(); ++i) {

@@ -48,7 +48,7 @@ void* createContext(const cl_context_properties* properties, cl_uint count, cons
 
 void* createContextFromType(const cl_context_properties* properties, cl_device_type type, Notify* notify,
                             void* userData) {
-  return makeContext(properties, notify, userData, [&] { return Platform::devicesOfType(type); });
+  return makeContext(properties, notify, userData, [&] { return Platform::devicesOfType(type, /*isTaken=*/true); });
 }
 
 std::optional<Info> contextInfo(const Context& context, cl_uint query) {

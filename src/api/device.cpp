@@ -11,13 +11,14 @@ void getDeviceIds(cl_platform_id platform, cl_device_type type, cl_uint capacity
   Platform::check(platform);
   rules::checkEnumeration("devices", devices, capacity, count);
   if (count) *count = 0;
-  const DeviceList found = Platform::devicesOfType(type);
+  const DeviceList found = Platform::devicesOfType(type, devices != nullptr);
   for (size_t i = 0; devices && i < std::min<size_t>(capacity, found.size()); ++i)
     devices[i] = static_cast<cl_device_id>(found[i]->handle());
   if (count) *count = found.size();
 }
 
 Device::SubDevices partition(Device& device, const cl_device_partition_property* properties) {
+  rules::checkIsDivisible(device.facts());
   if (properties[0] == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN) {
     rules::checkAffinityDomain(properties[1], device.affinityDomains());
     return device.split(properties[1]);

@@ -1,18 +1,18 @@
 #include "api/device_info.hpp"
 
 #include "api/platform.hpp"
+#include "rules/versions.hpp"
 
 namespace clarify::api {
 namespace {
 
 constexpr cl_device_fp_config kIeeeArithmetic = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;
-constexpr size_t kPrintfBufferBytes = 16 << 20;
 
-Info languageVersions() {
-  const auto version = [](unsigned major, unsigned minor) {
-    return cl_name_version{CL_MAKE_VERSION(major, minor, 0), "OpenCL C"};
-  };
-  return Info::list(std::array{version(1, 0), version(1, 1), version(1, 2), version(3, 0)});
+Info languageVersions(const DeviceFacts& device) {
+  std::vector<cl_name_version> versions;
+  for (const unsigned version : rules::languageVersions(device))
+    versions.push_back({numericVersion(version), "OpenCL C"});
+  return Info::list(versions);
 }
 
 std::optional<Info> identityInfo(const DeviceFacts& device, cl_uint query) {
@@ -23,11 +23,12 @@ std::optional<Info> identityInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_VENDOR_ID: return Info::of<cl_uint>(device.vendorId);
     case CL_DEVICE_PLATFORM: return Info::handle(&Platform::instance());
     case CL_DEVICE_PROFILE: return Info::text("FULL_PROFILE");
-    case CL_DEVICE_VERSION: return Info::text(kPlatformVersion);
-    case CL_DEVICE_NUMERIC_VERSION: return Info::of<cl_version>(CL_MAKE_VERSION(3, 0, 0));
+    case CL_DEVICE_VERSION: return Info::text(versionText(device.version));
+    case CL_DEVICE_NUMERIC_VERSION: return Info::of<cl_version>(numericVersion(device.version));
     case CL_DRIVER_VERSION: return Info::text(CLARIFY_VERSION);
-    case CL_DEVICE_OPENCL_C_VERSION: return Info::text("OpenCL C 1.2 Clarify");
-    case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return languageVersions();
+    case CL_DEVICE_OPENCL_C_VERSION:
+      return Info::text(format("OpenCL C {} Clarify", rules::versionName(device.languageVersion)));
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return languageVersions(device);
     case CL_DEVICE_OPENCL_C_FEATURES: return Info::versioned(device.features, CL_MAKE_VERSION(3, 0, 0));
     case CL_DEVICE_EXTENSIONS: return Info::text(join(device.extensions, " "));
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: return Info::versioned(device.extensions, CL_MAKE_VERSION(1, 0, 0));
@@ -48,7 +49,7 @@ std::optional<Info> executionInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS: return Info::of<cl_uint>(3);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES: return Info::list(device.maxItemSizes);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE: return Info::of<size_t>(device.maxGroupSize);
-    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return Info::of<size_t>(device.preferredMultiple());
+    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return Info::of<size_t>(device.preferredMultiple);
     case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: return Info::flag(device.nonUniformGroups);
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
       return Info::flag(device.has("__opencl_c_work_group_collective_functions"));
@@ -57,10 +58,10 @@ std::optional<Info> executionInfo(const DeviceFacts& device, cl_uint query) {
       return Info::of<cl_uint>(device.has("__opencl_c_subgroups") ? device.maxGroupSize : 0);
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return Info::flag(false);
     case CL_DEVICE_EXECUTION_CAPABILITIES:
-      return Info::of<cl_device_exec_capabilities>(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL);
-    case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return Info::of<cl_command_queue_properties>(device.queueProperties);
+      return Info::of<cl_device_exec_capabilities>(CL_EXEC_KERNEL | (device.nativeKernels ? CL_EXEC_NATIVE_KERNEL : 0));
+    case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return Info::of<cl_command_queue_properties>(device.queueProperties());
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return Info::of<size_t>(1);
-    case CL_DEVICE_PRINTF_BUFFER_SIZE: return Info::of<size_t>(kPrintfBufferBytes);
+    case CL_DEVICE_PRINTF_BUFFER_SIZE: return Info::of<size_t>(device.printfBytes);
     case CL_DEVICE_PREFERRED_INTEROP_USER_SYNC: return Info::flag(true);
     default: return std::nullopt;
   }
@@ -88,7 +89,8 @@ std::optional<Info> arithmeticInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF: return Info::of<cl_uint>(hasHalf ? device.vectorBytes / 4 : 0);
     case CL_DEVICE_HALF_FP_CONFIG: return Info::of<cl_device_fp_config>(hasHalf ? kIeeeArithmetic : 0);
     case CL_DEVICE_SINGLE_FP_CONFIG:
-      return Info::of<cl_device_fp_config>(kIeeeArithmetic | kDirectedRounding | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
+      return Info::of<cl_device_fp_config>((kIeeeArithmetic | kDirectedRounding | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) &
+                                           ~(device.singleDenormals ? 0 : CL_FP_DENORM));
     case CL_DEVICE_DOUBLE_FP_CONFIG:
       return Info::of<cl_device_fp_config>(hasDouble ? kIeeeArithmetic | kDirectedRounding : 0);
     default: return std::nullopt;
@@ -115,7 +117,7 @@ std::optional<Info> memoryInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return Info::of<cl_ulong>(device.cacheSize);
     case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE: return Info::of<cl_uint>(64);
     case CL_DEVICE_LOCAL_MEM_TYPE:
-      return Info::of<cl_device_local_mem_type>(device.type == CL_DEVICE_TYPE_CPU ? CL_GLOBAL : CL_LOCAL);
+      return Info::of<cl_device_local_mem_type>(device.localMemoryIsDedicated ? CL_LOCAL : CL_GLOBAL);
     case CL_DEVICE_LOCAL_MEM_SIZE: return Info::of<cl_ulong>(device.localMemory);
     case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return Info::of<cl_ulong>(device.constantBuffer);
     case CL_DEVICE_MAX_CONSTANT_ARGS: return Info::of<cl_uint>(device.constantArguments);
@@ -142,6 +144,7 @@ std::optional<Info> memoryInfo(const DeviceFacts& device, cl_uint query) {
 
 std::optional<Info> imageInfo(const DeviceFacts& device, cl_uint query) {
   const ImageLimits& images = device.images;
+  const bool sharesBuffers = device.has("cl_khr_image2d_from_buffer");
   switch (query) {
     case CL_DEVICE_IMAGE_SUPPORT: return Info::flag(!images.formats.empty());
     case CL_DEVICE_MAX_READ_IMAGE_ARGS: return Info::of<cl_uint>(images.readArguments);
@@ -149,15 +152,14 @@ std::optional<Info> imageInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS: return Info::of<cl_uint>(images.readWriteArguments);
     case CL_DEVICE_MAX_SAMPLERS: return Info::of<cl_uint>(images.samplers);
     case CL_DEVICE_IMAGE2D_MAX_WIDTH:
-    case CL_DEVICE_IMAGE2D_MAX_HEIGHT: return Info::of<size_t>(images.size2d);
+    case CL_DEVICE_IMAGE2D_MAX_HEIGHT: return Info::of<size_t>(images.size2d.at(query - CL_DEVICE_IMAGE2D_MAX_WIDTH));
     case CL_DEVICE_IMAGE3D_MAX_WIDTH:
     case CL_DEVICE_IMAGE3D_MAX_HEIGHT:
-    case CL_DEVICE_IMAGE3D_MAX_DEPTH: return Info::of<size_t>(images.size3d);
+    case CL_DEVICE_IMAGE3D_MAX_DEPTH: return Info::of<size_t>(images.size3d.at(query - CL_DEVICE_IMAGE3D_MAX_WIDTH));
     case CL_DEVICE_IMAGE_MAX_BUFFER_SIZE: return Info::of<size_t>(images.bufferPixels);
     case CL_DEVICE_IMAGE_MAX_ARRAY_SIZE: return Info::of<size_t>(images.layers);
-    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT:
-    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT:
-      return Info::of<cl_uint>(device.has("cl_khr_image2d_from_buffer") ? 1 : 0);
+    case CL_DEVICE_IMAGE_PITCH_ALIGNMENT: return Info::of<cl_uint>(sharesBuffers ? images.pitchAlignment : 0);
+    case CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: return Info::of<cl_uint>(sharesBuffers ? images.baseAlignment : 0);
     default: return std::nullopt;
   }
 }
@@ -183,8 +185,12 @@ std::optional<Info> absentFeatureInfo(const DeviceFacts& /*device*/, cl_uint que
   }
 }
 
+cl_uint mostSubDevices(const DeviceFacts& device) {
+  return device.type == CL_DEVICE_TYPE_CPU && device.computeUnits > 1 ? device.computeUnits : 0;
+}
+
 Info partitionSchemes(const Device& device) {
-  if (device.facts().computeUnits == 1) return Info::of<cl_device_partition_property>(0);
+  if (mostSubDevices(device.facts()) == 0) return Info::of<cl_device_partition_property>(0);
   std::vector<cl_device_partition_property> schemes = {CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS};
   if (device.affinityDomains() != 0) schemes.push_back(CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN);
   return Info::list(schemes);
@@ -193,15 +199,15 @@ Info partitionSchemes(const Device& device) {
 }  // namespace
 
 std::optional<Info> deviceInfo(const Device& device, cl_uint query) {
+  if (!rules::answersQuery(device.facts(), query)) return std::nullopt;
   for (const auto topic : {identityInfo, executionInfo, arithmeticInfo, memoryInfo, imageInfo, absentFeatureInfo}) {
     if (std::optional<Info> info = topic(device.facts(), query)) return info;
   }
-  const cl_uint units = device.facts().computeUnits;
   switch (query) {
     case CL_DEVICE_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(device));
     case CL_DEVICE_PARENT_DEVICE: return Info::handle(device.parent().get());
     case CL_DEVICE_PARTITION_TYPE: return Info::list(device.partition());
-    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return Info::of<cl_uint>(units > 1 ? units : 0);
+    case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return Info::of<cl_uint>(mostSubDevices(device.facts()));
     case CL_DEVICE_PARTITION_PROPERTIES: return partitionSchemes(device);
     case CL_DEVICE_PARTITION_AFFINITY_DOMAIN: return Info::of<cl_device_affinity_domain>(device.affinityDomains());
     default: return std::nullopt;

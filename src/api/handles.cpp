@@ -2,6 +2,12 @@
 
 namespace clarify::api {
 
+void refuseHandle(const void* handle, ParameterName parameter, ObjectKind expected, cl_int code) {
+  // Drivers test a parameter for null, but seldom the entries of a list.
+  if (Rehearsal::current() && (handle || parameter.index)) Rehearsal::current()->badHandle = handle;
+  rules::badHandle(parameter.text(), expected, HandleTable::instance().factsOf(handle), code).raise();
+}
+
 void requireSameContext(const Object& object, ParameterName parameter, const Object& owner,
                         ParameterName ownerParameter) {
   const Object& context = owner.context() ? *owner.context() : owner;
@@ -25,7 +31,7 @@ size_t resolveDeviceIn(const DeviceList& devices, std::string_view owner, cl_dev
 
 void releaseReference(const Object& object, const char* parameter) {
   if (HandleTable::instance().release(object, Call::current().name())) return;
-  rules::badHandle(parameter, object.kind(), factsOf(object), rules::invalidHandleCode(object.kind())).raise();
+  refuseHandle(object.handle(), parameter, object.kind(), rules::invalidHandleCode(object.kind()));
 }
 
 }  // namespace clarify::api

@@ -20,13 +20,15 @@ struct ParameterName {
 
 inline HandleFacts factsOf(const Object& object) { return HandleTable::instance().factsOf(object.handle()); }
 
+[[noreturn]] void refuseHandle(const void* handle, ParameterName parameter, ObjectKind expected, cl_int code);
+
 /// Looks a handle up, and refuses the call unless it is a usable object of that class.
 template <class Class>
 std::shared_ptr<Class> resolve(const void* handle, ParameterName parameter,
                                cl_int code = rules::invalidHandleCode(Class::kKind)) {
-  const HandleTable& table = HandleTable::instance();
-  auto object = std::static_pointer_cast<Class>(table.find(handle, Class::kKind));
-  if (!object) rules::badHandle(parameter.text(), Class::kKind, table.factsOf(handle), code).raise();
+  auto object = std::static_pointer_cast<Class>(HandleTable::instance().find(handle, Class::kKind));
+  if (!object) refuseHandle(handle, parameter, Class::kKind, code);
+  if constexpr (Class::kKind == ObjectKind::Kernel) Call::current().concernsKernel({object, &object->info().name});
   if constexpr (std::is_same_v<Class, Context>) {
     Call::current().concerns(object);
   } else {

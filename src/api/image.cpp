@@ -23,11 +23,11 @@ void* createImageWithProperties(cl_context handle, const cl_mem_properties* list
                                              parent ? &parent->facts() : nullptr, context->deviceFacts());
   const MemoryFacts facts{
       .type = description->image_type, .flags = allFlags, .size = image.slicePitch * image.size[2], .image = image};
-  return handOut(
-      std::make_shared<Memory>(context, Memory::Description{.facts = facts,
-                                                            .hostPointer = hostPointer,
-                                                            .parent = parent,
-                                                            .properties = copyOfProperties(list, properties)}));
+  return handOut(std::make_shared<Memory>(context, Memory::Description{.facts = facts,
+                                                                       .hostPointer = hostPointer,
+                                                                       .parent = parent,
+                                                                       .properties = copyOfProperties(list, properties),
+                                                                       .isStandIn = Rehearsal::current() != nullptr}));
 }
 
 void* createImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
@@ -67,7 +67,7 @@ void getSupportedFormats(cl_context handle, cl_mem_flags flags, cl_mem_object_ty
   const std::vector<cl_image_format> supported = supportedFormats(context->deviceFacts(), type);
   if (formats) {
     rules::checkCapacity("num_entries", capacity, 1);
-    std::copy_n(supported.begin(), std::min<size_t>(capacity, supported.size()), formats);
+    if (!Rehearsal::current()) std::copy_n(supported.begin(), std::min<size_t>(capacity, supported.size()), formats);
   }
   if (count) *count = supported.size();
 }

@@ -24,6 +24,7 @@ void createKernels(cl_program handle, cl_uint capacity, cl_kernel* kernels, cl_u
   const std::vector<std::string> names = Kernel::namesIn(*program);
   if (kernels) {
     rules::checkCapacity("num_kernels", capacity, names.size());
+    if (Rehearsal::current()) return;
     for (const std::string& name : names)
       *kernels++ = static_cast<cl_kernel>(handOut(std::make_shared<Kernel>(program, name)));
   }
@@ -49,6 +50,7 @@ Argument readArgument(const Kernel& kernel, cl_uint index, size_t size, const vo
   rules::checkArgumentForm(kernel.info(), index, size, value);
   const ParameterKind kind = kernel.info().parameters[index].kind;
   if (kind == ParameterKind::Value) return {.bytes = {static_cast<const char*>(value), size}};
+  if (kind == ParameterKind::Unknown) return {};
   if (kind == ParameterKind::LocalPointer) return {.localBytes = size};
   const void* handle = nullptr;
   if (value) std::memcpy(static_cast<void*>(&handle), value, sizeof handle);
@@ -64,13 +66,14 @@ void setArgument(cl_kernel handle, cl_uint index, size_t size, const void* value
   try {
     kernel->setArgument(index, readArgument(*kernel, index, size, value));
   } catch (const Refusal& refusal) {
-    kernel->noteFailure(index, refusal.what());
+    kernel->noteFailure(index, refusal.what(), {Call::current().name(), CallSite::capture()});
     throw;
   }
 }
 
 void setSvmArgument(cl_kernel handle, cl_uint index, const void* pointer) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
+  rules::checkHasSvm(kernel->context()->deviceFacts());
   rules::checkSvmArgument(kernel->info(), index);
   if (pointer && !kernel->context()->svm().bytesFrom(pointer)) {
     rules::notSvmPointer(rules::argumentName(kernel->info(), index), pointer, CL_INVALID_ARG_VALUE).raise();
@@ -80,8 +83,9 @@ void setSvmArgument(cl_kernel handle, cl_uint index, const void* pointer) {
 
 /// Every allocation is reachable from every kernel, so there is nothing to record.
 void setExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
-  resolve<Kernel>(handle, "kernel");
+  const auto kernel = resolve<Kernel>(handle, "kernel");
   rules::checkExecInfo(name, size, value);
+  if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) rules::checkHasSvm(kernel->context()->deviceFacts());
 }
 
 }  // namespace

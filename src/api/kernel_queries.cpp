@@ -62,24 +62,25 @@ void getArgumentInfo(cl_kernel handle, cl_uint index, cl_uint query, size_t capa
 }
 
 /// The device may be left out if there is only one.
-const Device& deviceOf(const Kernel& kernel, cl_device_id handle) {
+Device& deviceOf(const Kernel& kernel, cl_device_id handle) {
   const DeviceList& devices = kernel.program()->devices();
   if (!handle && devices.size() > 1) rules::ambiguousDevice(devices.size()).raise();
   return *devices[handle ? resolveDeviceIn(devices, "kernel", handle, "device") : 0];
 }
 
-size_t largestGroup(const KernelInfo& kernel, const DeviceFacts& device) {
-  const auto& required = kernel.requiredGroupSize;
-  return required[0] == 0 ? device.maxGroupSize
-                          : std::min(device.maxGroupSize, required[0] * required[1] * required[2]);
+size_t largestGroup(const Kernel& kernel, Device& device) {
+  const auto& [info, executable] = kernel.definitionOn(device);
+  const size_t limit = device.limitOf(*executable, *info).reported;
+  const auto& required = info->requiredGroupSize;
+  return required[0] == 0 ? limit : std::min(limit, required[0] * required[1] * required[2]);
 }
 
-Info groupInfo(const Kernel& kernel, const Device& device, cl_uint query) {
+Info groupInfo(const Kernel& kernel, Device& device, cl_uint query) {
   const KernelInfo& info = *kernel.definitionOn(device).info;
   switch (query) {
-    case CL_KERNEL_WORK_GROUP_SIZE: return Info::of<size_t>(largestGroup(info, device.facts()));
+    case CL_KERNEL_WORK_GROUP_SIZE: return Info::of<size_t>(largestGroup(kernel, device));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return Info::list(info.requiredGroupSize);
-    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return Info::of<size_t>(device.facts().preferredMultiple());
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return Info::of<size_t>(device.facts().preferredMultiple);
     case CL_KERNEL_LOCAL_MEM_SIZE: return Info::of<cl_ulong>(kernel.localMemoryUse(device));
     case CL_KERNEL_PRIVATE_MEM_SIZE: return Info::of<cl_ulong>(info.privateBytes);
     default: rules::unknownQuery(query).raise();
@@ -105,8 +106,10 @@ Info groupWithSubGroups(size_t count, size_t dimensions, size_t largest) {
 void getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query, size_t inputSize, const void* input,
                      size_t capacity, void* value, size_t* size) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
-  const Device& device = deviceOf(*kernel, deviceHandle);
-  const size_t largest = largestGroup(*kernel->definitionOn(device).info, device.facts());
+  Device& device = deviceOf(*kernel, deviceHandle);
+  if (!device.facts().has("__opencl_c_subgroups"))
+    rules::unsupportedFeature("sub-groups", "CL_DEVICE_MAX_NUM_SUB_GROUPS").raise();
+  const size_t largest = largestGroup(*kernel, device);
   const auto given = [&] {
     rules::requirePointer("input_value", input != nullptr);
     Size3 sizes = {1, 1, 1};

@@ -14,15 +14,13 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
   Device& device = submission.device();
   const Kernel::Definition& definition = kernel->definitionOn(device);
-  Launch launch{.kernel = *definition.info,
-                .range = rules::checkNDRange(*definition.info, device.facts(), dimensions, offset, global, local),
-                .arguments = kernel->arguments(),
-                .largestSvmAllocation = kernel->context()->svm().largestAllocation()};
-  std::vector<rules::ArgumentFacts> facts;
-  facts.reserve(launch.arguments.size());
-  for (const Argument& argument : launch.arguments)
-    facts.push_back({argument.memory ? &argument.memory->facts() : nullptr, argument.localBytes});
-  rules::checkResources(launch.kernel, device.facts(), facts);
+  const KernelLimit limit = device.limitOf(*definition.executable, *definition.info);
+  Launch launch{
+      .kernel = *definition.info,
+      .range = rules::checkNDRange(*definition.info, device.facts(), limit, dimensions, offset, global, local),
+      .largestGroup = limit.reported,
+      .largestSvmAllocation = kernel->context()->svm().largestAllocation()};
+  kernel->checkArguments(launch.kernel, device.facts(), Rehearsal::current() ? nullptr : &launch.arguments);
   submission.enqueue(
       kType, launch.range.isEmpty() ? noWork() : device.prepareLaunch(definition.executable, std::move(launch)));
 }
@@ -35,6 +33,8 @@ void enqueueTask(cl_command_queue queue, cl_kernel kernel, CLARIFY_EVENT_PARAMET
 void enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* arguments, size_t size, cl_uint count,
                          const cl_mem* handles, const void** places, CLARIFY_EVENT_PARAMETERS) {
   const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  if (!submission.device().facts().nativeKernels)
+    rules::unsupportedFeature("native kernels", "CL_DEVICE_EXECUTION_CAPABILITIES").raise();
   rules::requirePointer("user_func", function != nullptr);
   rules::checkOptionalList("args", arguments, "cb_args", size);
   rules::checkOptionalList("mem_list", static_cast<const void*>(handles), "num_mem_objects", count);

@@ -17,10 +17,10 @@ void* createBufferWithProperties(cl_context handle, const cl_mem_properties* lis
   if (const auto available = context->svm().bytesFrom(hostPointer)) {
     rules::checkRange("the SVM allocation at host_ptr", *available, 0, size, CL_INVALID_BUFFER_SIZE);
   }
-  return handOut(
-      std::make_shared<Memory>(context, Memory::Description{.facts = {.flags = flags, .size = size},
-                                                            .hostPointer = hostPointer,
-                                                            .properties = copyOfProperties(list, properties)}));
+  return handOut(std::make_shared<Memory>(context, Memory::Description{.facts = {.flags = flags, .size = size},
+                                                                       .hostPointer = hostPointer,
+                                                                       .properties = copyOfProperties(list, properties),
+                                                                       .isStandIn = Rehearsal::current() != nullptr}));
 }
 
 void* createBuffer(cl_context context, cl_mem_flags flags, size_t size, void* hostPointer) {

@@ -1,41 +1,53 @@
 #include "api/platform.hpp"
 
 #include "api/info.hpp"
-#include "devices/cpu/cpu_device.hpp"
 #include "report/publish.hpp"
 #include "rules/devices.hpp"
 #include "support/immortal.hpp"
-#include "support/settings.hpp"
 
 namespace clarify::api {
 namespace {
 
-DeviceList findDevices() {
-  for (const std::string& problem : settings().problems) publish({.rule = Rule::BadSetting, .message = problem});
-  DeviceList devices = {cpu::createDevice()};
-  for (const auto& device : devices)
-    HandleTable::instance().add(device, "clGetDeviceIDs", HandleTable::Lifetime::Permanent);
-  return devices;
+const DeviceList& rootDevices() {
+  static const Immortal<DeviceList> devices([] {
+    DeviceList found = findDevices();
+    for (const auto& device : found)
+      HandleTable::instance().add(device, "clGetDeviceIDs", HandleTable::Lifetime::Permanent);
+    return found;
+  }());
+  return *devices;
 }
 
-const DeviceList& rootDevices() {
-  static const Immortal<DeviceList> devices(findDevices());
-  return *devices;
+/// Clients choose their calls by this, so it is no later than the latest device's.
+unsigned platformVersion() {
+  unsigned version = rootDevices().empty() ? 300 : 0;
+  for (const auto& device : rootDevices()) version = std::max(version, device->facts().version);
+  return version;
 }
 
 /// Those that every device has.
 std::vector<std::string> platformExtensions() {
+  if (rootDevices().empty()) return {"cl_khr_icd"};
   std::vector<std::string> names = rootDevices().front()->facts().extensions;
   for (const auto& device : rootDevices())
     std::erase_if(names, [&](const std::string& name) { return !device->facts().has(name); });
   return names;
 }
 
+/// Trying for a GPU first is normal, so the hint waits to see whether the program settles for another device.
+void hintAtProfiles(cl_device_type type, bool isFound, bool isTaken) {
+  static std::atomic<bool> hasDevice;
+  if (isFound && isTaken) hasDevice = true;
+  const bool wantsGpu = !isFound && (type & CL_DEVICE_TYPE_GPU) && !hasDevice && !rootDevices().empty();
+  if (wantsGpu) publishLater(rules::noGpu().report());
+  if (isFound) publishLater(std::nullopt);
+}
+
 std::optional<Info> platformInfo(const Platform& /*platform*/, cl_uint query) {
   switch (query) {
     case CL_PLATFORM_PROFILE: return Info::text("FULL_PROFILE");
-    case CL_PLATFORM_VERSION: return Info::text(kPlatformVersion);
-    case CL_PLATFORM_NUMERIC_VERSION: return Info::of<cl_version>(CL_MAKE_VERSION(3, 0, 0));
+    case CL_PLATFORM_VERSION: return Info::text(versionText(platformVersion()));
+    case CL_PLATFORM_NUMERIC_VERSION: return Info::of<cl_version>(numericVersion(platformVersion()));
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR: return Info::text("Clarify");
     case CL_PLATFORM_EXTENSIONS: return Info::text(join(platformExtensions(), " "));
@@ -48,7 +60,7 @@ std::optional<Info> platformInfo(const Platform& /*platform*/, cl_uint query) {
 
 void getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
   rules::checkEnumeration("platforms", platforms, capacity, count);
-  if (platforms) *platforms = static_cast<cl_platform_id>(Platform::instance().handle());
+  if (platforms && !Rehearsal::current()) *platforms = static_cast<cl_platform_id>(Platform::instance().handle());
   if (count) *count = 1;
 }
 
@@ -74,6 +86,10 @@ void unloadPlatformCompiler(cl_platform_id platform) { resolve<Platform>(platfor
 
 }  // namespace
 
+std::string versionText(unsigned version) {
+  return format("OpenCL {} Clarify " CLARIFY_VERSION, rules::versionName(version));
+}
+
 const Platform& Platform::instance() {
   static const Platform& platform = []() -> const Platform& {
     const auto created = std::make_shared<Platform>();
@@ -88,13 +104,13 @@ void Platform::check(const void* handle, const char* parameter) {
   if (handle != nullptr && handle != instance().handle()) resolve<Platform>(handle, parameter);
 }
 
-DeviceList Platform::devicesOfType(cl_device_type type) {
+DeviceList Platform::devicesOfType(cl_device_type type, bool isTaken) {
   rules::checkDeviceType(type);
   DeviceList devices = rootDevices();
-  const auto first = devices.front();
   std::erase_if(devices, [&](const auto& device) {
-    return !(type & (device->facts().type | (device == first ? CL_DEVICE_TYPE_DEFAULT : 0)));
+    return !(type & (device->facts().type | (device == rootDevices().front() ? CL_DEVICE_TYPE_DEFAULT : 0)));
   });
+  hintAtProfiles(type, !devices.empty(), isTaken);
   if (devices.empty()) rules::noMatchingDevice(type).raise();
   return devices;
 }

@@ -4,7 +4,12 @@
 
 namespace clarify::api {
 
-inline constexpr std::string_view kPlatformVersion = "OpenCL 3.0 Clarify " CLARIFY_VERSION;
+/// For a version such as 120.
+std::string versionText(unsigned version);
+constexpr cl_version numericVersion(unsigned version) { return CL_MAKE_VERSION(version / 100, version / 10 % 10, 0); }
+
+/// The platform's devices. Each library that is made of this layer defines it.
+DeviceList findDevices();
 
 class Platform final : public Object {
  public:
@@ -15,8 +20,9 @@ class Platform final : public Object {
   /// Refuses a handle that is neither the platform nor null.
   static void check(const void* handle, const char* parameter = "platform");
 
-  /// Refuses a type that no device has. The devices are only looked for at the first call.
-  static DeviceList devicesOfType(cl_device_type type);
+  /// Refuses a type that no device has. The devices are only looked for at the first call. `isTaken` is false if
+  /// the application only counts them.
+  static DeviceList devicesOfType(cl_device_type type, bool isTaken);
 };
 
 }  // namespace clarify::api

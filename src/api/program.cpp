@@ -104,6 +104,7 @@ void getProgramInfo(cl_program handle, cl_uint query, size_t capacity, void* val
   const size_t needed = program->devices().size() * sizeof(char*);
   if (value) {
     rules::checkQuerySize(query, capacity, needed);
+    if (Rehearsal::current()) return;
     auto* const* destination = static_cast<char**>(value);
     for (const std::string& binary : binariesOf(*program)) {
       if (char* place = *destination++) binary.copy(place, binary.size());

@@ -8,6 +8,7 @@ namespace {
 
 void* makeSampler(std::shared_ptr<Context> context, cl_ulong normalized, cl_ulong addressing, cl_ulong filter,
                   std::vector<cl_sampler_properties> properties) {
+  rules::checkHasImages(context->deviceFacts());
   rules::checkSampler(normalized, addressing, filter);
   const auto narrow = [](cl_ulong value) { return static_cast<cl_uint>(value); };
   return handOut(std::make_shared<Sampler>(

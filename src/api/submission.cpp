@@ -2,6 +2,7 @@
 
 #include "rules/buffers.hpp"
 #include "rules/events.hpp"
+#include "rules/images.hpp"
 
 namespace clarify::api {
 
@@ -16,7 +17,7 @@ EventList resolveEvents(const char* list, const cl_event* handles, size_t count,
 }
 
 void waitForAll(const char* list, const EventList& events) {
-  for (const auto& event : events) event->wait();
+  if (!Rehearsal::current()) std::ranges::for_each(events, &Event::wait);
   for (size_t i = 0; i < events.size(); ++i) {
     const cl_int status = events[i]->status();
     if (status < 0)
@@ -61,10 +62,16 @@ std::shared_ptr<Memory> Submission::buffer(cl_mem handle, ParameterName paramete
 std::shared_ptr<Memory> Submission::image(cl_mem handle, ParameterName parameter) const {
   auto image = memory(handle, parameter);
   rules::checkIsImage(parameter.name, image->facts());
+  rules::checkImageOn(image->facts(), device().facts());
   return image;
 }
 
 void Submission::enqueue(cl_command_type type, Work work, cl_bool blocking) const {
+  if (Rehearsal::current()) {
+    if (blocking) waitForAll("event_wait_list", waitList_);
+    if (event_) *event_ = static_cast<cl_event>(handOut(std::make_shared<Command>(queue_, type, Work())));
+    return;
+  }
   const auto command = std::make_shared<Command>(queue_, type, std::move(work));
   queue_->add(command, waitList_);
   command->start(blocking != CL_FALSE);

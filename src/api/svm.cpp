@@ -4,6 +4,12 @@
 namespace clarify::api {
 namespace {
 
+Submission onSvmQueue(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  rules::checkHasSvm(std::array{&submission.device().facts()});
+  return submission;
+}
+
 /// `size` bytes from the pointer must lie in one allocation.
 void checkSvmRange(Context& context, ParameterName parameter, const void* pointer, size_t size) {
   const std::optional<size_t> available = context.svm().bytesFrom(pointer);
@@ -19,7 +25,7 @@ void freeAllocation(Context& context, ParameterName parameter, const void* point
 void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   const auto context = resolve<Context>(handle, "context");
   rules::checkSvmAllocation(flags, size, alignment, context->deviceFacts());
-  return context->svm().allocate(size, alignment);
+  return Rehearsal::current() ? nullptr : context->svm().allocate(size, alignment);
 }
 
 void freeNow(cl_context context, void* pointer) {
@@ -29,7 +35,7 @@ void freeNow(cl_context context, void* pointer) {
 void enqueueFree(cl_command_queue queue, cl_uint count, void** list,
                  void (*freeFunction)(cl_command_queue, cl_uint, void**, void*), void* userData,
                  CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkOptionalList("svm_pointers", static_cast<const void*>(list), "num_svm_pointers", count);
   auto run = [=, context = submission.queue().context(), pointers = std::vector<void*>(list, list + count)]() mutable {
     if (freeFunction) return freeFunction(queue, count, pointers.data(), userData);
@@ -40,7 +46,7 @@ void enqueueFree(cl_command_queue queue, cl_uint count, void** list,
 
 void enqueueCopy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source, size_t size,
                  CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::requirePointer("dst_ptr", destination != nullptr);
   rules::requirePointer("src_ptr", source != nullptr);
   rules::checkNoOverlap(lineAt(reinterpret_cast<uintptr_t>(source)), lineAt(reinterpret_cast<uintptr_t>(destination)),
@@ -51,7 +57,7 @@ void enqueueCopy(cl_command_queue queue, cl_bool blocking, void* destination, co
 
 void enqueueFill(cl_command_queue queue, void* pointer, const void* pattern, size_t patternSize, size_t size,
                  CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::requirePointer("svm_ptr", pointer != nullptr);
   rules::checkFillPattern(pattern, patternSize, reinterpret_cast<uintptr_t>(pointer), size);
   submission.enqueue(CL_COMMAND_SVM_MEMFILL,
@@ -60,7 +66,7 @@ void enqueueFill(cl_command_queue queue, void* pointer, const void* pattern, siz
 
 void enqueueMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
                 CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkMapFlags(flags);
   rules::checkNotZero("size", size);
   checkSvmRange(*submission.queue().context(), "svm_ptr", pointer, size);
@@ -68,14 +74,14 @@ void enqueueMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, vo
 }
 
 void enqueueUnmap(cl_command_queue queue, void* pointer, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   checkSvmRange(*submission.queue().context(), "svm_ptr", pointer, 0);
   submission.enqueue(CL_COMMAND_SVM_UNMAP, noWork());
 }
 
 void enqueueMigrate(cl_command_queue queue, cl_uint count, const void** pointers, const size_t* sizes,
                     cl_mem_migration_flags flags, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkRequiredList("svm_pointers", static_cast<const void*>(pointers), "num_svm_pointers", count);
   rules::checkMigrationFlags(flags);
   for (size_t i = 0; i < count; ++i)

@@ -37,7 +37,7 @@ struct Unsupported;
 template <const Feature& kFeature, class Result, class First, class... Rest, CallName kName>
 struct Unsupported<kFeature, Result (*)(First, Rest...), kName> {
   static Result enter(First first, Rest... rest) {
-    Call call(kName.text.data());
+    Call call(kName.text.data(), /*version=*/100);
     try {
       checkFirst(first);
       rules::unsupportedFeature(kFeature.name, kFeature.query, kFeature.code).raise();

@@ -7,11 +7,28 @@
 
 namespace clarify::cli {
 
+using Words = std::vector<std::string>;
+
 /// Replaces this process, so signals and the exit status are the command's own.
-int runCommand(const std::vector<std::string>& command);
+int runCommand(const Words& command);
 int listDevices();
+int showCache(bool clear);
+
 /// All rules if the name is empty.
 int showRules(const std::string& name);
-int showCache(bool clear);
+int writeRuleReference();
+
+int listProfiles();
+/// `device` is an index or a part of a name, or empty for the first GPU. Without a path it writes to stdout.
+int writeProfile(const std::string& device, const std::string& path);
+
+struct FitRequest {
+  std::string file;
+  std::string kernel;  ///< Empty for all.
+  std::vector<size_t> local;
+  Words profiles;  ///< Empty for all that are shipped.
+  Words buildOptions;
+};
+int showFit(const FitRequest& request);
 
 }  // namespace clarify::cli

@@ -1,8 +1,21 @@
 #pragma once
 
+#include "cli/commands.hpp"
+
+// Options become variables of this process's environment. Bad ones throw std::exception, before any program starts.
+
 namespace clarify::cli {
 
-/// Sets this process's environment so that Clarify is the only platform, and the one that common clients choose.
-void selectClarify();
+struct ReportOptions {
+  std::string reportFile;
+  std::string suppressionFile;
+  bool isQuiet = false;
+};
+
+void selectReports(const ReportOptions& options);
+/// Makes Clarify the only platform, and the one that common clients choose.
+void selectClarify(const Words& profiles);
+/// Puts the library that explains in front of the loader that programs get.
+void selectExplain();
 
 }  // namespace clarify::cli

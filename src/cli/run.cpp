@@ -5,12 +5,10 @@
 #include <system_error>
 
 #include "cli/commands.hpp"
-#include "cli/environment.hpp"
 
 namespace clarify::cli {
 
 int runCommand(const std::vector<std::string>& command) {
-  selectClarify();
   std::vector<std::string> words = command;
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);

@@ -10,6 +10,7 @@
 #include "compiler/passes/optimizer.hpp"
 #include "compiler/passes/private_memory.hpp"
 #include "compiler/passes/regions.hpp"
+#include "compiler/passes/register_estimate.hpp"
 #include "compiler/passes/shared_memory.hpp"
 #include "compiler/vectorizer/lane_count.hpp"
 #include "compiler/vectorizer/vectorize.hpp"
@@ -28,6 +29,7 @@ class CodeGenerator {
 
   CodeReply run() {
     llvm::Function* function = prepareItem();
+    if (request_.onlyEstimates) return {.gpuRegisters = estimateRegisters(*function)};
     reply_.localBytes = bindSharedMemory(*function, request_.variant);
     function = widen(function);
     reply_.workBound = boundOnWork(*function);

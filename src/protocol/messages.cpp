@@ -32,8 +32,9 @@ CLARIFY_RECORD(Dialect, extensions, features, deviceVersion)
 CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
 CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
 CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues)
-CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes)
-CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, localBytes, frameBytes, framesPersist, workBound)
+CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, onlyEstimates)
+CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, localBytes, frameBytes, framesPersist, workBound,
+               gpuRegisters)
 
 template <class Message>
 std::string encode(const Message& message) {

@@ -45,20 +45,22 @@ struct CodeRequest {
   std::string bitcode;
   KernelInfo kernel;
   Variant variant;
-  std::string cpu;     ///< An LLVM processor name; empty for the host.
-  uint32_t lanes = 0;  ///< Work-items in a vector; 0 lets the compiler choose.
+  std::string cpu;             ///< An LLVM processor name; empty for the host.
+  uint32_t lanes = 0;          ///< Work-items in a vector; 0 lets the compiler choose.
+  bool onlyEstimates = false;  ///< The reply gets `gpuRegisters`, and no code.
 };
 
 /// A shared object with one KernelEntry, and the memory that it needs.
 struct CodeReply {
-  std::string sharedObject;  ///< Empty on failure.
-  std::string error;
+  std::string sharedObject;
+  std::string error;  ///< Empty on success.
   uint32_t lanes = 1;
   uint32_t laneDimension = 0;
   uint64_t localBytes = 0;     ///< The kernel's own local memory. Local arguments lie after it.
   uint64_t frameBytes = 0;     ///< Private memory for one vector of work-items.
   bool framesPersist = false;  ///< Each vector of a group needs its own frame, because of barriers.
   uint64_t workBound = 0;      ///< The most instructions that one vector runs; 0 if loops or calls hide it.
+  uint64_t gpuRegisters = 0;
 };
 
 using Request = std::variant<BuildRequest, CodeRequest>;

@@ -10,7 +10,15 @@
 namespace clarify {
 
 // Program binaries store these enumerators by value: add new ones at the end.
-enum class ParameterKind : uint8_t { Value, GlobalPointer, ConstantPointer, LocalPointer, Image, Sampler };
+enum class ParameterKind : uint8_t {
+  Value,
+  GlobalPointer,
+  ConstantPointer,
+  LocalPointer,
+  Image,
+  Sampler,
+  Unknown,  ///< Another driver does not tell.
+};
 enum class ImageAccess : uint8_t { None, ReadOnly, WriteOnly, ReadWrite };
 enum class ModuleKind : uint8_t { Object, Library, Executable };
 
@@ -31,7 +39,7 @@ struct Parameter {
   bool isConst = false;
   bool isRestrict = false;
   bool isVolatile = false;
-  uint64_t size = 0;    ///< Bytes that it takes in the argument block.
+  uint64_t size = 0;    ///< Bytes that it takes in the argument block. Zero if another driver does not tell.
   uint64_t offset = 0;  ///< Its place in the argument block.
   std::vector<Field> fields;
 };

@@ -1,13 +1,16 @@
 #include "report/publish.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <map>
 #include <mutex>
 
+#include "report/suppressions.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
+#include "support/settings.hpp"
 
 namespace clarify {
 namespace {
@@ -19,46 +22,111 @@ class Journal {
     return *journal;
   }
 
-  void add(const Report& report) {
+  Journal() {
+    std::atexit([] { instance().close(); });
+    try {
+      if (!settings().suppressionFile.empty()) suppressions_ = Suppressions(settings().suppressionFile);
+    } catch (const std::runtime_error& error) {
+      print({.rule = Rule::BadSetting, .message = error.what(), .notes = {"no report is suppressed"}});
+    }
+  }
+
+  bool add(const Report& report) {
     const std::lock_guard lock(mutex_);
-    if (seen_.empty()) std::atexit([] { instance().printRepeats(); });
-    // A program that fails in ever new ways must not fill its memory with our records.
-    if (seen_.size() == kMostRemembered) forget();
-    const auto [entry, isNew] = seen_.try_emplace(toText(report), 0);
-    if (isNew) writeAll(STDERR_FILENO, entry->first);
-    entry->second += isNew ? 0 : 1;
+    releaseHeld();
+    return record(report);
+  }
+
+  void hold(std::optional<Report> report) {
+    const std::lock_guard lock(mutex_);
+    held_ = std::move(report);
   }
 
  private:
   static constexpr size_t kMostRemembered = 4096;
 
-  void printRepeats() {
+  struct Entry {
+    Report first;
+    size_t count = 0;
+  };
+
+  /// Notes hold addresses and sizes that change from one turn of a loop to the next, so they are left out.
+  static std::string identityOf(const Report& report) {
+    return toText({.rule = report.rule,
+                   .message = report.message,
+                   .call = report.call,
+                   .code = report.code,
+                   .site = report.site,
+                   .places = report.places,
+                   .excerpt = report.excerpt});
+  }
+
+  bool record(const Report& report) {
+    if (suppressions_.covers(report)) return false;
+    // A child of fork must not count its parent's reports again.
+    if (std::exchange(owner_, getpid()) != getpid()) seen_.clear();
+    // A program that fails in ever new ways must not fill its memory with our records.
+    if (seen_.size() == kMostRemembered) writeRepeats();
+    Entry& entry = seen_.try_emplace(identityOf(report), Entry{report}).first->second;
+    if (++entry.count > 1) return true;
+    print(report);
+    store(report, 1);
+    return true;
+  }
+
+  void releaseHeld() {
+    if (const std::optional<Report> report = std::exchange(held_, std::nullopt)) record(*report);
+  }
+
+  void close() {
     const std::lock_guard lock(mutex_);
-    writeRepeats();
+    releaseHeld();
+    if (owner_ == getpid()) writeRepeats();
   }
 
   void writeRepeats() {
-    for (auto& [text, repeats] : seen_) {
-      if (repeats == 0) continue;
-      writeAll(STDERR_FILENO,
-               format("{}\n  note: this happened {} times in all\n", text.substr(0, text.find('\n')), repeats + 1));
-      repeats = 0;
+    for (const auto& [identity, entry] : std::exchange(seen_, {})) {
+      if (entry.count == 1) continue;
+      print({.rule = entry.first.rule,
+             .message = entry.first.message,
+             .isTolerated = entry.first.isTolerated,
+             .notes = {format("this happened {} times in all", entry.count)}});
+      store(entry.first, entry.count);
     }
   }
 
-  void forget() {
-    writeRepeats();
-    seen_.clear();
+  static void print(const Report& report) {
+    if (!settings().isQuiet) writeAll(STDERR_FILENO, toText(report, settings().allowsColour && isatty(STDERR_FILENO)));
+  }
+
+  /// The file is opened each time, since programs close descriptors that they do not know.
+  void store(const Report& report, size_t count) {
+    const std::filesystem::path& path = settings().reportFile;
+    if (path.empty()) return;
+    const FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    if ((file && writeAll(file.get(), toJson(report, count))) || std::exchange(hasFailedToStore_, true)) return;
+    const std::string cause = std::generic_category().message(errno);
+    writeAll(STDERR_FILENO, toText({.rule = Rule::BadSetting,
+                                    .message = format("cannot write reports to {}: {}", path.string(), cause)}));
   }
 
   std::mutex mutex_;
-  std::map<std::string, size_t> seen_;
+  Suppressions suppressions_;
+  std::map<std::string, Entry> seen_;
+  std::optional<Report> held_;
+  pid_t owner_ = getpid();
+  bool hasFailedToStore_ = false;
 };
 
 }  // namespace
 
-void publish(const Report& report) {
-  if (infoOf(report.rule).severity != Severity::Probe) Journal::instance().add(report);
+bool publish(const Report& report) { return !report.isProbe() && Journal::instance().add(report); }
+
+void publishLater(std::optional<Report> report) { Journal::instance().hold(std::move(report)); }
+
+void publishSettingProblems() {
+  if (!settings().suppressionFile.empty()) Journal::instance();
+  for (const std::string& problem : settings().problems) publish({.rule = Rule::BadSetting, .message = problem});
 }
 
 }  // namespace clarify

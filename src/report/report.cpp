@@ -5,18 +5,68 @@
 #include "report/names.hpp"
 
 namespace clarify {
+namespace {
 
-std::string toText(const Report& report) {
-  const RuleInfo& rule = infoOf(report.rule);
-  std::string text =
-      format("{}[{}]: {}\n", rule.severity == Severity::Warning ? "warning" : "error", rule.name, report.message);
-  if (!report.call.empty())
-    text += format("  call: {} returned {} ({})\n", report.call, errorName(report.code), report.code);
-  for (const std::string& note : report.notes) text += format("  note: {}\n", note);
-  std::istringstream excerpt(report.excerpt);
-  for (std::string line; std::getline(excerpt, line);) text += format("    {}\n", line);
-  for (const std::string& help : report.helps) text += format("  help: {}\n", help);
-  return text;
+/// Names and logs come from the program, and must not steer the terminal.
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const unsigned char character : text) {
+    const bool isControl = (character < ' ' && character != '\t') || character == 0x7f;
+    isControl ? result += format("\\x{:02x}", character) : result += static_cast<char>(character);
+  }
+  return result;
 }
+
+class TextWriter {
+ public:
+  explicit TextWriter(bool inColour) : inColour_(inColour) {}
+
+  std::string write(const Report& report) {
+    const std::string label = format("{}[{}]", report.isError() ? "error" : "warning", infoOf(report.rule).name);
+    text_ =
+        format("{}: {}\n", paint(report.isError() ? kRed : kYellow, label), paint(kBold, printable(report.message)));
+    const std::string from = report.site ? "from " + report.site->text() : "";
+    if (!report.call.empty()) {
+      field(kBlue, "call",
+            format("{} returned {} ({}){}{}", report.call, errorName(report.code), report.code,
+                   from.empty() ? "" : ", ", from));
+    }
+    for (const SourcePlace& place : report.places) quote(place);
+    for (const std::string& note : report.notes) field(kBlue, "note", note);
+    std::istringstream excerpt(report.excerpt);
+    for (std::string line; std::getline(excerpt, line);) {
+      if (line.ends_with('\r')) line.pop_back();
+      text_ += format("    {}\n", printable(line));
+    }
+    for (const std::string& help : report.helps) field(kGreen, "help", help);
+    return std::move(text_);
+  }
+
+ private:
+  static constexpr std::string_view kBold = "1", kRed = "1;31", kGreen = "1;32", kYellow = "1;33", kBlue = "1;34";
+
+  std::string paint(std::string_view colour, std::string_view text) const {
+    return inColour_ ? format("\x1b[{}m{}\x1b[0m", colour, text) : std::string(text);
+  }
+
+  void field(std::string_view colour, std::string_view label, std::string_view text) {
+    text_ += format("  {}: {}\n", paint(colour, label), printable(text));
+  }
+
+  void quote(const SourcePlace& place) {
+    field(kBlue, "at", format("{}:{}:{}: {}", place.file, place.line, place.column, place.label));
+    if (place.text.empty()) return;
+    std::string indent = printable(place.text.substr(0, std::max(place.column, 1U) - 1));
+    for (char& character : indent) character = character == '\t' ? '\t' : ' ';
+    text_ += format("{:>9} | {}\n{:>9} | {}{}\n", place.line, printable(place.text), "", indent, paint(kGreen, "^"));
+  }
+
+  bool inColour_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string toText(const Report& report, bool inColour) { return TextWriter(inColour).write(report); }
 
 }  // namespace clarify

@@ -5,10 +5,20 @@
 #include <exception>
 #include <vector>
 
+#include "report/call_site.hpp"
 #include "report/rule.hpp"
 #include "support/text.hpp"
 
 namespace clarify {
+
+/// A place in a kernel's source.
+struct SourcePlace {
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+  std::string text;   ///< The whole line, if it is known.
+  std::string label;  ///< What happens there.
+};
 
 /// One finding: a first line that stands alone, the values involved, and a fix.
 struct Report {
@@ -16,9 +26,16 @@ struct Report {
   std::string message;
   std::string call;  ///< The entry point, if the finding belongs to one.
   cl_int code = CL_SUCCESS;
+  bool isTolerated = false;  ///< Another driver accepted the call all the same.
+  std::optional<HostPlace> site;
+  std::string kernel;
+  std::vector<SourcePlace> places;
   std::vector<std::string> notes;
   std::string excerpt;  ///< Lines that are shown as they are, such as a build log.
   std::vector<std::string> helps;
+
+  bool isError() const { return infoOf(rule).severity == Severity::Error && !isTolerated; }
+  bool isProbe() const { return infoOf(rule).severity == Severity::Probe; }
 };
 
 /// The only way to make a call fail. It cannot be made without a rule and a message.
@@ -49,6 +66,11 @@ class Refusal : public std::exception {
     return *this;
   }
 
+  Refusal& at(SourcePlace place) {
+    report_.places.push_back(std::move(place));
+    return *this;
+  }
+
   [[noreturn]] void raise() const { throw *this; }
 
   const Report& report() const { return report_; }
@@ -59,6 +81,8 @@ class Refusal : public std::exception {
 };
 
 /// The report as people read it, with a line break at its end.
-std::string toText(const Report& report);
+std::string toText(const Report& report, bool inColour = false);
+/// One line of JSON, for a report that has happened `count` times.
+std::string toJson(const Report& report, size_t count);
 
 }  // namespace clarify

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "support/text.hpp"
+
 namespace clarify {
 namespace {
 
@@ -15,5 +17,13 @@ constexpr std::array kRules = {
 
 std::span<const RuleInfo> allRules() { return kRules; }
 const RuleInfo& infoOf(Rule rule) { return kRules.at(static_cast<size_t>(rule)); }
+
+std::string noSuchRule(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const RuleInfo& rule : kRules) names.push_back(rule.name);
+  const std::string_view nearest = nearestName(name, names);
+  return format("there is no rule '{}'; {}", name,
+                nearest.empty() ? "'clarify rules' lists them" : format("did you mean '{}'?", nearest));
+}
 
 }  // namespace clarify

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <span>
-#include <string_view>
+#include <string>
 
 namespace clarify {
 
@@ -26,5 +26,7 @@ struct RuleInfo {
 
 std::span<const RuleInfo> allRules();
 const RuleInfo& infoOf(Rule rule);
+/// The message for a name that is no rule's.
+std::string noSuchRule(std::string_view name);
 
 }  // namespace clarify

@@ -21,8 +21,10 @@ CLARIFY_RULE(UserDataWithoutCallback, "user-data-without-callback", Error, "user
 CLARIFY_RULE(UnknownQuery, "unknown-query", Probe, "A query is not one that the object answers.")
 CLARIFY_RULE(QuerySize, "query-size", Error, "The size given for a query's value does not suit it.")
 CLARIFY_RULE(FeatureNotSupported, "feature-not-supported", Error, "The call needs an optional feature that the device lacks.")
+CLARIFY_RULE(VersionTooOld, "version-too-old", Error, "The call is from a later version of OpenCL than the device has.")
 
 // Devices and queues
+CLARIFY_RULE(NoGpu, "no-gpu", Warning, "The program asked only for a GPU, and the platform has none.")
 CLARIFY_RULE(NoMatchingDevice, "no-matching-device", Probe, "The platform has no device of the type that was asked for.")
 CLARIFY_RULE(PartitionTooLarge, "partition-too-large", Error, "A partition asks for more compute units than the device has, or for none.")
 CLARIFY_RULE(PartitionFailed, "partition-failed", Error, "The device cannot be divided along that affinity domain.")
@@ -30,6 +32,7 @@ CLARIFY_RULE(PartitionFailed, "partition-failed", Error, "The device cannot be d
 // Memory
 CLARIFY_RULE(ZeroSize, "zero-size", Error, "A size or a region is empty where that is not allowed.")
 CLARIFY_RULE(AllocationTooLarge, "allocation-too-large", Error, "A memory object is larger than the device's largest allocation.")
+CLARIFY_RULE(DeviceMemoryExceeded, "device-memory-exceeded", Error, "The context's memory objects together are larger than the device's memory.")
 CLARIFY_RULE(HostPointerMismatch, "host-pointer-mismatch", Error, "host_ptr and the flags that ask for one disagree.")
 CLARIFY_RULE(NestedSubBuffer, "nested-sub-buffer", Error, "A sub-buffer is made of a sub-buffer.")
 CLARIFY_RULE(MisalignedSubBuffer, "misaligned-sub-buffer", Error, "A sub-buffer starts at an offset that the device cannot use.")
@@ -77,6 +80,7 @@ CLARIFY_RULE(WorkDimensions, "work-dimensions", Error, "work_dim is not 1, 2 or 
 CLARIFY_RULE(RangeOverflow, "range-overflow", Error, "A launch has ids that the device's size_t cannot hold.")
 CLARIFY_RULE(GroupDiffersFromRequired, "group-differs-from-required", Error, "The group size is not the kernel's reqd_work_group_size.")
 CLARIFY_RULE(GroupExceedsDeviceLimit, "group-exceeds-device-limit", Error, "A group is larger than the device allows.")
+CLARIFY_RULE(GroupExceedsKernelLimit, "group-exceeds-kernel-limit", Error, "A group fits the device, but is larger than this kernel can run in.")
 CLARIFY_RULE(RangeNotMultipleOfGroup, "range-not-multiple-of-group", Error, "The group size does not divide the global size.")
 CLARIFY_RULE(LocalMemoryExceeded, "local-memory-exceeded", Error, "A group needs more local memory than the device has.")
 CLARIFY_RULE(ConstantArgumentTooLarge, "constant-argument-too-large", Error, "A buffer is too large for the constant address space.")
@@ -92,4 +96,6 @@ CLARIFY_RULE(ProfilingNotReady, "profiling-not-ready", Error, "Times are read be
 CLARIFY_RULE(OutOfMemory, "out-of-memory", Error, "The host has no memory left for the call.")
 CLARIFY_RULE(CompilerFailed, "compiler-failed", Error, "Clarify's compiler could not be started, or could not finish.")
 CLARIFY_RULE(SystemFailure, "system-failure", Error, "The operating system refused something that the call needs.")
+CLARIFY_RULE(DriverRefused, "driver-refused", Error, "Another driver refused a call that breaks no rule.")
+CLARIFY_RULE(BadProfile, "bad-profile", Error, "A device profile cannot be read.")
 CLARIFY_RULE(BadSetting, "bad-setting", Warning, "A CLARIFY_* variable has a value that makes no sense.")

@@ -56,9 +56,15 @@ cl_mem_object_type imageTypeOf(const Parameter& parameter) {
       .raise();
 }
 
+void noteThreads(Refusal& refusal, size_t index, int setter, int launcher) {
+  refusal.note("thread {} last set argument {}, but thread {} makes this launch", setter, index, launcher)
+      .help("a kernel object holds one set of arguments, so give each thread its own");
+}
+
 }  // namespace
 
 std::string declarationOf(const Parameter& parameter) {
+  if (parameter.kind == ParameterKind::Unknown) return "?";
   return format("{}{} {}", prefixOf(parameter), parameter.type, parameter.name);
 }
 
@@ -67,7 +73,8 @@ std::string signatureOf(const KernelInfo& kernel) {
 }
 
 std::string argumentName(const KernelInfo& kernel, size_t index) {
-  return format("argument {} '{}' of '{}'", index, kernel.parameters[index].name, kernel.name);
+  const std::string& name = kernel.parameters[index].name;
+  return format("argument {}{} of '{}'", index, name.empty() ? "" : format(" '{}'", name), kernel.name);
 }
 
 const Parameter& checkArgumentIndex(const KernelInfo& kernel, cl_uint index) {
@@ -88,6 +95,7 @@ void checkArgumentInfoIsKept(const KernelInfo& kernel, bool isKept) {
 
 void checkArgumentForm(const KernelInfo& kernel, cl_uint index, size_t size, const void* value) {
   const Parameter& parameter = checkArgumentIndex(kernel, index);
+  if (parameter.kind == ParameterKind::Unknown) return;
   if (parameter.kind == ParameterKind::LocalPointer) {
     if (value)
       wrongKind(kernel, index, CL_INVALID_ARG_VALUE, "arg_value is not NULL",
@@ -101,7 +109,7 @@ void checkArgumentForm(const KernelInfo& kernel, cl_uint index, size_t size, con
     wrongKind(kernel, index, code, "arg_value is NULL", "pass the address of the value or handle");
   }
   if (parameter.kind == ParameterKind::Value) {
-    if (size != parameter.size) wrongValueSize(kernel, index, size);
+    if (size != parameter.size && parameter.size != 0) wrongValueSize(kernel, index, size);
   } else if (size != sizeof(cl_mem)) {
     Refusal(Rule::ArgumentSize, CL_INVALID_ARG_SIZE, "{} takes a handle of {} bytes, but arg_size is {}",
             argumentName(kernel, index), sizeof(cl_mem), size)
@@ -130,7 +138,8 @@ void checkMemoryArgument(const KernelInfo& kernel, cl_uint index, const MemoryFa
 }
 
 void checkSvmArgument(const KernelInfo& kernel, cl_uint index) {
-  if (!takesBuffer(checkArgumentIndex(kernel, index)))
+  const Parameter& parameter = checkArgumentIndex(kernel, index);
+  if (!takesBuffer(parameter) && parameter.kind != ParameterKind::Unknown)
     wrongKind(kernel, index, CL_INVALID_ARG_VALUE, "it is given an SVM pointer", "use clSetKernelArg");
 }
 
@@ -148,19 +157,32 @@ void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value) {
     unsupportedFeature("system SVM", "CL_DEVICE_SVM_CAPABILITIES").raise();
 }
 
-Refusal argumentNotSet(const KernelInfo& kernel, size_t index, const std::string& failure) {
+Refusal argumentNotSet(const KernelInfo& kernel, size_t index, std::span<const ArgumentHistory> history, int thread) {
   Refusal refusal(Rule::ArgumentNotSet, CL_INVALID_KERNEL_ARGS, "{} is not set", argumentName(kernel, index));
   refusal.note("the kernel is {}", signatureOf(kernel));
-  if (failure.empty()) return refusal.help("call clSetKernelArg with index {} before the launch", index);
-  return refusal.note("clSetKernelArg for it failed: {}", failure)
-      .help("correct that call, and check the code that it returns");
+  const ArgumentHistory& own = history[index];
+  if (own.failure.empty()) {
+    refusal.help("call clSetKernelArg with index {} before the launch", index);
+  } else {
+    refusal.note("{} failed for it: {}", own.failedCall, own.failure)
+        .help("correct that call, and check the code that it returns");
+  }
+  const auto other = std::ranges::find_if(
+      history, [&](const ArgumentHistory& entry) { return entry.thread != 0 && entry.thread != thread; });
+  if (other != history.end()) noteThreads(refusal, other - history.begin(), other->thread, thread);
+  return refusal;
 }
 
-Refusal argumentReleased(const KernelInfo& kernel, size_t index) {
-  return Refusal(Rule::ArgumentReleased, CL_INVALID_KERNEL_ARGS, "{} is a memory object that has been released",
-                 argumentName(kernel, index))
-      .note("clSetKernelArg does not keep an object alive")
+Refusal argumentReleased(const KernelInfo& kernel, size_t index, const HandleFacts& object, int setter, int thread) {
+  Refusal refusal(Rule::ArgumentReleased, CL_INVALID_KERNEL_ARGS, "{} is a memory object that has been released",
+                  argumentName(kernel, index));
+  if (object.state == HandleFacts::State::Released && object.kind == ObjectKind::Memory) {
+    refusal.note("it was made by {}", object.madeBy).note("its last reference was released by {}", object.releasedBy);
+  }
+  refusal.note("clSetKernelArg does not keep an object alive")
       .help("release it after the launch is enqueued, or set the argument again");
+  if (setter != thread) noteThreads(refusal, index, setter, thread);
+  return refusal;
 }
 
 }  // namespace clarify::rules

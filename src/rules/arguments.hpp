@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/module.hpp"
+#include "rules/handles.hpp"
 #include "rules/memory_facts.hpp"
 #include "rules/parameters.hpp"
 
@@ -20,8 +21,14 @@ void checkMemoryArgument(const KernelInfo& kernel, cl_uint index, const MemoryFa
 void checkSvmArgument(const KernelInfo& kernel, cl_uint index);
 void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value);
 
-/// `failure` is the message of the clSetKernelArg that was refused for it, if there was one.
-Refusal argumentNotSet(const KernelInfo& kernel, size_t index, const std::string& failure);
-Refusal argumentReleased(const KernelInfo& kernel, size_t index);
+/// The last clSetKernelArg for one parameter.
+struct ArgumentHistory {
+  int thread = 0;       ///< Zero if there was none.
+  std::string failure;  ///< Its message, if it was refused.
+  Origin failedCall;
+};
+
+Refusal argumentNotSet(const KernelInfo& kernel, size_t index, std::span<const ArgumentHistory> history, int thread);
+Refusal argumentReleased(const KernelInfo& kernel, size_t index, const HandleFacts& object, int setter, int thread);
 
 }  // namespace clarify::rules

@@ -57,6 +57,22 @@ void checkAllocationSize(size_t size, Devices devices, cl_int code) {
   refusal.help("check how the size is computed, or split the data over several objects").raise();
 }
 
+void checkMemoryIsLeft(size_t size, size_t used, Devices devices) {
+  size_t total = 0;
+  for (const DeviceFacts* device : devices) {
+    // A CPU has the host's memory, whose pages cost nothing until they are touched.
+    if (device->type == CL_DEVICE_TYPE_CPU) return;
+    total += device->globalMemory;
+  }
+  if (used + size <= total) return;
+  Refusal(Rule::DeviceMemoryExceeded, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{} more bytes do not fit in the memory of {}",
+          size, join(devices, " and ", [](const DeviceFacts* device) { return device->name; }))
+      .note("the context's memory objects already take {} bytes of {}", used, total)
+      .note("many drivers only refuse the first command that uses the object")
+      .help("release objects that are no longer needed, or work on the data in parts")
+      .raise();
+}
+
 cl_mem_flags inheritFlags(cl_mem_flags flags, const MemoryFacts& parent) {
   checkFlagGroups(flags, kKernelAccess | kHostAccess);
   for (const cl_mem_flags group : {kKernelAccess, kHostAccess}) {
@@ -103,6 +119,13 @@ void checkIsImage(std::string_view parameter, const MemoryFacts& memory) {
   if (!memory.isImage()) wrongKind(parameter, memory, "an image");
 }
 
+void checkHasSvm(Devices devices, cl_device_svm_capabilities needed) {
+  if (std::ranges::any_of(devices, [&](const DeviceFacts* device) { return (device->svm & needed) == needed; })) return;
+  unsupportedFeature(needed == CL_DEVICE_SVM_COARSE_GRAIN_BUFFER ? "SVM" : "that kind of SVM",
+                     "CL_DEVICE_SVM_CAPABILITIES")
+      .raise();
+}
+
 void checkSvmAllocation(cl_svm_mem_flags flags, size_t size, size_t alignment, Devices devices) {
   constexpr size_t kLargestAlignment = 4096;
   checkFlagGroups(flags, kKernelAccess | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
@@ -112,6 +135,9 @@ void checkSvmAllocation(cl_svm_mem_flags flags, size_t size, size_t alignment, D
         .help("set both, or neither")
         .raise();
   }
+  checkHasSvm(devices, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+                           (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
+                           (flags & CL_MEM_SVM_ATOMICS ? CL_DEVICE_SVM_ATOMICS : 0));
   checkAllocationSize(size, devices, CL_INVALID_BUFFER_SIZE);
   if (alignment == 0 || (std::has_single_bit(alignment) && alignment <= kLargestAlignment)) return;
   Refusal(Rule::BadSvmAlignment, CL_INVALID_VALUE, "alignment is {}, but must be a power of two up to {}", alignment,

@@ -10,6 +10,7 @@ namespace clarify::rules {
 void checkMemoryFlags(cl_mem_flags flags);
 void checkHostPointer(cl_mem_flags flags, const void* hostPointer);
 void checkAllocationSize(size_t size, Devices devices, cl_int code);
+void checkMemoryIsLeft(size_t size, size_t used, Devices devices);
 
 /// The flags of an object that is made of `parent`, with what it inherits.
 cl_mem_flags inheritFlags(cl_mem_flags flags, const MemoryFacts& parent);
@@ -20,6 +21,8 @@ void checkSubBufferAlignment(std::string_view parameter, size_t origin, Devices 
 void checkIsBuffer(std::string_view parameter, const MemoryFacts& memory);
 void checkIsImage(std::string_view parameter, const MemoryFacts& memory);
 
+/// One device suffices.
+void checkHasSvm(Devices devices, cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
 void checkSvmAllocation(cl_svm_mem_flags flags, size_t size, size_t alignment, Devices devices);
 Refusal notSvmPointer(std::string_view parameter, const void* pointer, cl_int code);
 

@@ -81,6 +81,13 @@ bool takesValue(std::string_view word) {
   return word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I");
 }
 
+bool isVendorOption(const std::string& word, Devices devices) {
+  return std::ranges::all_of(devices, [&](const DeviceFacts* device) {
+    return std::ranges::any_of(device->optionPrefixes,
+                               [&](const std::string& prefix) { return word.starts_with(prefix); });
+  });
+}
+
 [[noreturn]] void unknownOption(const std::string& word, std::string_view text, BuildStep step) {
   Refusal refusal(Rule::BadBuildOption, codeFor(step), "'{}' is not a {} option", word,
                   step == BuildStep::Link ? "linker" : "compiler");
@@ -93,11 +100,12 @@ bool takesValue(std::string_view word) {
 
 }  // namespace
 
-std::vector<std::string> parseBuildOptions(std::string_view text, BuildStep step) {
+std::vector<std::string> parseBuildOptions(std::string_view text, BuildStep step, Devices devices) {
   const std::vector<std::string> words = splitWords(text, step);
   const std::vector<std::string_view> fixed = fixedOptions(step);
   std::vector<std::string> options;
   for (auto word = words.begin(); word != words.end(); ++word) {
+    if (isVendorOption(*word, devices)) continue;
     std::string& option = options.emplace_back(*word);
     if (step != BuildStep::Link && takesValue(option)) {
       if (option.size() == 2 && word + 1 != words.end()) option += *++word;

@@ -13,15 +13,17 @@ namespace clarify {
 using Size3 = std::array<size_t, 3>;
 
 struct ImageLimits {
-  size_t size2d = 0;  ///< Width and height alike.
-  size_t size3d = 0;
+  std::array<size_t, 2> size2d{};
+  Size3 size3d{};
   size_t bufferPixels = 0;
   size_t layers = 0;
   cl_uint readArguments = 0;
   cl_uint writeArguments = 0;
   cl_uint readWriteArguments = 0;
   cl_uint samplers = 0;
-  std::vector<cl_image_format> formats;
+  cl_uint pitchAlignment = 1;  ///< In pixels, for an image that is made of a buffer.
+  cl_uint baseAlignment = 1;
+  std::vector<cl_image_format> formats;  ///< Empty if the device has no images.
 };
 
 /// What a device says of itself. The queries answer from this, and the rules enforce it.
@@ -30,31 +32,41 @@ struct DeviceFacts {
   std::string vendor;
   cl_uint vendorId = 0;
   cl_device_type type = CL_DEVICE_TYPE_CPU;
+  cl_uint version = 300;          ///< 120 for OpenCL 1.2.
+  cl_uint languageVersion = 120;  ///< The one in CL_DEVICE_OPENCL_C_VERSION.
   cl_uint computeUnits = 1;
   cl_uint clockMegahertz = 0;
   cl_uint addressBits = 64;
   cl_uint vectorBytes = 16;
+  bool singleDenormals = true;
+  bool nativeKernels = false;
+  bool outOfOrderQueues = false;
 
   size_t maxGroupSize = 0;
   Size3 maxItemSizes{};
+  size_t preferredMultiple = 1;
   bool nonUniformGroups = false;
 
   cl_ulong globalMemory = 0;
   cl_ulong maxAllocation = 0;
   cl_ulong cacheSize = 0;
   cl_ulong localMemory = 0;
+  bool localMemoryIsDedicated = false;
   cl_ulong constantBuffer = 0;
   cl_uint constantArguments = 0;
   size_t parameterBytes = 0;
   size_t baseAlignment = 0;  ///< In bytes.
+  size_t printfBytes = 0;
 
   ImageLimits images;
   cl_device_svm_capabilities svm = 0;
-  cl_command_queue_properties queueProperties = 0;
   std::vector<std::string> extensions;
-  std::vector<std::string> features;  ///< Of OpenCL C 3.0.
+  std::vector<std::string> features;        ///< Of OpenCL C 3.0.
+  std::vector<std::string> optionPrefixes;  ///< A vendor's own build options, which are accepted and ignored.
 
-  size_t preferredMultiple() const { return vectorBytes / sizeof(cl_float); }
+  cl_command_queue_properties queueProperties() const {
+    return CL_QUEUE_PROFILING_ENABLE | (outOfOrderQueues ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+  }
   bool has(std::string_view name) const {
     return std::ranges::count(extensions, name) || std::ranges::count(features, name);
   }

@@ -26,13 +26,20 @@ Refusal noMatchingDevice(cl_device_type type) {
   return {Rule::NoMatchingDevice, CL_DEVICE_NOT_FOUND, "the platform has no device of type {:#x}", type};
 }
 
+Refusal noGpu() {
+  return Refusal(Rule::NoGpu, CL_DEVICE_NOT_FOUND, "the program asked only for a GPU, and Clarify's device is a CPU")
+      .help(
+          "have it imitate a GPU, as in 'clarify run --as nvidia-h100 -- COMMAND'; 'clarify profile --list' has others")
+      .help("or ask for CL_DEVICE_TYPE_ALL when there is no GPU");
+}
+
 std::vector<cl_uint> checkPartitionSizes(const cl_device_partition_property* properties, const DeviceFacts& device) {
   const cl_device_partition_property available = device.computeUnits;
   if (properties[0] == CL_DEVICE_PARTITION_EQUALLY) {
     const cl_device_partition_property size = properties[1];
     if (size < 1 || size >= available) {
-      partitionTooLarge(size < 1 ? CL_INVALID_VALUE : CL_DEVICE_PARTITION_FAILED, format("parts of {}", size), device)
-          .raise();
+      const cl_int code = size == available ? CL_DEVICE_PARTITION_FAILED : CL_INVALID_DEVICE_PARTITION_COUNT;
+      partitionTooLarge(size < 1 ? CL_INVALID_VALUE : code, format("parts of {}", size), device).raise();
     }
     std::vector<cl_uint> sizes(available / size, size);
     return sizes;
@@ -54,6 +61,11 @@ std::vector<cl_uint> checkPartitionSizes(const cl_device_partition_property* pro
   return sizes;
 }
 
+void checkIsDivisible(const DeviceFacts& device) {
+  if (device.type != CL_DEVICE_TYPE_CPU)
+    unsupportedFeature("sub-devices", "CL_DEVICE_PARTITION_PROPERTIES", CL_INVALID_VALUE).raise();
+}
+
 void checkAffinityDomain(cl_device_affinity_domain domain, cl_device_affinity_domain supported) {
   if (!std::has_single_bit(domain) || domain > CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE) {
     unknownConstant("properties[1]", static_cast<int64_t>(domain), "one CL_DEVICE_AFFINITY_DOMAIN_* constant").raise();
@@ -70,7 +82,7 @@ void checkQueueProperties(cl_command_queue_properties properties, bool hasSize, 
   constexpr cl_bitfield kOnDevice = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
   checkKnownFlags("properties", properties,
                   CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE | kOnDevice);
-  const cl_bitfield lacking = properties & ~device.queueProperties;
+  const cl_bitfield lacking = properties & ~device.queueProperties();
   if (lacking & kOnDevice) {
     const bool isWellFormed =
         (properties & CL_QUEUE_ON_DEVICE) && (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);

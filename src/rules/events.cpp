@@ -4,14 +4,14 @@
 
 namespace clarify::rules {
 
-Refusal awaitedEventFailed(std::string_view event, std::string_view madeBy, cl_int status) {
+Refusal awaitedEventFailed(std::string_view event, const Origin& madeBy, cl_int status) {
   return Refusal(Rule::AwaitedEventFailed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
                  "{} failed with status {} ({})", event, status, errorName(status))
       .note("it was made by {}", madeBy)
       .note("a command that waits for a failed event does not run, and fails too");
 }
 
-void checkIsUserEvent(cl_command_type type, std::string_view madeBy) {
+void checkIsUserEvent(cl_command_type type, const Origin& madeBy) {
   if (type == CL_COMMAND_USER) return;
   Refusal(Rule::WrongHandleKind, CL_INVALID_EVENT, "event is not a user event")
       .note("it was made by {}", madeBy)
@@ -34,7 +34,7 @@ void checkCallbackStatus(cl_int status) {
   }
 }
 
-void checkHasTimes(cl_command_type type, bool queueProfiles, cl_int status, std::string_view madeBy) {
+void checkHasTimes(cl_command_type type, bool queueProfiles, cl_int status, const Origin& madeBy) {
   if (type == CL_COMMAND_USER)
     Refusal(Rule::ProfilingNotEnabled, CL_PROFILING_INFO_NOT_AVAILABLE, "a user event records no times").raise();
   if (!queueProfiles) {

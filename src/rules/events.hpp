@@ -5,13 +5,13 @@
 namespace clarify::rules {
 
 /// `event` names an entry of a list, which was made by `madeBy`.
-Refusal awaitedEventFailed(std::string_view event, std::string_view madeBy, cl_int status);
+Refusal awaitedEventFailed(std::string_view event, const Origin& madeBy, cl_int status);
 
-void checkIsUserEvent(cl_command_type type, std::string_view madeBy);
+void checkIsUserEvent(cl_command_type type, const Origin& madeBy);
 void checkUserEventStatus(cl_int status);
 Refusal userEventAlreadySet(cl_int status);
 
 void checkCallbackStatus(cl_int status);
-void checkHasTimes(cl_command_type type, bool queueProfiles, cl_int status, std::string_view madeBy);
+void checkHasTimes(cl_command_type type, bool queueProfiles, cl_int status, const Origin& madeBy);
 
 }  // namespace clarify::rules

@@ -13,8 +13,8 @@ struct HandleFacts {
   const void* handle = nullptr;
   State state = State::Unknown;
   ObjectKind kind = ObjectKind::Platform;
-  const char* madeBy = "";  ///< An entry point.
-  const char* releasedBy = "";
+  Origin madeBy;
+  Origin releasedBy;
 };
 
 namespace rules {

@@ -61,13 +61,18 @@ std::string formatName(const cl_image_format& format) {
                          constantName(format.image_channel_data_type));
 }
 
-std::vector<cl_image_format> supportedFormats(Devices devices, cl_mem_object_type type) {
+bool offersFormat(const DeviceFacts& device, const cl_image_format& format, cl_mem_object_type type) {
   const bool allowsDepth = type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+  return (allowsDepth || format.image_channel_order != CL_DEPTH) &&
+         std::ranges::any_of(device.images.formats, [&](const cl_image_format& offered) { return offered == format; });
+}
+
+std::vector<cl_image_format> supportedFormats(Devices devices, cl_mem_object_type type) {
   std::vector<cl_image_format> formats;
   for (const DeviceFacts* device : devices) {
     for (const cl_image_format& format : device->images.formats) {
       const bool isKnown = std::ranges::any_of(formats, [&](const cl_image_format& known) { return known == format; });
-      if (!isKnown && (allowsDepth || format.image_channel_order != CL_DEPTH)) formats.push_back(format);
+      if (!isKnown && offersFormat(*device, format, type)) formats.push_back(format);
     }
   }
   return formats;

@@ -10,8 +10,16 @@ namespace clarify::rules {
 namespace {
 
 void checkFormat(const cl_image_format& format, cl_mem_object_type type, Devices devices) {
-  const std::vector<cl_image_format> offered = supportedFormats(devices, type);
-  if (std::ranges::any_of(offered, [&](const cl_image_format& other) { return other == format; })) return;
+  if (std::ranges::any_of(devices, [&](const DeviceFacts* device) { return offersFormat(*device, format, type); }))
+    return;
+  const auto [order, channelType] = format;
+  if (order < CL_R || order > CL_ABGR)
+    unknownConstant("image_channel_order", order, "an order such as CL_RGBA", CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
+        .raise();
+  if (channelType < CL_SNORM_INT8 || channelType > CL_UNORM_INT_101010_2)
+    unknownConstant("image_channel_data_type", channelType, "a type such as CL_FLOAT",
+                    CL_INVALID_IMAGE_FORMAT_DESCRIPTOR)
+        .raise();
   Refusal refusal = pixelBytes(format) == 0 ? Refusal(Rule::InvalidImageFormat, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                                                       "{} is no image format", formatName(format))
                                             : Refusal(Rule::UnsupportedImageFormat, CL_IMAGE_FORMAT_NOT_SUPPORTED,
@@ -26,30 +34,47 @@ void checkFormat(const cl_image_format& format, cl_mem_object_type type, Devices
   refusal.help("choose one of the formats that clGetSupportedImageFormats lists").raise();
 }
 
-struct Extent {
-  std::string_view member;
-  size_t value;
-  size_t ImageLimits::* limit;
-};
+/// Pixels, rows and slices.
+Size3 largestImage(cl_mem_object_type type, const ImageLimits& limits) {
+  if (type == CL_MEM_OBJECT_IMAGE3D) return limits.size3d;
+  return {type == CL_MEM_OBJECT_IMAGE1D_BUFFER ? limits.bufferPixels : limits.size2d[0], limits.size2d[1],
+          isImageArray(type) ? limits.layers : 1};
+}
 
-Size3 checkSize(const cl_image_desc& description, Devices devices) {
-  const cl_mem_object_type type = description.image_type;
-  auto limit = type == CL_MEM_OBJECT_IMAGE3D ? &ImageLimits::size3d : &ImageLimits::size2d;
-  if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER) limit = &ImageLimits::bufferPixels;
-  std::array extents = {Extent{"image_width", description.image_width, limit},
-                        Extent{"image_height", hasRows(type) ? description.image_height : 1, limit},
-                        Extent{"image_depth", type == CL_MEM_OBJECT_IMAGE3D ? description.image_depth : 1, limit}};
-  if (isImageArray(type)) extents[2] = {"image_array_size", description.image_array_size, &ImageLimits::layers};
-  for (const Extent& extent : extents) {
-    size_t largest = 0;
-    for (const DeviceFacts* device : devices) largest = std::max(largest, device->images.*extent.limit);
-    if (extent.value != 0 && extent.value <= largest) continue;
-    Refusal(Rule::ImageSize, CL_INVALID_IMAGE_SIZE, "{} is {}, but for a {} it must be from 1 to {}", extent.member,
-            extent.value, constantName(type), largest)
+void checkSize(cl_mem_object_type type, const Size3& size, Devices devices) {
+  const std::array members = {"image_width", "image_height", isImageArray(type) ? "image_array_size" : "image_depth"};
+  for (size_t d = 0; d < 3; ++d) {
+    const auto limitOf = [&](const DeviceFacts* device) { return largestImage(type, device->images)[d]; };
+    const DeviceFacts* largest = *std::ranges::max_element(devices, {}, limitOf);
+    if (size[d] != 0 && size[d] <= limitOf(largest)) continue;
+    Refusal(Rule::ImageSize, CL_INVALID_IMAGE_SIZE, "{} is {}, but for a {} on {} it must be from 1 to {}",
+            members.at(d), size[d], constantName(type), largest->name, limitOf(largest))
         .help("sizes count pixels; split a larger image into tiles, or use a buffer")
         .raise();
   }
-  return {extents[0].value, extents[1].value, extents[2].value};
+}
+
+Size3 sizeOf(const cl_image_desc& description) {
+  const cl_mem_object_type type = description.image_type;
+  const size_t depth = type == CL_MEM_OBJECT_IMAGE3D ? description.image_depth : 1;
+  return {description.image_width, hasRows(type) ? description.image_height : 1,
+          isImageArray(type) ? description.image_array_size : depth};
+}
+
+/// For a 2D image that is made of a buffer.
+void checkBufferPitch(const ImageFacts& image, Devices devices) {
+  size_t pixels = 0;
+  for (const DeviceFacts* device : devices) {
+    if (device->has("cl_khr_image2d_from_buffer")) pixels = std::max<size_t>(pixels, device->images.pitchAlignment);
+  }
+  if (pixels == 0) unsupportedFeature("2D images that are made of buffers", "for cl_khr_image2d_from_buffer").raise();
+  const size_t unit = pixels * image.pixelBytes;
+  if (image.rowPitch % unit == 0) return;
+  Refusal(Rule::BadPitch, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+          "the image's rows are {} bytes apart, which is no multiple of {}", image.rowPitch, unit)
+      .note("CL_DEVICE_IMAGE_PITCH_ALIGNMENT is {} pixels", pixels)
+      .help("pad the rows, and use image_row_pitch {}", roundUp(image.rowPitch, unit))
+      .raise();
 }
 
 [[noreturn]] void badDescriptor(const std::string& message) {
@@ -84,6 +109,19 @@ void checkParent(cl_mem_object_type type, const ImageFacts& image, const MemoryF
 
 }  // namespace
 
+void checkHasImages(Devices devices) {
+  if (std::ranges::all_of(devices, [](const DeviceFacts* device) { return device->images.formats.empty(); })) {
+    unsupportedFeature("images", "CL_DEVICE_IMAGE_SUPPORT").raise();
+  }
+}
+
+void checkImageOn(const MemoryFacts& image, const DeviceFacts& device) {
+  const std::array devices = {&device};
+  checkHasImages(devices);
+  checkSize(image.type, image.image.size, devices);
+  checkFormat(image.image.format, image.type, devices);
+}
+
 void checkImageType(std::string_view parameter, cl_mem_object_type type, cl_int code) {
   if (type < CL_MEM_OBJECT_IMAGE2D || type > CL_MEM_OBJECT_IMAGE1D_BUFFER) {
     unknownConstant(parameter, type, "a CL_MEM_OBJECT_IMAGE* constant", code).raise();
@@ -92,6 +130,7 @@ void checkImageType(std::string_view parameter, cl_mem_object_type type, cl_int 
 
 ImageFacts checkImage(const cl_image_format* format, const cl_image_desc* description, bool hasHostPointer,
                       const MemoryFacts* parent, Devices devices) {
+  checkHasImages(devices);
   requirePointer("image_format", format != nullptr, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
   requirePointer("image_desc", description != nullptr, CL_INVALID_IMAGE_DESCRIPTOR);
   const cl_mem_object_type type = description->image_type;
@@ -102,7 +141,8 @@ ImageFacts checkImage(const cl_image_format* format, const cl_image_desc* descri
   if (!hasHostPointer && !parent && (description->image_row_pitch != 0 || description->image_slice_pitch != 0)) {
     badDescriptor("image_row_pitch and image_slice_pitch must be 0 when host_ptr is NULL");
   }
-  ImageFacts image{.format = *format, .pixelBytes = pixelBytes(*format), .size = checkSize(*description, devices)};
+  ImageFacts image{.format = *format, .pixelBytes = pixelBytes(*format), .size = sizeOf(*description)};
+  checkSize(type, image.size, devices);
   image.rowPitch = checkPitch("image_row_pitch", description->image_row_pitch, image.size[0] * image.pixelBytes,
                               image.pixelBytes, CL_INVALID_IMAGE_DESCRIPTOR);
   if (parent && parent->isImage()) image.rowPitch = parent->image.rowPitch;
@@ -110,6 +150,7 @@ ImageFacts checkImage(const cl_image_format* format, const cl_image_desc* descri
       checkPitch("image_slice_pitch", hasSlices(type) ? description->image_slice_pitch : 0,
                  saturatingMultiply(image.rowPitch, image.size[1]), image.rowPitch, CL_INVALID_IMAGE_DESCRIPTOR);
   checkParent(type, image, parent);
+  if (type == CL_MEM_OBJECT_IMAGE2D && parent && !parent->isImage()) checkBufferPitch(image, devices);
   checkAllocationSize(saturatingMultiply(image.slicePitch, image.size[2]), devices, CL_MEM_OBJECT_ALLOCATION_FAILURE);
   return image;
 }

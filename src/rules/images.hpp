@@ -5,6 +5,9 @@
 
 namespace clarify::rules {
 
+void checkHasImages(Devices devices);
+/// One device of a context suffices to make an image, but another may be unable to use it.
+void checkImageOn(const MemoryFacts& image, const DeviceFacts& device);
 void checkImageType(std::string_view parameter, cl_mem_object_type type, cl_int code);
 
 /// Checks what an image is created with, and gives its layout in the host's memory or in `parent`, which may be null.

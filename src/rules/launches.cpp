@@ -2,6 +2,7 @@
 
 #include "rules/arguments.hpp"
 #include "rules/buffers.hpp"
+#include "rules/images.hpp"
 #include "support/arithmetic.hpp"
 
 namespace clarify::rules {
@@ -11,8 +12,8 @@ size_t volumeOf(const Size3& size) { return saturatingMultiply(saturatingMultipl
 
 class RangeChecker {
  public:
-  RangeChecker(const KernelInfo& kernel, const DeviceFacts& device, const NDRange& range)
-      : kernel_(kernel), device_(device), range_(range), local_(range.local.value_or(Size3{1, 1, 1})) {}
+  RangeChecker(const KernelInfo& kernel, const DeviceFacts& device, const KernelLimit& limit, const NDRange& range)
+      : kernel_(kernel), device_(device), limit_(limit), range_(range), local_(range.local.value_or(Size3{1, 1, 1})) {}
 
   void checkIds() const {
     const size_t largest = ~size_t{0} >> (64 - device_.addressBits);
@@ -34,6 +35,7 @@ class RangeChecker {
         checkNotZero(format("local_work_size[{}] of '{}'", d, kernel_.name), 0, CL_INVALID_WORK_GROUP_SIZE);
     }
     checkDeviceLimits();
+    if (volumeOf(local_) > limit_.items) refuseForKernelLimit();
     if (needsUniformGroups() && !divides(local_)) refuseForRemainder();
   }
 
@@ -58,9 +60,9 @@ class RangeChecker {
   Size3 nearestValidGroup() const {
     Size3 best = {1, 1, 1};
     const auto largest = [&](size_t d, size_t room) { return std::min({local_[d], device_.maxItemSizes[d], room}); };
-    for (size_t x = largest(0, device_.maxGroupSize); x > 0; --x) {
-      for (size_t y = largest(1, device_.maxGroupSize / x); y > 0; --y) {
-        for (size_t z = largest(2, device_.maxGroupSize / x / y); z > 0; --z) {
+    for (size_t x = largest(0, limit_.items); x > 0; --x) {
+      for (size_t y = largest(1, limit_.items / x); y > 0; --y) {
+        for (size_t z = largest(2, limit_.items / x / y); z > 0; --z) {
           if (x * y * z > volumeOf(best) && divides({x, y, z})) best = {x, y, z};
         }
       }
@@ -103,6 +105,22 @@ class RangeChecker {
     refusal.help("use local {}, or NULL to let the driver choose", text(nearestValidGroup())).raise();
   }
 
+  [[noreturn]] void refuseForKernelLimit() const {
+    Refusal refusal = withSizes({Rule::GroupExceedsKernelLimit, limit_.code, "'{}' cannot run in groups of {} on {}",
+                                 kernel_.name, volumeOf(local_), device_.name});
+    refusal.note("the device allows {}, but CL_KERNEL_WORK_GROUP_SIZE for this kernel is {}", device_.maxGroupSize,
+                 limit_.reported);
+    if (limit_.estimatedRegisters != 0) {
+      refusal.note(
+          "this is an estimate: each work-item keeps about {} registers live, and a group has {}, which is enough for "
+          "{}",
+          limit_.estimatedRegisters, limit_.groupRegisters, limit_.items);
+    }
+    refusal.help("use local {}", text(nearestValidGroup()))
+        .help("ask clGetKernelWorkGroupInfo for the limit of each kernel, and not only the device for its own")
+        .raise();
+  }
+
   [[noreturn]] void refuseForRemainder() const {
     Refusal refusal = withSizes({Rule::RangeNotMultipleOfGroup, CL_INVALID_WORK_GROUP_SIZE,
                                  "groups of {} do not divide the global size {} of '{}'", text(local_),
@@ -116,9 +134,19 @@ class RangeChecker {
 
   const KernelInfo& kernel_;
   const DeviceFacts& device_;
+  const KernelLimit& limit_;
   const NDRange& range_;
   Size3 local_;
 };
+
+[[noreturn]] void refuseForMissingSize(const KernelInfo& kernel, const DeviceFacts& device) {
+  Refusal(Rule::GroupDiffersFromRequired, CL_INVALID_WORK_GROUP_SIZE,
+          "'{}' must run in groups of {}, but local_work_size is NULL", kernel.name,
+          join(kernel.requiredGroupSize, "x"))
+      .note("before OpenCL 3.0, as on {}, a launch must repeat the kernel's reqd_work_group_size", device.name)
+      .help("pass that size")
+      .raise();
+}
 
 void checkLocalMemory(const KernelInfo& kernel, const DeviceFacts& device, std::span<const ArgumentFacts> arguments) {
   const size_t total = localMemoryUse(kernel, arguments);
@@ -126,7 +154,8 @@ void checkLocalMemory(const KernelInfo& kernel, const DeviceFacts& device, std::
   Refusal refusal(Rule::LocalMemoryExceeded, CL_OUT_OF_RESOURCES, "'{}' needs {} bytes of local memory, but {} has {}",
                   kernel.name, total, device.name, device.localMemory);
   for (const LocalVariable& variable : kernel.localVariables)
-    refusal.note("{} bytes for variable '{}'", variable.size, variable.name);
+    refusal.note("{} bytes for {}", variable.size,
+                 variable.name.empty() ? "the kernel's own variables" : format("variable '{}'", variable.name));
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i].localBytes)
       refusal.note("{} bytes for argument {} '{}'", arguments[i].localBytes, i, kernel.parameters[i].name);
@@ -146,29 +175,30 @@ void checkCounts(const KernelInfo& kernel, const DeviceFacts& device) {
         .help("join several arguments in one buffer, or split the kernel")
         .raise();
   };
-  const auto count = [&](auto value, auto member) {
-    return static_cast<size_t>(std::ranges::count(kernel.parameters, value, member));
-  };
-  const ImageLimits& images = device.images;
-  check("images to read", count(ImageAccess::ReadOnly, &Parameter::access), images.readArguments,
-        "CL_DEVICE_MAX_READ_IMAGE_ARGS");
-  check("images to write", count(ImageAccess::WriteOnly, &Parameter::access), images.writeArguments,
-        "CL_DEVICE_MAX_WRITE_IMAGE_ARGS");
-  check("images to read and write", count(ImageAccess::ReadWrite, &Parameter::access), images.readWriteArguments,
-        "CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS");
-  check("samplers", count(ParameterKind::Sampler, &Parameter::kind), images.samplers, "CL_DEVICE_MAX_SAMPLERS");
-  check("constant pointers", count(ParameterKind::ConstantPointer, &Parameter::kind), device.constantArguments,
-        "CL_DEVICE_MAX_CONSTANT_ARGS");
+  std::array<size_t, 4> byAccess{};
+  size_t samplers = 0;
+  size_t constants = 0;
   size_t bytes = 0;
-  for (const Parameter& parameter : kernel.parameters)
+  for (const Parameter& parameter : kernel.parameters) {
+    ++byAccess[static_cast<size_t>(parameter.access)];
+    samplers += parameter.kind == ParameterKind::Sampler;
+    constants += parameter.kind == ParameterKind::ConstantPointer;
     bytes += parameter.kind == ParameterKind::Value ? parameter.size : device.addressBits / 8;
+  }
+  const auto [others, readOnly, writeOnly, readWrite] = byAccess;
+  const ImageLimits& images = device.images;
+  check("images to read", readOnly, images.readArguments, "CL_DEVICE_MAX_READ_IMAGE_ARGS");
+  check("images to write", writeOnly, images.writeArguments, "CL_DEVICE_MAX_WRITE_IMAGE_ARGS");
+  check("images to read and write", readWrite, images.readWriteArguments, "CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS");
+  check("samplers", samplers, images.samplers, "CL_DEVICE_MAX_SAMPLERS");
+  check("constant pointers", constants, device.constantArguments, "CL_DEVICE_MAX_CONSTANT_ARGS");
   check("bytes of arguments", bytes, device.parameterBytes, "CL_DEVICE_MAX_PARAMETER_SIZE");
 }
 
 }  // namespace
 
-NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, cl_uint dimensions, const size_t* offset,
-                     const size_t* global, const size_t* local) {
+NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, const KernelLimit& limit, cl_uint dimensions,
+                     const size_t* offset, const size_t* global, const size_t* local) {
   if (dimensions < 1 || dimensions > 3) {
     Refusal(Rule::WorkDimensions, CL_INVALID_WORK_DIMENSION, "work_dim is {} for '{}', but must be 1, 2 or 3",
             dimensions, kernel.name)
@@ -181,9 +211,17 @@ NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, cl_uin
   if (!global) range.global[0] = 0;
   if (local) std::copy_n(local, dimensions, range.local.emplace(Size3{1, 1, 1}).begin());
   const auto& required = kernel.requiredGroupSize;
-  if (!local && required[0] != 0) range.local = {required[0], required[1], required[2]};
-  if (range.isEmpty()) return range;
-  const RangeChecker checker(kernel, device, range);
+  if (!local && required[0] != 0) {
+    if (device.version < 300) refuseForMissingSize(kernel, device);
+    range.local = {required[0], required[1], required[2]};
+  }
+  if (range.isEmpty()) {
+    // From OpenCL 2.1 on, an empty launch does nothing.
+    if (device.version < 210)
+      checkNotZero(format("the global size of '{}'", kernel.name), 0, CL_INVALID_GLOBAL_WORK_SIZE);
+    return range;
+  }
+  const RangeChecker checker(kernel, device, limit, range);
   checker.checkIds();
   checker.checkGroup();
   return range;
@@ -200,8 +238,10 @@ void checkResources(const KernelInfo& kernel, const DeviceFacts& device, std::sp
   checkLocalMemory(kernel, device, arguments);
   checkCounts(kernel, device);
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const MemoryFacts* memory = arguments[i].memory;
+    const std::optional<MemoryFacts>& memory = arguments[i].memory;
+    if (arguments[i].isSvm) checkHasSvm(std::array{&device});
     if (!memory) continue;
+    if (memory->isImage()) checkImageOn(*memory, device);
     if (memory->isSubBuffer && memory->rootOffset % device.baseAlignment != 0) {
       checkSubBufferAlignment(argumentName(kernel, i), memory->rootOffset, std::array{&device});
     }

@@ -18,16 +18,26 @@ struct NDRange {
   bool isEmpty() const { return std::ranges::count(global, 0) != 0; }
 };
 
+/// The largest group that one kernel can run in on one device.
+struct KernelLimit {
+  size_t items = 0;
+  size_t reported = 0;  ///< CL_KERNEL_WORK_GROUP_SIZE, which on some drivers is lower.
+  cl_int code = CL_INVALID_WORK_GROUP_SIZE;
+  size_t estimatedRegisters = 0;  ///< For each work-item, if the limit follows from an estimate.
+  size_t groupRegisters = 0;
+};
+
 namespace rules {
 
 /// Reads the parameters of clEnqueueNDRangeKernel. Without a local size, the kernel's required one is used.
-NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, cl_uint dimensions, const size_t* offset,
-                     const size_t* global, const size_t* local);
+NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, const KernelLimit& limit, cl_uint dimensions,
+                     const size_t* offset, const size_t* global, const size_t* local);
 
 /// What a launch gives for one parameter.
 struct ArgumentFacts {
-  const MemoryFacts* memory = nullptr;
+  std::optional<MemoryFacts> memory;
   size_t localBytes = 0;
+  bool isSvm = false;
 };
 
 size_t localMemoryUse(const KernelInfo& kernel, std::span<const ArgumentFacts> arguments);

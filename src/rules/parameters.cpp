@@ -77,12 +77,14 @@ void checkNotZero(std::string_view parameter, size_t value, cl_int code) {
       .raise();
 }
 
+Refusal querySizeTooSmall(cl_uint query, size_t given, size_t needed) {
+  return Refusal(Rule::QuerySize, CL_INVALID_VALUE,
+                 "param_value_size is {}, but the answer to query {:#x} has {} bytes", given, query, needed)
+      .help("use the type that the specification gives, or ask for the size first through param_value_size_ret");
+}
+
 void checkQuerySize(cl_uint query, size_t given, size_t needed) {
-  if (given >= needed) return;
-  Refusal(Rule::QuerySize, CL_INVALID_VALUE, "param_value_size is {}, but the answer to query {:#x} has {} bytes",
-          given, query, needed)
-      .help("use the type that the specification gives, or ask for the size first through param_value_size_ret")
-      .raise();
+  if (given < needed) querySizeTooSmall(query, given, needed).raise();
 }
 
 Refusal unknownQuery(cl_uint query, cl_int code) {

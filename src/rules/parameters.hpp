@@ -35,6 +35,7 @@ Refusal unknownConstant(std::string_view parameter, int64_t value, std::string_v
 void checkCallback(bool hasCallback, const void* userData);
 void checkNotZero(std::string_view parameter, size_t value, cl_int code = CL_INVALID_VALUE);
 
+Refusal querySizeTooSmall(cl_uint query, size_t given, size_t needed);
 void checkQuerySize(cl_uint query, size_t given, size_t needed);
 Refusal unknownQuery(cl_uint query, cl_int code = CL_INVALID_VALUE);
 Refusal unsupportedFeature(std::string_view feature, std::string_view query, cl_int code = CL_INVALID_OPERATION);

@@ -35,7 +35,7 @@ void checkMayBuild(bool isBuilding, size_t kernels) {
       .raise();
 }
 
-Refusal lacksSource(std::string_view parameter, std::string_view madeBy) {
+Refusal lacksSource(std::string_view parameter, const Origin& madeBy) {
   return Refusal(Rule::ProgramLacksSource, CL_INVALID_OPERATION, "{} has no source, since it was made by {}", parameter,
                  madeBy)
       .help("use a program from clCreateProgramWithSource");

@@ -11,7 +11,7 @@ Refusal invalidBinary(std::string_view reason);
 
 void checkMayBuild(bool isBuilding, size_t kernels);
 /// `parameter` names a program that was made by `madeBy`.
-Refusal lacksSource(std::string_view parameter, std::string_view madeBy);
+Refusal lacksSource(std::string_view parameter, const Origin& madeBy);
 Refusal linkInputNotCompiled(size_t index, std::string_view device);
 /// `status` is that of the last build, for `device` or for any.
 Refusal programNotBuilt(std::string_view device, cl_build_status status);

@@ -7,11 +7,11 @@ namespace clarify {
 Context::Context(DeviceList devices, std::vector<cl_context_properties> properties, Listener listener)
     : Object(kKind), devices_(std::move(devices)), properties_(std::move(properties)), listener_(std::move(listener)) {
   for (const auto& device : devices_) deviceFacts_.push_back(&device->facts());
+  newest_ = *std::ranges::max_element(deviceFacts_, {}, &DeviceFacts::version);
 }
 
 void Context::report(const Report& report) const {
-  publish(report);
-  if (listener_ && infoOf(report.rule).severity != Severity::Probe) listener_(toText(report));
+  if (publish(report) && listener_) listener_(toText(report));
 }
 
 Report reportOfCurrentException() {

@@ -16,6 +16,10 @@ class Context final : public Object {
   const DeviceList& devices() const { return devices_; }
   Devices deviceFacts() const { return deviceFacts_; }
   const std::vector<cl_context_properties>& properties() const { return properties_; }
+  /// The device with the latest version of OpenCL.
+  const DeviceFacts& newest() const { return *newest_; }
+  /// Of the live memory objects.
+  std::atomic<size_t>& allocatedBytes() { return allocatedBytes_; }
   SvmHeap& svm() { return svm_; }
   DestructorCallbacks& destructorCallbacks() { return destructorCallbacks_; }
 
@@ -29,6 +33,8 @@ class Context final : public Object {
   std::vector<cl_context_properties> properties_;
   Listener listener_;
   SvmHeap svm_;
+  const DeviceFacts* newest_;
+  std::atomic<size_t> allocatedBytes_ = 0;
 };
 
 /// The report for the exception that is being handled, whatever its type.

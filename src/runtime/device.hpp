@@ -28,6 +28,7 @@ struct Argument {
 struct Launch {
   const KernelInfo& kernel;
   NDRange range;
+  size_t largestGroup;  ///< If the device is to choose.
   std::vector<Argument> arguments;
   size_t largestSvmAllocation = 0;
 };
@@ -59,6 +60,9 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   virtual Module fromBinary(std::string_view binary) = 0;
   virtual std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) = 0;
 
+  virtual KernelLimit limitOf(Executable& /*executable*/, const KernelInfo& /*kernel*/) {
+    return {facts_.maxGroupSize, facts_.maxGroupSize};
+  }
   /// `executable` was loaded by this device or an ancestor. Whatever can fail does so here, not in the work.
   virtual Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) = 0;
   /// Runs the task on one of the device's own threads.

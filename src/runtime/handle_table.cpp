@@ -8,6 +8,8 @@ namespace {
 constexpr size_t kFirstBlock = 256;
 /// A handle is reused only when this many were retired after it.
 constexpr size_t kQuarantine = 32768;
+/// Another driver reuses its addresses at once, and a short ring stays in the cache.
+constexpr size_t kQuarantineOfAliases = 1024;
 
 }  // namespace
 
@@ -21,9 +23,10 @@ HandleTable& HandleTable::instance() {
 }
 
 HandleTable::Slot& HandleTable::claimSlot() {
-  if (retired_.size() > kQuarantine) {
+  if (retired_.size() > (adopter_ ? kQuarantineOfAliases : kQuarantine)) {
     Slot* oldest = retired_.front();
     retired_.pop_front();
+    if (oldest->alias) aliases_.erase(oldest->alias);
     return *oldest;
   }
   if (blocks_.empty() || blocks_.back().size() == blocks_.back().capacity()) {
@@ -35,13 +38,39 @@ HandleTable::Slot& HandleTable::claimSlot() {
 }
 
 void* HandleTable::add(const std::shared_ptr<Object>& object, const char* call, Lifetime lifetime) {
+  const Origin origin{call, lifetime == Lifetime::Counted ? CallSite::captureIfCheap() : CallSite()};
   const std::lock_guard lock(mutex_);
   Slot& slot = claimSlot();
-  slot = {dispatch_, object, object, call, "", 1, object->kind(), lifetime};
+  slot = {dispatch_, object, object, nullptr, origin, {}, 1, object->kind(), lifetime};
   return object->handle_ = &slot;
 }
 
+void HandleTable::setAlias(const void* alias, const void* handle) {
+  std::shared_ptr<Object> dropped;
+  const std::lock_guard lock(mutex_);
+  Slot*& slot = aliases_[alias];
+  if (slot) {
+    // The other driver has reused the address, so that object is gone.
+    slot->alias = nullptr;
+    dropped = std::move(slot->owner);
+  }
+  slot = static_cast<Slot*>(const_cast<void*>(handle));
+  if (slot) {
+    slot->alias = alias;
+  } else {
+    aliases_.erase(alias);
+  }
+}
+
+bool HandleTable::contains(const void* handle) const {
+  const std::lock_guard lock(mutex_);
+  return slotAt(handle) != nullptr;
+}
+
 const HandleTable::Slot* HandleTable::slotAt(const void* handle) const {
+  if (!aliases_.empty()) {
+    if (const auto found = aliases_.find(handle); found != aliases_.end()) return found->second;
+  }
   for (const std::vector<Slot>& block : blocks_) {
     const uintptr_t offset = reinterpret_cast<uintptr_t>(handle) - reinterpret_cast<uintptr_t>(block.data());
     if (offset < block.size() * sizeof(Slot) && offset % sizeof(Slot) == 0) return &block[offset / sizeof(Slot)];
@@ -52,6 +81,10 @@ const HandleTable::Slot* HandleTable::slotAt(const void* handle) const {
 std::shared_ptr<Object> HandleTable::find(const void* handle, ObjectKind kind) const {
   std::unique_lock lock(mutex_);
   const Slot* slot = slotAt(handle);
+  if (!slot && handle && adopter_) {
+    lock.unlock();
+    return adopter_(handle, kind);
+  }
   if (!slot || slot->kind != kind) return nullptr;
   if (slot->owner) return slot->owner;
   const std::shared_ptr<Object> survivor = slot->object.lock();
@@ -63,8 +96,8 @@ HandleFacts HandleTable::factsOf(const void* handle) const {
   const std::lock_guard lock(mutex_);
   const Slot* slot = slotAt(handle);
   if (!slot) return {.handle = handle};
-  return {handle, slot->owner ? HandleFacts::State::Live : HandleFacts::State::Released, slot->kind, slot->madeBy,
-          slot->releasedBy};
+  return {slot->alias ? slot->alias : handle, slot->owner ? HandleFacts::State::Live : HandleFacts::State::Released,
+          slot->kind, slot->madeBy, slot->releasedBy};
 }
 
 void HandleTable::retain(const std::shared_ptr<Object>& object) {
@@ -75,13 +108,16 @@ void HandleTable::retain(const std::shared_ptr<Object>& object) {
 
 bool HandleTable::release(const Object& object, const char* call) {
   std::shared_ptr<Object> dropped;  // Declared first, so that it is destroyed without the lock.
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   Slot& slot = slotOf(object);
   if (slot.references == 0) return false;
-  if (slot.lifetime == Lifetime::Counted && --slot.references == 0) {
-    dropped = std::move(slot.owner);
-    slot.releasedBy = call;
-  }
+  if (slot.lifetime == Lifetime::Permanent || --slot.references != 0) return true;
+  dropped = std::move(slot.owner);
+  slot.releasedBy = {call, {}};
+  lock.unlock();
+  const CallSite site = CallSite::captureIfCheap();
+  lock.lock();
+  slot.releasedBy.site = site;
   return true;
 }
 

@@ -2,9 +2,11 @@
 
 #include <deque>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
 #include "runtime/object.hpp"
+#include "support/spin.hpp"
 
 namespace clarify {
 
@@ -23,7 +25,14 @@ class HandleTable {
 
   /// Null unless the handle is a usable object of that kind.
   std::shared_ptr<Object> find(const void* handle, ObjectKind kind) const;
+  bool contains(const void* handle) const;
   HandleFacts factsOf(const void* handle) const;
+
+  /// From now on, another driver's handle stands for the object that `handle` does. Null ends what it stood for.
+  void setAlias(const void* alias, const void* handle);
+  /// Asked for each handle that is not known. It gives a stand-in, or null if the value is no handle.
+  using Adopter = std::shared_ptr<Object>(const void* handle, ObjectKind kind);
+  void setAdopter(Adopter* adopter) { adopter_ = adopter; }
 
   void retain(const std::shared_ptr<Object>& object);
   /// False if the application holds no reference.
@@ -37,8 +46,9 @@ class HandleTable {
     const void* dispatch = nullptr;
     std::weak_ptr<Object> object;
     std::shared_ptr<Object> owner;  ///< Set while the application holds references.
-    const char* madeBy = "";
-    const char* releasedBy = "";
+    const void* alias = nullptr;
+    Origin madeBy;
+    Origin releasedBy;
     cl_uint references = 0;
     ObjectKind kind = ObjectKind::Platform;
     Lifetime lifetime = Lifetime::Counted;
@@ -50,10 +60,12 @@ class HandleTable {
   void retire(const Object& object);
 
   const void* dispatch_ = nullptr;
-  mutable std::mutex mutex_;
+  mutable SpinLock mutex_;
   /// Each is twice as long as the one before, and never grows past what it reserved.
   std::vector<std::vector<Slot>> blocks_;
   std::deque<Slot*> retired_;
+  std::unordered_map<const void*, Slot*> aliases_;
+  Adopter* adopter_ = nullptr;
 };
 
 }  // namespace clarify

@@ -1,10 +1,18 @@
 #include "runtime/kernel.hpp"
 
-#include "rules/arguments.hpp"
+#include <unistd.h>
+
 #include "rules/programs.hpp"
+#include "runtime/handle_table.hpp"
+#include "runtime/memory.hpp"
 
 namespace clarify {
 namespace {
+
+int thisThread() {
+  static thread_local const int kId = gettid();
+  return kId;
+}
 
 const KernelInfo* findKernel(const Program::Build& build, const std::string& name) {
   if (!build.executable) return nullptr;
@@ -47,6 +55,8 @@ Kernel::Kernel(std::shared_ptr<Program> program, const std::string& name)
                               {nameOfDevice(i), definitions_[i].info});
   }
   arguments_.resize(info_->parameters.size());
+  facts_.resize(arguments_.size());
+  history_.resize(arguments_.size());
 }
 
 Kernel::Kernel(const Kernel& original, std::in_place_t)
@@ -57,6 +67,8 @@ Kernel::Kernel(const Kernel& original, std::in_place_t)
       info_(original.info_) {
   const std::lock_guard lock(original.mutex_);
   arguments_ = original.arguments_;
+  facts_ = original.facts_;
+  history_ = original.history_;
 }
 
 bool Kernel::isCompiledWith(std::string_view option) const {
@@ -70,38 +82,42 @@ const Kernel::Definition& Kernel::definitionOn(const Device& device) const {
 }
 
 void Kernel::setArgument(cl_uint index, Argument value) {
+  const rules::ArgumentFacts facts{value.memory ? std::optional(value.memory->facts()) : std::nullopt, value.localBytes,
+                                   info_->parameters[index].kind != ParameterKind::Value && !value.bytes.empty()};
   StoredArgument stored;
-  if (const std::shared_ptr<Memory> memory = std::move(value.memory)) stored.memory = memory;
+  if (const std::shared_ptr<Memory> memory = std::move(value.memory))
+    stored = {.memory = memory, .handle = memory->handle()};
   stored.value = std::move(value);
   const std::lock_guard lock(mutex_);
   arguments_[index] = std::move(stored);
+  facts_[index] = facts;
+  history_[index].thread = thisThread();
 }
 
-void Kernel::noteFailure(cl_uint index, std::string message) {
+void Kernel::noteFailure(cl_uint index, std::string message, Origin call) {
   const std::lock_guard lock(mutex_);
-  if (index < arguments_.size()) arguments_[index].failure = std::move(message);
+  if (index < history_.size()) history_[index] = {thisThread(), std::move(message), call};
 }
 
-std::vector<Argument> Kernel::arguments() const {
-  std::vector<Argument> values;
+void Kernel::checkArguments(const KernelInfo& built, const DeviceFacts& device, std::vector<Argument>* values) const {
   const std::lock_guard lock(mutex_);
-  values.reserve(arguments_.size());
-  for (const StoredArgument& stored : arguments_) {
-    if (!stored.value) rules::argumentNotSet(*info_, values.size(), stored.failure).raise();
-    Argument& value = values.emplace_back(*stored.value);
-    if (stored.memory) value.memory = stored.memory->lock();
-    if (stored.memory && !value.memory) rules::argumentReleased(*info_, values.size() - 1).raise();
+  if (values) values->reserve(arguments_.size());
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    const StoredArgument& stored = arguments_[i];
+    if (!stored.value) rules::argumentNotSet(*info_, i, history_, thisThread()).raise();
+    if (values) values->push_back(*stored.value);
+    if (!stored.memory) continue;
+    if (values) values->back().memory = stored.memory->lock();
+    if (!stored.memory->expired()) continue;
+    rules::argumentReleased(*info_, i, HandleTable::instance().factsOf(stored.handle), history_[i].thread, thisThread())
+        .raise();
   }
-  return values;
+  rules::checkResources(built, device, facts_);
 }
 
 size_t Kernel::localMemoryUse(const Device& device) const {
-  std::vector<rules::ArgumentFacts> facts;
   const std::lock_guard lock(mutex_);
-  facts.reserve(arguments_.size());
-  for (const StoredArgument& stored : arguments_)
-    facts.push_back({.localBytes = stored.value ? stored.value->localBytes : 0});
-  return rules::localMemoryUse(*definitionOn(device).info, facts);
+  return rules::localMemoryUse(*definitionOn(device).info, facts_);
 }
 
 }  // namespace clarify

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "rules/arguments.hpp"
 #include "runtime/program.hpp"
 
 namespace clarify {
@@ -31,9 +32,10 @@ class Kernel final : public Object {
 
   void setArgument(cl_uint index, Argument value);
   /// Remembers why an argument could not be set, for the launch that will miss it.
-  void noteFailure(cl_uint index, std::string message);
-  /// Throws a Refusal if one is unset or released.
-  std::vector<Argument> arguments() const;
+  void noteFailure(cl_uint index, std::string message, Origin call);
+  /// Throws a Refusal if an argument is unset or released, or if together they are too much for the device. It copies
+  /// them only if `values` is given.
+  void checkArguments(const KernelInfo& built, const DeviceFacts& device, std::vector<Argument>* values) const;
   size_t localMemoryUse(const Device& device) const;
 
  private:
@@ -41,7 +43,7 @@ class Kernel final : public Object {
     std::optional<Argument> value;
     /// The specification does not let a kernel keep its memory objects alive.
     std::optional<std::weak_ptr<Memory>> memory;
-    std::string failure;
+    const void* handle = nullptr;  ///< Of that object.
   };
 
   Program::Attachment attachment_;
@@ -50,6 +52,8 @@ class Kernel final : public Object {
   const KernelInfo* info_ = nullptr;
   mutable std::mutex mutex_;
   std::vector<StoredArgument> arguments_;
+  std::vector<rules::ArgumentFacts> facts_;
+  std::vector<rules::ArgumentHistory> history_;
 };
 
 }  // namespace clarify

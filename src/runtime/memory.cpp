@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "protocol/launch_abi.hpp"
+#include "rules/buffers.hpp"
 #include "runtime/transfers.hpp"
 
 namespace clarify {
@@ -18,7 +19,7 @@ Memory::Memory(std::shared_ptr<Context> context, Description description)
     data_ = parent_->data_ + description.offset;
   } else if (facts_.flags & CL_MEM_USE_HOST_PTR) {
     data_ = static_cast<std::byte*>(description.hostPointer);
-  } else {
+  } else if (!description.isStandIn) {
     allocate(description.hostPointer);
   }
 }
@@ -31,12 +32,14 @@ void Memory::allocate(const void* contents) {
     image.slicePitch = image.rowPitch * image.size[1];
     facts_.size = image.slicePitch * image.size[2];
   }
+  rules::checkMemoryIsLeft(facts_.size, context()->allocatedBytes(), context()->deviceFacts());
   try {
     storage_ = AlignedMemory(facts_.size, kBlockAlignment);
   } catch (const std::bad_alloc&) {
     Refusal(Rule::OutOfMemory, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host cannot provide {} bytes", facts_.size)
         .raise();
   }
+  context()->allocatedBytes() += storage_.size();
   data_ = storage_.data();
   if (contents && facts_.isImage()) {
     copyBox(data_, {0, image.rowPitch, image.slicePitch}, contents, given,
@@ -59,6 +62,12 @@ void Memory::unmap(const void* pointer) {
   const auto found = std::ranges::find(mappings_, pointer, &rules::Mapping::pointer);
   if (found == mappings_.end()) rules::pointerNotMapped(pointer, mappings_).raise();
   mappings_.erase(found);
+}
+
+void Memory::moveMapping(const void* from, const void* to) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(mappings_, from, &rules::Mapping::pointer);
+  if (found != mappings_.end()) found->pointer = to;
 }
 
 size_t Memory::mapCount() const {

@@ -16,8 +16,10 @@ class Memory final : public Object {
     std::shared_ptr<Memory> parent;
     size_t offset = 0;  ///< Into the parent.
     std::vector<cl_mem_properties> properties;
+    bool isStandIn = false;  ///< Another driver has the bytes.
   };
   Memory(std::shared_ptr<Context> context, Description description);
+  ~Memory() override { context()->allocatedBytes() -= storage_.size(); }
 
   const MemoryFacts& facts() const { return facts_; }
   std::byte* data() const { return data_; }
@@ -30,6 +32,8 @@ class Memory final : public Object {
 
   void* map(const Box& box, const Size3& region, bool writes);
   void unmap(const void* pointer);
+  /// For a stand-in, whose mappings are where the other driver says.
+  void moveMapping(const void* from, const void* to);
   size_t mapCount() const;
 
  private:

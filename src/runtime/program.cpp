@@ -31,6 +31,16 @@ void Program::setBuild(size_t device, Build build) {
   std::swap(builds_[device], build);
 }
 
+void Program::checkMayBuildLocked(const std::vector<size_t>& devices) const {
+  const auto isBuilding = [&](size_t device) { return builds_[device].status == CL_BUILD_IN_PROGRESS; };
+  rules::checkMayBuild(std::ranges::any_of(devices, isBuilding), attachments_);
+}
+
+void Program::checkMayBuild(const std::vector<size_t>& devices) const {
+  const std::lock_guard lock(mutex_);
+  checkMayBuildLocked(devices);
+}
+
 Program::Build Program::buildFor(size_t device, const Recipe& recipe, std::shared_ptr<const Module> module) {
   Build build{.status = CL_BUILD_ERROR, .module = isFromBinaries_ ? std::move(module) : nullptr};
   if (std::optional<BuildRequest> request = recipe(device)) {
@@ -49,8 +59,7 @@ std::optional<Refusal> Program::build(BuildStep step, const std::vector<size_t>&
   std::vector<Build> before;
   {
     const std::lock_guard lock(mutex_);
-    const auto isBuilding = [&](size_t device) { return builds_[device].status == CL_BUILD_IN_PROGRESS; };
-    rules::checkMayBuild(std::ranges::any_of(devices, isBuilding), attachments_);
+    checkMayBuildLocked(devices);
     before = builds_;
     for (const size_t device : devices)
       builds_[device] = {.status = CL_BUILD_IN_PROGRESS, .module = before[device].module};

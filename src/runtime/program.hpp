@@ -34,6 +34,9 @@ class Program final : public Object {
   std::optional<Refusal> build(BuildStep step, const std::vector<size_t>& devices, const std::string& options,
                                const Recipe& recipe);
 
+  void checkMayBuild(const std::vector<size_t>& devices) const;
+  void setBuild(size_t device, Build build);
+
   /// While one exists, the program cannot be built again.
   class Attachment {
    public:
@@ -50,7 +53,7 @@ class Program final : public Object {
 
  private:
   Build buildFor(size_t device, const Recipe& recipe, std::shared_ptr<const Module> module);
-  void setBuild(size_t device, Build build);
+  void checkMayBuildLocked(const std::vector<size_t>& devices) const;
 
   DeviceList devices_;
   std::optional<std::string> source_;

@@ -8,9 +8,14 @@ void* SvmHeap::allocate(size_t size, size_t alignment) {
   AlignedMemory memory(size, std::max(alignment, kBlockAlignment));
   void* pointer = memory.data();
   const std::lock_guard lock(mutex_);
-  allocations_.emplace(reinterpret_cast<uintptr_t>(pointer), std::move(memory));
+  allocations_.emplace(reinterpret_cast<uintptr_t>(pointer), Allocation{size, std::move(memory)});
   largest_ = std::max(largest_.load(), size);
   return pointer;
+}
+
+void SvmHeap::note(const void* pointer, size_t size) {
+  const std::lock_guard lock(mutex_);
+  allocations_[reinterpret_cast<uintptr_t>(pointer)] = {size, {}};
 }
 
 bool SvmHeap::free(const void* pointer) {
@@ -23,8 +28,8 @@ std::optional<size_t> SvmHeap::bytesFrom(const void* pointer) const {
   const std::lock_guard lock(mutex_);
   const auto after = allocations_.upper_bound(address);
   if (after == allocations_.begin()) return std::nullopt;
-  const auto& [start, memory] = *std::prev(after);
-  return address - start <= memory.size() ? std::optional(start + memory.size() - address) : std::nullopt;
+  const auto& [start, allocation] = *std::prev(after);
+  return address - start <= allocation.size ? std::optional(start + allocation.size - address) : std::nullopt;
 }
 
 }  // namespace clarify

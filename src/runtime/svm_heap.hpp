@@ -13,6 +13,8 @@ namespace clarify {
 class SvmHeap {
  public:
   void* allocate(size_t size, size_t alignment);
+  /// Records an allocation that another driver owns.
+  void note(const void* pointer, size_t size);
   /// False if no allocation starts there.
   bool free(const void* pointer);
 
@@ -22,8 +24,13 @@ class SvmHeap {
   size_t largestAllocation() const { return largest_; }
 
  private:
+  struct Allocation {
+    size_t size;
+    AlignedMemory memory;
+  };
+
   mutable std::mutex mutex_;
-  std::map<uintptr_t, AlignedMemory> allocations_;
+  std::map<uintptr_t, Allocation> allocations_;
   std::atomic<size_t> largest_ = 0;
 };
 

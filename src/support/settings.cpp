@@ -19,13 +19,18 @@ std::string_view variable(const char* name) {
 class SettingsReader {
  public:
   Settings read() {
-    if (number("CLARIFY_CACHE", 1, "0 or 1", [](unsigned value) { return value <= 1; }))
-      result_.cacheFolder = cacheFolder();
+    if (flag("CLARIFY_CACHE", true)) result_.cacheFolder = cacheFolder();
     result_.cpu = variable("CLARIFY_CPU");
     result_.lanes = number("CLARIFY_LANES", 0, "1, 2, 4, 8, 16, 32 or 64",
                            [](unsigned value) { return std::has_single_bit(value) && value <= 64; });
     result_.threads = number("CLARIFY_THREADS", 0, "a number from 1", [](unsigned value) { return value > 0; });
     result_.dumpsCode = !variable("CLARIFY_DUMP_DIR").empty();
+    result_.reportFile = file("CLARIFY_REPORT");
+    result_.suppressionFile = file("CLARIFY_SUPPRESS");
+    result_.isQuiet = flag("CLARIFY_QUIET", false);
+    result_.allowsColour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    result_.profiles = split(variable("CLARIFY_AS"), ',');
+    result_.loader = variable("CLARIFY_LOADER");
     return result_;
   }
 
@@ -40,10 +45,19 @@ class SettingsReader {
     return fallback;
   }
 
+  bool flag(const char* name, bool fallback) {
+    return number(name, fallback, "0 or 1", [](unsigned value) { return value <= 1; }) != 0;
+  }
+
+  /// Absolute, since the program may change its directory.
+  static std::filesystem::path file(const char* name) {
+    std::error_code ignored;
+    return std::filesystem::absolute(variable(name), ignored);
+  }
+
   static std::filesystem::path cacheFolder() {
     using std::filesystem::path;
-    std::error_code ignored;
-    if (const auto chosen = variable("CLARIFY_CACHE_DIR"); !chosen.empty()) return absolute(path(chosen), ignored);
+    if (path chosen = file("CLARIFY_CACHE_DIR"); !chosen.empty()) return chosen;
     if (const auto caches = variable("XDG_CACHE_HOME"); caches.starts_with('/')) return path(caches) / "clarify";
     if (const auto home = variable("HOME"); home.starts_with('/')) return path(home) / ".cache/clarify";
     return {};

@@ -13,6 +13,15 @@ struct Settings {
   unsigned lanes = 0;
   unsigned threads = 0;
   bool dumpsCode = false;
+
+  std::filesystem::path reportFile;
+  std::filesystem::path suppressionFile;
+  bool isQuiet = false;
+  bool allowsColour = true;
+
+  std::vector<std::string> profiles;
+  std::string loader;  ///< The real libOpenCL, for `clarify explain`.
+
   /// A message for each variable whose value makes no sense, and which was ignored.
   std::vector<std::string> problems;
 };

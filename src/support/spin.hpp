@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <thread>
 
@@ -17,5 +18,21 @@ bool spinUntil(Condition condition) {
   }
   return false;
 }
+
+/// For a lock that is held for a few instructions, and taken several times in each call.
+class SpinLock {
+ public:
+  void lock() {
+    while (isHeld_.exchange(true, std::memory_order_acquire)) {
+      while (!spinUntil([&] { return !isHeld_.load(std::memory_order_relaxed); })) {
+        std::this_thread::sleep_for(std::chrono::microseconds(50));
+      }
+    }
+  }
+  void unlock() { isHeld_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> isHeld_ = false;
+};
 
 }  // namespace clarify

@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace clarify {
 
@@ -48,5 +49,15 @@ std::string_view nearestName(std::string_view name, const Range& candidates) {
   }
   return nearest;
 }
+
+/// The end of a message about a name that does not exist.
+template <class Range>
+std::string suggest(std::string_view name, const Range& candidates) {
+  const std::string_view nearest = nearestName(name, candidates);
+  return nearest.empty() ? format("there are {}", join(candidates, ", ")) : format("did you mean '{}'?", nearest);
+}
+
+/// The parts between separators that are not empty.
+std::vector<std::string> split(std::string_view text, char separator);
 
 }  // namespace clarify

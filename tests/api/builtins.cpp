@@ -32,6 +32,9 @@ TEST_F(Builtins, ExactFunctionsGiveWhatTheSpecificationSays) {
       "ldexp(1.0f + z, -149) == as_float(1)",
       "ilogb(as_double(1L + z)) == -1074",
       "isnan(nan((ulong)z))",
+      "pow(DBL_MAX, 1.0 + z) == DBL_MAX",
+      "!signbit(sinpi(1.0f + z)) && !signbit(cospi(0.5 + z)) && signbit(tanpi(1.0 + z))",
+      "signbit(atanpi(-0.0 * (1 + z)))",
       "isnan(powr(-1.0f + z, 2.0f))",
       "smoothstep(0.0f, 2.0f, 1.0f + z) == 0.5f"};
   // `z` is zero, which the compiler cannot know.
@@ -86,7 +89,7 @@ INSTANTIATE_TEST_SUITE_P(Math, Accuracy,
                                          Function{"tan", tanl, -10, 10, 5}, Function{"exp", expl, -103, 88, 3},
                                          Function{"exp2", exp2l, -149, 127, 3}, Function{"log", logl, 0, 4, 3},
                                          Function{"log1p", log1pl, -1, 3e38, 2}, Function{"sinh", sinhl, -89, 89, 4},
-                                         Function{"cbrt", cbrtl, -1e6, 1e6, 2}, Function{"erf", erfl, -4, 4, 16},
+                                         Function{"cbrt", cbrtl, -1e6, 1e6, 2}, Function{"erfc", erfcl, -4, 9, 16},
                                          Function{"tgamma", tgammal, -36, 34, 16},
                                          Function{"sqrt", sqrtl, 0, 1e9, 0.5}),
                          [](const auto& test) { return test.param.name; });

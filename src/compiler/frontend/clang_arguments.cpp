@@ -13,7 +13,8 @@ const std::vector<std::string> kFixedArguments = {
     "-cl-kernel-arg-info", "-nostdsysteminc", "-nobuiltininc", "-fno-builtin", "-ferror-limit", "30", "-fbracket-depth",
     "2048", "-ffp-contract=on", "-discard-value-names",
     // Optimisation comes later, a kernel at a time. Level 0 would mark every function as not to be touched.
-    "-O1", "-disable-llvm-passes", "-disable-lifetime-markers",
+    // Without -funroll-loops, every loop is marked as not to be unrolled.
+    "-O1", "-funroll-loops", "-disable-llvm-passes", "-disable-lifetime-markers",
     // Kernels pun types freely and other drivers let them.
     "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-finite-loops",
     // Kernels use `inline` without an external definition, which in C99 leaves the function undefined.

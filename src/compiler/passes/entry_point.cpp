@@ -23,6 +23,8 @@ Function& declareEntry(llvm::Module& program, const std::string& kernel) {
   entry.setDoesNotThrow();
   entry.setUWTableKind(UWTableKind::Default);
   entry.addFnAttr("prefer-vector-width", "512");
+  // An estimated quotient misses even the relaxed bound of 2.5 ULP.
+  entry.addFnAttr("reciprocal-estimates", "!divf,!vec-divf");
   for (const unsigned memory : {kLocalMemory, kFrames}) entry.addParamAttr(memory, Attribute::NoAlias);
   entry.addDereferenceableParamAttr(kLaunch, sizeof(LaunchBlock));
   return entry;

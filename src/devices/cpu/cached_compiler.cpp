@@ -47,17 +47,18 @@ BuildReply buildProgram(BuildRequest request) {
   return reply;
 }
 
-CodeReply generateKernel(const Module& module, const std::string& moduleDigest, const KernelInfo& kernel,
-                         const Variant& variant) {
+CodeReply generateKernel(const Module& module, const std::string& moduleDigest, CodeRequest request) {
   static const Immortal<std::string> processor(processorIdentity());
-  CodeRequest request{.kernel = kernel, .variant = variant, .cpu = settings().cpu, .lanes = settings().lanes};
+  request.cpu = settings().cpu;
+  request.lanes = settings().lanes;
   const std::string key = digest({compilerIdentity(), *processor, moduleDigest, encode(Request(request))});
   if (const auto entry = cache().find(key)) return decode<CodeReply>(*entry);
   request.bitcode = module.bitcode;
-  const std::string encoded = askCompiler(encode(Request(std::move(request))));
+  const std::string encoded = askCompiler(encode(Request(request)));
   auto reply = decode<CodeReply>(encoded);
-  if (reply.sharedObject.empty()) {
-    Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler cannot make code for '{}'", kernel.name)
+  if (!reply.error.empty()) {
+    Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler cannot make code for '{}'",
+            request.kernel.name)
         .excerpt(reply.error)
         .raise();
   }

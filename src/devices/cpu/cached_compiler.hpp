@@ -9,8 +9,8 @@ namespace clarify::cpu {
 /// A cached build is used only while each file that it included is unchanged, and each that it missed is missing.
 BuildReply buildProgram(BuildRequest request);
 
-/// Throws a Refusal if no code can be made. `moduleDigest` stands for the module's bitcode.
-CodeReply generateKernel(const Module& module, const std::string& moduleDigest, const KernelInfo& kernel,
-                         const Variant& variant);
+/// Completes the request from the module and the settings. Throws a Refusal if no code can be made. `moduleDigest`
+/// stands for the module's bitcode.
+CodeReply generateKernel(const Module& module, const std::string& moduleDigest, CodeRequest request);
 
 }  // namespace clarify::cpu

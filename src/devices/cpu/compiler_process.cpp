@@ -22,13 +22,17 @@
 namespace clarify::cpu {
 namespace {
 
-/// It lies beside the driver.
+/// It lies beside the driver, and the command is in bin/.
 const std::string& compilerPath() {
   static const Immortal<std::string> path([] {
     Dl_info driver{};
     dladdr(reinterpret_cast<void*>(&askCompiler), &driver);
+    const bool isLibrary = std::string_view(driver.dli_fname).ends_with(".so");
     std::error_code ignored;
-    return (std::filesystem::canonical(driver.dli_fname, ignored).parent_path() / "clarify-compiler").string();
+    const std::filesystem::path self =
+        std::filesystem::canonical(isLibrary ? driver.dli_fname : "/proc/self/exe", ignored);
+    return ((isLibrary ? self.parent_path() : self.parent_path().parent_path() / "lib/clarify") / "clarify-compiler")
+        .string();
   }());
   return *path;
 }

@@ -18,11 +18,13 @@ CpuExecutable::CpuExecutable(std::shared_ptr<const Module> module)
     : module_(std::move(module)), digest_(digest({module_->bitcode})), kernels_(module_->kernels.size()) {}
 
 const KernelCode& CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant, Entry& entry) const {
-  return entry.code ? *entry.code : entry.code.emplace(kernel.name, generateKernel(*module_, digest_, kernel, variant));
+  return entry.code ? *entry.code
+                    : entry.code.emplace(kernel.name,
+                                         generateKernel(*module_, digest_, {.kernel = kernel, .variant = variant}));
 }
 
 CpuExecutable::Choice CpuExecutable::codeFor(const KernelInfo& kernel, const Variant& variant) {
-  auto& [mutex, entries] = kernels_[&kernel - module_->kernels.data()];
+  auto& [mutex, entries, registers] = variantsOf(kernel);
   const std::lock_guard lock(mutex);
   const auto known = entries.find(variant);
   if (known != entries.end() && (known->second.code || known->second.timeSpent >= kWorthCompiling.count())) {
@@ -37,6 +39,20 @@ CpuExecutable::Choice CpuExecutable::codeFor(const KernelInfo& kernel, const Var
   general.groupSize = {};
   const bool isTimed = known != entries.end() || entries.size() < kMostVariants;
   return {&compile(kernel, general, entries[general]), isTimed ? &entries[variant].timeSpent : nullptr};
+}
+
+uint64_t CpuExecutable::gpuRegisters(const KernelInfo& kernel) {
+  auto& [mutex, entries, registers] = variantsOf(kernel);
+  const std::lock_guard lock(mutex);
+  if (registers) return *registers;
+  // A GPU samples in hardware, so images and samplers are taken to be the simplest there are.
+  CodeRequest request{.kernel = kernel, .onlyEstimates = true};
+  for (const Parameter& parameter : kernel.parameters) {
+    if (parameter.kind == ParameterKind::Image)
+      request.variant.opaqueValues.push_back(packImageFormat(CL_RGBA, CL_FLOAT));
+    if (parameter.kind == ParameterKind::Sampler) request.variant.opaqueValues.push_back(0);
+  }
+  return registers.emplace(generateKernel(*module_, digest_, std::move(request)).gpuRegisters);
 }
 
 std::byte* CpuExecutable::variables() {

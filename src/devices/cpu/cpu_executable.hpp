@@ -27,6 +27,9 @@ class CpuExecutable final : public Executable {
   /// Both pointers last as long as the executable.
   Choice codeFor(const KernelInfo& kernel, const Variant& variant);
 
+  /// An estimate of the 32-bit registers that one work-item would need on a GPU.
+  uint64_t gpuRegisters(const KernelInfo& kernel);
+
   bool mayFlushDenormals() const { return mayFlushDenormals_; }
 
   /// The block of program-scope variables, initialised at the first call.
@@ -40,8 +43,10 @@ class CpuExecutable final : public Executable {
   struct KernelVariants {
     std::mutex mutex;
     std::map<Variant, Entry> entries;
+    std::optional<uint64_t> gpuRegisters;
   };
 
+  KernelVariants& variantsOf(const KernelInfo& kernel) { return kernels_[&kernel - module_->kernels.data()]; }
   const KernelCode& compile(const KernelInfo& kernel, const Variant& variant, Entry& entry) const;
   void initializeVariables();
 

@@ -25,7 +25,9 @@ size_t largestDivisor(size_t extent, size_t limit) {
 
 }  // namespace
 
-Size3 chooseGroupSize(const KernelInfo& kernel, const NDRange& range, const DeviceFacts& device) {
+Size3 chooseGroupSize(const Launch& launch, const DeviceFacts& device, unsigned workers) {
+  const KernelInfo& kernel = launch.kernel;
+  const NDRange& range = launch.range;
   if (range.local && kernel.observesGroups) return *range.local;
   Size3 size = range.local.value_or(Size3{1, 1, 1});
   // Only the row is widened, so the application's tiling of the other dimensions stays.
@@ -35,9 +37,9 @@ Size3 chooseGroupSize(const KernelInfo& kernel, const NDRange& range, const Devi
   const size_t extent = range.global[along];
   const size_t rows = size[0] * size[1] * size[2] / size[along];
   const size_t items = range.global[0] * range.global[1] * range.global[2];
-  const size_t balanced = items / rows / (kGroupsPerWorker * device.computeUnits);
+  const size_t balanced = items / rows / (kGroupsPerWorker * workers);
   const size_t limit = std::min({std::clamp(balanced, range.local ? 1 : kNarrowestRow, kWidestRow),
-                                 device.maxGroupSize / rows, device.maxItemSizes[along]});
+                                 std::max<size_t>(launch.largestGroup / rows, 1), device.maxItemSizes[along]});
   size_t chosen = wholeVectorsDividing(extent, limit).value_or(0);
   if (chosen == 0)
     chosen = kernel.observesGroups ? largestDivisor(extent, limit) : std::min(extent, std::bit_floor(limit));

@@ -63,8 +63,8 @@ ImageArgument describeImage(const Memory& memory) {
 class KernelRun {
  public:
   KernelRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device, WorkerPool& pool)
-      : executable_(std::move(executable)), pool_(pool), workers_(device.computeUnits) {
-    const Size3 groupSize = chooseGroupSize(launch.kernel, launch.range, device);
+      : executable_(std::move(executable)), pool_(pool), workers_(pool.size()) {
+    const Size3 groupSize = chooseGroupSize(launch, device, workers_);
     choice_ = executable_->codeFor(launch.kernel, variantFor(launch, groupSize));
     const CodeReply& needs = choice_.code->needs();
     block_ = {.dimensions = launch.range.dimensions,

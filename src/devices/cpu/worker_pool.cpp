@@ -143,7 +143,8 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
   bool stopping_ = false;
 };
 
-WorkerPool::WorkerPool(Cores cores, unsigned threads) : state_(std::make_shared<State>(std::move(cores), threads)) {}
+WorkerPool::WorkerPool(Cores cores, unsigned threads)
+    : state_(std::make_shared<State>(std::move(cores), threads)), size_(threads) {}
 WorkerPool::~WorkerPool() { state_->stop(); }
 
 void WorkerPool::post(std::function<void()> task) {

@@ -16,6 +16,7 @@ class WorkerPool {
   /// Does not wait, since it may run on one of the pool's own threads. They end when the tasks are done.
   ~WorkerPool();
 
+  unsigned size() const { return size_; }
   void post(std::function<void()> task);
 
   /// Calls `share` on this thread, and on up to `helpers` workers that come free before that call returns. Then it
@@ -25,6 +26,7 @@ class WorkerPool {
  private:
   class State;
   std::shared_ptr<State> state_;
+  unsigned size_;
 };
 
 }  // namespace clarify::cpu

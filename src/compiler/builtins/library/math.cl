@@ -19,6 +19,19 @@ BUILTIN float ldexp(float x, int n) { return x * as_double((ulong)(clamp(n, -400
 BUILTIN float pown(float x, int n) { return pow((double)x, (double)n); }
 BUILTIN float rootn(float x, int n) { return rootn((double)x, n); }
 
+// libclc's is off by up to 48 ULP.
+#define REAL float
+SLEEF_UNARY(erfc, u15)
+SLEEF_BINARY(pow, u10)
+
+// SLEEF's overflows just before the largest double.
+SLEEF_DECLARE(pow, u10, double, double, double)
+PURE double __clarify_libm_pow(double, double);
+BUILTIN double pow(double x, double y) {
+  const double result = sleef_powdouble(x, y);
+  return isinf(result) ? __clarify_libm_pow(x, y) : result;
+}
+
 PURE double __clarify_sleef_tgamma_u10(double);
 BUILTIN float tgamma(float x) { return __clarify_sleef_tgamma_u10(x); }
 

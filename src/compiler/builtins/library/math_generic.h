@@ -6,6 +6,7 @@
 
 // A primitive has one symbol for each type. The compiler reads its name up to the dot.
 #define SLEEF_SYMBOL(name, accuracy, type) "__clarify_sleef_" #name "_" #accuracy "." #type
+#define SLEEF_SYMBOL_OF(name, accuracy, type) SLEEF_SYMBOL(name, accuracy, type)
 #define SLEEF_DECLARE(name, accuracy, type, ...) \
   PURE type JOIN(sleef_##name, type)(__VA_ARGS__) __asm__(SLEEF_SYMBOL(name, accuracy, type));
 #define SLEEF_UNARY(name, accuracy)         \
@@ -33,7 +34,20 @@ SLEEF_UNARY(log10, u10)
 SLEEF_UNARY(cbrt, u10)
 SLEEF_BINARY(atan2, u35)
 SLEEF_BINARY(hypot, u35)
-SLEEF_BINARY(pow, u10)
+
+// libclc's give zeros of the wrong sign. The arguments are reduced exactly.
+PURE REAL JOIN(accurate_sin, REAL)(REAL) __asm__(SLEEF_SYMBOL_OF(sin, u10, REAL));
+PURE REAL JOIN(accurate_atan, REAL)(REAL) __asm__(SLEEF_SYMBOL_OF(atan, u10, REAL));
+
+BUILTIN REAL sinpi(REAL x) {
+  const REAL turn = x - 2 * rint(x / 2);
+  const REAL near = fabs(turn) > (REAL)0.5 ? copysign((REAL)1, turn) - turn : turn;
+  return near == 0 ? copysign((REAL)0, x) : JOIN(accurate_sin, REAL)((REAL)M_PI * near);
+}
+
+BUILTIN REAL cospi(REAL x) { return JOIN(accurate_sin, REAL)((REAL)M_PI * ((REAL)0.5 - fabs(x - 2 * rint(x / 2)))); }
+BUILTIN REAL tanpi(REAL x) { return sinpi(x) / cospi(x); }
+BUILTIN REAL atanpi(REAL x) { return JOIN(accurate_atan, REAL)(x) / (REAL)M_PI; }
 
 // libclc's gives infinity for a double with code 0.
 BUILTIN REAL nan(BITS code) { return FROM_BITS(code | TO_BITS((REAL)NAN)); }

@@ -1,4 +1,4 @@
-// All that the driver exports: what an ICD loader needs to find the platform and its dispatch table.
+// What an ICD loader needs to find the platform and its dispatch table.
 
 #include "api/boundary.hpp"
 

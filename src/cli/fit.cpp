@@ -1,0 +1,136 @@
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "devices/profile/profile_device.hpp"
+#include "report/publish.hpp"
+#include "rules/programs.hpp"
+#include "support/file.hpp"
+
+namespace clarify::cli {
+namespace {
+
+struct Row {
+  std::string profile;
+  std::string kernel = "-";
+  std::string largestGroup = "-";
+  std::optional<Report> refusal;
+};
+
+/// The shell has split the options already, so each is protected from being split again.
+std::string joinOptions(const Words& words) {
+  return join(words, " ", [](const std::string& word) {
+    std::string escaped;
+    for (const char character : word)
+      escaped += character == ' ' || character == '"' ? std::string{'\\', character} : std::string{character};
+    return escaped;
+  });
+}
+
+/// The line of a log that has the first error, with the file's real name.
+std::string reasonFor(const Report& report, const std::string& file) {
+  for (std::string line : split(report.excerpt, '\n')) {
+    if (line.find("error") == std::string::npos) continue;
+    return line.starts_with("<source>") ? line.replace(0, std::string_view("<source>").size(), file) : line;
+  }
+  return report.message;
+}
+
+class Fitter {
+ public:
+  explicit Fitter(const FitRequest& request) : request_(request) {
+    const std::optional<std::string> source = readFile(request.file);
+    if (!source) throwSystemError(format("cannot read {}", request.file));
+    source_ = *source;
+  }
+
+  void tryOn(const std::string& name) {
+    const std::shared_ptr<Device> device = profile::createDevice(profile::load(name));
+    try {
+      const auto module = std::make_shared<const Module>(build(*device));
+      const std::shared_ptr<Executable> executable = device->load(module);
+      Words names;
+      for (const KernelInfo& kernel : module->kernels) {
+        names.push_back(kernel.name);
+        if (request_.kernel.empty() || kernel.name == request_.kernel) tryKernel(name, *device, *executable, kernel);
+      }
+      if (names.empty() || (!request_.kernel.empty() && std::ranges::count(names, request_.kernel) == 0)) {
+        throw std::runtime_error(
+            names.empty() ? format("{} has no kernel", request_.file)
+                          : format("there is no kernel '{}'; {}", request_.kernel, suggest(request_.kernel, names)));
+      }
+    } catch (const Refusal& refusal) {
+      rows_.push_back({.profile = name, .refusal = refusal.report()});
+    }
+  }
+
+  int print() const {
+    size_t profileWidth = std::string_view("profile").size();
+    size_t kernelWidth = std::string_view("kernel").size();
+    for (const Row& row : rows_) {
+      profileWidth = std::max(profileWidth, row.profile.size());
+      kernelWidth = std::max(kernelWidth, row.kernel.size());
+    }
+    const auto line = [&](const Row& row, const std::string& verdict) {
+      std::cout << format("{:<{}}  {:<{}}  {:<16}  {}\n", row.profile, profileWidth, row.kernel, kernelWidth,
+                          row.largestGroup, verdict);
+    };
+    line({"profile", "kernel", "largest group"}, "verdict");
+    bool allFit = true;
+    for (const Row& row : rows_) {
+      const bool isRefused = row.refusal && publish(*row.refusal);
+      allFit &= !isRefused;
+      line(row, row.refusal ? format("{}[{}]: {}", isRefused ? "refused" : "suppressed", infoOf(row.refusal->rule).name,
+                                     reasonFor(*row.refusal, request_.file))
+                            : "fits");
+    }
+    return allFit ? 0 : 1;
+  }
+
+ private:
+  Module build(Device& device) const {
+    namespace fs = std::filesystem;
+    Words options =
+        rules::parseBuildOptions(joinOptions(request_.buildOptions), BuildStep::Build, std::array{&device.facts()});
+    options.push_back("-I" + fs::absolute(request_.file).parent_path().string());
+    BuildReply reply = device.build({.units = {{source_, options}}, .workingDirectory = fs::current_path()});
+    if (!reply.module) rules::buildFailed(BuildStep::Build, device.facts().name, reply.log).raise();
+    return std::move(*reply.module);
+  }
+
+  void tryKernel(const std::string& profile, Device& device, Executable& executable, const KernelInfo& kernel) {
+    const KernelLimit limit = device.limitOf(executable, kernel);
+    Row& row = rows_.emplace_back(
+        Row{profile, kernel.name,
+            format("{}{}", limit.items,
+                   limit.items < device.facts().maxGroupSize && limit.estimatedRegisters ? " (estimate)" : "")});
+    std::vector<size_t> local = request_.local;
+    if (local.empty())
+      std::ranges::transform(kernel.requiredGroupSize, std::back_inserter(local),
+                             [](size_t size) { return std::max<size_t>(size, 1); });
+    try {
+      rules::checkNDRange(kernel, device.facts(), limit, local.size(), nullptr, local.data(), local.data());
+      rules::checkResources(kernel, device.facts(), std::vector<rules::ArgumentFacts>(kernel.parameters.size()));
+    } catch (const Refusal& refusal) {
+      row.refusal = refusal.report();
+      row.refusal->kernel = kernel.name;
+    }
+  }
+
+  const FitRequest& request_;
+  std::string source_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace
+
+int showFit(const FitRequest& request) {
+  // The table takes the place of the reports' text.
+  setenv("CLARIFY_QUIET", "1", 1);
+  Fitter fitter(request);
+  const std::vector<std::string_view> shipped = profile::shippedNames();
+  for (const std::string& name : request.profiles.empty() ? Words(shipped.begin(), shipped.end()) : request.profiles)
+    fitter.tryOn(name);
+  return fitter.print();
+}
+
+}  // namespace clarify::cli

@@ -1,0 +1,72 @@
+#include "devices/profile/profile.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+
+#include "cli/commands.hpp"
+#include "devices/vendor/queries.hpp"
+#include "support/file.hpp"
+#include "support/text.hpp"
+
+namespace clarify::cli {
+namespace {
+
+std::vector<profile::Profile> installedDevices() {
+  constexpr cl_device_info kNvidiaRegistersPerGroup = 0x4002;
+  const vendor::OpenCl cl = vendor::openLoader();
+  std::vector<profile::Profile> profiles;
+  for (cl_device_id device : vendor::allDevices(cl)) {
+    profile::Profile& profile = profiles.emplace_back(profile::Profile{.device = vendor::describeDevice(cl, device)});
+    profile.hasImages = !profile.device.images.formats.empty();
+    if (!profile.device.has("cl_nv_device_attribute_query")) continue;
+    // Only NVIDIA tells how many registers there are. The rest of the model is the same for its recent devices.
+    profile.kernels = profile::load("nvidia-h100").kernels;
+    profile.kernels.groupRegisters = vendor::ask<cl_uint>(cl.clGetDeviceInfo, device, kNvidiaRegistersPerGroup);
+    profile.device.optionPrefixes = {"-cl-nv-"};
+  }
+  return profiles;
+}
+
+const profile::Profile& choose(const std::vector<profile::Profile>& devices, const std::string& wanted) {
+  if (devices.empty()) throw std::runtime_error("no OpenCL driver with a device is installed");
+  if (wanted.empty()) {
+    const auto gpu =
+        std::ranges::find_if(devices, [](const auto& one) { return one.device.type & CL_DEVICE_TYPE_GPU; });
+    return gpu == devices.end() ? devices.front() : *gpu;
+  }
+  for (size_t i = 0; i < devices.size(); ++i) {
+    if (wanted == std::to_string(i)) return devices[i];
+  }
+  const auto named =
+      std::ranges::find_if(devices, [&](const auto& one) { return one.device.name.find(wanted) != std::string::npos; });
+  if (named == devices.end())
+    throw std::runtime_error(format("no device matches '{}'; 'clarify profile --list' shows them", wanted));
+  return *named;
+}
+
+}  // namespace
+
+int listProfiles() {
+  std::cout << "Profiles for --as:\n";
+  for (const std::string_view name : profile::shippedNames()) {
+    std::cout << format("  {:<18}{}\n", name, profile::load(std::string(name)).device.name);
+  }
+  std::cout << "\nDevices that 'clarify profile DEVICE' can describe:\n";
+  size_t index = 0;
+  for (const profile::Profile& profile : installedDevices())
+    std::cout << format("  {:<18}{}\n", index++, profile.device.name);
+  if (index == 0) std::cout << "  none\n";
+  return 0;
+}
+
+int writeProfile(const std::string& device, const std::string& path) {
+  const std::string text = profile::toToml(choose(installedDevices(), device));
+  if (path.empty()) return std::cout << text << std::flush ? 0 : 1;
+  if (std::filesystem::exists(path))
+    throw std::runtime_error(format("{} exists; remove it first, or choose another name", path));
+  if (!(std::ofstream(path) << text << std::flush)) throwSystemError(format("cannot write {}", path));
+  return 0;
+}
+
+}  // namespace clarify::cli

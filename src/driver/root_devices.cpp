@@ -1,0 +1,24 @@
+#include "api/platform.hpp"
+#include "devices/cpu/cpu_device.hpp"
+#include "devices/profile/profile_device.hpp"
+#include "report/publish.hpp"
+#include "support/settings.hpp"
+
+namespace clarify::api {
+
+DeviceList findDevices() {
+  publishSettingProblems();
+  if (settings().profiles.empty()) return {cpu::createDevice()};
+  try {
+    DeviceList devices;
+    for (const std::string& name : settings().profiles) devices.push_back(profile::createDevice(profile::load(name)));
+    return devices;
+  } catch (const std::runtime_error& error) {
+    publish({.rule = Rule::BadProfile,
+             .message = error.what(),
+             .notes = {"the platform has no device, since a run without the profile's limits would mislead"}});
+    return {};
+  }
+}
+
+}  // namespace clarify::api

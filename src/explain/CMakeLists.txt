@@ -1,0 +1,18 @@
+# Programs ask for libOpenCL's symbols by version.
+set(list ${PROJECT_SOURCE_DIR}/src/rules/entry_points.inc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list})
+set(script "")
+foreach(version 1.0 1.1 1.2 2.0 2.1 2.2 3.0)
+  string(REPLACE "." ", " digits ${version})
+  file(STRINGS ${list} calls REGEX ", ${digits}\\)$")
+  list(TRANSFORM calls REPLACE "CLARIFY_CALL\\(([A-Za-z0-9]+),.*" "\\1")
+  string(APPEND script "OPENCL_${version} { global: ${calls}; };\n")
+endforeach()
+file(CONFIGURE OUTPUT exports.map CONTENT "${script}CLARIFY { local: *; };\n")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(clarify-explain SHARED ${sources})
+clarify_guest(clarify-explain ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+set_target_properties(clarify-explain PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1
+                                                 LIBRARY_OUTPUT_DIRECTORY ${CLARIFY_LIB_DIR}/explain)
+target_link_libraries(clarify-explain PRIVATE clarify_api clarify_vendor)

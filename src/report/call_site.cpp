@@ -1,0 +1,95 @@
+#include "report/call_site.hpp"
+
+#include <unwind.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <set>
+
+#include "report/native_frames.hpp"
+#include "report/python_frames.hpp"
+#include "support/immortal.hpp"
+#include "support/text.hpp"
+
+namespace clarify {
+namespace {
+
+/// Enough for our own frames, the loader's and those of a wrapper such as opencl.hpp.
+using Frames = std::array<uintptr_t, 16>;
+
+Frames walkStack() {
+  struct Walk {
+    Frames frames{};
+    size_t count = 0;
+  } walk;
+  _Unwind_Backtrace(
+      [](_Unwind_Context* frame, void* data) {
+        auto& [frames, count] = *static_cast<Walk*>(data);
+        frames.at(count++) = _Unwind_GetIP(frame);
+        return count == frames.size() ? _URC_END_OF_STACK : _URC_NO_REASON;
+      },
+      &walk);
+  return walk.frames;
+}
+
+/// A capture takes a few microseconds, so this allows a burst and then keeps them to a hundredth of the time.
+bool spendOnCapture() {
+  using namespace std::chrono_literals;
+  constexpr std::chrono::nanoseconds kPrice = 2ms;
+  constexpr std::chrono::nanoseconds kBurst = 500 * kPrice;
+  static std::atomic<int64_t> paidUntil;
+  timespec clock{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
+  const int64_t now = std::chrono::nanoseconds(std::chrono::seconds(clock.tv_sec)).count() + clock.tv_nsec;
+  const int64_t before = paidUntil.load(std::memory_order_relaxed);
+  if (before > now + kBurst.count()) return false;
+  paidUntil.store(std::max(before, now) + kPrice.count(), std::memory_order_relaxed);
+  return true;
+}
+
+}  // namespace
+
+struct CallSite::Trace {
+  Frames frames{};
+  std::string script;
+  unsigned scriptLine = 0;
+
+  auto operator<=>(const Trace&) const = default;
+};
+
+CallSite CallSite::capture() { return capture(/*mayWait=*/true); }
+CallSite CallSite::captureIfCheap() { return spendOnCapture() ? capture(/*mayWait=*/false) : CallSite(); }
+
+CallSite CallSite::capture(bool mayWait) {
+  constexpr size_t kMostKept = 65536;
+  static const Immortal<std::set<Trace>> known;
+  static const Immortal<std::mutex> mutex;
+  Trace trace;
+  if (std::optional<HostPlace> place = currentPythonLine(mayWait)) {
+    trace = {.script = std::move(place->file), .scriptLine = place->line};
+  } else if (!isPythonThread()) {
+    trace.frames = walkStack();
+  }
+  const std::lock_guard lock(*mutex);
+  return known->size() < kMostKept ? CallSite(&*known->insert(std::move(trace)).first) : CallSite();
+}
+
+std::optional<HostPlace> CallSite::place() const {
+  if (!trace_) return std::nullopt;
+  if (trace_->scriptLine != 0) return HostPlace{trace_->script, trace_->scriptLine};
+  return applicationPlaceIn(trace_->frames);
+}
+
+std::string HostPlace::text() const {
+  if (line != 0) return format("{}:{}", file, line);
+  return function.empty() ? file : format("{} ({})", function, file);
+}
+
+std::string Origin::text() const {
+  const std::optional<HostPlace> place = site.place();
+  return place ? format("{} at {}", call, place->text()) : call;
+}
+
+}  // namespace clarify

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "rules/launches.hpp"
+
+// What can be said when another driver refuses a call that the rules allow.
+
+namespace clarify::rules {
+
+Refusal driverRefused(std::string_view call, cl_int code);
+Refusal driverRefusedLaunch(cl_int code, const KernelInfo& kernel, const DeviceFacts& device, const NDRange& range,
+                            size_t reportedLimit);
+
+/// Some linkers name a function that is never defined, but not its place. Gives the call of each such function.
+std::vector<SourcePlace> undefinedCallsIn(std::string_view source, std::string_view log);
+
+}  // namespace clarify::rules

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+namespace clarify {
+
+/// A file that cmake/Embed.cmake has made part of the program.
+struct EmbeddedText {
+  std::string_view name;  ///< Without folder and extension.
+  std::string_view contents;
+};
+
+}  // namespace clarify
