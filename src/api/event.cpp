@@ -6,13 +6,17 @@ namespace clarify::api {
 namespace {
 
 void* createUserEvent(cl_context context) {
-  return handOut(std::make_shared<Event>(resolve<Context>(context, "context")));
+  const auto event = std::make_shared<Event>(resolve<Context>(context, "context"));
+  if (auto* checker = checker::HostChecker::active())
+    event->setTrace(checker->addUserEvent({Call::current().name(), CallSite::captureIfCheap()}));
+  return handOut(event);
 }
 
 void setUserEventStatus(cl_event handle, cl_int status) {
   const auto event = resolve<Event>(handle, "event");
   rules::checkIsUserEvent(event->type(), factsOf(*event).madeBy);
   rules::checkUserEventStatus(status);
+  if (event->trace()) checker::HostChecker::active()->setUserEvent(*event->trace());
   if (!event->advance(status)) rules::userEventAlreadySet(event->status()).raise();
 }
 
@@ -33,7 +37,7 @@ std::optional<Info> eventInfo(const Event& event, cl_uint query) {
     case CL_EVENT_COMMAND_QUEUE: return Info::handle(event.queue());
     case CL_EVENT_CONTEXT: return Info::handle(event.context().get());
     case CL_EVENT_COMMAND_TYPE: return Info::of<cl_command_type>(event.type());
-    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.status());
+    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.tell(event.status()));
     case CL_EVENT_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(event));
     default: return std::nullopt;
   }

@@ -19,7 +19,8 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
       .kernel = *definition.info,
       .range = rules::checkNDRange(*definition.info, device.facts(), limit, dimensions, offset, global, local),
       .largestGroup = limit.reported,
-      .largestSvmAllocation = kernel->context()->svm().largestAllocation()};
+      .largestSvmAllocation = kernel->context()->svm().largestAllocation(),
+      .sharedVirtualMemory = kernel->context()->svm().checkedAllocations()};
   kernel->checkArguments(launch.kernel, device.facts(), Rehearsal::current() ? nullptr : &launch.arguments);
   submission.enqueue(
       kType, launch.range.isEmpty() ? noWork() : device.prepareLaunch(definition.executable, std::move(launch)));
@@ -47,8 +48,11 @@ void enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* 
     rules::checkRange("args", size, offset, sizeof data);
     std::memcpy(copy.data() + offset, static_cast<const void*>(&data), sizeof data);
   }
-  submission.enqueue(CL_COMMAND_NATIVE_KERNEL, {[function, copy = std::move(copy),
-                                                 buffers = std::move(buffers)]() mutable { function(copy.data()); }});
+  submission.enqueue(CL_COMMAND_NATIVE_KERNEL,
+                     {[function, copy = std::move(copy), buffers = std::move(buffers)]() mutable {
+                       function(copy.data());
+                       for (const auto& buffer : buffers) buffer->assumeWritten();
+                     }});
 }
 
 }  // namespace

@@ -69,8 +69,8 @@ void setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* u
 void enqueueUnmap(cl_command_queue queue, cl_mem handle, void* pointer, CLARIFY_EVENT_PARAMETERS) {
   const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto memory = submission.memory(handle, "memobj");
-  memory->unmap(pointer);
-  submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, noWork({memory}));
+  submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT,
+                     mappingWork(checker::Effects::Kind::Unmap, memory, memory->unmap(pointer)));
 }
 
 void enqueueMigrate(cl_command_queue queue, cl_uint count, const cl_mem* handles, cl_mem_migration_flags flags,

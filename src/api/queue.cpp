@@ -38,8 +38,13 @@ std::optional<Info> queueInfo(const Queue& queue, cl_uint query) {
   }
 }
 
-void flush(cl_command_queue queue) { resolve<Queue>(queue, "command_queue"); }
+void flush(cl_command_queue queue) { resolve<Queue>(queue, "command_queue")->flush(); }
 void finish(cl_command_queue queue) { resolve<Queue>(queue, "command_queue")->finish(); }
+
+void releaseQueue(cl_command_queue queue) {
+  flush(queue);
+  release<Queue, "command_queue">(queue);
+}
 
 template <cl_command_type kType>
 void enqueueOrdering(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS) {
@@ -67,7 +72,7 @@ void addQueueCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clCreateCommandQueue, createQueue);
   CLARIFY_ENTRY(clCreateCommandQueueWithProperties, createQueueWithProperties);
   CLARIFY_ENTRY(clRetainCommandQueue, retain<Queue, "command_queue">);
-  CLARIFY_ENTRY(clReleaseCommandQueue, release<Queue, "command_queue">);
+  CLARIFY_ENTRY(clReleaseCommandQueue, releaseQueue);
   CLARIFY_ENTRY(clGetCommandQueueInfo, getInfo<Queue, "command_queue", queueInfo>);
   CLARIFY_ENTRY(clFlush, flush);
   CLARIFY_ENTRY(clFinish, finish);

@@ -17,6 +17,9 @@ EventList resolveEvents(const char* list, const cl_event* handles, size_t count,
 }
 
 void waitForAll(const char* list, const EventList& events) {
+  for (const auto& event : events) {
+    if (event->queue()) event->queue()->flush();
+  }
   if (!Rehearsal::current()) std::ranges::for_each(events, &Event::wait);
   for (size_t i = 0; i < events.size(); ++i) {
     const cl_int status = events[i]->status();
@@ -73,6 +76,8 @@ void Submission::enqueue(cl_command_type type, Work work, cl_bool blocking) cons
     return;
   }
   const auto command = std::make_shared<Command>(queue_, type, std::move(work));
+  if (queue_->trace())
+    command->startTrace({Call::current().name(), CallSite::captureIfCheap()}, waitList_, blocking != CL_FALSE);
   queue_->add(command, waitList_);
   command->start(blocking != CL_FALSE);
   if (blocking && command->wait() < 0) waitForAll("event_wait_list", waitList_);
@@ -83,7 +88,8 @@ void* Submission::enqueueMap(cl_command_type type, const std::shared_ptr<Memory>
                              const Size3& region, cl_map_flags flags, cl_bool blocking) const {
   void* pointer = memory->map(box, region, rules::mapWrites(flags));
   try {
-    enqueue(type, noWork({memory}), blocking);
+    enqueue(type, mappingWork(checker::Effects::Kind::Map, memory, {pointer, box, region, rules::mapWrites(flags)}),
+            blocking);
   } catch (const std::exception&) {
     memory->unmap(pointer);
     throw;

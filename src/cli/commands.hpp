@@ -11,6 +11,21 @@ using Words = std::vector<std::string>;
 
 /// Replaces this process, so signals and the exit status are the command's own.
 int runCommand(const Words& command);
+/// Runs the command as a child, and passes signals on to it. Gives its status as waitpid does.
+int superviseCommand(const Words& command);
+/// Ends this process as that child ended.
+int endLike(int waitStatus);
+
+int checkCommand(const Words& command, bool reportsLeaks);
+
+struct DebugRequest {
+  std::string kernel;  ///< Empty for all.
+  std::vector<size_t> item;
+  Words gdbCommands;
+  std::string interpreter;
+};
+int debugCommand(const Words& command, const DebugRequest& request);
+
 int listDevices();
 int showCache(bool clear);
 

@@ -29,12 +29,6 @@ void prepend(const char* name, const std::string& entry) {
   set(name, join(entries, ":"));
 }
 
-fs::path installed(const fs::path& name) {
-  fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/clarify" / name;
-  if (!fs::exists(path)) throw std::runtime_error(format("this installation lacks {}", path.string()));
-  return path;
-}
-
 /// Several processes may add to it, so it is emptied here and only here.
 void startReportFile(const fs::path& path) {
   constexpr std::string_view kStart = R"({"format":)";
@@ -46,6 +40,12 @@ void startReportFile(const fs::path& path) {
 }
 
 }  // namespace
+
+fs::path installed(const fs::path& name) {
+  fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/clarify" / name;
+  if (!fs::exists(path)) throw std::runtime_error(format("this installation lacks {}", path.string()));
+  return path;
+}
 
 void selectReports(const ReportOptions& options) {
   if (!options.suppressionFile.empty()) set("CLARIFY_SUPPRESS", fs::absolute(options.suppressionFile));

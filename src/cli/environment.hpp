@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+
 #include "cli/commands.hpp"
 
 // Options become variables of this process's environment. Bad ones throw std::exception, before any program starts.
@@ -11,6 +13,9 @@ struct ReportOptions {
   std::string suppressionFile;
   bool isQuiet = false;
 };
+
+/// A file of this installation's library folder.
+std::filesystem::path installed(const std::filesystem::path& name);
 
 void selectReports(const ReportOptions& options);
 /// Makes Clarify the only platform, and the one that common clients choose.

@@ -16,6 +16,8 @@ class CommandLine {
     app_.require_subcommand(1);
 #ifndef CLARIFY_EXPLAIN_ONLY
     addRun();
+    addCheck();
+    addDebug();
     addFit();
     addDevices();
 #endif
@@ -85,6 +87,39 @@ class CommandLine {
     addProfiles(run, profiles_, "Imitate these devices");
   }
 
+  void addCheck() {
+    CLI::App& check = add("check", "Run a program with its kernels and commands checked: clarify check -- COMMAND...",
+                          Rest::Command, [this] {
+                            selectClarify(profiles_);
+                            return checkCommand(rest_, flag_);
+                          });
+    check.footer(check.get_footer() + " An error turns a 0 into 1.");
+    addProfiles(check, profiles_, "Imitate these devices");
+    check.add_flag("--leaks", flag_, "Also report objects that were never released");
+  }
+
+  void addDebug() {
+    CLI::App& debug = add("debug", "Run a program under gdb, and stop in a kernel: clarify debug -- COMMAND...",
+                          Rest::Command, [this] {
+                            selectClarify(profiles_);
+                            return debugCommand(rest_, debug_);
+                          });
+    debug.footer("Everything after -- is the command and its arguments. The exit status is gdb's.");
+    addProfiles(debug, profiles_, "Imitate these devices");
+    debug.add_option("--kernel", debug_.kernel, "Stop only in this kernel")->type_name("NAME");
+    debug.add_option("--item", debug_.item, "The global id to stop at; by default the first")
+        ->delimiter(',')
+        ->expected(1, 3)
+        ->allow_extra_args(false)
+        ->check(CLI::NonNegativeNumber.description(""))
+        ->type_name("X,Y,Z");
+    debug.add_option("--ex", debug_.gdbCommands, "Give gdb this command at the first stop; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("GDB-COMMAND");
+    debug.add_option("--interpreter", debug_.interpreter, "For an editor, which then starts the program itself")
+        ->type_name("mi");
+  }
+
   void addFit() {
     CLI::App& fit = add("fit", "Show which devices would refuse the kernels of a file", Rest::Options, [this] {
       fit_.buildOptions = rest_;
@@ -141,6 +176,7 @@ class CommandLine {
   ReportOptions reports_;
   Words profiles_;
   FitRequest fit_;
+  DebugRequest debug_;
   std::string name_;
   std::string output_;
   bool flag_ = false;

@@ -1,9 +1,12 @@
 #include "compiler/generate.hpp"
 
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/backend/external_calls.hpp"
 #include "compiler/backend/shared_object.hpp"
+#include "compiler/checks/instrument.hpp"
+#include "compiler/passes/debuggable.hpp"
 #include "compiler/passes/entry_point.hpp"
 #include "compiler/passes/inlining.hpp"
 #include "compiler/passes/item_function.hpp"
@@ -28,6 +31,7 @@ class CodeGenerator {
         optimizer_(target_) {}
 
   CodeReply run() {
+    if (request_.variant.kind == CodeKind::Debuggable) return generateDebuggable();
     llvm::Function* function = prepareItem();
     if (request_.onlyEstimates) return {.gpuRegisters = estimateRegisters(*function)};
     reply_.localBytes = bindSharedMemory(*function, request_.variant);
@@ -42,22 +46,43 @@ class CodeGenerator {
     llvm::Function& entry = createEntryPoint(*function, request_.kernel, request_.variant);
     optimizer_.finish(entry);
     bindExternalCalls(entry, target_);
+    return emit();
+  }
+
+ private:
+  CodeReply emit() {
     dump("final");
     reply_.sharedObject = emitSharedObject(*program_, target_);
     write("so", reply_.sharedObject);
     return std::move(reply_);
   }
 
- private:
+  llvm::Function& createItem() {
+    return createItemFunction(isolateKernel(*program_, request_.kernel.name, target_), request_.kernel,
+                              request_.variant);
+  }
+
+  CodeReply generateDebuggable() {
+    llvm::Function& item = createItem();
+    reply_.checks = addChecksInPlace(item, request_.kernel);
+    for (llvm::Function& function : *program_) {
+      if (function.getSubprogram()) guardIntegerDivisions(function);
+    }
+    makeDebuggable(item, request_.kernel);
+    for (llvm::Function* function : reachableFunctions(item)) bindExternalCalls(*function, target_);
+    return emit();
+  }
+
   /// One work-item's whole computation as a single optimised function.
   llvm::Function* prepareItem() {
-    llvm::Function& kernel = isolateKernel(*program_, request_.kernel.name, target_);
-    for (llvm::Function* function : reachableFunctions(kernel)) {
+    llvm::Function& item = createItem();
+    if (request_.variant.kind == CodeKind::Checked) reply_.checks = addChecks(item, request_.kernel);
+    llvm::StripDebugInfo(*program_);
+    for (llvm::Function* function : reachableFunctions(item)) {
       if (function->isDeclaration() || function->getName().starts_with("library.")) continue;
       guardIntegerDivisions(*function);
       optimizer_.tidy(*function);
     }
-    llvm::Function& item = createItemFunction(kernel, request_.kernel, request_.variant);
     inlineEverything(item);
     layout_.dimension = chooseLaneDimension(request_.variant);
     bindWorkItemQueries(item, request_.variant);

@@ -20,6 +20,10 @@ inline constexpr llvm::StringLiteral kLaneIndex = "__clarify_lane";
 inline constexpr llvm::StringLiteral kPrint = "__clarify_print";
 /// Local memory for work-group functions, with 8 bytes for each work-item.
 inline constexpr llvm::StringLiteral kExchangeArea = "__clarify_exchange_area";
+/// The address of the CheckHooks.
+inline constexpr llvm::StringLiteral kCheckHooks = "__clarify_check_hooks";
+/// On a call of one of them.
+inline constexpr llvm::StringLiteral kCheckAttribute = "clarify.check";
 /// Followed by SLEEF's name and accuracy, as in `sin_u35`, and then by a dot and the type.
 inline constexpr llvm::StringLiteral kSleefPrefix = "__clarify_sleef_";
 /// Followed by the name of a function of the C library.

@@ -52,6 +52,7 @@ constexpr uint32_t packImageFormat(uint32_t channelOrder, uint32_t channelType) 
 
 /// One argument of a printf call.
 struct PrintArgument {
+  // NOLINTNEXTLINE(performance-enum-size): generated code writes four 32-bit members
   enum class Kind : uint32_t { Integer, Float, Pointer, Other };
   Kind kind;
   uint32_t elementBytes;
@@ -61,6 +62,8 @@ struct PrintArgument {
 
 using PrintFunction = int(void* sink, const char* format, const PrintArgument* arguments, uint32_t count,
                           const std::byte* values);
+
+struct CheckHooks;
 
 struct LaunchBlock {
   std::array<uint64_t, 3> globalOffset;
@@ -74,10 +77,29 @@ struct LaunchBlock {
   std::byte* variables;
   PrintFunction* print;
   void* printSink;
+  const CheckHooks* checks;
 };
 
 /// Runs the groups (firstX, y, z) up to but excluding (endX, y, z), of which there is at least one.
 using KernelEntry = void(const LaunchBlock* launch, std::byte* localMemory, std::byte* frames, uint64_t firstX,
                          uint64_t endX, uint64_t y, uint64_t z);
+
+inline constexpr std::array<std::string_view, 8> kWorkItemQueries = {
+    "local_id",   "local_size", "enqueued_local_size", "group_id",
+    "num_groups", "global_id",  "global_size",         "global_offset"};
+
+/// A work-item of code that is made for a debugger. It has a thread of its own, and those of a group take turns.
+struct DebugItem {
+  /// For each of kWorkItemQueries: three dimensions, and the answer for any beyond them.
+  std::array<std::array<uint64_t, 4>, kWorkItemQueries.size()> answers;
+  const LaunchBlock* launch;
+  std::byte* localMemory;
+  uint64_t* exchangeArea;
+  std::byte* stack;
+  uint64_t stackBytes;
+  void (*wait)(DebugItem* item, uint32_t isForSubGroup);
+};
+
+using DebugEntry = void(DebugItem* item);
 
 }  // namespace clarify

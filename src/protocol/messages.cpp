@@ -28,13 +28,17 @@ CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, require
                needsUniformGroups, observesGroups)
 CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles)
 CLARIFY_RECORD(Module, kind, bitcode, units, kernels, variableBytes, globalVariableBytes)
-CLARIFY_RECORD(Dialect, extensions, features, deviceVersion)
+CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables)
 CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
 CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
-CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues)
+CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind)
+CLARIFY_RECORD(CheckSite, kind, file, line, column, bytes, elements, alignment, variable)
+CLARIFY_RECORD(CheckedVariable, name, space, size)
+CLARIFY_RECORD(CheckTables, sites, variables, isRead, isWritten, followsUnknownPointers, usesSubGroups,
+               synchronizesWithAtomics)
 CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, onlyEstimates)
 CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, localBytes, frameBytes, framesPersist, workBound,
-               gpuRegisters)
+               gpuRegisters, checks)
 
 template <class Message>
 std::string encode(const Message& message) {

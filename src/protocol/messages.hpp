@@ -3,6 +3,7 @@
 #include <optional>
 #include <variant>
 
+#include "protocol/check_abi.hpp"
 #include "protocol/module.hpp"
 
 namespace clarify {
@@ -12,6 +13,7 @@ struct Dialect {
   std::vector<std::string> extensions;
   std::vector<std::string> features;
   uint32_t deviceVersion = 300;
+  bool describesVariables = false;  ///< Full debug information, which checks and the debugger need.
 };
 
 /// Compiles `units`, then links the results with `inputs` unless an object is asked for.
@@ -32,11 +34,14 @@ struct BuildReply {
   bool dependsOnTime = false;
 };
 
+enum class CodeKind : uint8_t { Fast, Checked, Debuggable };
+
 /// What one piece of machine code may assume about its launches.
 struct Variant {
   std::array<uint32_t, 3> groupSize{};  ///< Zeros stand for any size.
   bool largeRange = false;              ///< An id or a buffer may exceed kSmallRangeLimit.
   std::vector<uint32_t> opaqueValues;   ///< The format of each image argument and the bits of each sampler, in order.
+  CodeKind kind = CodeKind::Fast;
 
   auto operator<=>(const Variant&) const = default;
 };
@@ -61,6 +66,7 @@ struct CodeReply {
   bool framesPersist = false;  ///< Each vector of a group needs its own frame, because of barriers.
   uint64_t workBound = 0;      ///< The most instructions that one vector runs; 0 if loops or calls hide it.
   uint64_t gpuRegisters = 0;
+  CheckTables checks;
 };
 
 using Request = std::variant<BuildRequest, CodeRequest>;

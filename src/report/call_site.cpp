@@ -11,6 +11,7 @@
 #include "report/native_frames.hpp"
 #include "report/python_frames.hpp"
 #include "support/immortal.hpp"
+#include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace clarify {
@@ -60,7 +61,9 @@ struct CallSite::Trace {
 };
 
 CallSite CallSite::capture() { return capture(/*mayWait=*/true); }
-CallSite CallSite::captureIfCheap() { return spendOnCapture() ? capture(/*mayWait=*/false) : CallSite(); }
+CallSite CallSite::captureIfCheap() {
+  return settings().checks || spendOnCapture() ? capture(/*mayWait=*/false) : CallSite();
+}
 
 CallSite CallSite::capture(bool mayWait) {
   constexpr size_t kMostKept = 65536;

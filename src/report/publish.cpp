@@ -68,9 +68,10 @@ class Journal {
     // A program that fails in ever new ways must not fill its memory with our records.
     if (seen_.size() == kMostRemembered) writeRepeats();
     Entry& entry = seen_.try_emplace(identityOf(report), Entry{report}).first->second;
-    if (++entry.count > 1) return true;
+    if (std::exchange(entry.count, entry.count + report.occurrences) != 0) return true;
     print(report);
-    store(report, 1);
+    store(report, report.occurrences);
+    if (report.isError()) noteError();
     return true;
   }
 
@@ -86,13 +87,18 @@ class Journal {
 
   void writeRepeats() {
     for (const auto& [identity, entry] : std::exchange(seen_, {})) {
-      if (entry.count == 1) continue;
+      if (entry.count == entry.first.occurrences) continue;
       print({.rule = entry.first.rule,
              .message = entry.first.message,
              .isTolerated = entry.first.isTolerated,
              .notes = {format("this happened {} times in all", entry.count)}});
       store(entry.first, entry.count);
     }
+  }
+
+  static void noteError() {
+    const FileDescriptor file(open(settings().verdictFile.c_str(), O_WRONLY | O_CLOEXEC));
+    if (file) writeAll(file.get(), "error\n");
   }
 
   static void print(const Report& report) {

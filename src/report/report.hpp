@@ -33,6 +33,7 @@ struct Report {
   std::vector<std::string> notes;
   std::string excerpt;  ///< Lines that are shown as they are, such as a build log.
   std::vector<std::string> helps;
+  size_t occurrences = 1;
 
   bool isError() const { return infoOf(rule).severity == Severity::Error && !isTolerated; }
   bool isProbe() const { return infoOf(rule).severity == Severity::Probe; }

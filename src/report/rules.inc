@@ -92,6 +92,25 @@ CLARIFY_RULE(UserEventAlreadySet, "user-event-already-set", Error, "A user event
 CLARIFY_RULE(ProfilingNotEnabled, "profiling-not-enabled", Error, "Times are read from an event that does not record any.")
 CLARIFY_RULE(ProfilingNotReady, "profiling-not-ready", Error, "Times are read before the command has completed.")
 
+// What 'clarify check' finds in kernels
+CLARIFY_RULE(OutOfBounds, "out-of-bounds", Error, "A kernel reads or writes outside the object that its pointer came from.")
+CLARIFY_RULE(InvalidPointer, "invalid-pointer", Error, "A kernel follows a null pointer, or one that points into no buffer.")
+CLARIFY_RULE(MisalignedAccess, "misaligned-access", Error, "A kernel reads or writes at an address that does not suit the type.")
+CLARIFY_RULE(WriteToReadOnly, "write-to-read-only", Error, "A kernel writes a read-only buffer or a constant.")
+CLARIFY_RULE(DataRace, "data-race", Error, "Two work-items use the same byte, one writes it, and nothing orders them.")
+CLARIFY_RULE(DivergentBarrier, "divergent-barrier", Error, "Only some work-items of a group reach a barrier.")
+CLARIFY_RULE(UninitialisedValue, "uninitialised-value", Error, "A branch, an address or a result depends on a value that nothing wrote.")
+CLARIFY_RULE(DivisionByZero, "division-by-zero", Error, "A kernel divides an integer by zero.")
+
+// What 'clarify check' finds on the host
+CLARIFY_RULE(UnorderedCommands, "unordered-commands", Error, "Two commands use the same bytes, one writes them, and nothing orders them.")
+CLARIFY_RULE(KernelUsesMappedMemory, "kernel-uses-mapped-memory", Error, "A kernel uses bytes that the host has mapped.")
+CLARIFY_RULE(HostMemoryChanged, "host-memory-changed", Error, "The host changes memory that a non-blocking transfer still owns.")
+CLARIFY_RULE(ReadsUnwrittenBytes, "reads-unwritten-bytes", Warning, "The host reads back bytes that nothing wrote.")
+CLARIFY_RULE(UnflushedQueue, "unflushed-queue", Warning, "A wait depends on a command in a queue that was not flushed.")
+CLARIFY_RULE(StuckOnUserEvent, "stuck-on-user-event", Warning, "A wait has lasted two seconds, and depends on a user event that is not set.")
+CLARIFY_RULE(LeakedObject, "leaked-object", Error, "The program ends while it still holds references to objects.")
+
 // Clarify and its surroundings
 CLARIFY_RULE(OutOfMemory, "out-of-memory", Error, "The host has no memory left for the call.")
 CLARIFY_RULE(CompilerFailed, "compiler-failed", Error, "Clarify's compiler could not be started, or could not finish.")

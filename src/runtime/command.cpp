@@ -16,6 +16,13 @@ void Command::stamp(cl_profiling_info moment) {
   if (isTimed_) times_.at(moment - CL_PROFILING_COMMAND_QUEUED) = currentTime();
 }
 
+void Command::startTrace(Origin origin, const EventList& waitList, bool isBlocking) {
+  checker::HostChecker::Enqueueing facts{origin, {}, isBarrier(), waitsForAll(waitList), isBlocking};
+  for (const auto& event : waitList) facts.waitList.push_back(event->trace());
+  setTrace(checker::HostChecker::active()->enqueue(queue_->trace(), std::move(facts), work_.effects.get()));
+  if (isBlocking) queue_->flush();
+}
+
 void Command::dependOn(Event& event, bool sharesFailure) {
   ++pending_;
   if (!event.addDependent(shared_from_this(), sharesFailure)) dependencyFinished(sharesFailure && event.status() < 0);
@@ -53,6 +60,10 @@ void Command::execute() {
       outcome = report.code;
     }
     stamp(CL_PROFILING_COMMAND_END);
+  }
+  if (trace()) {
+    context()->report(
+        checker::HostChecker::active()->finish(trace(), outcome == CL_COMPLETE ? work_.effects.get() : nullptr));
   }
   // Whoever sees the command finished must find its objects already let go.
   work_ = {};

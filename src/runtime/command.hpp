@@ -14,6 +14,13 @@ class Command final : public Event, public std::enable_shared_from_this<Command>
   /// For a CL_PROFILING_COMMAND_* query from QUEUED to END, once the command is complete.
   cl_ulong time(cl_profiling_info moment) const { return times_.at(moment - CL_PROFILING_COMMAND_QUEUED); }
 
+  /// Whether later commands of an out-of-order queue wait for it, and whether it waits for all earlier ones.
+  bool isBarrier() const { return type() == CL_COMMAND_BARRIER; }
+  bool waitsForAll(const EventList& waitList) const {
+    return waitList.empty() && (isBarrier() || type() == CL_COMMAND_MARKER);
+  }
+
+  void startTrace(Origin origin, const EventList& waitList, bool isBlocking);
   void dependOn(Event& event, bool sharesFailure);
   /// Ends the declaration of dependencies. If none is pending and the work is brief, or the caller is about to wait
   /// for it anyway, it runs on this thread.

@@ -25,6 +25,9 @@ class Context final : public Object {
 
   /// Publishes the report, and tells the application's callback.
   void report(const Report& report) const;
+  void report(const std::vector<Report>& reports) const {
+    for (const Report& one : reports) report(one);
+  }
 
  private:
   DestructorCallbacks destructorCallbacks_;

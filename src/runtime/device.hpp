@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "checker/command_trace.hpp"
 #include "protocol/messages.hpp"
 #include "rules/launches.hpp"
 #include "runtime/object.hpp"
@@ -15,6 +16,7 @@ struct Work {
   std::function<void()> run;
   /// It surely takes less time than handing it to another thread would.
   bool isBrief = false;
+  std::shared_ptr<checker::Effects> effects;  ///< Only under the checker.
 };
 
 /// The value of one parameter in a launch. The parameter's kind says which member counts.
@@ -31,6 +33,7 @@ struct Launch {
   size_t largestGroup;  ///< If the device is to choose.
   std::vector<Argument> arguments;
   size_t largestSvmAllocation = 0;
+  std::vector<std::shared_ptr<checker::Allocation>> sharedVirtualMemory;  ///< Only under the checker.
 };
 
 /// A linked program as one device runs it. It owns that device's program-scope variables.

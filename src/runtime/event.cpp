@@ -9,12 +9,28 @@ namespace clarify {
 
 cl_ulong currentTime() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
+cl_int Event::tell(cl_int status) const {
+  if (trace_ && status <= CL_COMPLETE) context()->report(checker::HostChecker::active()->see(*trace_));
+  return status;
+}
+
+void Event::waitChecked() {
+  constexpr std::chrono::seconds kPatience{2};
+  checker::HostChecker& checker = *checker::HostChecker::active();
+  context()->report(checker.findUnflushed(*trace_));
+  std::unique_lock lock(mutex_);
+  if (finished_.wait_for(lock, kPatience, [&] { return isFinished(); })) return;
+  lock.unlock();
+  context()->report(checker.findUserEventBefore(*trace_));
+}
+
 cl_int Event::wait() {
+  if (trace_) waitChecked();
   if (!spinUntil([&] { return isFinished(); })) {
     std::unique_lock lock(mutex_);
     finished_.wait(lock, [&] { return isFinished(); });
   }
-  return status();
+  return tell(status());
 }
 
 void Event::addCallback(cl_int trigger, Callback callback) {
@@ -23,7 +39,7 @@ void Event::addCallback(cl_int trigger, Callback callback) {
   const cl_int now = status();
   if (now > trigger) return callbacks_.push_back({trigger, std::move(callback)});
   lock.unlock();
-  callback(now < 0 ? now : trigger);
+  callback(tell(now < 0 ? now : trigger));
 }
 
 bool Event::addDependent(std::shared_ptr<Command> command, bool sharesFailure) {
@@ -48,7 +64,7 @@ bool Event::advance(cl_int status) {
   if (status <= CL_COMPLETE) finished_.notify_all();
   for (const auto& [command, sharesFailure] : dependents) command->dependencyFinished(sharesFailure && status < 0);
   dependents.clear();
-  for (const auto& [trigger, callback] : due) callback(status < 0 ? status : trigger);
+  for (const auto& [trigger, callback] : due) callback(tell(status < 0 ? status : trigger));
   return true;
 }
 

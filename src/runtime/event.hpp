@@ -3,6 +3,7 @@
 #include <atomic>
 #include <condition_variable>
 
+#include "checker/host_checker.hpp"
 #include "runtime/context.hpp"
 
 namespace clarify {
@@ -26,6 +27,12 @@ class Event : public Object {
   bool isFinished() const { return status() <= CL_COMPLETE; }
   /// Null for a user event.
   virtual const Queue* queue() const { return nullptr; }
+
+  /// Null without the checker.
+  const checker::TracePointer& trace() const { return trace_; }
+  void setTrace(checker::TracePointer trace) { trace_ = std::move(trace); }
+  /// Every status that the application learns passes through here, since knowing of a completion orders commands.
+  cl_int tell(cl_int status) const;
 
   /// Gives the final status.
   cl_int wait();
@@ -53,6 +60,9 @@ class Event : public Object {
     Callback callback;
   };
 
+  void waitChecked();
+
+  checker::TracePointer trace_;
   cl_command_type type_;
   std::atomic<cl_int> status_;
   std::atomic<bool> hadCallbacks_ = false;

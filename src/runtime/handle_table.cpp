@@ -100,6 +100,18 @@ HandleFacts HandleTable::factsOf(const void* handle) const {
           slot->kind, slot->madeBy, slot->releasedBy};
 }
 
+std::vector<HandleFacts> HandleTable::held() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<HandleFacts> all;
+  for (const std::vector<Slot>& block : blocks_) {
+    for (const Slot& slot : block) {
+      if (slot.owner && slot.lifetime == Lifetime::Counted)
+        all.push_back({&slot, HandleFacts::State::Live, slot.kind, slot.madeBy});
+    }
+  }
+  return all;
+}
+
 void HandleTable::retain(const std::shared_ptr<Object>& object) {
   const std::lock_guard lock(mutex_);
   Slot& slot = slotOf(*object);

@@ -27,6 +27,8 @@ class HandleTable {
   std::shared_ptr<Object> find(const void* handle, ObjectKind kind) const;
   bool contains(const void* handle) const;
   HandleFacts factsOf(const void* handle) const;
+  /// The objects that the application still holds references to.
+  std::vector<HandleFacts> held() const;
 
   /// From now on, another driver's handle stands for the object that `handle` does. Null ends what it stood for.
   void setAlias(const void* alias, const void* handle);

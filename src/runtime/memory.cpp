@@ -5,6 +5,7 @@
 #include "protocol/launch_abi.hpp"
 #include "rules/buffers.hpp"
 #include "runtime/transfers.hpp"
+#include "support/settings.hpp"
 
 namespace clarify {
 
@@ -22,6 +23,11 @@ Memory::Memory(std::shared_ptr<Context> context, Description description)
   } else if (!description.isStandIn) {
     allocate(description.hostPointer);
   }
+  if (!settings().checks) return;
+  // Writes to an image are not followed pixel by pixel.
+  allocation_ =
+      parent_ ? parent_->allocation_
+              : std::make_shared<checker::Allocation>(data_, facts_.size, description.hostPointer || facts_.isImage());
 }
 
 void Memory::allocate(const void* contents) {
@@ -49,6 +55,12 @@ void Memory::allocate(const void* contents) {
   }
 }
 
+void Memory::assumeWritten() const {
+  if (!allocation_) return;
+  const std::lock_guard lock(checker::allocationsMutex());
+  checker::followTransfer(touch(lineAt(0), lineOf(facts_.size), true), nullptr);
+}
+
 void* Memory::map(const Box& box, const Size3& region, bool writes) {
   const rules::Mapping mapping{data_ + box.offset, box, region, writes};
   const std::lock_guard lock(mutex_);
@@ -57,11 +69,13 @@ void* Memory::map(const Box& box, const Size3& region, bool writes) {
   return data_ + box.offset;
 }
 
-void Memory::unmap(const void* pointer) {
+rules::Mapping Memory::unmap(const void* pointer) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find(mappings_, pointer, &rules::Mapping::pointer);
   if (found == mappings_.end()) rules::pointerNotMapped(pointer, mappings_).raise();
+  const rules::Mapping mapping = *found;
   mappings_.erase(found);
+  return mapping;
 }
 
 void Memory::moveMapping(const void* from, const void* to) {

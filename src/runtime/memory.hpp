@@ -30,8 +30,16 @@ class Memory final : public Object {
   /// The box as it lies in the object that owns the bytes.
   Box inRoot(Box box) const { return {box.offset + facts_.rootOffset, box.rowPitch, box.slicePitch}; }
 
+  /// Null without the checker.
+  const std::shared_ptr<checker::Allocation>& allocation() const { return allocation_; }
+  checker::Touch touch(const Box& box, const Size3& region, bool writes) const {
+    return {allocation_, checker::rangesOf(inRoot(box), region), writes};
+  }
+  /// For code whose writes the checker cannot see.
+  void assumeWritten() const;
+
   void* map(const Box& box, const Size3& region, bool writes);
-  void unmap(const void* pointer);
+  rules::Mapping unmap(const void* pointer);
   /// For a stand-in, whose mappings are where the other driver says.
   void moveMapping(const void* from, const void* to);
   size_t mapCount() const;
@@ -46,6 +54,7 @@ class Memory final : public Object {
   std::vector<cl_mem_properties> properties_;
   AlignedMemory storage_;
   std::byte* data_ = nullptr;
+  std::shared_ptr<checker::Allocation> allocation_;
   mutable std::mutex mutex_;
   std::vector<rules::Mapping> mappings_;
 };

@@ -7,20 +7,21 @@ Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, c
     : Object(kKind, std::move(context)),
       device_(std::move(device)),
       properties_(properties),
-      propertyList_(std::move(propertyList)) {}
+      propertyList_(std::move(propertyList)) {
+  if (auto* checker = checker::HostChecker::active())
+    trace_ = checker->addQueue((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0);
+}
 
 void Queue::add(const std::shared_ptr<Command>& command, const EventList& waitList) {
   for (const auto& event : waitList) command->dependOn(*event, /*sharesFailure=*/true);
-  const bool isBarrier = command->type() == CL_COMMAND_BARRIER;
-  const bool waitsForAll = waitList.empty() && (isBarrier || command->type() == CL_COMMAND_MARKER);
 
   const std::lock_guard lock(mutex_);
   if (barrier_) command->dependOn(*barrier_, /*sharesFailure=*/false);
-  if (waitsForAll) {
+  if (command->waitsForAll(waitList)) {
     for (const auto& [key, earlier] : loose_) command->dependOn(*earlier, /*sharesFailure=*/false);
     loose_.clear();
   }
-  if (isBarrier || !(properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
+  if (command->isBarrier() || !(properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
     barrier_ = command;
   } else {
     loose_.emplace(command.get(), command);
@@ -33,7 +34,14 @@ void Queue::forget(const Command& finished) {
   loose_.erase(&finished);
 }
 
+void Queue::flush() const {
+  if (trace_) checker::HostChecker::active()->flush(*trace_);
+}
+
 void Queue::finish() {
+  flush();
+  checker::HostChecker* checker = checker::HostChecker::active();
+  const auto last = checker ? checker->lastOf(*trace_) : std::vector<checker::TracePointer>();
   EventList unfinished;
   {
     const std::lock_guard lock(mutex_);
@@ -41,6 +49,10 @@ void Queue::finish() {
     for (const auto& [key, command] : loose_) unfinished.push_back(command);
   }
   for (const auto& event : unfinished) event->wait();
+  for (const checker::TracePointer& command : last) {
+    context()->report(checker->findUnflushed(*command));
+    context()->report(checker->see(*command));
+  }
 }
 
 }  // namespace clarify

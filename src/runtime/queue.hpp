@@ -6,8 +6,8 @@
 
 namespace clarify {
 
-/// Orders commands by giving them dependencies. Commands go to the device as soon as they may run, so there is
-/// nothing to flush.
+/// Orders commands by giving them dependencies. Commands go to the device as soon as they may run, so a flush
+/// matters only to the checker.
 class Queue final : public Object {
  public:
   static constexpr ObjectKind kKind = ObjectKind::Queue;
@@ -22,12 +22,16 @@ class Queue final : public Object {
   /// Makes the command wait for the list, and for what the queue's order demands. The caller then starts it.
   void add(const std::shared_ptr<Command>& command, const EventList& waitList);
   void forget(const Command& finished);
+  void flush() const;
   void finish();
+  /// Null without the checker.
+  const std::shared_ptr<checker::QueueTrace>& trace() const { return trace_; }
 
  private:
   std::shared_ptr<Device> device_;
   cl_command_queue_properties properties_;
   std::vector<cl_queue_properties> propertyList_;
+  std::shared_ptr<checker::QueueTrace> trace_;
 
   std::mutex mutex_;
   /// What every new command waits for: the last barrier, which in an in-order queue is the last command.

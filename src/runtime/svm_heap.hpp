@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "checker/allocation.hpp"
 #include "support/aligned_memory.hpp"
 
 namespace clarify {
@@ -22,11 +23,14 @@ class SvmHeap {
   std::optional<size_t> bytesFrom(const void* pointer) const;
   /// Of all allocations so far.
   size_t largestAllocation() const { return largest_; }
+  /// Empty without the checker.
+  std::vector<std::shared_ptr<checker::Allocation>> checkedAllocations() const;
 
  private:
   struct Allocation {
     size_t size;
     AlignedMemory memory;
+    std::shared_ptr<checker::Allocation> checked;
   };
 
   mutable std::mutex mutex_;

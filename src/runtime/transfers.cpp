@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/memory.hpp"
+#include "support/settings.hpp"
 
 namespace clarify {
 namespace {
@@ -37,6 +38,20 @@ void fillRow(std::byte* row, size_t bytes, const std::string& pattern) {
   }
 }
 
+/// The target comes first.
+std::shared_ptr<checker::Effects> effectsOn(std::initializer_list<const Place*> places, const Size3& region) {
+  if (!settings().checks) return nullptr;
+  auto effects = std::make_shared<checker::Effects>();
+  for (const Place* place : places) {
+    const bool writes = effects->touches.empty();
+    const Box addresses{reinterpret_cast<size_t>(place->start) + place->box.offset, place->box.rowPitch,
+                        place->box.slicePitch};
+    effects->touches.push_back(place->owner ? place->owner->touch(place->box, region, writes)
+                                            : checker::Touch{nullptr, checker::rangesOf(addresses, region), writes});
+  }
+  return effects;
+}
+
 }  // namespace
 
 void copyBox(void* to, const Box& toBox, const void* from, const Box& fromBox, const Size3& region) {
@@ -51,20 +66,31 @@ Place::Place(std::shared_ptr<Memory> memory, const Box& box)
     : start(memory->data()), box(box), owner(std::move(memory)) {}
 
 Work copyWork(Place to, Place from, const Size3& region) {
+  auto effects = effectsOn({&to, &from}, region);
   return {
       [to = std::move(to), from = std::move(from), region] { copyBox(to.start, to.box, from.start, from.box, region); },
-      isBrief(region)};
+      isBrief(region), std::move(effects)};
 }
 
 Work fillWork(Place to, const Size3& region, std::string pattern) {
+  auto effects = effectsOn({&to}, region);
   return {[to = std::move(to), region, pattern = std::move(pattern)] {
             forEachRow(region, [&](auto offsetIn) { fillRow(to.start + offsetIn(to.box), region[0], pattern); });
           },
-          isBrief(region)};
+          isBrief(region), std::move(effects)};
 }
 
 Work noWork(std::vector<std::shared_ptr<Memory>> kept) {
   return {[kept = std::move(kept)] {}, true};
+}
+
+Work mappingWork(checker::Effects::Kind kind, const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping) {
+  Work work = noWork({memory});
+  if (settings().checks) {
+    work.effects = std::make_shared<checker::Effects>(
+        checker::Effects{kind, {memory->touch(mapping.box, mapping.region, mapping.writes)}});
+  }
+  return work;
 }
 
 }  // namespace clarify

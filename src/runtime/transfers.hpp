@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rules/memory_facts.hpp"
+#include "rules/transfers.hpp"
 #include "runtime/device.hpp"
 
 namespace clarify {
@@ -26,5 +26,6 @@ Work copyWork(Place to, Place from, const Size3& region);
 Work fillWork(Place to, const Size3& region, std::string pattern);
 /// For commands that only order others, and that keep their objects alive until then.
 Work noWork(std::vector<std::shared_ptr<Memory>> kept = {});
+Work mappingWork(checker::Effects::Kind kind, const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping);
 
 }  // namespace clarify

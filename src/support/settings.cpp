@@ -29,6 +29,12 @@ class SettingsReader {
     result_.suppressionFile = file("CLARIFY_SUPPRESS");
     result_.isQuiet = flag("CLARIFY_QUIET", false);
     result_.allowsColour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+    result_.verdictFile = file("CLARIFY_VERDICT");
+    result_.debugFolder = file("CLARIFY_DEBUG_DIR");
+    result_.debugKernel = variable("CLARIFY_DEBUG_KERNEL");
+    result_.debugItem = ids("CLARIFY_DEBUG_ITEM");
+    result_.checks = flag("CLARIFY_CHECK", false) || !result_.debugFolder.empty();
+    result_.reportsLeaks = flag("CLARIFY_LEAKS", false);
     result_.profiles = split(variable("CLARIFY_AS"), ',');
     result_.loader = variable("CLARIFY_LOADER");
     return result_;
@@ -43,6 +49,18 @@ class SettingsReader {
     if (error == std::errc() && end == text.data() + text.size() && isValid(value)) return value;
     result_.problems.push_back(format("{} is '{}' but must be {}, so it is ignored", name, text, expected));
     return fallback;
+  }
+
+  std::vector<size_t> ids(const char* name) {
+    std::vector<size_t> values;
+    for (const std::string& text : split(variable(name), ',')) {
+      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), values.emplace_back());
+      if (error == std::errc() && end == text.data() + text.size() && values.size() <= 3) continue;
+      result_.problems.push_back(
+          format("{} is '{}' but must be X, X,Y or X,Y,Z, so it is ignored", name, variable(name)));
+      return {};
+    }
+    return values;
   }
 
   bool flag(const char* name, bool fallback) {

@@ -19,6 +19,13 @@ struct Settings {
   bool isQuiet = false;
   bool allowsColour = true;
 
+  bool checks = false;
+  bool reportsLeaks = false;
+  std::filesystem::path verdictFile;  ///< It grows when an error is reported.
+  std::filesystem::path debugFolder;  ///< Where gdb finds sources and code. Empty without a debugger.
+  std::string debugKernel;
+  std::vector<size_t> debugItem;
+
   std::vector<std::string> profiles;
   std::string loader;  ///< The real libOpenCL, for `clarify explain`.
 

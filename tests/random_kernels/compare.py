@@ -18,7 +18,7 @@ from generator import INPUT_WORDS, SLOTS, generate
 PATIENCE_SECONDS = 20  # For one kernel, so that wrong code that never ends is a result too.
 
 
-def digest_of(queue, seed):
+def digest_of(queue, seed, source=None):
     import numpy as np
     import pyopencl as cl
 
@@ -26,7 +26,7 @@ def digest_of(queue, seed):
         return cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
 
     kernel = generate(seed)
-    run = cl.Program(queue.context, kernel.source).build("-w").run
+    run = cl.Program(queue.context, source or kernel.source).build("-w").all_kernels()[0]
     inputs = buffer(np.random.default_rng(seed).integers(0, 1 << 32, INPUT_WORDS, dtype=np.uint32))
     ones = buffer(np.ones(128, np.uint32))
     digest = hashlib.sha256()

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define NO_EVENTS 0, NULL, NULL
 
@@ -36,6 +37,14 @@ static cl_event launch(cl_kernel what, size_t global, size_t local) {
   return event;
 }
 
+// Runs the kernel `k` as one group, with the buffer as its argument.
+static void run(size_t items, cl_mem argument, const char* text) {
+  cl_kernel made = build(text);
+  clSetKernelArg(made, 0, sizeof argument, &argument);
+  launch(made, items, items);
+  clFinish(queue);
+}
+
 static void setUp(void) {
   clGetDeviceIDs(findPlatform(), CL_DEVICE_TYPE_ALL, 1, &device, NULL);
   context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
@@ -47,4 +56,10 @@ static void setUp(void) {
   clBuildProgram(program, 0, NULL, "", NULL, NULL);
   kernel = clCreateKernel(program, "fill", &error);
   clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+}
+
+// PoCL crashes if its exit handlers run while it still compiles a kernel.
+static int end(void) {
+  if (getenv("CLARIFY_LOADER")) _exit(error != CL_SUCCESS);
+  return error != CL_SUCCESS;
 }

@@ -31,7 +31,7 @@ def examples(tmp_path_factory):
             lines.append(f'if (!strcmp(argv[1], "{name}") && !strcmp(argv[2], "{side}")) {{ {start}\n{code}\n}}')
     program = tmp_path_factory.mktemp("examples") / "examples"
     subprocess.run(["cc", "-w", "-xc", "-", "-o", program, "-lOpenCL"], check=True, text=True,
-                   input="\n".join([*lines, "return error != CL_SUCCESS; }"]))
+                   input="\n".join([*lines, "return end(); }"]))
     return program
 
 

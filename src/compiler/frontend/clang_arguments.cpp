@@ -58,10 +58,17 @@ void addDialect(const Dialect& dialect, bool withFeatures, std::vector<std::stri
 
 }  // namespace
 
-std::vector<std::string> clangArguments(const std::vector<std::string>& options, const Dialect& dialect) {
+std::vector<std::string> clangArguments(const SourceUnit& unit, const Dialect& dialect) {
+  const std::vector<std::string>& options = unit.options;
   std::vector<std::string> arguments = kFixedArguments;
   arguments.insert(arguments.end(),
                    {"-internal-isystem", std::string(kSystemFolder), "-I" + kEmbeddedFolder.str(), "-cl-std=CL1.2"});
+  if (dialect.describesVariables) {
+    // At level 0, Clang does not mark the debug information as that of optimised code.
+    arguments.insert(arguments.end(), {"-O0", "-disable-O0-optnone", "-debug-info-kind=limited", "-dwarf-version=5",
+                                       "-fdebug-prefix-map=" + kEmbeddedFolder.str() + '=',
+                                       "-fdebug-prefix-map=" + kSourceName.str() + '=' + sourceFileName(unit.source)});
+  }
   addDialect(dialect, isOpenClC3(options), arguments);
   for (const std::string& option : options) {
     if (!kIgnoredOptions.contains(option)) arguments.push_back(option);

@@ -7,6 +7,6 @@ namespace clarify::compiler {
 inline constexpr std::string_view kSystemFolder = "/<clarify>/";
 
 /// The cc1 command line for build options that the driver has validated.
-std::vector<std::string> clangArguments(const std::vector<std::string>& options, const Dialect& dialect);
+std::vector<std::string> clangArguments(const SourceUnit& unit, const Dialect& dialect);
 
 }  // namespace clarify::compiler

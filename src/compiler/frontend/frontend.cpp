@@ -137,7 +137,7 @@ void mergeableInlineFunctions(llvm::Module& module) {
 
 std::unique_ptr<llvm::Module> compileUnit(SourceUnit& unit, const BuildRequest& request, llvm::LLVMContext& context,
                                           BuildReply& reply) {
-  const std::vector<std::string> arguments = clangArguments(unit.options, request.dialect);
+  const std::vector<std::string> arguments = clangArguments(unit, request.dialect);
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());

@@ -56,6 +56,11 @@ class RecordingDisk final : public vfs::ProxyFileSystem {
   std::vector<std::string>& missing_;
 };
 
+/// A folder that is gone only makes relative includes fail, and the build log says so.
+void enter(vfs::FileSystem& files, const Twine& folder) {
+  [[maybe_unused]] const std::error_code ignored = files.setCurrentWorkingDirectory(folder);
+}
+
 }  // namespace
 
 IntrusiveRefCntPtr<vfs::FileSystem> createSourceFiles(SourceUnit& unit, const std::string& workingDirectory,
@@ -63,12 +68,12 @@ IntrusiveRefCntPtr<vfs::FileSystem> createSourceFiles(SourceUnit& unit, const st
   auto memory = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
   IntrusiveRefCntPtr<vfs::FileSystem> files = memory;
   if (workingDirectory.empty()) {
-    memory->setCurrentWorkingDirectory(kReplayDirectory);
+    enter(*memory, kReplayDirectory);
   } else {
     auto overlay =
         makeIntrusiveRefCnt<vfs::OverlayFileSystem>(makeIntrusiveRefCnt<RecordingDisk>(unit.includedFiles, missing));
     overlay->pushOverlay(memory);
-    overlay->setCurrentWorkingDirectory(workingDirectory);
+    enter(*overlay, workingDirectory);
     files = overlay;
   }
   const auto add = [&](const Twine& path, StringRef contents) {

@@ -71,10 +71,14 @@ class LinkChecker {
   void report(const Instruction& place, const std::string& message) {
     raw_string_ostream out(errors_);
     const DILocation* location = place.getDebugLoc();
-    if (location) out << location->getFilename() << ':' << location->getLine() << ':' << location->getColumn() << ": ";
+    const auto isOwnText = [&](const SourceUnit& unit) {
+      return location->getFilename() == sourceFileName(unit.source);
+    };
+    const StringRef file = location && none_of(units_, isOwnText) ? location->getFilename() : StringRef(kSourceName);
+    if (location) out << file << ':' << location->getLine() << ':' << location->getColumn() << ": ";
     out << "error: " << message << '\n';
     if (!location || location->getColumn() == 0) return;
-    const StringRef line = sourceLine(location->getFilename(), location->getLine());
+    const StringRef line = sourceLine(file, location->getLine());
     if (line.empty()) return;
     out << right_justify(std::to_string(location->getLine()), 5) << " | " << line << "\n      | ";
     for (const char character : line.take_front(location->getColumn() - 1)) out << (character == '\t' ? '\t' : ' ');

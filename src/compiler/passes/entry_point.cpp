@@ -30,18 +30,6 @@ Function& declareEntry(llvm::Module& program, const std::string& kernel) {
   return entry;
 }
 
-Value* kernelArgument(Builder& builder, const Function& entry, const Parameter& parameter, Type* type) {
-  Value* block = loadInvariant(builder, builder.getPtrTy(), entry.getArg(kLaunch), offsetof(LaunchBlock, arguments));
-  if (parameter.kind == ParameterKind::LocalPointer) {
-    return builder.CreateInBoundsPtrAdd(entry.getArg(kLocalMemory),
-                                        loadInvariant(builder, builder.getInt64Ty(), block, parameter.offset));
-  }
-  const bool byAddress =
-      parameter.kind == ParameterKind::Image || (parameter.kind == ParameterKind::Value && type->isPointerTy());
-  if (!byAddress) return loadInvariant(builder, type, block, parameter.offset);
-  return builder.CreateAddrSpaceCast(builder.CreateInBoundsPtrAdd(block, builder.getInt64(parameter.offset)), type);
-}
-
 void removeUnusedVariables(llvm::Module& program) {
   for (bool removed = true; removed;) {
     removed = false;
@@ -55,6 +43,18 @@ void removeUnusedVariables(llvm::Module& program) {
 }
 
 }  // namespace
+
+Value* kernelArgument(Builder& builder, Value* launch, Value* localMemory, const Parameter& parameter, Type* type) {
+  Value* block = loadInvariant(builder, builder.getPtrTy(), launch, offsetof(LaunchBlock, arguments));
+  if (parameter.kind == ParameterKind::LocalPointer) {
+    return builder.CreateInBoundsPtrAdd(localMemory,
+                                        loadInvariant(builder, builder.getInt64Ty(), block, parameter.offset));
+  }
+  const bool byAddress =
+      parameter.kind == ParameterKind::Image || (parameter.kind == ParameterKind::Value && type->isPointerTy());
+  if (!byAddress) return loadInvariant(builder, type, block, parameter.offset);
+  return builder.CreateAddrSpaceCast(builder.CreateInBoundsPtrAdd(block, builder.getInt64(parameter.offset)), type);
+}
 
 Function& createEntryPoint(Function& group, const KernelInfo& info, const Variant& variant) {
   Function& entry = declareEntry(*group.getParent(), info.name);
@@ -70,7 +70,8 @@ Function& createEntryPoint(Function& group, const KernelInfo& info, const Varian
   pass(Context::AllFrames, 0, entry.getArg(kFrames));
   for (const auto [index, parameter] : enumerate(info.parameters)) {
     pass(Context::Count, index,
-         kernelArgument(builder, entry, parameter, contextArgument(group, Context::Count, index)->getType()));
+         kernelArgument(builder, entry.getArg(kLaunch), entry.getArg(kLocalMemory), parameter,
+                        contextArgument(group, Context::Count, index)->getType()));
   }
 
   const CountedLoop groups(builder, entry.getArg(kFirstX), entry.getArg(kEndX));

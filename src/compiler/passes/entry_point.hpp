@@ -7,6 +7,10 @@ namespace clarify::compiler {
 /// Wraps a function for one group in the KernelEntry that the driver calls, which is then all the module exports.
 llvm::Function& createEntryPoint(llvm::Function& group, const KernelInfo& info, const Variant& variant);
 
+/// What an item function takes for the parameter, from the LaunchBlock's arguments.
+llvm::Value* kernelArgument(Builder& builder, llvm::Value* launch, llvm::Value* localMemory, const Parameter& parameter,
+                            llvm::Type* type);
+
 /// The most instructions that a call of the function runs, or 0 if a loop or a call of the driver hides that.
 uint64_t boundOnWork(llvm::Function& function);
 

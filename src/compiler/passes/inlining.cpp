@@ -1,6 +1,5 @@
 #include "compiler/passes/inlining.hpp"
 
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -32,7 +31,6 @@ Function& isolateKernel(llvm::Module& program, const std::string& name, const Ta
   }
   removeFunctionsExcept(program, used);
   if (Error error = program.materializeAll()) throw std::runtime_error(toString(std::move(error)));
-  StripDebugInfo(program);
   program.setTargetTriple(target.machine->getTargetTriple().str());
   program.setDataLayout(target.machine->createDataLayout());
 
@@ -79,7 +77,7 @@ void guardIntegerDivisions(Function& function) {
   }
 }
 
-void inlineEverything(Function& root) {
+void inlineEverything(Function& root, function_ref<bool(const Function&)> isChosen, Leftovers leftovers) {
   std::vector<WeakVH> pending;
   for (CallInst* call : instructionsOf<CallInst>(root)) pending.emplace_back(call);
   while (!pending.empty()) {
@@ -87,12 +85,13 @@ void inlineEverything(Function& root) {
     auto* call = cast_or_null<CallBase>(pending.back());
     pending.pop_back();
     if (!call || !call->getCalledFunction() || call->getCalledFunction()->isDeclaration()) continue;
+    if (isChosen && !isChosen(*call->getCalledFunction())) continue;
     InlineFunctionInfo inlined;
     const InlineResult result = InlineFunction(*call, inlined, false, nullptr, /*InsertLifetime=*/false);
     if (!result.isSuccess()) throw std::runtime_error(std::string("cannot inline: ") + result.getFailureReason());
     pending.insert(pending.end(), inlined.InlinedCallSites.begin(), inlined.InlinedCallSites.end());
   }
-  removeFunctionsExcept(*root.getParent(), reachableFunctions(root));
+  if (leftovers == Leftovers::Remove) removeFunctionsExcept(*root.getParent(), reachableFunctions(root));
 }
 
 }  // namespace clarify::compiler

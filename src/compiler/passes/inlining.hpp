@@ -11,8 +11,11 @@ llvm::Function& isolateKernel(llvm::Module& program, const std::string& name, co
 /// OpenCL lets a division by zero give any value, but x86 would trap, as it would on INT_MIN / -1.
 void guardIntegerDivisions(llvm::Function& function);
 
-/// Inlines from the top down, so that constant arguments prune a callee as it is copied. Then `root` is the only
-/// function with a body.
-void inlineEverything(llvm::Function& root);
+enum class Leftovers : uint8_t { Remove, Keep };
+
+/// Inlines from the top down, so that constant arguments prune a callee as it is copied. Without a choice, `root` is
+/// then the only function with a body.
+void inlineEverything(llvm::Function& root, llvm::function_ref<bool(const llvm::Function&)> isChosen = {},
+                      Leftovers leftovers = Leftovers::Remove);
 
 }  // namespace clarify::compiler

@@ -70,7 +70,8 @@ void relaxLocalAtomics(Function& function) {
   }
 }
 
-/// Host pointers and casts give addresses that are less aligned than their type. x86 only minds if it is told.
+}  // namespace
+
 void forgetAlignment(Function& function) {
   for (Instruction& instruction : instructions(function)) {
     if (instruction.isAtomic()) continue;
@@ -80,8 +81,6 @@ void forgetAlignment(Function& function) {
     if (auto* copy = dyn_cast<MemTransferInst>(&instruction)) copy->setSourceAlignment(Align(1));
   }
 }
-
-}  // namespace
 
 class Optimizer::Pipelines {
  public:

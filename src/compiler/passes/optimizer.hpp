@@ -6,6 +6,9 @@
 
 namespace clarify::compiler {
 
+/// Host pointers and casts give addresses that are less aligned than their type. x86 only minds if it is told.
+void forgetAlignment(llvm::Function& function);
+
 /// The short pipelines of LLVM's passes that run between Clarify's own.
 class Optimizer {
  public:

@@ -66,28 +66,16 @@ class SharedMemoryBinder {
 
   Value* valueOf(CallInst& call, uint64_t groupSize) {
     StringRef name = calleeName(call);
-    if (name == kPrint) return print(call);
     if (name == kExchangeArea) {
       if (!exchangeOffset_) exchangeOffset_ = allocateLocal(sizeof(uint64_t) * groupSize, Align::Of<uint64_t>());
       return offsetFrom(contextArgument(item_, Context::LocalMemory), *exchangeOffset_);
     }
     if (!name.consume_front(kPrimitivePrefix)) return nullptr;
     Type* type = call.getType();
-    if (name == "work_dim") return member(type, offsetof(LaunchBlock, dimensions));
-    if (name == "local_bytes") return member(type, offsetof(LaunchBlock, localBytes));
     if (name == "private_bytes") return member(type, offsetof(LaunchBlock, frameBytes));
     if (name == "local_begin") return builder_.CreatePtrToInt(contextArgument(item_, Context::LocalMemory), type);
     if (name == "private_begin") return builder_.CreatePtrToInt(contextArgument(item_, Context::AllFrames), type);
-    return nullptr;
-  }
-
-  Value* print(CallInst& call) {
-    SmallVector<Value*> arguments = {member(builder_.getPtrTy(), offsetof(LaunchBlock, printSink))};
-    append_range(arguments, call.args());
-    SmallVector<Type*> types;
-    for (const Value* argument : arguments) types.push_back(argument->getType());
-    return builder_.CreateCall(FunctionType::get(call.getType(), types, false),
-                               member(builder_.getPtrTy(), offsetof(LaunchBlock, print)), arguments);
+    return launchPrimitive(builder_, call, contextArgument(item_, Context::Launch));
   }
 
   Function& item_;
@@ -97,6 +85,21 @@ class SharedMemoryBinder {
 };
 
 }  // namespace
+
+Value* launchPrimitive(Builder& builder, CallInst& call, Value* launch) {
+  const auto member = [&](Type* type, size_t offset) { return loadInvariant(builder, type, launch, offset); };
+  const StringRef name = calleeName(call);
+  if (name == kCheckHooks) return member(call.getType(), offsetof(LaunchBlock, checks));
+  if (name == "__clarify_work_dim") return member(call.getType(), offsetof(LaunchBlock, dimensions));
+  if (name == "__clarify_local_bytes") return member(call.getType(), offsetof(LaunchBlock, localBytes));
+  if (name != kPrint) return nullptr;
+  SmallVector<Value*> arguments = {member(builder.getPtrTy(), offsetof(LaunchBlock, printSink))};
+  append_range(arguments, call.args());
+  SmallVector<Type*> types;
+  for (const Value* argument : arguments) types.push_back(argument->getType());
+  return builder.CreateCall(FunctionType::get(call.getType(), types, false),
+                            member(builder.getPtrTy(), offsetof(LaunchBlock, print)), arguments);
+}
 
 uint64_t bindSharedMemory(Function& item, const Variant& variant) {
   const uint64_t groupSize = uint64_t{variant.groupSize[0]} * variant.groupSize[1] * variant.groupSize[2];

@@ -9,4 +9,7 @@ namespace clarify::compiler {
 /// memory that the kernel needs besides its arguments.
 uint64_t bindSharedMemory(llvm::Function& item, const Variant& variant);
 
+/// The value of a primitive that needs nothing but the LaunchBlock. Null for any other call.
+llvm::Value* launchPrimitive(Builder& builder, llvm::CallInst& call, llvm::Value* launch);
+
 }  // namespace clarify::compiler

@@ -75,6 +75,8 @@ class WideCost {
     if (isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst>(instruction)) return 0;
     if (!shapes_.of(&instruction).isVarying()) return operationCost(instruction);
     const auto* call = dyn_cast<CallInst>(&instruction);
+    // The checker is called once for each work-item at any width.
+    if (call && call->hasFnAttr(kCheckAttribute)) return 0;
     if (instruction.isAtomic() || (call && !isWidenable(*call))) return lanes_ * kLoopCostPerLane;
     return operationCost(instruction) * registersFor(instruction.getType(), lanes_, target_);
   }

@@ -1,6 +1,7 @@
 #include "devices/cpu/cpu_device.hpp"
 
 #include "devices/cpu/cached_compiler.hpp"
+#include "devices/cpu/checked_run.hpp"
 #include "devices/cpu/kernel_run.hpp"
 #include "devices/cpu/program_binary.hpp"
 #include "devices/cpu/topology.hpp"
@@ -14,7 +15,9 @@ constexpr std::array<cl_device_affinity_domain, 5> kDomains = {
     CL_DEVICE_AFFINITY_DOMAIN_NUMA, CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE,
     CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE};
 
-Dialect dialectOf(const DeviceFacts& device) { return {device.extensions, device.features, device.version}; }
+Dialect dialectOf(const DeviceFacts& device) {
+  return {device.extensions, device.features, device.version, settings().checks};
+}
 
 }  // namespace
 
@@ -35,7 +38,9 @@ std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module
 }
 
 Work CpuDevice::prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) {
-  return prepareKernelRun(std::static_pointer_cast<CpuExecutable>(executable), std::move(launch), facts(), pool_);
+  auto own = std::static_pointer_cast<CpuExecutable>(executable);
+  if (settings().checks) return prepareCheckedRun(std::move(own), std::move(launch), facts());
+  return prepareKernelRun(std::move(own), std::move(launch), facts(), pool_);
 }
 
 cl_device_affinity_domain CpuDevice::affinityDomains() const {

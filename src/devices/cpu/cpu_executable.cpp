@@ -31,7 +31,7 @@ CpuExecutable::Choice CpuExecutable::codeFor(const KernelInfo& kernel, const Var
     return {&compile(kernel, variant, known->second), nullptr};
   }
   const auto differsInSizeOnly = [&](const auto& other) {
-    return other.second.code && other.first.largeRange == variant.largeRange &&
+    return other.second.code && other.first.kind == variant.kind && other.first.largeRange == variant.largeRange &&
            other.first.opaqueValues == variant.opaqueValues;
   };
   if (std::ranges::none_of(entries, differsInSizeOnly)) return {&compile(kernel, variant, entries[variant]), nullptr};

@@ -30,6 +30,7 @@ class CpuExecutable final : public Executable {
   /// An estimate of the 32-bit registers that one work-item would need on a GPU.
   uint64_t gpuRegisters(const KernelInfo& kernel);
 
+  const Module& module() const { return *module_; }
   bool mayFlushDenormals() const { return mayFlushDenormals_; }
 
   /// The block of program-scope variables, initialised at the first call.

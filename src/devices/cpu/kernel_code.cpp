@@ -1,10 +1,14 @@
 #include "devices/cpu/kernel_code.hpp"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <atomic>
+#include <fstream>
 
 #include "support/file.hpp"
+#include "support/settings.hpp"
+#include "support/text.hpp"
 
 namespace clarify::cpu {
 namespace {
@@ -18,13 +22,23 @@ std::string uniquePathOf(const FileDescriptor& file) {
   return path + '/' + std::to_string(file.get());
 }
 
+/// A debugger is another process, so it needs a real file.
+std::optional<std::string> storeForDebugger(const std::string& code) {
+  if (settings().debugFolder.empty()) return std::nullopt;
+  static std::atomic<uint64_t> serial;
+  const std::string path = settings().debugFolder / format("kernel-{}-{}.so", getpid(), ++serial);
+  std::ofstream(path, std::ios::binary) << code;
+  return path;
+}
+
 }  // namespace
 
 KernelCode::KernelCode(const std::string& kernel, CodeReply reply) : needs_(std::move(reply)) {
+  const std::optional<std::string> path = storeForDebugger(needs_.sharedObject);
   // A file in memory works even where the cache is missing or mounted noexec.
   const FileDescriptor file = createMemoryFile(kernel, std::exchange(needs_.sharedObject, {}));
-  library_.reset(dlopen(uniquePathOf(file).c_str(), RTLD_NOW | RTLD_LOCAL));
-  if (library_) entry_ = reinterpret_cast<KernelEntry*>(dlsym(library_.get(), entrySymbol(kernel).c_str()));
+  library_.reset(dlopen(path.value_or(uniquePathOf(file)).c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (library_) entry_ = dlsym(library_.get(), entrySymbol(kernel).c_str());
   if (!entry_) throw std::runtime_error("the code of '" + kernel + "' cannot be loaded: " + dlerror());
 }
 

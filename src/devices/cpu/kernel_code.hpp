@@ -12,7 +12,8 @@ class KernelCode {
  public:
   KernelCode(const std::string& kernel, CodeReply reply);
 
-  KernelEntry* entry() const { return entry_; }
+  KernelEntry* entry() const { return reinterpret_cast<KernelEntry*>(entry_); }
+  DebugEntry* debugEntry() const { return reinterpret_cast<DebugEntry*>(entry_); }
   /// Without the shared object.
   const CodeReply& needs() const { return needs_; }
 
@@ -22,7 +23,7 @@ class KernelCode {
   };
 
   std::unique_ptr<void, Unload> library_;
-  KernelEntry* entry_ = nullptr;
+  void* entry_ = nullptr;
   CodeReply needs_;
 };
 

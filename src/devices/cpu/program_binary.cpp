@@ -62,7 +62,8 @@ Module readProgramBinary(std::string_view binary, const Dialect& dialect) {
   const std::string_view bytes = binary.substr(sizeof header, header.moduleBytes);
   if (digest({bytes}) != textOf(header.checksum)) rules::invalidBinary("it is damaged (its checksum is wrong)").raise();
   Module module = decodeModule(bytes);
-  if (textOf(header.compiler) == compilerIdentity()) return module;
+  // The stored code lacks the names of variables.
+  if (textOf(header.compiler) == compilerIdentity() && !dialect.describesVariables) return module;
   BuildReply reply = buildProgram({.output = module.kind, .units = std::move(module.units), .dialect = dialect});
   if (!reply.module)
     rules::invalidBinary("it is from another version, and its source no longer builds").excerpt(reply.log).raise();

@@ -46,7 +46,10 @@ BUILTIN REAL sinpi(REAL x) {
 }
 
 BUILTIN REAL cospi(REAL x) { return JOIN(accurate_sin, REAL)((REAL)M_PI * ((REAL)0.5 - fabs(x - 2 * rint(x / 2)))); }
-BUILTIN REAL tanpi(REAL x) { return sinpi(x) / cospi(x); }
+// Two rounded floats and their quotient would be several units off.
+BUILTIN double sinpi(double);
+BUILTIN double cospi(double);
+BUILTIN REAL tanpi(REAL x) { return sinpi((double)x) / cospi((double)x); }
 BUILTIN REAL atanpi(REAL x) { return JOIN(accurate_atan, REAL)(x) / (REAL)M_PI; }
 
 // libclc's gives infinity for a double with code 0.

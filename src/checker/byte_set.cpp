@@ -1,0 +1,52 @@
+#include "checker/byte_set.hpp"
+
+#include <bit>
+
+namespace clarify::checker {
+namespace {
+
+void append(Ranges& ranges, Range next) {
+  if (!ranges.empty() && ranges.back().end == next.begin) {
+    ranges.back().end = next.end;
+  } else if (next.size() != 0) {
+    ranges.push_back(next);
+  }
+}
+
+}  // namespace
+
+Ranges rangesOf(const Box& box, const Size3& region) {
+  Ranges ranges;
+  for (size_t slice = 0; slice < region[2]; ++slice) {
+    for (size_t row = 0; row < region[1]; ++row) {
+      const size_t begin = box.offset + slice * box.slicePitch + row * box.rowPitch;
+      append(ranges, {begin, begin + region[0]});
+    }
+  }
+  return ranges;
+}
+
+std::optional<Range> firstOverlap(const Ranges& a, const Ranges& b) {
+  for (auto left = a.begin(), right = b.begin(); left != a.end() && right != b.end();) {
+    const Range common{std::max(left->begin, right->begin), std::min(left->end, right->end)};
+    if (common.begin < common.end) return common;
+    ++(left->end < right->end ? left : right);
+  }
+  return std::nullopt;
+}
+
+Ranges ByteSet::rangesIn(Range range) const {
+  Ranges ranges;
+  if (isEmpty()) return ranges;
+  forEachWord(range, [&](size_t index, uint64_t mask) {
+    // Adding the lowest bit carries through the lowest run.
+    for (uint64_t bits = words_[index] & mask; bits != 0; bits &= bits + (bits & -bits)) {
+      const size_t first = std::countr_zero(bits);
+      const size_t begin = index * kWordBits + first;
+      append(ranges, {begin, begin + std::countr_one(bits >> first)});
+    }
+  });
+  return ranges;
+}
+
+}  // namespace clarify::checker

@@ -1,0 +1,57 @@
+#include "checker/host_memory.hpp"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "checker/host_findings.hpp"
+#include "support/digest.hpp"
+
+namespace clarify::checker {
+namespace {
+
+/// The system does the reading, since the program may have freed the memory.
+std::string digestOf(const Ranges& addresses) {
+  constexpr size_t kPiece = size_t{1} << 18;
+  std::string result;
+  std::string piece;
+  for (const Range& range : addresses) {
+    for (size_t at = range.begin; at < range.end; at += kPiece) {
+      piece.resize(std::min(kPiece, range.end - at));
+      const iovec to{piece.data(), piece.size()};
+      const iovec from{reinterpret_cast<void*>(at), piece.size()};
+      if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != std::ssize(piece)) return {};
+      result = digest({result, piece});
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+void HostMemoryWatch::watch(TracePointer transfer, const Touch& host) {
+  loans_.push_back({std::move(transfer), host.ranges, host.writes, digestOf(host.ranges)});
+}
+
+void HostMemoryWatch::excuse(const Touch& written) {
+  if (loans_.empty()) return;
+  Ranges addresses = written.ranges;
+  const size_t base = written.allocation ? reinterpret_cast<size_t>(written.allocation->base) : 0;
+  for (Range& range : addresses) range = {base + range.begin, base + range.end};
+  std::erase_if(loans_, [&](const Loan& loan) { return firstOverlap(loan.addresses, addresses).has_value(); });
+}
+
+void HostMemoryWatch::excuse(const CommandTrace& transfer) {
+  std::erase_if(loans_, [&](const Loan& loan) { return loan.transfer.get() == &transfer; });
+}
+
+Reports HostMemoryWatch::judgeSeen() {
+  Reports reports;
+  std::erase_if(loans_, [&](const Loan& loan) {
+    if (loan.transfer->seenAt == CommandTrace::kNever) return false;
+    if (digestOf(loan.addresses) != loan.digest) reports.push_back(hostMemoryChanged(*loan.transfer, loan.isTarget));
+    return true;
+  });
+  return reports;
+}
+
+}  // namespace clarify::checker

@@ -1,0 +1,162 @@
+#include "compiler/passes/debuggable.hpp"
+
+#include <llvm/IR/DIBuilder.h>
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+#include "compiler/link/program_variables.hpp"
+#include "compiler/passes/entry_point.hpp"
+#include "compiler/passes/optimizer.hpp"
+#include "compiler/passes/shared_memory.hpp"
+#include "compiler/primitives.hpp"
+#include "protocol/launch_abi.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Clang ends each location with its address space, in a form that gdb cannot read.
+DIExpression* withoutAddressSpace(DIExpression* expression) {
+  SmallVector<uint64_t> kept(expression->getElements());
+  const std::array<uint64_t, 2> suffix = {dwarf::DW_OP_swap, dwarf::DW_OP_xderef};
+  auto* found = std::search(kept.begin(), kept.end(), suffix.begin(), suffix.end());
+  if (found != kept.end()) kept.erase(found - 2, found + 2);
+  return DIExpression::get(expression->getContext(), kept);
+}
+
+void makeLocationsReadable(llvm::Module& program) {
+  for (Function& function : program) {
+    for (Instruction& instruction : instructions(function)) {
+      for (DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange()))
+        record.setExpression(withoutAddressSpace(record.getExpression()));
+    }
+  }
+  for (GlobalVariable& variable : program.globals()) {
+    SmallVector<DIGlobalVariableExpression*> locations;
+    variable.getDebugInfo(locations);
+    variable.eraseMetadata(LLVMContext::MD_dbg);
+    for (DIGlobalVariableExpression* location : locations) {
+      location->replaceOperandWith(1, withoutAddressSpace(location->getExpression()));
+      variable.addDebugInfo(location);
+    }
+  }
+}
+
+/// Work-items take turns, so one variable says which of them runs.
+class Binder {
+ public:
+  explicit Binder(llvm::Module& program)
+      : builder_(program.getContext()),
+        current_(new GlobalVariable(program, builder_.getPtrTy(), false, GlobalValue::PrivateLinkage,
+                                    ConstantPointerNull::get(builder_.getPtrTy()), "clarify.current")) {}
+
+  void bindPrimitives(Function& function) {
+    for (CallInst* call : instructionsOf<CallInst>(function)) {
+      StringRef name = calleeName(*call);
+      if (!name.consume_front(kPrimitivePrefix) || name.starts_with("sleef_") || name.starts_with("libm_")) continue;
+      builder_.SetInsertPoint(call);
+      replaceAndErase(*call, valueOf(*call, name));
+    }
+  }
+
+  /// One group runs at a time, so a local variable can be a real one, which gdb can print.
+  void bindVariable(GlobalVariable& variable) {
+    const std::optional<uint64_t> offset = programVariableOffset(variable);
+    if (!offset) {
+      variable.setInitializer(Constant::getNullValue(variable.getValueType()));
+      return variable.setLinkage(GlobalValue::InternalLinkage);
+    }
+    convertUsersOfConstantsToInstructions({&variable});
+    for (Use& use : make_early_inc_range(variable.uses())) {
+      auto* user = dyn_cast<Instruction>(use.getUser());
+      if (!user) continue;
+      builder_.SetInsertPoint(isa<PHINode>(user) ? cast<PHINode>(user)->getIncomingBlock(use)->getTerminator() : user);
+      use.set(builder_.CreatePtrAdd(launchMember(variable.getType(), offsetof(LaunchBlock, variables)),
+                                    builder_.getInt64(*offset)));
+    }
+    variable.eraseMetadata(LLVMContext::MD_dbg);
+  }
+
+  void createEntry(Function& item, const KernelInfo& info) {
+    Function* entry = Function::Create(FunctionType::get(builder_.getVoidTy(), {builder_.getPtrTy()}, false),
+                                       GlobalValue::ExternalLinkage, entrySymbol(info.name), item.getParent());
+    builder_.SetInsertPoint(BasicBlock::Create(item.getContext(), "", entry));
+    builder_.SetCurrentDebugLocation({});
+    builder_.CreateStore(entry->getArg(0), current_);
+    SmallVector<Value*> arguments;
+    for (const Argument& argument : item.args()) arguments.push_back(Constant::getNullValue(argument.getType()));
+    Value* launch = itemMember(builder_.getPtrTy(), offsetof(DebugItem, launch));
+    Value* localMemory = itemMember(builder_.getPtrTy(kLocalSpace), offsetof(DebugItem, localMemory));
+    for (const auto [index, parameter] : enumerate(info.parameters)) {
+      Value*& argument = arguments[static_cast<size_t>(Context::Count) + index];
+      argument = kernelArgument(builder_, launch, localMemory, parameter, argument->getType());
+    }
+    builder_.CreateCall(&item, arguments);
+    builder_.CreateRetVoid();
+  }
+
+ private:
+  Value* item() { return builder_.CreateLoad(builder_.getPtrTy(), current_); }
+  Value* itemMember(Type* type, size_t offset) {
+    return builder_.CreateLoad(type, builder_.CreatePtrAdd(item(), builder_.getInt64(offset)));
+  }
+  Value* launchMember(Type* type, size_t offset) {
+    return loadInvariant(builder_, type, itemMember(builder_.getPtrTy(), offsetof(DebugItem, launch)), offset);
+  }
+
+  Value* wait(bool isForSubGroup) {
+    Value* self = item();
+    builder_.CreateCall(FunctionType::get(builder_.getVoidTy(), {builder_.getPtrTy(), builder_.getInt32Ty()}, false),
+                        itemMember(builder_.getPtrTy(), offsetof(DebugItem, wait)),
+                        {self, builder_.getInt32(isForSubGroup)});
+    return builder_.CreateStore(self, current_);
+  }
+
+  Value* valueOf(CallInst& call, StringRef name) {
+    Type* type = call.getType();
+    if (const auto* query = find(kWorkItemQueries, std::string_view(name)); query != kWorkItemQueries.end()) {
+      Value* axis = builder_.CreateBinaryIntrinsic(Intrinsic::umin, call.getArgOperand(0), builder_.getInt32(3));
+      Value* answers = builder_.CreatePtrAdd(
+          item(), builder_.getInt64(offsetof(DebugItem, answers) +
+                                    (query - kWorkItemQueries.begin()) * sizeof(DebugItem::answers[0])));
+      return builder_.CreateLoad(type, builder_.CreateGEP(type, answers, axis));
+    }
+    if (isBarrier(call)) return wait(calleeName(call) == kSubGroupBarrier);
+    if (calleeName(call) == kExchangeArea) return itemMember(type, offsetof(DebugItem, exchangeArea));
+    if (name == "local_begin") return itemMember(type, offsetof(DebugItem, localMemory));
+    if (name == "private_begin") return itemMember(type, offsetof(DebugItem, stack));
+    if (name == "private_bytes") return itemMember(type, offsetof(DebugItem, stackBytes));
+    return launchPrimitive(builder_, call, itemMember(builder_.getPtrTy(), offsetof(DebugItem, launch)));
+  }
+
+  Builder builder_;
+  GlobalVariable* current_;
+};
+
+}  // namespace
+
+void makeDebuggable(Function& item, const KernelInfo& info) {
+  llvm::Module& program = *item.getParent();
+  makeLocationsReadable(program);
+  Binder binder(program);
+  for (GlobalVariable& variable : program.globals()) {
+    if (variable.isDeclaration()) binder.bindVariable(variable);
+  }
+  for (Function& function : program) {
+    if (function.isDeclaration()) continue;
+    binder.bindPrimitives(function);
+    forgetAlignment(function);
+    function.setLinkage(GlobalValue::InternalLinkage);
+    function.setUWTableKind(UWTableKind::Default);
+    // Built-ins were optimised when the library was built, and the program's own functions must not be.
+    if (!function.getSubprogram()) continue;
+    function.removeFnAttr(Attribute::AlwaysInline);
+    function.addFnAttr(Attribute::NoInline);
+    function.addFnAttr(Attribute::OptimizeNone);
+    function.addFnAttr("frame-pointer", "all");
+  }
+  binder.createEntry(item, info);
+}
+
+}  // namespace clarify::compiler

@@ -1,0 +1,116 @@
+#include "devices/cpu/bound_launch.hpp"
+
+#include <cstring>
+
+#include "devices/cpu/printf_format.hpp"
+#include "runtime/memory.hpp"
+#include "support/arithmetic.hpp"
+
+namespace clarify::cpu {
+namespace {
+
+Variant variantFor(const Launch& launch, const Size3& groupSize, CodeKind kind) {
+  Variant variant{.largeRange = launch.largestSvmAllocation > kSmallRangeLimit, .kind = kind};
+  bool isUniform = true;
+  for (size_t d = 0; d < 3; ++d) {
+    isUniform &= launch.range.global[d] % groupSize[d] == 0;
+    variant.largeRange |= launch.range.offset[d] + launch.range.global[d] > kSmallRangeLimit;
+  }
+  if (isUniform) std::ranges::copy(groupSize, variant.groupSize.begin());
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    const Argument& argument = launch.arguments[i];
+    if (launch.kernel.parameters[i].kind == ParameterKind::Sampler)
+      variant.opaqueValues.push_back(argument.samplerBits);
+    if (!argument.memory) continue;
+    const MemoryFacts& memory = argument.memory->facts();
+    const cl_image_format& format = memory.image.format;
+    if (memory.isImage())
+      variant.opaqueValues.push_back(packImageFormat(format.image_channel_order, format.image_channel_data_type));
+    variant.largeRange |= memory.size > kSmallRangeLimit;
+  }
+  return variant;
+}
+
+ImageArgument describeImage(const Memory& memory) {
+  const ImageFacts& image = memory.facts().image;
+  const auto extent = [&](size_t d) { return static_cast<int32_t>(image.size[d]); };
+  const bool isArray = isImageArray(memory.facts().type);
+  return {memory.data(), image.rowPitch,          image.slicePitch,       extent(0),
+          extent(1),     isArray ? 1 : extent(2), isArray ? extent(2) : 1};
+}
+
+}  // namespace
+
+BoundLaunch::BoundLaunch(CpuExecutable& executable, const Launch& launch, const Size3& groupSize, CodeKind kind)
+    : choice_(executable.codeFor(launch.kernel, variantFor(launch, groupSize, kind))) {
+  const CodeReply& needs = choice_.code->needs();
+  block_ = {.dimensions = launch.range.dimensions,
+            .localBytes = needs.localBytes,
+            .variables = executable.variables(),
+            .print = print,
+            .printSink = this};
+  for (size_t d = 0; d < 3; ++d) {
+    block_.globalOffset[d] = launch.range.offset[d];
+    block_.globalSize[d] = launch.range.global[d];
+    block_.groupSize[d] = groupSize[d];
+    block_.groupCount[d] = divideRoundingUp(launch.range.global[d], groupSize[d]);
+    groups_ *= block_.groupCount[d];
+    vectorsPerGroup_ *= divideRoundingUp(groupSize[d], d == needs.laneDimension ? needs.lanes : 1);
+  }
+  block_.frameBytes = saturatingMultiply(needs.frameBytes, needs.framesPersist ? vectorsPerGroup_ : 1);
+  layOutArguments(launch.kernel, launch.arguments);
+}
+
+void BoundLaunch::layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments) {
+  argumentBytes_.resize(kernel.argumentBytes + kBlockAlignment);
+  std::byte* block = argumentBytes_.data() + (-reinterpret_cast<uintptr_t>(argumentBytes_.data()) % kBlockAlignment);
+  block_.arguments = block;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Parameter& parameter = kernel.parameters[i];
+    const Argument& argument = arguments[i];
+    const auto put = [&](const auto& value) {
+      std::memcpy(block + parameter.offset, static_cast<const void*>(&value), parameter.size);
+    };
+    if (parameter.kind == ParameterKind::LocalPointer) {
+      const uint64_t offset = roundUp(block_.localBytes, kBlockAlignment);
+      block_.localBytes = offset + argument.localBytes;
+      put(offset);
+    } else if (parameter.kind == ParameterKind::Image) {
+      put(describeImage(*argument.memory));
+    } else if (argument.memory) {
+      put(argument.memory->data());
+    } else {
+      std::memcpy(block + parameter.offset, argument.bytes.data(), argument.bytes.size());
+    }
+  }
+}
+
+size_t BoundLaunch::scratchBytes() const {
+  return saturatingAdd(roundUp(block_.localBytes, kFrameAlignment), block_.frameBytes);
+}
+
+void BoundLaunch::runGroups(std::byte* scratch, uint64_t first, uint64_t end) const {
+  std::byte* frames = scratch + roundUp(block_.localBytes, kFrameAlignment);
+  const auto& count = block_.groupCount;
+  while (first < end) {
+    const uint64_t x = first % count[0];
+    const uint64_t row = first / count[0];
+    const uint64_t length = std::min(count[0] - x, end - first);
+    choice_.code->entry()(&block_, scratch, frames, x, x + length, row % count[1], row / count[1]);
+    first += length;
+  }
+}
+
+void BoundLaunch::flushOutput() const {
+  if (printed_) std::fflush(stdout);
+}
+
+/// One write for each call, so the output of different work-items does not mix.
+int BoundLaunch::print(void* sink, const char* format, const PrintArgument* arguments, uint32_t count,
+                       const std::byte* values) {
+  const std::optional<std::string> text = formatPrintf(format, {arguments, count}, values);
+  static_cast<BoundLaunch*>(sink)->printed_ = true;
+  return text && std::fwrite(text->data(), 1, text->size(), stdout) == text->size() ? 0 : -1;
+}
+
+}  // namespace clarify::cpu

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <pmmintrin.h>
+
+#include "devices/cpu/cpu_executable.hpp"
+
+namespace clarify::cpu {
+
+/// Kernels round to nearest and mask exceptions, whatever the thread's owner has chosen.
+class FloatingPointMode {
+ public:
+  explicit FloatingPointMode(bool flushesDenormals) {
+    _mm_setcsr(_MM_MASK_MASK | (flushesDenormals ? _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON : 0));
+  }
+  FloatingPointMode(const FloatingPointMode&) = delete;
+  FloatingPointMode& operator=(const FloatingPointMode&) = delete;
+  ~FloatingPointMode() { _mm_setcsr(before_); }
+
+ private:
+  unsigned before_ = _mm_getcsr();
+};
+
+/// A launch together with its code, and with its arguments laid out as that code reads them.
+class BoundLaunch {
+ public:
+  /// The executable and the launch's memory objects must outlive it.
+  BoundLaunch(CpuExecutable& executable, const Launch& launch, const Size3& groupSize, CodeKind kind);
+  BoundLaunch(const BoundLaunch&) = delete;
+  BoundLaunch& operator=(const BoundLaunch&) = delete;
+
+  const CpuExecutable::Choice& choice() const { return choice_; }
+  const LaunchBlock& block() const { return block_; }
+  void setChecks(const CheckHooks* hooks) { block_.checks = hooks; }
+  uint64_t groups() const { return groups_; }
+  uint64_t vectorsPerGroup() const { return vectorsPerGroup_; }
+
+  /// Of the block that holds one thread's local memory, and then its frames.
+  size_t scratchBytes() const;
+  /// Groups are numbered row by row.
+  void runGroups(std::byte* scratch, uint64_t first, uint64_t end) const;
+  void flushOutput() const;
+
+ private:
+  void layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments);
+  static PrintFunction print;
+
+  CpuExecutable::Choice choice_;
+  LaunchBlock block_{};
+  std::vector<std::byte> argumentBytes_;
+  uint64_t groups_ = 1;
+  uint64_t vectorsPerGroup_ = 1;
+  std::atomic<bool> printed_ = false;
+};
+
+}  // namespace clarify::cpu

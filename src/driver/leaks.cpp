@@ -1,0 +1,33 @@
+#include <unistd.h>
+
+#include <map>
+
+#include "report/publish.hpp"
+#include "runtime/handle_table.hpp"
+#include "support/settings.hpp"
+
+namespace clarify {
+namespace {
+
+/// A child of fork has not made what it inherits.
+const pid_t kOwner = getpid();
+
+/// This runs after the program's exit handlers and destructors, which may still release objects.
+[[gnu::destructor]] void reportLeaks() {
+  if (!settings().reportsLeaks || getpid() != kOwner) return;
+  std::map<std::string, std::vector<Origin>> byPlace;
+  for (const HandleFacts& object : HandleTable::instance().held())
+    byPlace[object.madeBy.text()].push_back(object.madeBy);
+  for (const auto& [place, objects] : byPlace) {
+    publish({.rule = Rule::LeakedObject,
+             .message = format("{} from {} {} never released",
+                               objects.size() == 1 ? "an object" : format("{} objects", objects.size()), place,
+                               objects.size() == 1 ? "was" : "were"),
+             .site = objects.front().site.place(),
+             .helps = {"match each call that creates or retains an object, or that gives an event, with a release"},
+             .occurrences = objects.size()});
+  }
+}
+
+}  // namespace
+}  // namespace clarify
