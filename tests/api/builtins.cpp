@@ -35,6 +35,7 @@ TEST_F(Builtins, ExactFunctionsGiveWhatTheSpecificationSays) {
       "pow(DBL_MAX, 1.0 + z) == DBL_MAX",
       "!signbit(sinpi(1.0f + z)) && !signbit(cospi(0.5 + z)) && signbit(tanpi(1.0 + z))",
       "signbit(atanpi(-0.0 * (1 + z)))",
+      "tanpi(2.234567f + z) == as_float(0x3f684e62)",
       "isnan(powr(-1.0f + z, 2.0f))",
       "smoothstep(0.0f, 2.0f, 1.0f + z) == 0.5f"};
   // `z` is zero, which the compiler cannot know.

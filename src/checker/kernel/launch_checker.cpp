@@ -14,7 +14,7 @@ constexpr uint32_t kNothing = 1;
 LaunchChecker& self(void* checker) { return *static_cast<LaunchChecker*>(checker); }
 
 /// Lanes call their hooks before any of them stores, so the value is stored here for the next lane to compare with.
-bool exchangeValue(std::byte* address, uint64_t bits, size_t bytes) {
+[[gnu::always_inline]] inline bool exchangeValue(std::byte* address, uint64_t bits, size_t bytes) {
   const auto exchange = [&](size_t count) {
     uint64_t before = 0;
     std::memcpy(&before, address, count);
@@ -119,19 +119,19 @@ void LaunchChecker::finish(Effects& effects) {
   }
 }
 
-Access LaunchChecker::describe(const Target& target, bool writes) const {
+[[gnu::noinline]] Access LaunchChecker::describe(Target target, bool writes) const {
   const KernelObject* object = target.object < objects_.size() - kNothing ? &objects_[target.object] : nullptr;
   return {{target.site, {races_.group(), target.item}}, object, target.offset, target.bytes, writes};
 }
 
-bool LaunchChecker::isInside(const Target& target, bool writes) const {
+[[gnu::always_inline]] inline bool LaunchChecker::isInside(const Target& target, bool writes) const {
   if (target.object >= table_.size()) return false;
   const CheckedObject& object = table_[target.object];
   return target.bytes <= object.size && static_cast<uint64_t>(target.offset) <= object.size - target.bytes &&
          !(writes && object.flags & kIsReadOnly);
 }
 
-void LaunchChecker::reportRefused(const Target& target, bool writes) {
+[[gnu::noinline]] void LaunchChecker::reportRefused(Target target, bool writes) {
   const Access access = describe(target, writes);
   if (!access.object || (access.object->isParameter && !access.object->base)) {
     findings_.invalidPointer(access, target.offset);
@@ -143,7 +143,7 @@ void LaunchChecker::reportRefused(const Target& target, bool writes) {
 }
 
 template <bool kWrites>
-Range LaunchChecker::follow(const Target& target, bool isAtomic, bool keepsValue) {
+[[gnu::always_inline]] inline Range LaunchChecker::follow(const Target& target, bool isAtomic, bool keepsValue) {
   Tracked& object = objects_[target.object];
   const size_t begin = object.isShadowedByOffset ? target.offset : target.address - object.allocation->base;
   const Range bytes{begin, begin + target.bytes};
@@ -151,12 +151,12 @@ Range LaunchChecker::follow(const Target& target, bool isAtomic, bool keepsValue
   if (object.mayRace) {
     races_.record<kWrites>(object.allocation->races,
                            {bytes, target.item, target.site, object.space == MemorySpace::Local, isAtomic, keepsValue},
-                           [&] { return describe(target, kWrites); });
+                           [&]() __attribute__((always_inline)) { return describe(target, kWrites); });
   }
   return bytes;
 }
 
-uint32_t LaunchChecker::read(const Target& target, const CheckSite& site) {
+[[gnu::always_inline]] inline uint32_t LaunchChecker::read(const Target& target, const CheckSite& site) {
   const Range bytes = follow<false>(target, site.kind == SiteKind::AtomicRead, false);
   const ByteSet& unwritten = objects_[target.object].allocation->unwritten;
   if (unwritten.isEmpty() || !unwritten.intersects(bytes)) return 0;
@@ -167,7 +167,8 @@ uint32_t LaunchChecker::read(const Target& target, const CheckSite& site) {
   return elements;
 }
 
-void LaunchChecker::write(const Target& target, const CheckSite& site, uint64_t bits, uint32_t unwrittenElements) {
+[[gnu::always_inline]] inline void LaunchChecker::write(const Target& target, const CheckSite& site, uint64_t bits,
+                                                        uint32_t unwrittenElements) {
   const bool isAtomic = site.kind == SiteKind::AtomicUpdate;
   const Range bytes = follow<true>(target, isAtomic, !isAtomic && exchangeValue(target.address, bits, target.bytes));
   ByteSet& unwritten = objects_[target.object].allocation->unwritten;
@@ -176,9 +177,8 @@ void LaunchChecker::write(const Target& target, const CheckSite& site, uint64_t 
     unwritten.assign(elementOf(bytes, i, site.elements), (unwrittenElements >> i & 1) != 0);
 }
 
-[[gnu::flatten]] uint32_t LaunchChecker::onAccess(void* checker, uint32_t item, uint32_t site, uint32_t object,
-                                                  int64_t offset, std::byte* address, uint64_t bits,
-                                                  uint32_t unwritten) {
+uint32_t LaunchChecker::onAccess(void* checker, uint32_t item, uint32_t site, uint32_t object, int64_t offset,
+                                 std::byte* address, uint64_t bits, uint32_t unwritten) {
   LaunchChecker& launch = self(checker);
   const CheckSite& where = launch.scene_.tables.sites[site];
   const Target target{item, site, object, offset, address, where.bytes};

@@ -37,9 +37,10 @@ class LaunchChecker {
 
   void addObjects();
   void chooseTracking(bool recordsTouches);
-  Access describe(const Target& target, bool writes) const;
+  // The rare paths take copies, so that the common one keeps the target in registers.
+  Access describe(Target target, bool writes) const;
   bool isInside(const Target& target, bool writes) const;
-  void reportRefused(const Target& target, bool writes);
+  void reportRefused(Target target, bool writes);
   /// Gives the bytes within the allocation.
   template <bool kWrites>
   Range follow(const Target& target, bool isAtomic, bool keepsValue);

@@ -28,14 +28,14 @@ class RaceDetector {
 
   /// `describe` gives the Access, and is called only for a race.
   template <bool kWrites, class Describe>
-  void record(RaceShadow& shadow, const Use& use, Describe describe) {
-    hasSeenAtomic_ |= use.isAtomic;
+  [[gnu::always_inline]] void record(RaceShadow& shadow, const Use& use, Describe describe) {
+    if (use.isAtomic) hasSeenAtomic_ = true;
     const uint32_t since = use.isLocal ? groupStart_ : launchStart_;
     Stamp now(std::min(groupStart_ + items_[use.item].epochs[use.isLocal], Stamp::kEndOfTime - 1), use.item,
               std::min(use.site, Stamp::kUnknownSite), use.isAtomic);
     bool hasRaced = false;
     for (size_t at = use.bytes.begin; at < use.bytes.end; at = (at | (kWord - 1)) + 1) {
-      now.bytes = ((1U << std::min(use.bytes.end - at, kWord)) - 1) << at % kWord;
+      now.bytes = ((1U << std::min(use.bytes.end - at, size_t{kWord})) - 1) << at % kWord;
       Stamp& writer = shadow.writer(at / kWord);
       Stamp& reader = shadow.reader(at / kWord);
       if (collides(writer, now, since) && !use.keepsValue && !std::exchange(hasRaced, true)) [[unlikely]]
@@ -58,22 +58,23 @@ class RaceDetector {
     size_t count;
   };
 
-  bool collides(const Stamp& old, const Stamp& now, uint32_t since) const {
+  [[gnu::always_inline]] bool collides(const Stamp& old, const Stamp& now, uint32_t since) const {
     if (old.time < since || (old.bytes & now.bytes) == 0 || (old.isAtomic && now.isAtomic)) return false;
     return old.time < groupStart_ || (old.time == now.time && (old.item != now.item || old.hasCompany));
   }
 
-  static void replace(Stamp& old, Stamp now) {
+  [[gnu::always_inline]] static void replace(Stamp& old, Stamp now) {
     if (old.time == now.time && old.item == now.item && old.isAtomic == now.isAtomic) now.bytes |= old.bytes;
     old = now;
   }
 
   /// Keeps the reader that the most writers would race with.
-  void addReader(Stamp& old, const Stamp& now, uint32_t since) const {
+  [[gnu::always_inline]] void addReader(Stamp& old, const Stamp& now, uint32_t since) const {
     const bool staysRelevant = old.time >= since && (old.time < groupStart_ || old.time == now.time);
     if (!staysRelevant || (old.bytes & now.bytes) == 0 || old.isAtomic > now.isAtomic) {
       replace(old, now);
     } else if (old.time == now.time && old.item != now.item && old.isAtomic == now.isAtomic) {
+      if (old.hasCompany && old.bytes == now.bytes) return;
       old.bytes &= now.bytes;
       old.hasCompany = 1;
     }

@@ -19,9 +19,29 @@ BUILTIN float ldexp(float x, int n) { return x * as_double((ulong)(clamp(n, -400
 BUILTIN float pown(float x, int n) { return pow((double)x, (double)n); }
 BUILTIN float rootn(float x, int n) { return rootn((double)x, n); }
 
-// libclc's is off by up to 48 ULP.
+// libclc's is off by up to 48 ULP, and SLEEF's is slow. With q = (a - 2) / (a + 2), the function (1 + 2a) exp(a^2) erfc(a)
+// is smooth enough for its Chebyshev interpolant of degree 9 to be within half an ULP.
+BUILTIN float erfc(float x) {
+  const float a = fabs(x) > 10.2f ? 10.2f : fabs(x);
+  const float divisor = 1 / ((a + 2) * (1 + 2 * a));
+  const float q = (a - 2) * (1 + 2 * a) * divisor;
+  float p = -0.00042251547f;
+  p = p * q - 0.0012606344f;
+  p = p * q + 0.00132876774f;
+  p = p * q + 0.00866199844f;
+  p = p * q - 0.00806206837f;
+  p = p * q - 0.0542138778f;
+  p = p * q + 0.164055198f;
+  p = p * q - 0.166030437f;
+  p = p * q - 0.0927639604f;
+  p = p * q + 1.27697837f;
+  // The square's rounding error would grow a hundredfold in the exponential.
+  const float square = a * a;
+  const float tail = p * (a + 2) * divisor * (1 - fma(a, a, -square)) * exp(-square);
+  return x < 0 ? 2 - tail : tail;
+}
+
 #define REAL float
-SLEEF_UNARY(erfc, u15)
 SLEEF_BINARY(pow, u10)
 
 // SLEEF's overflows just before the largest double.
