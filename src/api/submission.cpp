@@ -77,7 +77,7 @@ void Submission::enqueue(cl_command_type type, Work work, cl_bool blocking) cons
   }
   const auto command = std::make_shared<Command>(queue_, type, std::move(work));
   if (queue_->trace())
-    command->startTrace({Call::current().name(), CallSite::captureIfCheap()}, waitList_, blocking != CL_FALSE);
+    command->startTrace({Call::current().name(), CallSite::capture()}, waitList_, blocking != CL_FALSE);
   queue_->add(command, waitList_);
   command->start(blocking != CL_FALSE);
   if (blocking && command->wait() < 0) waitForAll("event_wait_list", waitList_);

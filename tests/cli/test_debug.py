@@ -29,8 +29,8 @@ print("total", result.sum())
 
 def debug(clarify, item, commands, groups=4, **variables):
     words = [word for command in commands for word in ("--ex", command)]
-    done = clarify.python(DOT_PRODUCT.replace("GROUPS", str(groups)), "debug", "--kernel", "dot_product", "--item", item,
-                          *words, **variables)
+    code = DOT_PRODUCT.replace("GROUPS", str(groups))
+    done = clarify.python(code, "debug", "--kernel", "dot_product", "--item", item, *words, **variables)
     return done.stdout + done.stderr
 
 
