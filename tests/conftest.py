@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -8,11 +9,16 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 POCL = "/etc/OpenCL/vendors/pocl.icd"
+THREE_DEVICES = ["run", "--driver", POCL, "--driver", "/usr/lib/oclgrind/liboclgrind-rt-icd.so"]
 
 PYOPENCL_PROLOGUE = """import numpy as np, pyopencl as cl
 context = cl.Context(cl.get_platforms()[0].get_devices())
 queue = cl.CommandQueue(context)
 """
+
+
+def rules_in(done):
+    return re.findall(r"^(?:error|warning)\[([\w-]+)\]", done.stderr, re.M)
 
 
 class Clarify:

@@ -20,7 +20,7 @@ class BuildCall {
     rules::checkCallback(notify != nullptr, userData);
   }
 
-  std::vector<std::string> options(const DeviceList& all, const std::vector<size_t>& chosen) const {
+  rules::BuildOptions options(const DeviceList& all, const std::vector<size_t>& chosen) const {
     std::vector<const DeviceFacts*> devices;
     devices.reserve(chosen.size());
     for (const size_t index : chosen) devices.push_back(&all[index]->facts());
@@ -54,6 +54,11 @@ std::vector<size_t> chooseDevices(const DeviceList& all, std::string_view owner,
   return chosen;
 }
 
+SourceUnit unitOf(std::string source, rules::BuildOptions options) {
+  return {
+      .source = std::move(source), .options = std::move(options.standard), .vendorOptions = std::move(options.vendor)};
+}
+
 const std::string& sourceOf(const Program& program, ParameterName parameter) {
   if (!program.source()) rules::lacksSource(parameter.text(), factsOf(program).madeBy).raise();
   return *program.source();
@@ -72,10 +77,10 @@ void buildProgram(cl_program handle, cl_uint count, const cl_device_id* handles,
   const auto program = resolve<Program>(handle, "program");
   const std::vector<size_t> devices = chooseDevices(program->devices(), "program", count, handles);
   const BuildCall call(BuildStep::Build, options, notify, userData);
-  std::vector<std::string> words = call.options(program->devices(), devices);
+  rules::BuildOptions words = call.options(program->devices(), devices);
   if (!program->isFromBinaries()) {
     return call.run(*program, devices,
-                    fromSource(ModuleKind::Executable, {sourceOf(*program, "program"), std::move(words)}));
+                    fromSource(ModuleKind::Executable, unitOf(sourceOf(*program, "program"), std::move(words))));
   }
   call.run(*program, devices, [builds = program->builds()](size_t device) -> std::optional<BuildRequest> {
     const Module& module = *builds[device].module;
@@ -93,7 +98,8 @@ void compileProgram(cl_program handle, cl_uint count, const cl_device_id* handle
   rules::checkOptionalList("header_include_names", static_cast<const void*>(headerNames), "num_input_headers",
                            headerCount);
   const BuildCall call(BuildStep::Compile, options, notify, userData);
-  SourceUnit unit{sourceOf(*program, "program"), call.options(program->devices(), devices)};
+  const std::string& source = sourceOf(*program, "program");
+  SourceUnit unit = unitOf(source, call.options(program->devices(), devices));
   for (size_t i = 0; i < headerCount; ++i) {
     const auto header = resolve<Program>(headers[i], {"input_headers", i});
     requireSameContext(*header, {"input_headers", i}, *program, "program");
@@ -135,7 +141,7 @@ void* linkProgram(cl_context handle, cl_uint count, const cl_device_id* handles,
     inputs.push_back(resolve<Program>(inputHandles[i], {"input_programs", i}));
     requireSameContext(*inputs.back(), {"input_programs", i}, *context, "context");
   }
-  const ModuleKind output = std::ranges::count(call.options(context->devices(), chosen), "-create-library")
+  const ModuleKind output = std::ranges::count(call.options(context->devices(), chosen).standard, "-create-library")
                                 ? ModuleKind::Library
                                 : ModuleKind::Executable;
   std::vector<std::vector<Module>> modules;

@@ -186,7 +186,7 @@ std::optional<Info> absentFeatureInfo(const DeviceFacts& /*device*/, cl_uint que
 }
 
 cl_uint mostSubDevices(const DeviceFacts& device) {
-  return device.type == CL_DEVICE_TYPE_CPU && device.computeUnits > 1 ? device.computeUnits : 0;
+  return device.isDivisible() && device.computeUnits > 1 ? device.computeUnits : 0;
 }
 
 Info partitionSchemes(const Device& device) {
@@ -199,6 +199,7 @@ Info partitionSchemes(const Device& device) {
 }  // namespace
 
 std::optional<Info> deviceInfo(const Device& device, cl_uint query) {
+  if (const std::optional<std::string> bytes = device.ownAnswer(query)) return Info::list(*bytes);
   if (!rules::answersQuery(device.facts(), query)) return std::nullopt;
   for (const auto topic : {identityInfo, executionInfo, arithmeticInfo, memoryInfo, imageInfo, absentFeatureInfo}) {
     if (std::optional<Info> info = topic(device.facts(), query)) return info;

@@ -37,7 +37,7 @@ std::optional<Info> eventInfo(const Event& event, cl_uint query) {
     case CL_EVENT_COMMAND_QUEUE: return Info::handle(event.queue());
     case CL_EVENT_CONTEXT: return Info::handle(event.context().get());
     case CL_EVENT_COMMAND_TYPE: return Info::of<cl_command_type>(event.type());
-    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.tell(event.status()));
+    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.tell(event.currentStatus()));
     case CL_EVENT_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(event));
     default: return std::nullopt;
   }
@@ -46,7 +46,7 @@ std::optional<Info> eventInfo(const Event& event, cl_uint query) {
 std::optional<Info> profilingInfo(const Event& event, cl_uint query) {
   if (query < CL_PROFILING_COMMAND_QUEUED || query > CL_PROFILING_COMMAND_COMPLETE) return std::nullopt;
   const auto* command = dynamic_cast<const Command*>(&event);
-  rules::checkHasTimes(event.type(), command && command->isTimed(), event.status(), factsOf(event).madeBy);
+  rules::checkHasTimes(event.type(), command && command->isTimed(), event.currentStatus(), factsOf(event).madeBy);
   // Without child kernels, a command is complete when it ends.
   return Info::of<cl_ulong>(
       static_cast<const Command&>(event).time(std::min<cl_uint>(query, CL_PROFILING_COMMAND_END)));

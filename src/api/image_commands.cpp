@@ -78,8 +78,10 @@ void enqueueFill(cl_command_queue queue, cl_mem image, const void* colour, const
   const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const Pixels pixels = pixelsOf(submission, image, "image", "origin", origin, region);
   rules::requirePointer("fill_color", colour != nullptr);
-  submission.enqueue(CL_COMMAND_FILL_IMAGE,
-                     fillWork(pixels.place, pixels.region, encodePixel(pixels.facts().image.format, colour)));
+  const cl_image_format& format = pixels.facts().image.format;
+  const size_t colourBytes = format.image_channel_order == CL_DEPTH ? sizeof(cl_float) : sizeof(cl_float4);
+  submission.enqueue(CL_COMMAND_FILL_IMAGE, fillWork(pixels.place, pixels.region, encodePixel(format, colour),
+                                                     {static_cast<const char*>(colour), colourBytes}));
 }
 
 void* enqueueMap(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags, const size_t* origin,

@@ -1,10 +1,65 @@
 #include <cstring>
 
 #include "api/submission.hpp"
+#include "rules/repairs.hpp"
 #include "runtime/kernel.hpp"
+#include "runtime/order.hpp"
+#include "support/settings.hpp"
 
 namespace clarify::api {
 namespace {
+
+struct RangeParameters {
+  cl_uint dimensions;
+  const size_t* offset;
+  const size_t* global;
+  const size_t* local;
+};
+
+Launch checkLaunch(const Kernel& kernel, const KernelInfo& info, const DeviceFacts& limits, const KernelLimit& limit,
+                   const RangeParameters& range) {
+  Launch launch{
+      .kernel = info,
+      .range = rules::checkNDRange(info, limits, limit, range.dimensions, range.offset, range.global, range.local),
+      .largestGroup = limit.reported,
+      .largestSvmAllocation = kernel.context()->svm().largestAllocation(),
+      .sharedVirtualMemory = kernel.context()->svm().checkedAllocations()};
+  kernel.checkArguments(info, limits, Rehearsal::current() ? nullptr : &launch.arguments);
+  return launch;
+}
+
+/// Every other rule is asked again, so a repair hides no mistake.
+Launch checkRepair(const Refusal& refusal, const Kernel& kernel, const KernelInfo& info, const DeviceFacts& limits,
+                   const RangeParameters& range) {
+  try {
+    Launch launch = checkLaunch(kernel, info, limits, {limits.maxGroupSize, limits.maxGroupSize}, range);
+    launch.refusal = std::make_shared<const Report>(refusal.report());
+    return launch;
+  } catch (const Refusal& other) {
+    if (!rules::isRepairable(other.report())) throw;
+    Refusal(refusal).note("--repair cannot help, since Clarify's CPU device would refuse it too").raise();
+  }
+}
+
+Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& range) {
+  const auto& [info, executable] = kernel.definitionOn(device);
+  try {
+    return checkLaunch(kernel, *info, device.launchLimits(), device.limitOf(*executable, *info), range);
+  } catch (const Refusal& refusal) {
+    if (!settings().repairs || Rehearsal::current() || !rules::isRepairable(refusal.report())) throw;
+    return checkRepair(refusal, kernel, *info, device.repairLimits(), range);
+  }
+}
+
+Work launchWork(const Kernel& kernel, Device& device, Launch launch) {
+  if (launch.range.isEmpty()) return noWork();
+  std::vector<Access> accesses = kernel.context()->isBridged() ? accessesOf(launch) : std::vector<Access>();
+  Work work = device.prepareLaunch(kernel.definitionOn(device).executable, std::move(launch));
+  if (accesses.empty()) return work;
+  if (!work.order) work.order = std::make_shared<Order>();
+  work.order->accesses = std::move(accesses);
+  return work;
+}
 
 template <cl_command_type kType>
 void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
@@ -13,17 +68,8 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
   const auto kernel = resolve<Kernel>(handle, "kernel");
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
   Device& device = submission.device();
-  const Kernel::Definition& definition = kernel->definitionOn(device);
-  const KernelLimit limit = device.limitOf(*definition.executable, *definition.info);
-  Launch launch{
-      .kernel = *definition.info,
-      .range = rules::checkNDRange(*definition.info, device.facts(), limit, dimensions, offset, global, local),
-      .largestGroup = limit.reported,
-      .largestSvmAllocation = kernel->context()->svm().largestAllocation(),
-      .sharedVirtualMemory = kernel->context()->svm().checkedAllocations()};
-  kernel->checkArguments(launch.kernel, device.facts(), Rehearsal::current() ? nullptr : &launch.arguments);
-  submission.enqueue(
-      kType, launch.range.isEmpty() ? noWork() : device.prepareLaunch(definition.executable, std::move(launch)));
+  submission.enqueue(kType,
+                     launchWork(*kernel, device, checkLaunch(*kernel, device, {dimensions, offset, global, local})));
 }
 
 void enqueueTask(cl_command_queue queue, cl_kernel kernel, CLARIFY_EVENT_PARAMETERS) {
@@ -48,11 +94,15 @@ void enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* 
     rules::checkRange("args", size, offset, sizeof data);
     std::memcpy(copy.data() + offset, static_cast<const void*>(&data), sizeof data);
   }
+  const auto order = submission.queue().context()->isBridged() ? std::make_shared<Order>() : nullptr;
+  for (size_t i = 0; order && i < count; ++i) order->accesses.emplace_back(buffers[i], Access::Kind::Change);
   submission.enqueue(CL_COMMAND_NATIVE_KERNEL,
-                     {[function, copy = std::move(copy), buffers = std::move(buffers)]() mutable {
-                       function(copy.data());
-                       for (const auto& buffer : buffers) buffer->assumeWritten();
-                     }});
+                     {.run =
+                          [function, copy = std::move(copy), buffers = std::move(buffers)]() mutable {
+                            function(copy.data());
+                            for (const auto& buffer : buffers) buffer->assumeWritten();
+                          },
+                      .order = order});
 }
 
 }  // namespace

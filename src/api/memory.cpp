@@ -69,8 +69,7 @@ void setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* u
 void enqueueUnmap(cl_command_queue queue, cl_mem handle, void* pointer, CLARIFY_EVENT_PARAMETERS) {
   const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto memory = submission.memory(handle, "memobj");
-  submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT,
-                     mappingWork(checker::Effects::Kind::Unmap, memory, memory->unmap(pointer)));
+  submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, unmapWork(memory, memory->unmap(pointer)));
 }
 
 void enqueueMigrate(cl_command_queue queue, cl_uint count, const cl_mem* handles, cl_mem_migration_flags flags,
@@ -80,7 +79,7 @@ void enqueueMigrate(cl_command_queue queue, cl_uint count, const cl_mem* handles
   rules::checkMigrationFlags(flags);
   std::vector<std::shared_ptr<Memory>> objects(count);
   for (size_t i = 0; i < count; ++i) objects[i] = submission.memory(handles[i], {"mem_objects", i});
-  submission.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, noWork(std::move(objects)));
+  submission.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, migrationWork(std::move(objects), flags));
 }
 
 }  // namespace

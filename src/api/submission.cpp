@@ -72,15 +72,18 @@ std::shared_ptr<Memory> Submission::image(cl_mem handle, ParameterName parameter
 void Submission::enqueue(cl_command_type type, Work work, cl_bool blocking) const {
   if (Rehearsal::current()) {
     if (blocking) waitForAll("event_wait_list", waitList_);
-    if (event_) *event_ = static_cast<cl_event>(handOut(std::make_shared<Command>(queue_, type, Work())));
+    if (event_) *event_ = static_cast<cl_event>(handOut(std::make_shared<Command>(queue_, type, Work(), true)));
     return;
   }
-  const auto command = std::make_shared<Command>(queue_, type, std::move(work));
+  const auto command = std::make_shared<Command>(queue_, type, std::move(work), event_ != nullptr);
   if (queue_->trace())
     command->startTrace({Call::current().name(), CallSite::capture()}, waitList_, blocking != CL_FALSE);
   queue_->add(command, waitList_);
   command->start(blocking != CL_FALSE);
-  if (blocking && command->wait() < 0) waitForAll("event_wait_list", waitList_);
+  if (blocking && command->wait() < 0) {
+    waitForAll("event_wait_list", waitList_);
+    rules::awaitedEventFailed("the command", {Call::current().name()}, command->status()).raise();
+  }
   if (event_) *event_ = static_cast<cl_event>(handOut(command));
 }
 
@@ -88,7 +91,8 @@ void* Submission::enqueueMap(cl_command_type type, const std::shared_ptr<Memory>
                              const Size3& region, cl_map_flags flags, cl_bool blocking) const {
   void* pointer = memory->map(box, region, rules::mapWrites(flags));
   try {
-    enqueue(type, mappingWork(checker::Effects::Kind::Map, memory, {pointer, box, region, rules::mapWrites(flags)}),
+    enqueue(type,
+            mapWork(memory, {pointer, box, region, rules::mapWrites(flags)}, !(flags & CL_MAP_WRITE_INVALIDATE_REGION)),
             blocking);
   } catch (const std::exception&) {
     memory->unmap(pointer);

@@ -8,6 +8,7 @@
 #include "devices/vendor/queries.hpp"
 #include "report/suppressions.hpp"
 #include "support/file.hpp"
+#include "support/settings.hpp"
 
 namespace clarify::cli {
 namespace {
@@ -39,6 +40,25 @@ void startReportFile(const fs::path& path) {
   if (!fs::is_fifo(path) && !std::ofstream(path)) throwSystemError(format("cannot write {}", path.string()));
 }
 
+void selectDrivers(const DeviceOptions& devices) {
+  // The loader's own variables are about to name Clarify alone.
+  set("CLARIFY_INSTALLED", join(installedDrivers(), ":"));
+  if (devices.usesGpus) set("CLARIFY_GPUS", "1");
+  Words places = devices.drivers;
+  for (std::string& place : places) {
+    const bool isLibraryName = place.find('/') == std::string::npos && place.find(".so") != std::string::npos;
+    if (fs::exists(place)) {
+      place = fs::absolute(place);
+    } else if (!isLibraryName) {
+      throw std::runtime_error(
+          format("there is no {}; --driver takes an .icd file, a folder of them or a library", place));
+    }
+    if (place.find(':') != std::string::npos)
+      throw std::runtime_error(format("{} has a colon, which separates drivers", place));
+  }
+  if (!places.empty()) set("CLARIFY_DRIVERS", join(places, ":"));
+}
+
 }  // namespace
 
 fs::path installed(const fs::path& name) {
@@ -56,8 +76,10 @@ void selectReports(const ReportOptions& options) {
   set("CLARIFY_REPORT", fs::absolute(options.reportFile));
 }
 
-void selectClarify(const Words& profiles) {
-  Words names = profiles.empty() ? split(variable("CLARIFY_AS"), ',') : profiles;
+void selectClarify(const DeviceOptions& devices) {
+  selectDrivers(devices);
+  if (devices.repairs) set("CLARIFY_REPAIR", "1");
+  Words names = devices.profiles.empty() ? split(variable("CLARIFY_AS"), ',') : devices.profiles;
   for (std::string& name : names) {
     profile::load(name);
     if (std::ranges::count(profile::shippedNames(), name) == 0) name = fs::absolute(name);
@@ -75,7 +97,7 @@ void selectClarify(const Words& profiles) {
   set("OPENCV_OPENCL_DEVICE", "Clarify:ALL:");
   if (variable("OPENCV_OPENCL_RUNTIME") == "disabled") unsetenv("OPENCV_OPENCL_RUNTIME");
   // A choice among the machine's usual platforms means nothing now, and without one PyOpenCL would ask.
-  set("PYOPENCL_CTX", names.size() > 1 ? "0:0" : "0");
+  set("PYOPENCL_CTX", "0:0");
   unsetenv("PYOPENCL_TEST");
 }
 

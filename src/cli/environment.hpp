@@ -14,12 +14,19 @@ struct ReportOptions {
   bool isQuiet = false;
 };
 
+struct DeviceOptions {
+  Words profiles;
+  bool usesGpus = false;
+  Words drivers;
+  bool repairs = false;
+};
+
 /// A file of this installation's library folder.
 std::filesystem::path installed(const std::filesystem::path& name);
 
 void selectReports(const ReportOptions& options);
 /// Makes Clarify the only platform, and the one that common clients choose.
-void selectClarify(const Words& profiles);
+void selectClarify(const DeviceOptions& devices);
 /// Puts the library that explains in front of the loader that programs get.
 void selectExplain();
 

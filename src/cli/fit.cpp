@@ -90,7 +90,8 @@ class Fitter {
   Module build(Device& device) const {
     namespace fs = std::filesystem;
     Words options =
-        rules::parseBuildOptions(joinOptions(request_.buildOptions), BuildStep::Build, std::array{&device.facts()});
+        rules::parseBuildOptions(joinOptions(request_.buildOptions), BuildStep::Build, std::array{&device.facts()})
+            .standard;
     options.push_back("-I" + fs::absolute(request_.file).parent_path().string());
     BuildReply reply = device.build({.units = {{source_, options}}, .workingDirectory = fs::current_path()});
     if (!reply.module) rules::buildFailed(BuildStep::Build, device.facts().name, reply.log).raise();

@@ -78,34 +78,44 @@ class CommandLine {
   }
 
 #ifndef CLARIFY_EXPLAIN_ONLY
+  void addDrivers(CLI::App& command) {
+    command.add_flag("--gpus", devices_.usesGpus, "Add the GPUs of the installed drivers");
+    command.add_option("--driver", devices_.drivers, "Add the devices of this .icd file or folder; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("ICD");
+  }
+
   void addRun() {
     CLI::App& run =
         add("run", "Run a program on Clarify, at full speed: clarify run -- COMMAND...", Rest::Command, [this] {
-          selectClarify(profiles_);
+          selectClarify(devices_);
           return runCommand(rest_);
         });
-    addProfiles(run, profiles_, "Imitate these devices");
+    addProfiles(run, devices_.profiles, "Imitate these devices");
+    addDrivers(run);
+    run.add_flag("--repair", devices_.repairs,
+                 "Run launches that a device refuses for their group size, registers or local memory");
   }
 
   void addCheck() {
     CLI::App& check = add("check", "Run a program with its kernels and commands checked: clarify check -- COMMAND...",
                           Rest::Command, [this] {
-                            selectClarify(profiles_);
+                            selectClarify(devices_);
                             return checkCommand(rest_, flag_);
                           });
     check.footer(check.get_footer() + " An error turns a 0 into 1.");
-    addProfiles(check, profiles_, "Imitate these devices");
+    addProfiles(check, devices_.profiles, "Imitate these devices");
     check.add_flag("--leaks", flag_, "Also report objects that were never released");
   }
 
   void addDebug() {
     CLI::App& debug = add("debug", "Run a program under gdb, and stop in a kernel: clarify debug -- COMMAND...",
                           Rest::Command, [this] {
-                            selectClarify(profiles_);
+                            selectClarify(devices_);
                             return debugCommand(rest_, debug_);
                           });
     debug.footer("Everything after -- is the command and its arguments. The exit status is gdb's.");
-    addProfiles(debug, profiles_, "Imitate these devices");
+    addProfiles(debug, devices_.profiles, "Imitate these devices");
     debug.add_option("--kernel", debug_.kernel, "Stop only in this kernel")->type_name("NAME");
     debug.add_option("--item", debug_.item, "The global id to stop at; by default the first")
         ->delimiter(',')
@@ -139,10 +149,11 @@ class CommandLine {
 
   void addDevices() {
     CLI::App& devices = add("devices", "Show the devices that a program gets", Rest::None, [this] {
-      selectClarify(profiles_);
+      selectClarify(devices_);
       return listDevices();
     });
-    addProfiles(devices, profiles_, "Imitate these devices");
+    addProfiles(devices, devices_.profiles, "Imitate these devices");
+    addDrivers(devices);
     add("cache", "Show where compiled kernels are kept", Rest::None, [this] {
       return showCache(flag_);
     }).add_flag("--clear", flag_, "Remove them");
@@ -174,7 +185,7 @@ class CommandLine {
   std::map<const CLI::App*, Subcommand> subcommands_;
   Words rest_;
   ReportOptions reports_;
-  Words profiles_;
+  DeviceOptions devices_;
   FitRequest fit_;
   DebugRequest debug_;
   std::string name_;

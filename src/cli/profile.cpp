@@ -13,7 +13,6 @@ namespace clarify::cli {
 namespace {
 
 std::vector<profile::Profile> installedDevices() {
-  constexpr cl_device_info kNvidiaRegistersPerGroup = 0x4002;
   const vendor::OpenCl cl = vendor::openLoader();
   std::vector<profile::Profile> profiles;
   for (cl_device_id device : vendor::allDevices(cl)) {
@@ -22,8 +21,7 @@ std::vector<profile::Profile> installedDevices() {
     if (!profile.device.has("cl_nv_device_attribute_query")) continue;
     // Only NVIDIA tells how many registers there are. The rest of the model is the same for its recent devices.
     profile.kernels = profile::load("nvidia-h100").kernels;
-    profile.kernels.groupRegisters = vendor::ask<cl_uint>(cl.clGetDeviceInfo, device, kNvidiaRegistersPerGroup);
-    profile.device.optionPrefixes = {"-cl-nv-"};
+    profile.kernels.groupRegisters = profile.device.groupRegisters;
   }
   return profiles;
 }

@@ -1,4 +1,5 @@
 #include "api/platform.hpp"
+#include "devices/bridge/bridged_device.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/profile/profile_device.hpp"
 #include "report/publish.hpp"
@@ -8,9 +9,9 @@ namespace clarify::api {
 
 DeviceList findDevices() {
   publishSettingProblems();
-  if (settings().profiles.empty()) return {cpu::createDevice()};
+  DeviceList devices = bridge::createDevices();
+  if (settings().profiles.empty()) devices.push_back(cpu::createDevice());
   try {
-    DeviceList devices;
     for (const std::string& name : settings().profiles) devices.push_back(profile::createDevice(profile::load(name)));
     return devices;
   } catch (const std::runtime_error& error) {

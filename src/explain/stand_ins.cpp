@@ -145,7 +145,7 @@ Adopted adoptEvent(cl_event handle) {
   const auto references = ask<cl_uint>(query, handle, CL_EVENT_REFERENCE_COUNT);
   if (auto* queue = ask<cl_command_queue>(query, handle, CL_EVENT_COMMAND_QUEUE)) {
     return {std::make_shared<Command>(require<Queue>(queue), ask<cl_command_type>(query, handle, CL_EVENT_COMMAND_TYPE),
-                                      Work()),
+                                      Work(), /*isVisible=*/true),
             references};
   }
   return {std::make_shared<Event>(require<Context>(ask<cl_context>(query, handle, CL_EVENT_CONTEXT))), references};

@@ -22,11 +22,12 @@ namespace clarify {
 // Fields go by name and default when absent, so a record stored before a field was added still decodes.
 #define CLARIFY_RECORD NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 CLARIFY_RECORD(Field, name, type, offset, size)
-CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestrict, isVolatile, size, offset, fields)
+CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestrict, isVolatile, mayBeWritten, size,
+               offset, fields)
 CLARIFY_RECORD(LocalVariable, name, size)
 CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, argumentBytes, privateBytes,
-               needsUniformGroups, observesGroups)
-CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles)
+               needsUniformGroups, observesGroups, cooperates)
+CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions)
 CLARIFY_RECORD(Module, kind, bitcode, units, kernels, variableBytes, globalVariableBytes)
 CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables)
 CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,9 @@ struct Parameter {
   bool isConst = false;
   bool isRestrict = false;
   bool isVolatile = false;
-  uint64_t size = 0;    ///< Bytes that it takes in the argument block. Zero if another driver does not tell.
-  uint64_t offset = 0;  ///< Its place in the argument block.
+  bool mayBeWritten = true;  ///< False if the kernel surely changes no memory through it.
+  uint64_t size = 0;         ///< Bytes that it takes in the argument block. Zero if another driver does not tell.
+  uint64_t offset = 0;       ///< Its place in the argument block.
   std::vector<Field> fields;
 };
 
@@ -60,6 +62,8 @@ struct KernelInfo {
   bool needsUniformGroups = true;
   /// False if the kernel cannot tell how its work-items are grouped, so that the driver may group them as it likes.
   bool observesGroups = true;
+  /// False if its work-items share no local memory and never wait for each other.
+  bool cooperates = true;
 };
 
 using FileContents = std::map<std::string, std::string>;
@@ -68,19 +72,21 @@ using FileContents = std::map<std::string, std::string>;
 struct SourceUnit {
   std::string source;
   std::vector<std::string> options;
-  FileContents embeddedHeaders;  ///< Given to clCompileProgram.
-  FileContents includedFiles;    ///< Read from disk, by the path that the preprocessor used.
+  FileContents embeddedHeaders;            ///< Given to clCompileProgram.
+  FileContents includedFiles;              ///< Read from disk, by the path that the preprocessor used.
+  std::vector<std::string> vendorOptions;  ///< Only for that vendor's compiler.
 };
 
 /// The result of compiling or linking. It does not depend on the CPU.
 struct Module {
   ModuleKind kind = ModuleKind::Object;
-  std::string bitcode;
+  std::string bitcode;            ///< Empty if only another driver's compiler accepts the units.
   std::vector<SourceUnit> units;  ///< Enough to make the module again.
   // The rest describes executables only.
   std::vector<KernelInfo> kernels;
-  uint64_t variableBytes = 0;        ///< Size of the block that holds the program-scope variables.
-  uint64_t globalVariableBytes = 0;  ///< Sum of the sizes of the variables in the global address space.
+  uint64_t variableBytes = 0;           ///< Size of the block that holds the program-scope variables.
+  uint64_t globalVariableBytes = 0;     ///< Sum of the sizes of the variables in the global address space.
+  std::shared_ptr<void> vendorProgram;  ///< What another driver made of the units. It is never stored.
 
   bool isCompiledWith(std::string_view option) const {
     return std::ranges::all_of(units, [&](const SourceUnit& unit) { return std::ranges::count(unit.options, option); });

@@ -20,6 +20,7 @@ const RuleInfo& infoOf(Rule rule) { return kRules.at(static_cast<size_t>(rule));
 
 std::string noSuchRule(std::string_view name) {
   std::vector<std::string_view> names;
+  names.reserve(kRules.size());
   for (const RuleInfo& rule : kRules) names.push_back(rule.name);
   const std::string_view nearest = nearestName(name, names);
   return format("there is no rule '{}'; {}", name,

@@ -85,6 +85,7 @@ CLARIFY_RULE(RangeNotMultipleOfGroup, "range-not-multiple-of-group", Error, "The
 CLARIFY_RULE(LocalMemoryExceeded, "local-memory-exceeded", Error, "A group needs more local memory than the device has.")
 CLARIFY_RULE(ConstantArgumentTooLarge, "constant-argument-too-large", Error, "A buffer is too large for the constant address space.")
 CLARIFY_RULE(TooManyArguments, "too-many-arguments", Error, "A kernel takes more images, samplers or bytes than the device allows.")
+CLARIFY_RULE(LaunchRepaired, "launch-repaired", Warning, "A launch that the device refuses was run in another way.")
 
 // Events
 CLARIFY_RULE(AwaitedEventFailed, "awaited-event-failed", Error, "A call waited for an event that ended in failure.")
@@ -116,5 +117,6 @@ CLARIFY_RULE(OutOfMemory, "out-of-memory", Error, "The host has no memory left f
 CLARIFY_RULE(CompilerFailed, "compiler-failed", Error, "Clarify's compiler could not be started, or could not finish.")
 CLARIFY_RULE(SystemFailure, "system-failure", Error, "The operating system refused something that the call needs.")
 CLARIFY_RULE(DriverRefused, "driver-refused", Error, "Another driver refused a call that breaks no rule.")
+CLARIFY_RULE(DriverUnavailable, "driver-unavailable", Warning, "Another driver cannot be loaded, or has no device to offer.")
 CLARIFY_RULE(BadProfile, "bad-profile", Error, "A device profile cannot be read.")
 CLARIFY_RULE(BadSetting, "bad-setting", Warning, "A CLARIFY_* variable has a value that makes no sense.")

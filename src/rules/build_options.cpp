@@ -100,12 +100,16 @@ bool isVendorOption(const std::string& word, Devices devices) {
 
 }  // namespace
 
-std::vector<std::string> parseBuildOptions(std::string_view text, BuildStep step, Devices devices) {
+BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices devices) {
   const std::vector<std::string> words = splitWords(text, step);
   const std::vector<std::string_view> fixed = fixedOptions(step);
   std::vector<std::string> options;
+  std::vector<std::string> vendorOptions;
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (isVendorOption(*word, devices)) continue;
+    if (isVendorOption(*word, devices)) {
+      vendorOptions.push_back(*word);
+      continue;
+    }
     std::string& option = options.emplace_back(*word);
     if (step != BuildStep::Link && takesValue(option)) {
       if (option.size() == 2 && word + 1 != words.end()) option += *++word;
@@ -123,7 +127,7 @@ std::vector<std::string> parseBuildOptions(std::string_view text, BuildStep step
   if (std::ranges::count(options, "-enable-link-options") > std::ranges::count(options, "-create-library")) {
     Refusal(Rule::BadBuildOption, codeFor(step), "-enable-link-options needs -create-library").raise();
   }
-  return options;
+  return {std::move(options), std::move(vendorOptions)};
 }
 
 }  // namespace clarify::rules

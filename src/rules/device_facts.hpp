@@ -12,6 +12,9 @@ namespace clarify {
 
 using Size3 = std::array<size_t, 3>;
 
+inline constexpr cl_uint kNvidiaVendorId = 0x10de;
+inline constexpr cl_uint kIntelVendorId = 0x8086;
+
 struct ImageLimits {
   std::array<size_t, 2> size2d{};
   Size3 size3d{};
@@ -41,11 +44,13 @@ struct DeviceFacts {
   bool singleDenormals = true;
   bool nativeKernels = false;
   bool outOfOrderQueues = false;
+  bool isBridged = false;  ///< Another driver runs it, with a memory of its own.
 
   size_t maxGroupSize = 0;
   Size3 maxItemSizes{};
   size_t preferredMultiple = 1;
   bool nonUniformGroups = false;
+  size_t groupRegisters = 65536;  ///< Only NVIDIA tells, and only there is it used.
 
   cl_ulong globalMemory = 0;
   cl_ulong maxAllocation = 0;
@@ -62,11 +67,12 @@ struct DeviceFacts {
   cl_device_svm_capabilities svm = 0;
   std::vector<std::string> extensions;
   std::vector<std::string> features;        ///< Of OpenCL C 3.0.
-  std::vector<std::string> optionPrefixes;  ///< A vendor's own build options, which are accepted and ignored.
+  std::vector<std::string> optionPrefixes;  ///< A vendor's own build options, which Clarify's compiler ignores.
 
   cl_command_queue_properties queueProperties() const {
     return CL_QUEUE_PROFILING_ENABLE | (outOfOrderQueues ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
   }
+  bool isDivisible() const { return type == CL_DEVICE_TYPE_CPU && !isBridged; }
   bool has(std::string_view name) const {
     return std::ranges::count(extensions, name) || std::ranges::count(features, name);
   }

@@ -62,7 +62,7 @@ std::vector<cl_uint> checkPartitionSizes(const cl_device_partition_property* pro
 }
 
 void checkIsDivisible(const DeviceFacts& device) {
-  if (device.type != CL_DEVICE_TYPE_CPU)
+  if (!device.isDivisible())
     unsupportedFeature("sub-devices", "CL_DEVICE_PARTITION_PROPERTIES", CL_INVALID_VALUE).raise();
 }
 

@@ -8,8 +8,6 @@
 namespace clarify::rules {
 namespace {
 
-size_t volumeOf(const Size3& size) { return saturatingMultiply(saturatingMultiply(size[0], size[1]), size[2]); }
-
 class RangeChecker {
  public:
   RangeChecker(const KernelInfo& kernel, const DeviceFacts& device, const KernelLimit& limit, const NDRange& range)
@@ -118,6 +116,7 @@ class RangeChecker {
     }
     refusal.help("use local {}", text(nearestValidGroup()))
         .help("ask clGetKernelWorkGroupInfo for the limit of each kernel, and not only the device for its own")
+        .help("or run with --repair")
         .raise();
   }
 

@@ -5,8 +5,11 @@
 #include "protocol/module.hpp"
 #include "rules/memory_facts.hpp"
 #include "rules/parameters.hpp"
+#include "support/arithmetic.hpp"
 
 namespace clarify {
+
+inline size_t volumeOf(const Size3& size) { return saturatingMultiply(saturatingMultiply(size[0], size[1]), size[2]); }
 
 /// Dimensions that the launch lacks have offset 0 and size 1.
 struct NDRange {

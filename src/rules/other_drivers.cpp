@@ -1,5 +1,8 @@
 #include "rules/other_drivers.hpp"
 
+#include "report/names.hpp"
+#include "rules/repairs.hpp"
+
 #include <cctype>
 #include <functional>
 
@@ -67,22 +70,30 @@ Refusal driverRefused(std::string_view call, cl_int code) {
   return withCauses(refusal, code);
 }
 
+Refusal driverFailed(std::string_view driver, std::string_view device, std::string_view what, cl_int code) {
+  Refusal refusal(Rule::DriverRefused, code, "{} failed on {} with {}", what, device, errorName(code));
+  return withCauses(refusal.note("the driver is {}", driver), code);
+}
+
+Report driverUnavailable(std::string_view driver, std::string_view reason) {
+  return {.rule = Rule::DriverUnavailable,
+          .message = format("{} gives no device: {}", driver, reason),
+          .notes = {"the other devices are not affected"}};
+}
+
 Refusal driverRefusedLaunch(cl_int code, const KernelInfo& kernel, const DeviceFacts& device, const NDRange& range,
                             size_t reportedLimit) {
-  constexpr cl_uint kNvidia = 0x10de;
-  constexpr size_t kNvidiaRegisters = 65536;
   const auto text = [&](const Size3& size) { return join(std::span(size).first(range.dimensions), "x"); };
   Refusal refusal(Rule::DriverRefused, code, "{} refused to launch '{}'{}, though that is within the device's limits",
                   device.name, kernel.name, range.local ? " in groups of " + text(*range.local) : "");
   refusal.note("global {}, local {}", text(range.global), range.local ? text(*range.local) : "NULL");
-  const size_t items = range.local ? (*range.local)[0] * (*range.local)[1] * (*range.local)[2] : 0;
+  const size_t items = range.local ? volumeOf(*range.local) : 0;
   if (code != CL_OUT_OF_RESOURCES || items <= reportedLimit) return withCauses(refusal, code);
   refusal.note("likely cause: {} work-items need more registers than a group has; CL_KERNEL_WORK_GROUP_SIZE is {}",
                items, reportedLimit);
   withCauses(refusal, code).help("use groups of at most {} work-items", reportedLimit);
-  if (device.vendorId == kNvidia)
-    refusal.help("or build with -cl-nv-maxrregcount={}", kNvidiaRegisters / items / 8 * 8);
-  return refusal;
+  if (const auto option = optionThatFits(device, items)) refusal.help("or build with {}", *option);
+  return refusal.help("or use 'clarify run --gpus --repair'");
 }
 
 std::vector<SourcePlace> undefinedCallsIn(std::string_view source, std::string_view log) {

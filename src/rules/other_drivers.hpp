@@ -7,6 +7,9 @@
 namespace clarify::rules {
 
 Refusal driverRefused(std::string_view call, cl_int code);
+/// For a driver whose devices Clarify offers as its own. `what` is a call or a command.
+Refusal driverFailed(std::string_view driver, std::string_view device, std::string_view what, cl_int code);
+Report driverUnavailable(std::string_view driver, std::string_view reason);
 Refusal driverRefusedLaunch(cl_int code, const KernelInfo& kernel, const DeviceFacts& device, const NDRange& range,
                             size_t reportedLimit);
 

@@ -69,8 +69,10 @@ Refusal kernelNotFound(std::string_view name, const std::vector<std::string>& av
 
 bool haveSameSignature(const KernelInfo* a, const KernelInfo* b) {
   return a && b && std::ranges::equal(a->parameters, b->parameters, [](const Parameter& x, const Parameter& y) {
-           return std::tie(x.kind, x.baseType, x.access, x.size, x.offset) ==
-                  std::tie(y.kind, y.baseType, y.access, y.size, y.offset);
+           // Another driver tells no sizes of pointers, and resolves no typedefs.
+           const bool sameSize = x.size == y.size || x.kind != ParameterKind::Value;
+           const bool sameType = x.baseType == y.baseType || x.baseType == y.type || x.type == y.baseType;
+           return x.kind == y.kind && x.access == y.access && sameSize && sameType;
          });
 }
 

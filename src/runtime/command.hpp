@@ -7,9 +7,11 @@ namespace clarify {
 /// Work in a queue, which runs once the events that it depends on have finished.
 class Command final : public Event, public std::enable_shared_from_this<Command> {
  public:
-  Command(std::shared_ptr<Queue> queue, cl_command_type type, Work work);
+  Command(std::shared_ptr<Queue> queue, cl_command_type type, Work work, bool isVisible);
 
   const Queue* queue() const override { return queue_.get(); }
+  /// Whether the application gets its event.
+  bool isVisible() const { return isVisible_; }
   bool isTimed() const { return isTimed_; }
   /// For a CL_PROFILING_COMMAND_* query from QUEUED to END, once the command is complete.
   cl_ulong time(cl_profiling_info moment) const { return times_.at(moment - CL_PROFILING_COMMAND_QUEUED); }
@@ -23,21 +25,31 @@ class Command final : public Event, public std::enable_shared_from_this<Command>
   void startTrace(Origin origin, const EventList& waitList, bool isBlocking);
   void dependOn(Event& event, bool sharesFailure);
   /// Ends the declaration of dependencies. If none is pending and the work is brief, or the caller is about to wait
-  /// for it anyway, it runs on this thread.
+  /// for it anyway, it runs on this thread. Throws a Refusal if another driver refuses it there and then.
   void start(bool callerWaits);
   void dependencyFinished(bool failed);
+
+  using Times = std::array<cl_ulong, 4>;
+  /// For the stream that took it. The times are those of a timed command that is complete.
+  void finishInStream(cl_int outcome, const std::optional<Times>& times);
 
  private:
   void stamp(cl_profiling_info moment);
   void submit(bool onThisThread);
+  void handOver(bool callerWaits);
   void execute();
+  void finish(cl_int outcome);
+  cl_int reportFailure() const;
 
   std::shared_ptr<Queue> queue_;
   Work work_;
+  bool isVisible_;
   bool isTimed_;
-  std::array<cl_ulong, 4> times_{};
+  Times times_{};
+  bool mayHandOver_;
+  std::vector<Stream::Predecessor> predecessors_;
   std::atomic<size_t> pending_ = 1;
-  std::atomic<bool> dependencyFailed_ = false;
+  std::atomic<cl_int> failure_ = CL_SUCCESS;  ///< Why it must not run.
 };
 
 }  // namespace clarify

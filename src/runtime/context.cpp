@@ -8,6 +8,7 @@ Context::Context(DeviceList devices, std::vector<cl_context_properties> properti
     : Object(kKind), devices_(std::move(devices)), properties_(std::move(properties)), listener_(std::move(listener)) {
   for (const auto& device : devices_) deviceFacts_.push_back(&device->facts());
   newest_ = *std::ranges::max_element(deviceFacts_, {}, &DeviceFacts::version);
+  isBridged_ = std::ranges::any_of(deviceFacts_, &DeviceFacts::isBridged);
 }
 
 void Context::report(const Report& report) const {

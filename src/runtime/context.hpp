@@ -18,6 +18,8 @@ class Context final : public Object {
   const std::vector<cl_context_properties>& properties() const { return properties_; }
   /// The device with the latest version of OpenCL.
   const DeviceFacts& newest() const { return *newest_; }
+  /// Whether some device has a memory of its own, so that data must move.
+  bool isBridged() const { return isBridged_; }
   /// Of the live memory objects.
   std::atomic<size_t>& allocatedBytes() { return allocatedBytes_; }
   SvmHeap& svm() { return svm_; }
@@ -37,6 +39,7 @@ class Context final : public Object {
   Listener listener_;
   SvmHeap svm_;
   const DeviceFacts* newest_;
+  bool isBridged_;
   std::atomic<size_t> allocatedBytes_ = 0;
 };
 

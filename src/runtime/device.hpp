@@ -10,6 +10,8 @@
 namespace clarify {
 
 class Memory;
+class Stream;
+struct Order;
 
 /// What a command does. It may throw a Refusal, which fails the command.
 struct Work {
@@ -17,6 +19,7 @@ struct Work {
   /// It surely takes less time than handing it to another thread would.
   bool isBrief = false;
   std::shared_ptr<checker::Effects> effects;  ///< Only under the checker.
+  std::shared_ptr<Order> order;               ///< Only in a context with a bridged device.
 };
 
 /// The value of one parameter in a launch. The parameter's kind says which member counts.
@@ -34,6 +37,7 @@ struct Launch {
   std::vector<Argument> arguments;
   size_t largestSvmAllocation = 0;
   std::vector<std::shared_ptr<checker::Allocation>> sharedVirtualMemory;  ///< Only under the checker.
+  std::shared_ptr<const Report> refusal;  ///< Why the device cannot run it as it is. Only under --repair.
 };
 
 /// A linked program as one device runs it. It owns that device's program-scope variables.
@@ -55,6 +59,15 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   const std::shared_ptr<Device>& parent() const { return parent_; }
   /// The properties that a sub-device was made with.
   const std::vector<cl_device_partition_property>& partition() const { return partition_; }
+
+  /// The answer to a query, where the device knows better than its facts.
+  virtual std::optional<std::string> ownAnswer(cl_device_info /*query*/) const { return std::nullopt; }
+  /// The limits that a launch is held to before the device sees it.
+  virtual const DeviceFacts& launchLimits() const { return facts_; }
+  /// The limits within which a refused launch can be repaired.
+  virtual const DeviceFacts& repairLimits() const { return facts_; }
+  /// Null unless the device is bridged.
+  virtual std::shared_ptr<Stream> openStream(bool /*isTimed*/) { return nullptr; }
 
   /// Fills in the request's dialect.
   virtual BuildReply build(BuildRequest request) = 0;

@@ -24,8 +24,34 @@ void Event::waitChecked() {
   context()->report(checker.findUserEventBefore(*trace_));
 }
 
+cl_int Event::currentStatus() const {
+  if (Stream* stream = stream_; stream && !isFinished()) stream->poll();
+  return status();
+}
+
+void Event::watch() {
+  if (isFinished()) return;
+  isWatched_ = true;
+  if (Stream* stream = stream_) stream->hurry();
+}
+
+void Event::noteHandover(Stream& stream) {
+  advance(CL_SUBMITTED);
+  std::vector<Dependent> followers;
+  {
+    const std::lock_guard lock(mutex_);
+    stream_ = &stream;
+    std::ranges::copy_if(dependents_, std::back_inserter(followers), &Dependent::followsInDriver);
+    std::erase_if(dependents_, std::mem_fn(&Dependent::followsInDriver));
+  }
+  if (isWatched_) stream.hurry();
+  for (const Dependent& follower : followers) follower.command->dependencyFinished(false);
+}
+
 cl_int Event::wait() {
   if (trace_) waitChecked();
+  if (Stream* stream = stream_; stream && !isFinished()) stream->await(static_cast<Command&>(*this));
+  watch();
   if (!spinUntil([&] { return isFinished(); })) {
     std::unique_lock lock(mutex_);
     finished_.wait(lock, [&] { return isFinished(); });
@@ -35,6 +61,7 @@ cl_int Event::wait() {
 
 void Event::addCallback(cl_int trigger, Callback callback) {
   hadCallbacks_ = true;
+  watch();
   std::unique_lock lock(mutex_);
   const cl_int now = status();
   if (now > trigger) return callbacks_.push_back({trigger, std::move(callback)});
@@ -42,10 +69,11 @@ void Event::addCallback(cl_int trigger, Callback callback) {
   callback(tell(now < 0 ? now : trigger));
 }
 
-bool Event::addDependent(std::shared_ptr<Command> command, bool sharesFailure) {
+bool Event::addDependent(Dependent dependent) {
+  if (!dependent.followsInDriver) watch();
   const std::lock_guard lock(mutex_);
-  if (isFinished()) return false;
-  dependents_.push_back({std::move(command), sharesFailure});
+  if (isFinished() || (dependent.followsInDriver && stream_)) return false;
+  dependents_.push_back(std::move(dependent));
   return true;
 }
 
@@ -62,7 +90,8 @@ bool Event::advance(cl_int status) {
     std::erase_if(callbacks_, isDue);
   }
   if (status <= CL_COMPLETE) finished_.notify_all();
-  for (const auto& [command, sharesFailure] : dependents) command->dependencyFinished(sharesFailure && status < 0);
+  for (const Dependent& dependent : dependents)
+    dependent.command->dependencyFinished(dependent.sharesFailure && status < 0);
   dependents.clear();
   for (const auto& [trigger, callback] : due) callback(tell(status < 0 ? status : trigger));
   return true;

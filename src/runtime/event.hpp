@@ -5,6 +5,7 @@
 
 #include "checker/host_checker.hpp"
 #include "runtime/context.hpp"
+#include "runtime/stream.hpp"
 
 namespace clarify {
 
@@ -24,6 +25,8 @@ class Event : public Object {
 
   cl_command_type type() const { return type_; }
   cl_int status() const { return status_.load(std::memory_order_acquire); }
+  /// Asks the other driver first, if one has the command.
+  cl_int currentStatus() const;
   bool isFinished() const { return status() <= CL_COMPLETE; }
   /// Null for a user event.
   virtual const Queue* queue() const { return nullptr; }
@@ -38,8 +41,13 @@ class Event : public Object {
   cl_int wait();
   /// Calls back once the status has reached `trigger`, which may be at once. No lock is held meanwhile.
   void addCallback(cl_int trigger, Callback callback);
-  /// Tells the command when this event finishes. False if it already has.
-  bool addDependent(std::shared_ptr<Command> command, bool sharesFailure);
+  struct Dependent {
+    std::shared_ptr<Command> command;
+    bool sharesFailure;
+    bool followsInDriver;  ///< It need only wait until its own driver has this command.
+  };
+  /// Tells the dependent when it may go on. False if it already may.
+  bool addDependent(Dependent dependent);
   /// False if the event had already finished.
   bool advance(cl_int status);
 
@@ -50,22 +58,25 @@ class Event : public Object {
   Event(std::shared_ptr<Context> context, cl_command_type type, cl_int status)
       : Object(kKind, std::move(context)), type_(type), status_(status) {}
 
+  /// From now on the stream knows how far the command is.
+  void noteHandover(Stream& stream);
+
  private:
-  struct Dependent {
-    std::shared_ptr<Command> command;
-    bool sharesFailure;
-  };
   struct PendingCallback {
     cl_int trigger;
     Callback callback;
   };
 
   void waitChecked();
+  /// A stream is slow to notice a completion that nobody watches for.
+  void watch();
 
   checker::TracePointer trace_;
   cl_command_type type_;
   std::atomic<cl_int> status_;
   std::atomic<bool> hadCallbacks_ = false;
+  std::atomic<bool> isWatched_ = false;
+  std::atomic<Stream*> stream_ = nullptr;
   std::mutex mutex_;
   std::condition_variable finished_;
   std::vector<Dependent> dependents_;

@@ -23,6 +23,8 @@ Memory::Memory(std::shared_ptr<Context> context, Description description)
   } else if (!description.isStandIn) {
     allocate(description.hostPointer);
   }
+  if (this->context()->isBridged())
+    residency_ = std::make_unique<Residency>(facts_.size, description.hostPointer != nullptr);
   if (!settings().checks) return;
   // Writes to an image are not followed pixel by pixel.
   allocation_ =

@@ -2,10 +2,11 @@
 
 #include "rules/transfers.hpp"
 #include "runtime/context.hpp"
+#include "runtime/residency.hpp"
 
 namespace clarify {
 
-/// A buffer, a sub-buffer or an image. Its bytes are in the host's memory, so mapping it copies nothing.
+/// A buffer, a sub-buffer or an image. Its bytes have a place in the host's memory, which is where it is mapped.
 class Memory final : public Object {
  public:
   static constexpr ObjectKind kKind = ObjectKind::Memory;
@@ -29,6 +30,9 @@ class Memory final : public Object {
 
   /// The box as it lies in the object that owns the bytes.
   Box inRoot(Box box) const { return {box.offset + facts_.rootOffset, box.rowPitch, box.slicePitch}; }
+
+  /// Null unless the context is bridged. That of a part or a view only keeps its replicas.
+  Residency* residency() const { return residency_.get(); }
 
   /// Null without the checker.
   const std::shared_ptr<checker::Allocation>& allocation() const { return allocation_; }
@@ -54,6 +58,7 @@ class Memory final : public Object {
   std::vector<cl_mem_properties> properties_;
   AlignedMemory storage_;
   std::byte* data_ = nullptr;
+  std::unique_ptr<Residency> residency_;
   std::shared_ptr<checker::Allocation> allocation_;
   mutable std::mutex mutex_;
   std::vector<rules::Mapping> mappings_;

@@ -7,7 +7,8 @@ Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, c
     : Object(kKind, std::move(context)),
       device_(std::move(device)),
       properties_(properties),
-      propertyList_(std::move(propertyList)) {
+      propertyList_(std::move(propertyList)),
+      stream_(device_->openStream((properties & CL_QUEUE_PROFILING_ENABLE) != 0)) {
   if (auto* checker = checker::HostChecker::active())
     trace_ = checker->addQueue((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0);
 }
@@ -35,6 +36,7 @@ void Queue::forget(const Command& finished) {
 }
 
 void Queue::flush() const {
+  if (stream_) stream_->flush();
   if (trace_) checker::HostChecker::active()->flush(*trace_);
 }
 

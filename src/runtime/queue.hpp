@@ -7,7 +7,7 @@
 namespace clarify {
 
 /// Orders commands by giving them dependencies. Commands go to the device as soon as they may run, so a flush
-/// matters only to the checker.
+/// matters only to the checker and to another driver.
 class Queue final : public Object {
  public:
   static constexpr ObjectKind kKind = ObjectKind::Queue;
@@ -16,6 +16,8 @@ class Queue final : public Object {
         std::vector<cl_queue_properties> propertyList);
 
   const std::shared_ptr<Device>& device() const { return device_; }
+  /// Null unless the device is bridged.
+  Stream* stream() const { return stream_.get(); }
   cl_command_queue_properties properties() const { return properties_; }
   const std::vector<cl_queue_properties>& propertyList() const { return propertyList_; }
 
@@ -32,6 +34,7 @@ class Queue final : public Object {
   cl_command_queue_properties properties_;
   std::vector<cl_queue_properties> propertyList_;
   std::shared_ptr<checker::QueueTrace> trace_;
+  std::shared_ptr<Stream> stream_;
 
   std::mutex mutex_;
   /// What every new command waits for: the last barrier, which in an in-order queue is the last command.

@@ -26,6 +26,10 @@ class Sampler final : public Object {
     return description_.normalized | (description_.addressing - CL_ADDRESS_NONE) << 1 |
            (description_.filter == CL_FILTER_LINEAR ? 0x20 : 0x10);
   }
+  static Description describe(uint32_t bits) {
+    return {bits & 1, CL_ADDRESS_NONE + (bits >> 1 & 7),
+            static_cast<cl_filter_mode>(bits & 0x20 ? CL_FILTER_LINEAR : CL_FILTER_NEAREST)};
+  }
 
  private:
   Description description_;

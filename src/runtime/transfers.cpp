@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "runtime/memory.hpp"
+#include "runtime/order.hpp"
 #include "support/settings.hpp"
 
 namespace clarify {
@@ -52,6 +53,22 @@ std::shared_ptr<checker::Effects> effectsOn(std::initializer_list<const Place*> 
   return effects;
 }
 
+bool isBridged(const Place& place) { return place.owner && place.owner->residency(); }
+
+Work mappingWork(checker::Effects::Kind kind, const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping,
+                 std::optional<Access::Kind> access) {
+  Work work = noWork({memory});
+  if (settings().checks) {
+    work.effects = std::make_shared<checker::Effects>(
+        checker::Effects{kind, {memory->touch(mapping.box, mapping.region, mapping.writes)}});
+  }
+  if (access && memory->residency()) {
+    work.order = std::make_shared<Order>(Order{{{{memory, mapping.box}, mapping.region, *access}}});
+    work.isBrief = *access != Access::Kind::Read;
+  }
+  return work;
+}
+
 }  // namespace
 
 void copyBox(void* to, const Box& toBox, const void* from, const Box& fromBox, const Size3& region) {
@@ -66,31 +83,53 @@ Place::Place(std::shared_ptr<Memory> memory, const Box& box)
     : start(memory->data()), box(box), owner(std::move(memory)) {}
 
 Work copyWork(Place to, Place from, const Size3& region) {
-  auto effects = effectsOn({&to, &from}, region);
-  return {
-      [to = std::move(to), from = std::move(from), region] { copyBox(to.start, to.box, from.start, from.box, region); },
-      isBrief(region), std::move(effects)};
+  Work work{.isBrief = isBrief(region), .effects = effectsOn({&to, &from}, region)};
+  if (isBridged(to) || isBridged(from)) {
+    work.order = std::make_shared<Order>(Order{.action = Order::Copy{to, from, region}});
+    if (from.owner) work.order->accesses.emplace_back(from, region, Access::Kind::Read);
+    if (to.owner) work.order->accesses.emplace_back(to, region, Access::Kind::Overwrite);
+  }
+  work.run = [to = std::move(to), from = std::move(from), region] {
+    copyBox(to.start, to.box, from.start, from.box, region);
+  };
+  return work;
 }
 
-Work fillWork(Place to, const Size3& region, std::string pattern) {
-  auto effects = effectsOn({&to}, region);
-  return {[to = std::move(to), region, pattern = std::move(pattern)] {
-            forEachRow(region, [&](auto offsetIn) { fillRow(to.start + offsetIn(to.box), region[0], pattern); });
-          },
-          isBrief(region), std::move(effects)};
+Work fillWork(Place to, const Size3& region, std::string pattern, std::string colour) {
+  Work work{.isBrief = isBrief(region), .effects = effectsOn({&to}, region)};
+  if (isBridged(to)) {
+    work.order = std::make_shared<Order>(
+        Order{{{to, region, Access::Kind::Overwrite}}, Order::Fill{to, region, pattern, std::move(colour)}});
+  }
+  work.run = [to = std::move(to), region, pattern = std::move(pattern)] {
+    forEachRow(region, [&](auto offsetIn) { fillRow(to.start + offsetIn(to.box), region[0], pattern); });
+  };
+  return work;
 }
 
 Work noWork(std::vector<std::shared_ptr<Memory>> kept) {
   return {[kept = std::move(kept)] {}, true};
 }
 
-Work mappingWork(checker::Effects::Kind kind, const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping) {
-  Work work = noWork({memory});
-  if (settings().checks) {
-    work.effects = std::make_shared<checker::Effects>(
-        checker::Effects{kind, {memory->touch(mapping.box, mapping.region, mapping.writes)}});
-  }
-  return work;
+Work mapWork(const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping, bool keepsContents) {
+  // A part of an image cannot be invalidated alone.
+  const bool fetches = keepsContents || memory->facts().isImage();
+  return mappingWork(checker::Effects::Kind::Map, memory, mapping,
+                     fetches ? std::optional(Access::Kind::Read) : std::nullopt);
+}
+
+Work unmapWork(const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping) {
+  return mappingWork(checker::Effects::Kind::Unmap, memory, mapping,
+                     mapping.writes ? std::optional(Access::Kind::Overwrite) : std::nullopt);
+}
+
+Work migrationWork(std::vector<std::shared_ptr<Memory>> objects, cl_mem_migration_flags flags) {
+  if (!objects.front()->residency() || (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED))
+    return noWork(std::move(objects));
+  const auto order = std::make_shared<Order>();
+  for (const auto& memory : objects) order->accesses.emplace_back(memory, Access::Kind::Read);
+  if (!(flags & CL_MIGRATE_MEM_OBJECT_HOST)) order->action.emplace<Order::Migrate>();
+  return {.run = [] {}, .order = order};
 }
 
 }  // namespace clarify

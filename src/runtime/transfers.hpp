@@ -22,10 +22,12 @@ constexpr Box lineAt(size_t offset) { return {offset, 0, 0}; }
 constexpr Size3 lineOf(size_t bytes) { return {bytes, 1, 1}; }
 
 Work copyWork(Place to, Place from, const Size3& region);
-/// Rows hold whole patterns.
-Work fillWork(Place to, const Size3& region, std::string pattern);
+/// Rows hold whole patterns. For an image, `colour` is what the pattern was encoded from.
+Work fillWork(Place to, const Size3& region, std::string pattern, std::string colour = {});
 /// For commands that only order others, and that keep their objects alive until then.
 Work noWork(std::vector<std::shared_ptr<Memory>> kept = {});
-Work mappingWork(checker::Effects::Kind kind, const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping);
+Work mapWork(const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping, bool keepsContents);
+Work unmapWork(const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping);
+Work migrationWork(std::vector<std::shared_ptr<Memory>> objects, cl_mem_migration_flags flags);
 
 }  // namespace clarify

@@ -36,11 +36,23 @@ class SettingsReader {
     result_.checks = flag("CLARIFY_CHECK", false) || !result_.debugFolder.empty();
     result_.reportsLeaks = flag("CLARIFY_LEAKS", false);
     result_.profiles = split(variable("CLARIFY_AS"), ',');
+    readDrivers();
+    result_.repairs = flag("CLARIFY_REPAIR", false);
     result_.loader = variable("CLARIFY_LOADER");
     return result_;
   }
 
  private:
+  void readDrivers() {
+    result_.usesGpus = flag("CLARIFY_GPUS", false);
+    result_.drivers = split(variable("CLARIFY_DRIVERS"), ':');
+    result_.installedDrivers = installedDrivers();
+    if (!result_.checks || (!result_.usesGpus && result_.drivers.empty())) return;
+    result_.usesGpus = false;
+    result_.drivers.clear();
+    result_.problems.emplace_back("other drivers cannot be checked, so CLARIFY_GPUS and CLARIFY_DRIVERS are ignored");
+  }
+
   unsigned number(const char* name, unsigned fallback, std::string_view expected, bool (*isValid)(unsigned)) {
     const std::string_view text = variable(name);
     if (text.empty()) return fallback;
@@ -85,6 +97,15 @@ class SettingsReader {
 };
 
 }  // namespace
+
+std::vector<std::string> installedDrivers() {
+  if (const std::string_view known = variable("CLARIFY_INSTALLED"); !known.empty()) return split(known, ':');
+  std::vector<std::string> places = split(variable("OCL_ICD_FILENAMES"), ':');
+  std::string_view vendors = variable("OCL_ICD_VENDORS");
+  if (vendors.empty()) vendors = variable("OPENCL_VENDOR_PATH");
+  places.emplace_back(vendors.empty() ? "/etc/OpenCL/vendors/" : vendors);
+  return places;
+}
 
 const Settings& settings() {
   static const Immortal<Settings> current(SettingsReader().read());

@@ -27,6 +27,10 @@ struct Settings {
   std::vector<size_t> debugItem;
 
   std::vector<std::string> profiles;
+  bool usesGpus = false;
+  std::vector<std::string> installedDrivers;  ///< Where `usesGpus` looks: .icd files, folders of them, or libraries.
+  std::vector<std::string> drivers;
+  bool repairs = false;
   std::string loader;  ///< The real libOpenCL, for `clarify explain`.
 
   /// A message for each variable whose value makes no sense, and which was ignored.
@@ -34,5 +38,8 @@ struct Settings {
 };
 
 const Settings& settings();
+
+/// Where a loader would look for drivers, or would have before the `clarify` command hid them.
+std::vector<std::string> installedDrivers();
 
 }  // namespace clarify

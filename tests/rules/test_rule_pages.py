@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from conftest import POCL, ROOT
+from conftest import POCL, ROOT, rules_in
 
 PAGES = {name: page for path in (ROOT / "src/cli/rule_pages").glob("*.toml")
          for name, page in tomllib.loads(path.read_text()).items()}
@@ -17,7 +17,7 @@ RUNNABLE = [name for name in SEVERITIES if PAGES.get(name, {}).get("runs", True)
 # The others describe Clarify itself.
 NOT_ON_POCL = {"unknown-flags", "unknown-constant", "program-lacks-source", "not-svm-pointer",
                "unsupported-image-format", "bad-image-descriptor", "no-gpu", "invalid-binary",
-               "out-of-memory", "compiler-failed", "system-failure", "bad-profile"}
+               "out-of-memory", "compiler-failed", "system-failure", "bad-profile", "driver-unavailable"}
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def check(clarify, examples, name, words):
     if SEVERITIES[name] == "Probe":
         assert (wrong.returncode, wrong.stderr) == (1, "")
     else:
-        assert set(re.findall(r"^(?:error|warning)\[([\w-]+)\]", wrong.stderr, re.M)) == {name}, wrong.stderr
+        assert set(rules_in(wrong)) == {name}, wrong.stderr
 
 
 @pytest.mark.parametrize("name", RUNNABLE)
@@ -57,7 +57,7 @@ def test_explain_says_the_same_on_another_driver(clarify, examples, name):
 def test_every_rule_has_a_page_and_a_test():
     assert PAGES.keys() == SEVERITIES.keys()
     other_tests = "".join(path.read_text() for path in (ROOT / "tests").glob("*/*.*p*") if path.is_file())
-    assert [name for name in SEVERITIES if name not in RUNNABLE and f"[{name}]" not in other_tests] == []
+    assert [name for name in SEVERITIES if name not in RUNNABLE and f"[{name}" not in other_tests] == []
 
 
 def test_command_shows_the_page(clarify):

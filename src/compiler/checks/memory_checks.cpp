@@ -24,7 +24,7 @@ bool isOnlyAccessedDirectly(AllocaInst& variable) {
       if (isa<GetElementPtrInst, AddrSpaceCastInst>(user) ||
           (isa<PHINode, SelectInst>(user) && rootsOf(user).size() == 1)) {
         addresses.insert(user);
-      } else if (!isa<LoadInst, MemIntrinsic, ICmpInst>(user) && !(isa<StoreInst>(user) && use.getOperandNo() == 1)) {
+      } else if (!isa<LoadInst, MemIntrinsic, ICmpInst>(user) && (!isa<StoreInst>(user) || use.getOperandNo() != 1)) {
         return false;
       }
     }

@@ -129,14 +129,4 @@ std::vector<KernelInfo> describeKernels(llvm::Module& program) {
   return kernels;
 }
 
-bool observesGroups(Function& kernel, const KernelInfo& info) {
-  const auto isLocal = [](const Parameter& parameter) { return parameter.kind == ParameterKind::LocalPointer; };
-  const auto revealsGroups = [](const Function* function) {
-    StringRef name = function->getName();
-    return name.consume_front(kPrimitivePrefix) && (name.contains("local") || name.contains("group"));
-  };
-  return !info.localVariables.empty() || any_of(info.parameters, isLocal) ||
-         any_of(reachableFunctions(kernel), revealsGroups);
-}
-
 }  // namespace clarify::compiler

@@ -9,7 +9,4 @@ namespace clarify::compiler {
 /// What the driver must know of each kernel, read from the front end's metadata.
 std::vector<KernelInfo> describeKernels(llvm::Module& program);
 
-/// KernelInfo::observesGroups, once built-ins are resolved.
-bool observesGroups(llvm::Function& kernel, const KernelInfo& info);
-
 }  // namespace clarify::compiler

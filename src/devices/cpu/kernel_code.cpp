@@ -26,7 +26,7 @@ std::string uniquePathOf(const FileDescriptor& file) {
 std::optional<std::string> storeForDebugger(const std::string& code) {
   if (settings().debugFolder.empty()) return std::nullopt;
   static std::atomic<uint64_t> serial;
-  const std::string path = settings().debugFolder / format("kernel-{}-{}.so", getpid(), ++serial);
+  std::string path = settings().debugFolder / format("kernel-{}-{}.so", getpid(), ++serial);
   std::ofstream(path, std::ios::binary) << code;
   return path;
 }

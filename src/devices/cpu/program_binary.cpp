@@ -57,16 +57,23 @@ std::string writeProgramBinary(const Module& module) {
   return std::string(reinterpret_cast<const char*>(&header), sizeof header) + bytes;
 }
 
-Module readProgramBinary(std::string_view binary, const Dialect& dialect) {
+Module readStoredModule(std::string_view binary) {
   const Header header = readHeader(binary);
   const std::string_view bytes = binary.substr(sizeof header, header.moduleBytes);
   if (digest({bytes}) != textOf(header.checksum)) rules::invalidBinary("it is damaged (its checksum is wrong)").raise();
-  Module module = decodeModule(bytes);
+  return decodeModule(bytes);
+}
+
+Module readProgramBinary(std::string_view binary, const Dialect& dialect) {
+  Module module = readStoredModule(binary);
+  const bool isCurrent = textOf(readHeader(binary).compiler) == compilerIdentity() && !module.bitcode.empty();
   // The stored code lacks the names of variables.
-  if (textOf(header.compiler) == compilerIdentity() && !dialect.describesVariables) return module;
+  if (isCurrent && !dialect.describesVariables) return module;
   BuildReply reply = buildProgram({.output = module.kind, .units = std::move(module.units), .dialect = dialect});
   if (!reply.module)
-    rules::invalidBinary("it is from another version, and its source no longer builds").excerpt(reply.log).raise();
+    rules::invalidBinary("it is from another version or device, and its source does not build here")
+        .excerpt(reply.log)
+        .raise();
   return std::move(*reply.module);
 }
 

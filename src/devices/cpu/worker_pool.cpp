@@ -1,35 +1,18 @@
 #include "devices/cpu/worker_pool.hpp"
 
-#include <pthread.h>
+#include <sched.h>
 
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <mutex>
-#include <thread>
+#include <system_error>
 
 #include "support/spin.hpp"
+#include "support/threads.hpp"
 
 namespace clarify::cpu {
 namespace {
-
-/// New threads inherit this, so the application's signals go to the application's threads.
-class AsynchronousSignalsBlocked {
- public:
-  AsynchronousSignalsBlocked() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGPROF}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before_);
-  }
-  AsynchronousSignalsBlocked(const AsynchronousSignalsBlocked&) = delete;
-  AsynchronousSignalsBlocked& operator=(const AsynchronousSignalsBlocked&) = delete;
-  ~AsynchronousSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
 
 void confineThisThread(const Cores& cores) {
   std::vector<cpu_set_t> mask(cores.back() / CPU_SETSIZE + 1);
@@ -100,9 +83,9 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
 
  private:
   void startThreads() {
-    const AsynchronousSignalsBlocked blocked;
     try {
-      for (; started_ < threads_; ++started_) std::thread(&State::work, shared_from_this()).detach();
+      for (; started_ < threads_; ++started_)
+        startThread("clarify-worker", [self = shared_from_this()] { self->work(); });
     } catch (const std::system_error&) {
       if (started_ == 0) throw;
       threads_ = started_;
@@ -127,7 +110,6 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
   }
 
   void work() {
-    pthread_setname_np(pthread_self(), "clarify-worker");
     confineThisThread(cores_);
     while (const std::function<void()> task = nextTask()) task();
   }

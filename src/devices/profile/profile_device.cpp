@@ -1,45 +1,20 @@
 #include "devices/profile/profile_device.hpp"
 
-#include "devices/cpu/cpu_device.hpp"
 #include "devices/cpu/cpu_executable.hpp"
-#include "rules/programs.hpp"
+#include "devices/cpu/guest_device.hpp"
 #include "rules/versions.hpp"
 
 namespace clarify::profile {
 namespace {
 
 DeviceFacts factsOf(Profile& profile) {
-  const DeviceFacts host = cpu::describeHost(1);
-  DeviceFacts device = std::move(profile.device);
-  // Clang goes by these, also for a language version that has no feature macros.
-  device.extensions.emplace_back("cl_khr_icd");
-  device.features.emplace_back("__opencl_c_int64");
-  if (profile.hasImages) device.features.emplace_back("__opencl_c_images");
-  if (device.has("cl_khr_fp64")) device.features.emplace_back("__opencl_c_fp64");
-  if (device.has("cl_khr_3d_image_writes") && profile.hasImages)
-    device.features.emplace_back("__opencl_c_3d_image_writes");
-  const auto offered = [&](std::vector<std::string> names) {
-    std::erase_if(names, [&](const std::string& name) { return !device.has(name); });
-    return names;
-  };
-  device.extensions = offered(host.extensions);
-  device.features = offered(host.features);
-
-  device.clockMegahertz = host.clockMegahertz;
-  device.cacheSize = host.cacheSize;
-  if (!profile.hasImages) device.images = {};
-  for (const cl_image_format& format : host.images.formats) {
-    if (profile.hasImages && (format.image_channel_order != CL_DEPTH || device.has("cl_khr_depth_images"))) {
-      device.images.formats.push_back(format);
-    }
-  }
-  return device;
+  if (profile.kernels.groupRegisters != 0) profile.device.groupRegisters = profile.kernels.groupRegisters;
+  return cpu::limitedToHost(std::move(profile.device), profile.hasImages);
 }
 
-class ProfileDevice final : public cpu::CpuDevice {
+class ProfileDevice final : public cpu::GuestDevice {
  public:
-  explicit ProfileDevice(Profile profile)
-      : CpuDevice(factsOf(profile), cpu::allowedCores(), cpu::workerCount()), model_(std::move(profile.kernels)) {}
+  explicit ProfileDevice(Profile profile) : GuestDevice(factsOf(profile)), model_(std::move(profile.kernels)) {}
 
   BuildReply build(BuildRequest request) override {
     const std::vector<unsigned> versions = rules::languageVersions(facts());
@@ -54,13 +29,10 @@ class ProfileDevice final : public cpu::CpuDevice {
     return CpuDevice::build(std::move(request));
   }
 
-  /// The binary may be from a device with other features, so its source is built again.
-  Module fromBinary(std::string_view binary) override {
-    Module stored = CpuDevice::fromBinary(binary);
-    BuildReply reply = build({.output = stored.kind, .units = std::move(stored.units)});
-    if (!reply.module)
-      rules::invalidBinary(format("its source does not build for {}", facts().name)).excerpt(reply.log).raise();
-    return std::move(*reply.module);
+  Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) override {
+    if (const auto& refusal = launch.refusal)
+      noteRepair(rules::repairsFor(*refusal, launch.kernel, facts(), launch.range).front(), *refusal, launch);
+    return CpuDevice::prepareLaunch(executable, std::move(launch));
   }
 
   KernelLimit limitOf(Executable& executable, const KernelInfo& kernel) override {

@@ -1,0 +1,76 @@
+#include "compiler/link/kernel_behaviour.hpp"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/primitives.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Follows a pointer through code that is not optimised. `const` is no guide, since kernels cast it away.
+class WriteSearch {
+ public:
+  bool findsWriteThrough(const Argument& pointer) {
+    derived_.insert(&pointer);
+    for (size_t next = 0; next != derived_.size();) {
+      if (!all_of(derived_[next++]->uses(), [&](const Use& use) { return follow(use); })) return true;
+    }
+    return false;
+  }
+
+ private:
+  /// False if the use may write, or if it leads out of sight.
+  bool follow(const Use& use) {
+    const User* user = use.getUser();
+    if (isa<LoadInst, ICmpInst>(user)) return true;
+    if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user)) return add(user);
+    if (const auto* store = dyn_cast<StoreInst>(user))
+      return use.getOperandNo() == 0 && followVariable(*store->getPointerOperand());
+    if (const auto* exit = dyn_cast<ReturnInst>(user))
+      return all_of(exit->getFunction()->users(), [&](const User* call) { return isa<CallInst>(call) && add(call); });
+    if (const auto* copy = dyn_cast<MemTransferInst>(user)) return &use == &copy->getRawSourceUse();
+    const auto* call = dyn_cast<CallInst>(user);
+    const Function* callee = call ? call->getCalledFunction() : nullptr;
+    return callee && !callee->isDeclaration() && !callee->isVarArg() && add(callee->getArg(use.getOperandNo()));
+  }
+
+  bool followVariable(const Value& variable) {
+    return isa<AllocaInst>(variable) && all_of(variable.uses(), [&](const Use& use) {
+             return isa<LoadInst>(use.getUser()) ? add(use.getUser())
+                                                 : isa<StoreInst>(use.getUser()) && use.getOperandNo() == 1;
+           });
+  }
+
+  bool add(const Value* value) { return derived_.insert(value), true; }
+
+  SetVector<const Value*> derived_;
+};
+
+bool mayBeWritten(const Argument& argument, const Parameter& parameter) {
+  if (parameter.kind == ParameterKind::Image) return parameter.access != ImageAccess::ReadOnly;
+  return parameter.kind == ParameterKind::GlobalPointer && WriteSearch().findsWriteThrough(argument);
+}
+
+}  // namespace
+
+void describeBehaviour(Function& kernel, KernelInfo& info) {
+  const std::vector<Function*> functions = reachableFunctions(kernel);
+  const auto usesPrimitive = [&](StringRef word) {
+    return any_of(functions, [&](const Function* function) {
+      StringRef name = function->getName();
+      return name.consume_front(kPrimitivePrefix) && name.contains(word);
+    });
+  };
+  const auto namesSubGroups = [](const Function* function) { return function->getName().contains("sub_group"); };
+  const bool hasLocalMemory = !info.localVariables.empty() ||
+                              std::ranges::count(info.parameters, ParameterKind::LocalPointer, &Parameter::kind) != 0;
+  info.observesGroups = hasLocalMemory || usesPrimitive("local") || usesPrimitive("group");
+  info.cooperates = hasLocalMemory || usesPrimitive("barrier") || any_of(functions, namesSubGroups);
+  for (auto [argument, parameter] : zip(kernel.args(), info.parameters))
+    parameter.mayBeWritten = mayBeWritten(argument, parameter);
+}
+
+}  // namespace clarify::compiler

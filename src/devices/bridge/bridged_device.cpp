@@ -1,0 +1,162 @@
+#include "devices/bridge/bridged_device.hpp"
+
+#include <CL/cl_ext.h>
+
+#include "devices/bridge/bridged_stream.hpp"
+#include "devices/bridge/executable.hpp"
+#include "report/publish.hpp"
+#include "rules/other_drivers.hpp"
+#include "support/settings.hpp"
+
+namespace clarify::bridge {
+namespace {
+
+/// These describe the hardware, and promise nothing that Clarify would have to do.
+bool isForwarded(cl_device_info query) {
+  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 9> kRanges = {{
+      {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_MAX_CLOCK_FREQUENCY},
+      {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE},
+      {CL_DEVICE_ERROR_CORRECTION_SUPPORT, CL_DEVICE_ENDIAN_LITTLE},
+      {CL_DEVICE_PROFILE, CL_DEVICE_PROFILE},
+      {CL_DEVICE_DOUBLE_FP_CONFIG, CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF},
+      {CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF},
+      {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE},
+      {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES},
+      {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV + 0x10},
+  }};
+  return std::ranges::any_of(kRanges, [&](const auto& range) { return range.first <= query && query <= range.second; });
+}
+
+void keepDriversFormats(DeviceFacts& facts, const FoundDevice& device) {
+  if (facts.images.formats.empty()) return;
+  const Session session(device, facts.name);
+  const auto known = vendor::enumerate<cl_image_format>(device.cl.clGetSupportedImageFormats, session.context(),
+                                                        CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D);
+  std::erase_if(facts.images.formats, [&](const cl_image_format& format) {
+    return std::ranges::none_of(known, [&](const cl_image_format& other) {
+      return format.image_channel_order == other.image_channel_order &&
+             format.image_channel_data_type == other.image_channel_data_type;
+    });
+  });
+}
+
+/// Only what works through Clarify.
+DeviceFacts factsOf(const FoundDevice& device) {
+  const DeviceFacts own = vendor::describeDevice(device.cl, device.id);
+  if (own.maxGroupSize == 0) throw std::runtime_error("a device does not answer its queries");
+  DeviceFacts facts = own;
+  // OpenCL 2 requires shared virtual memory and pipes.
+  if (facts.version < 300) {
+    facts.version = std::min(facts.version, 120U);
+    facts.features.clear();
+    facts.nonUniformGroups = false;
+    facts.images.readWriteArguments = 0;
+  }
+  facts.languageVersion = std::min(facts.languageVersion, 120U);
+  std::erase(facts.features, "__opencl_c_subgroups");
+  facts = cpu::limitedToHost(std::move(facts), !own.images.formats.empty());
+  keepDriversFormats(facts, device);
+  facts.isBridged = true;
+  facts.outOfOrderQueues = true;
+  facts.nativeKernels = false;
+  facts.svm = 0;
+  for (const char* name : {"cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_pragma_unroll"}) {
+    if (own.has(name)) facts.extensions.emplace_back(name);
+  }
+  return facts;
+}
+
+class BridgedDevice final : public cpu::GuestDevice {
+ public:
+  explicit BridgedDevice(FoundDevice device)
+      : GuestDevice(factsOf(device)), device_(std::move(device)), launchLimits_(facts()) {
+    launchLimits_.constantBuffer = launchLimits_.maxAllocation;
+    launchLimits_.constantArguments = launchLimits_.parameterBytes;
+  }
+
+  std::optional<std::string> ownAnswer(cl_device_info query) const override {
+    if (!isForwarded(query)) return std::nullopt;
+    const std::vector<char> bytes = vendor::askList<char>(device_.cl.clGetDeviceInfo, device_.id, query);
+    return bytes.empty() ? std::nullopt : std::optional(std::string(bytes.begin(), bytes.end()));
+  }
+
+  /// Drivers run launches beyond what they report for constants and for a kernel's group, so those are left to them.
+  const DeviceFacts& launchLimits() const override { return launchLimits_; }
+  KernelLimit limitOf(Executable& executable, const KernelInfo& kernel) override {
+    return {facts().maxGroupSize, static_cast<BridgedExecutable&>(executable).reportedLimit(kernel)};
+  }
+
+  /// The driver's verdict counts. Clarify's compiler adds what the rules and the repairs need to know.
+  BuildReply build(BuildRequest request) override {
+    Module module{.kind = request.output, .units = request.units};
+    for (const Module& input : request.inputs)
+      module.units.insert(module.units.end(), input.units.begin(), input.units.end());
+    const std::shared_ptr<Session> session = currentSession();
+    const DriverBuild built = buildInDriver(*session, module.kind, module.units);
+    if (!built.program) return {.log = built.log};
+    const auto lacksCode = [](const Module& input) { return input.bitcode.empty(); };
+    if (std::ranges::none_of(request.inputs, lacksCode))
+      module = CpuDevice::build(std::move(request)).module.value_or(module);
+    if (module.kind == ModuleKind::Executable) {
+      adoptKernels(module, *session, built.program.get());
+      module.vendorProgram = built.program;
+    }
+    return {.module = std::move(module), .log = built.log};
+  }
+
+  std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) override {
+    return std::make_shared<BridgedExecutable>(std::move(module), currentSession(), *this);
+  }
+
+  Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) override {
+    const auto order = std::make_shared<Order>();
+    const Order::Run& run = order->action.emplace<Order::Run>(Order::Run{executable, std::move(launch)});
+    return {.run =
+                [this, &run] {
+                  CpuDevice::prepareLaunch(static_cast<BridgedExecutable&>(*run.executable).onCpu(), run.launch).run();
+                },
+            .order = order};
+  }
+
+  std::shared_ptr<Stream> openStream(bool isTimed) override { return bridge::openStream(currentSession(), isTimed); }
+  cl_device_affinity_domain affinityDomains() const override { return 0; }
+
+ private:
+  std::shared_ptr<Session> currentSession() {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<Session> session = session_.lock();
+    if (!session) session_ = session = std::make_shared<Session>(device_, facts().name);
+    return session;
+  }
+
+  FoundDevice device_;
+  DeviceFacts launchLimits_;
+  std::mutex mutex_;
+  std::weak_ptr<Session> session_;
+};
+
+}  // namespace
+
+DeviceList createDevices() {
+  std::vector<FoundDevice> found;
+  if (settings().usesGpus) {
+    for (const std::string& place : settings().installedDrivers) addDevicesAt(place, CL_DEVICE_TYPE_GPU, found);
+    if (found.empty())
+      publish(rules::driverUnavailable("--gpus",
+                                       format("no driver in {} has a GPU", join(settings().installedDrivers, " or "))));
+  }
+  for (const std::string& place : settings().drivers) addDevicesAt(place, CL_DEVICE_TYPE_ALL, found);
+  DeviceList devices;
+  for (const FoundDevice& device : found) {
+    try {
+      if (devices.size() == Residency::kMostReplicas)
+        throw std::runtime_error(format("Clarify joins at most {}", devices.size()));
+      devices.push_back(std::make_shared<BridgedDevice>(device));
+    } catch (const std::exception& error) {
+      publish(rules::driverUnavailable(device.cl.path, error.what()));
+    }
+  }
+  return devices;
+}
+
+}  // namespace clarify::bridge

@@ -1,0 +1,59 @@
+#include "devices/bridge/driver_kernel.hpp"
+
+#include "devices/bridge/replicas.hpp"
+
+namespace clarify::bridge {
+
+DriverKernel::DriverKernel(Session& session, cl_program program, const KernelInfo& info)
+    : session_(session),
+      handle_(session.create("clCreateKernel", session.cl().clCreateKernel, session.cl().clReleaseKernel, program,
+                             info.name.c_str())),
+      reportedLimit_(std::max<size_t>(vendor::ask<size_t>(session.cl().clGetKernelWorkGroupInfo, handle_.get(),
+                                                          session.device(), CL_KERNEL_WORK_GROUP_SIZE),
+                                      1)),
+      arguments_(info.parameters.size()) {}
+
+bool DriverKernel::Remembered::equals(const Argument& argument) const {
+  // By owner, since a new object may get the address of one that is gone.
+  return isSet && bytes == argument.bytes && localBytes == argument.localBytes && samplerBits == argument.samplerBits &&
+         !memory.owner_before(argument.memory) && !argument.memory.owner_before(memory);
+}
+
+cl_int DriverKernel::setArgument(cl_uint index, ParameterKind kind, const Argument& argument) {
+  const auto set = [&](size_t size, const void* value) {
+    return session_.cl().clSetKernelArg(handle_.get(), index, size, value);
+  };
+  if (kind == ParameterKind::Value) return set(argument.bytes.size(), argument.bytes.data());
+  if (kind == ParameterKind::LocalPointer) return set(argument.localBytes, nullptr);
+  const void* handle = nullptr;
+  if (kind == ParameterKind::Sampler) handle = session_.sampler(argument.samplerBits);
+  if (argument.memory) handle = BridgedMemory::of(*argument.memory, session_).handle();
+  return set(sizeof handle, static_cast<const void*>(&handle));
+}
+
+void DriverKernel::setArguments(const Launch& launch) {
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    const Argument& argument = launch.arguments[i];
+    if (arguments_[i].equals(argument)) continue;
+    arguments_[i].isSet = false;
+    session_.check("clSetKernelArg", setArgument(i, launch.kernel.parameters[i].kind, argument));
+    arguments_[i] = {true, argument.bytes, argument.memory, argument.localBytes, argument.samplerBits};
+  }
+}
+
+Enqueue DriverKernel::prepare(const Launch& launch, bool keepsGroups) {
+  // Replicas cannot be made once the session is locked.
+  for (const Argument& argument : launch.arguments) {
+    if (argument.memory) BridgedMemory::of(*argument.memory, session_);
+  }
+  return [this, &launch, keepsGroups](const Slot& slot) {
+    setArguments(launch);
+    const NDRange& range = launch.range;
+    return session_.cl().clEnqueueNDRangeKernel(
+        slot.queue, handle_.get(), range.dimensions, range.offset == Size3{} ? nullptr : range.offset.data(),
+        range.global.data(), range.local && keepsGroups ? range.local->data() : nullptr, slot.waitCount, slot.waitList,
+        slot.event);
+  };
+}
+
+}  // namespace clarify::bridge

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "devices/bridge/transfers.hpp"
+
+namespace clarify::bridge {
+
+/// One kernel in the driver, which serves all the application's objects for it.
+class DriverKernel {
+ public:
+  DriverKernel(Session& session, cl_program program, const KernelInfo& info);
+
+  size_t reportedLimit() const { return reportedLimit_; }
+  /// Without `keepsGroups`, the driver chooses the groups.
+  Enqueue prepare(const Launch& launch, bool keepsGroups);
+
+ private:
+  /// Setting an argument takes a driver longer than comparing it.
+  struct Remembered {
+    bool isSet = false;
+    std::string bytes;
+    std::weak_ptr<Memory> memory;
+    size_t localBytes = 0;
+    uint32_t samplerBits = 0;
+
+    bool equals(const Argument& argument) const;
+  };
+
+  void setArguments(const Launch& launch);
+  cl_int setArgument(cl_uint index, ParameterKind kind, const Argument& argument);
+
+  Session& session_;
+  Shared<cl_kernel> handle_;
+  size_t reportedLimit_;
+  std::vector<Remembered> arguments_;  ///< Under the session's lock.
+};
+
+}  // namespace clarify::bridge

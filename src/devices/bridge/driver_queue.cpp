@@ -1,0 +1,183 @@
+#include "devices/bridge/driver_queue.hpp"
+
+#include <numeric>
+
+#include "runtime/queue.hpp"
+#include "support/threads.hpp"
+
+namespace clarify::bridge {
+
+DriverQueue::DriverQueue(std::shared_ptr<Session> session, bool isTimed)
+    : session_(std::move(session)),
+      cl_(session_->cl()),
+      queue_(session_->create("clCreateCommandQueue", cl_.clCreateCommandQueue, cl_.clReleaseCommandQueue,
+                              session_->context(), session_->device(), isTimed ? CL_QUEUE_PROFILING_ENABLE : 0)) {}
+
+cl_int DriverQueue::send(Flight& flight, std::span<const Predecessor> predecessors, const Enqueue& enqueue) {
+  std::vector<Shared<cl_event>> kept;
+  std::vector<cl_event> waitList;
+  for (const Predecessor& predecessor : predecessors) {
+    auto& other = static_cast<DriverQueue&>(*predecessor.command->queue()->stream());
+    if (&other == this) continue;
+    // It came from a wait list, so it has an event of its own.
+    if (Shared<cl_event> event = other.eventOf(*predecessor.command))
+      waitList.push_back(kept.emplace_back(std::move(event)).get());
+    other.flush();
+  }
+  cl_event event = nullptr;
+  const auto held = session_->lock();
+  if (flight.command->isTimed()) flight.sentAt = currentTime();
+  const cl_int code =
+      enqueue({queue_.get(), static_cast<cl_uint>(waitList.size()), waitList.empty() ? nullptr : waitList.data(),
+               flight.command->isVisible() ? &event : nullptr});
+  if (code == CL_SUCCESS && event) flight.event = session_->own(event, cl_.clReleaseEvent);
+  needsFlush_ = true;
+  return code;
+}
+
+void DriverQueue::follow(Flight flight) {
+  const std::lock_guard lock(mutex_);
+  if (!isMonitored_) startThread("clarify-monitor", [self = shared_from_this()] { self->monitor(); });
+  isMonitored_ = wasUsed_ = true;
+  Flight& kept = flights_.emplace_back(std::move(flight));
+  if (kept.event) visible_.emplace(kept.command.get(), &kept);
+}
+
+void DriverQueue::flush() {
+  const auto held = session_->lock();
+  if (std::exchange(needsFlush_, false)) cl_.clFlush(queue_.get());
+}
+
+Shared<cl_event> DriverQueue::eventOf(const Command& command) {
+  const std::lock_guard lock(mutex_);
+  const auto found = visible_.find(&command);
+  return found == visible_.end() ? nullptr : found->second->event;
+}
+
+Shared<cl_event> DriverQueue::firstEvent() {
+  const std::lock_guard lock(mutex_);
+  const auto found = firstWithKnownEnd();
+  return found == flights_.end() ? nullptr : found->event;
+}
+
+std::deque<DriverQueue::Flight>::iterator DriverQueue::firstWithKnownEnd() {
+  return std::ranges::find_if(flights_, [](const Flight& flight) { return flight.event || flight.outcome; });
+}
+
+void DriverQueue::markEnd() {
+  const auto sending = lockSending();
+  if (const std::lock_guard lock(mutex_); !lastFlight() || lastFlight()->event || lastFlight()->outcome) return;
+  cl_event handle = nullptr;
+  auto held = session_->lock();
+  const cl_int code = cl_.clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &handle);
+  needsFlush_ = true;
+  held.unlock();
+  // Nothing lands without an event or an outcome, so the last flight is still the same.
+  const std::lock_guard lock(mutex_);
+  if (code == CL_SUCCESS) {
+    lastFlight()->event = session_->own(handle, cl_.clReleaseEvent);
+  } else {
+    lastFlight()->outcome = code;
+  }
+}
+
+void DriverQueue::finishAll() {
+  const auto sending = lockSending();
+  flush();
+  const cl_int code = cl_.clFinish(queue_.get());
+  const std::lock_guard lock(mutex_);
+  if (lastFlight() && !lastFlight()->event) lastFlight()->outcome = code;
+}
+
+/// A driver that runs commands in the waiting thread has already done so in the flush, under the lock.
+void DriverQueue::waitFor(const Shared<cl_event>& event) {
+  flush();
+  cl_event handle = event.get();
+  if (handle) cl_.clWaitForEvents(1, &handle);
+}
+
+void DriverQueue::await(const Command& command) {
+  const auto self = shared_from_this();
+  command.isVisible() ? waitFor(eventOf(command)) : finishAll();
+  poll();
+}
+
+void DriverQueue::hurry() {
+  const std::lock_guard lock(mutex_);
+  if (!flights_.empty() && !std::exchange(isHurried_, true)) hurried_.notify_one();
+}
+
+/// The flights up to the first whose end can be told, if it has ended.
+std::vector<DriverQueue::Flight> DriverQueue::takeLanded() {
+  std::unique_lock lock(mutex_);
+  const auto told = firstWithKnownEnd();
+  if (told == flights_.end()) return {};
+  const auto count = told - flights_.begin() + 1;
+  cl_event event = told->event.get();
+  cl_int status = told->outcome.value_or(CL_QUEUED);
+  // Only the polling thread removes flights, so these stay.
+  lock.unlock();
+  if (event) {
+    const auto held = session_->lock();
+    const cl_int code = cl_.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    if (code != CL_SUCCESS) status = code;
+  }
+  if (status > CL_COMPLETE) return {};
+  lock.lock();
+  std::vector<Flight> landed(std::move_iterator(flights_.begin()), std::move_iterator(flights_.begin() + count));
+  flights_.erase(flights_.begin(), flights_.begin() + count);
+  for (Flight& flight : landed) {
+    flight.outcome = status;
+    visible_.erase(flight.command.get());
+  }
+  if (flights_.empty()) isHurried_ = false;
+  return landed;
+}
+
+std::optional<Command::Times> DriverQueue::timesOf(const Flight& flight) const {
+  if (flight.outcome != CL_COMPLETE || !flight.command->isTimed() || !flight.command->isVisible()) return std::nullopt;
+  const auto held = session_->lock();
+  Command::Times times{};
+  for (cl_uint i = 0; i < times.size(); ++i)
+    times[i] = vendor::ask<cl_ulong>(cl_.clGetEventProfilingInfo, flight.event.get(), CL_PROFILING_COMMAND_QUEUED + i);
+  // Some drivers leave out times of a marker.
+  const cl_ulong offset = times[0] == 0 ? flight.sentAt : session_->clockOffset(times[0], flight.sentAt);
+  if (times[0] == 0) times = {};
+  std::inclusive_scan(times.begin(), times.end(), times.begin(), std::ranges::max);
+  for (cl_ulong& time : times) time += offset;
+  return times;
+}
+
+void DriverQueue::poll() {
+  const auto self = shared_from_this();
+  flush();
+  // One thread at a time, so that commands finish in order. No lock is held for their callbacks.
+  if (isPolling_.exchange(true)) return;
+  for (std::vector<Flight> landed = takeLanded(); !landed.empty(); landed = takeLanded()) {
+    const cl_int outcome = *landed.back().outcome;
+    if (outcome < 0) landed.back().command->context()->report(session_->failure("a command", outcome).report());
+    for (const Flight& flight : landed) flight.command->finishInStream(outcome, timesOf(flight));
+  }
+  isPolling_ = false;
+}
+
+/// A thread that waits in a driver usually spins, and waking one costs as much as a launch. So this one only looks now
+/// and then unless it is hurried, and it ends when the queue has been idle for a while.
+void DriverQueue::monitor() {
+  constexpr std::chrono::milliseconds kPeriod{2};
+  constexpr int kIdlePeriods = 50;
+  for (int idle = 0;;) {
+    std::unique_lock lock(mutex_);
+    const bool isHurried = hurried_.wait_for(lock, kPeriod, [&] { return isHurried_; });
+    idle = std::exchange(wasUsed_, false) || !flights_.empty() ? 0 : idle + 1;
+    isMonitored_ = idle < kIdlePeriods;
+    if (!isMonitored_ || Session::isExiting()) return;
+    if (flights_.empty()) continue;
+    lock.unlock();
+    markEnd();
+    if (isHurried) waitFor(firstEvent());
+    poll();
+  }
+}
+
+}  // namespace clarify::bridge

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <unordered_map>
+
+#include "devices/bridge/transfers.hpp"
+#include "runtime/command.hpp"
+
+namespace clarify::bridge {
+
+/// An in-order queue of the driver, and the commands that are in flight there.
+///
+/// An event or a flush costs a driver nearly as much as a launch. So only a command that the application can see gets
+/// an event, and the others are known to be complete when a later one is.
+class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQueue> {
+ public:
+  DriverQueue(std::shared_ptr<Session> session, bool isTimed);
+
+  void flush() override;
+  void poll() override;
+  void await(const Command& command) override;
+  void hurry() override;
+
+ protected:
+  struct Flight {
+    std::shared_ptr<Command> command;
+    Shared<cl_event> event;  ///< Its own, or that of a marker after it.
+    std::optional<cl_int> outcome;
+    cl_ulong sentAt = 0;
+  };
+
+  Session& session() const { return *session_; }
+  /// Held from `send` to `follow`, which keeps the flights in the driver's order.
+  [[nodiscard]] std::unique_lock<std::mutex> lockSending() { return std::unique_lock(sending_); }
+  cl_int send(Flight& flight, std::span<const Predecessor> predecessors, const Enqueue& enqueue);
+  void follow(Flight flight);
+
+ private:
+  // These two need `mutex_`.
+  std::deque<Flight>::iterator firstWithKnownEnd();
+  Flight* lastFlight() { return flights_.empty() ? nullptr : &flights_.back(); }
+
+  /// For a visible command. Null once it has finished.
+  Shared<cl_event> eventOf(const Command& command);
+  Shared<cl_event> firstEvent();
+  void markEnd();
+  void finishAll();
+  void waitFor(const Shared<cl_event>& event);
+  std::vector<Flight> takeLanded();
+  std::optional<Command::Times> timesOf(const Flight& flight) const;
+  void monitor();
+
+  std::shared_ptr<Session> session_;
+  const vendor::OpenCl& cl_;
+  Shared<cl_command_queue> queue_;
+  std::mutex sending_;
+  bool needsFlush_ = false;  ///< Under the session's lock.
+  std::atomic<bool> isPolling_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable hurried_;
+  std::deque<Flight> flights_;
+  std::unordered_map<const Command*, Flight*> visible_;
+  bool isHurried_ = false;
+  bool isMonitored_ = false;
+  bool wasUsed_ = false;
+};
+
+}  // namespace clarify::bridge

@@ -1,0 +1,216 @@
+#include "devices/bridge/programs.hpp"
+
+#include "devices/vendor/signatures.hpp"
+#include "support/file.hpp"
+
+namespace clarify::bridge {
+namespace {
+
+/// Drivers split options in different ways, so macros go into the source, where nothing needs quoting.
+std::string sourceWithMacros(const SourceUnit& unit, const std::string& prelude) {
+  std::string text = prelude;
+  for (const std::string& option : unit.options) {
+    const size_t equals = option.find('=');
+    if (option.starts_with("-U")) text += format("#undef {}\n", option.substr(2));
+    if (!option.starts_with("-D")) continue;
+    std::string value = equals == std::string::npos ? "1" : option.substr(equals + 1);
+    std::ranges::replace(value, '\n', ' ');
+    text += format("#define {} {}\n", option.substr(2, equals - 2), value);
+  }
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  if (!text.empty()) text += "#line 1\n";
+  return text.append(unit.source, unit.source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+}
+
+/// The options that only Clang knows, such as -O2 and -Wall, stay behind.
+std::string optionsOf(const SourceUnit& unit, const std::string& extra) {
+  std::vector<std::string> words = unit.vendorOptions;
+  for (const std::string& option : unit.options) {
+    if (option.starts_with("-cl-") || option == "-w" || option == "-Werror") words.push_back(option);
+    if (option.starts_with("-I"))
+      words.push_back(option.find(' ') == std::string::npos ? option : format("-I\"{}\"", option.substr(2)));
+  }
+  if (!extra.empty()) {
+    std::erase_if(words, [&](const std::string& word) { return word.starts_with(extra.substr(0, extra.find('='))); });
+    words.push_back(extra);
+  }
+  return join(words, " ");
+}
+
+/// A binary brings the files that it included. They stand in for those that are gone or changed.
+FileContents headersOf(const SourceUnit& unit) {
+  FileContents headers = unit.embeddedHeaders;
+  const auto isOnDisk = [](const auto& file) { return readFile(file.first) == file.second; };
+  if (std::ranges::all_of(unit.includedFiles, isOnDisk)) return headers;
+  std::vector<std::string> folders;
+  for (const std::string& option : unit.options) {
+    if (option.starts_with("-I")) folders.push_back(option.substr(2));
+  }
+  folders.emplace_back(".");
+  for (const std::string& folder : folders) {
+    for (const auto& [path, contents] : unit.includedFiles) {
+      const std::string name = std::filesystem::path(path).lexically_normal().lexically_relative(
+          std::filesystem::path(folder).lexically_normal());
+      if (!name.empty() && !name.starts_with("..")) headers.emplace(name, contents);
+    }
+  }
+  return headers;
+}
+
+class Builder {
+ public:
+  Builder(Session& session, const Amendment& amendment)
+      : session_(session), cl_(session.cl()), device_(session.device()), amendment_(amendment) {}
+
+  DriverBuild run(ModuleKind output, std::span<const SourceUnit> units) {
+    const bool isWhole = output == ModuleKind::Executable && units.size() == 1 && headersOf(units.front()).empty();
+    std::vector<Shared<cl_program>> parts;
+    for (const SourceUnit& unit : units) {
+      parts.push_back(isWhole ? build(unit) : compile(unit));
+      if (!parts.back()) return {nullptr, log_};
+    }
+    Shared<cl_program> program = isWhole || output != ModuleKind::Executable ? parts.front() : link(parts);
+    return {std::move(program), log_};
+  }
+
+ private:
+  Shared<cl_program> fromSource(const std::string& source) {
+    const char* text = source.empty() ? "\n" : source.c_str();
+    return session_.create("clCreateProgramWithSource", cl_.clCreateProgramWithSource, cl_.clReleaseProgram,
+                           session_.context(), 1, &text, nullptr);
+  }
+
+  Shared<cl_program> build(const SourceUnit& unit) {
+    const Shared<cl_program> program = fromSource(sourceWithMacros(unit, amendment_.prelude));
+    const std::string options = optionsOf(unit, amendment_.option);
+    return outcome("clBuildProgram", program,
+                   cl_.clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr));
+  }
+
+  Shared<cl_program> compile(const SourceUnit& unit) {
+    const Shared<cl_program> program = fromSource(sourceWithMacros(unit, amendment_.prelude));
+    const FileContents headers = headersOf(unit);
+    std::vector<Shared<cl_program>> owned;
+    std::vector<cl_program> handles;
+    std::vector<const char*> names;
+    for (const auto& [name, contents] : headers) {
+      handles.push_back(owned.emplace_back(fromSource(contents)).get());
+      names.push_back(name.c_str());
+    }
+    const std::string options = optionsOf(unit, amendment_.option);
+    return outcome("clCompileProgram", program,
+                   cl_.clCompileProgram(program.get(), 1, &device_, options.c_str(), handles.size(),
+                                        handles.empty() ? nullptr : handles.data(),
+                                        names.empty() ? nullptr : names.data(), nullptr, nullptr));
+  }
+
+  Shared<cl_program> link(const std::vector<Shared<cl_program>>& parts) {
+    std::vector<cl_program> handles(parts.size());
+    std::ranges::transform(parts, handles.begin(), &Shared<cl_program>::get);
+    cl_int code = CL_SUCCESS;
+    cl_program program =
+        cl_.clLinkProgram(session_.context(), 1, &device_, "", handles.size(), handles.data(), nullptr, nullptr, &code);
+    return outcome("clLinkProgram", session_.own(program, cl_.clReleaseProgram), code);
+  }
+
+  Shared<cl_program> outcome(std::string_view call, Shared<cl_program> program, cl_int code) {
+    const std::string log =
+        program ? vendor::askText(cl_.clGetProgramBuildInfo, program.get(), device_, CL_PROGRAM_BUILD_LOG) : "";
+    const bool saysNothing = log.find_first_not_of(" \n") == std::string::npos;
+    if (!saysNothing) log_ += log;
+    if (code == CL_SUCCESS) return program;
+    if (saysNothing) log_ += format("error: {}\n", session_.failure(call, code).what());
+    return nullptr;
+  }
+
+  Session& session_;
+  const vendor::OpenCl& cl_;
+  cl_device_id device_;
+  const Amendment& amendment_;
+  std::string log_;
+};
+
+/// With these macros the driver's compiler may see other code than Clarify's does.
+bool mayDependOnCompiler(const SourceUnit& unit) {
+  const auto mentionsOne = [](std::string_view text) {
+    constexpr std::array kStarts = {"__NV",    "__CUDA",  "__GPU__",   "__CPU__",  "__AMD",
+                                    "__SPIR",  "__clang", "__x86_64",  "POCL_",    "cl_nv_",
+                                    "cl_amd_", "cl_arm_", "cl_intel_", "cl_qcom_", "subgroup"};
+    return std::ranges::any_of(kStarts, [&](const char* start) { return text.find(start) != std::string_view::npos; });
+  };
+  const auto inFile = [&](const auto& file) { return mentionsOne(file.second); };
+  return mentionsOne(unit.source) || std::ranges::any_of(unit.includedFiles, inFile) ||
+         std::ranges::any_of(unit.embeddedHeaders, inFile);
+}
+
+void assumeTheWorst(KernelInfo& kernel) {
+  kernel.observesGroups = kernel.cooperates = true;
+  for (Parameter& parameter : kernel.parameters)
+    parameter.mayBeWritten =
+        parameter.kind != ParameterKind::ConstantPointer && parameter.access != ImageAccess::ReadOnly;
+}
+
+/// False unless the program has just these kernels.
+bool confirm(std::vector<KernelInfo>& kernels, Session& session, cl_program program) {
+  const vendor::OpenCl& cl = session.cl();
+  const auto held = session.lock();
+  if (vendor::ask<size_t>(cl.clGetProgramInfo, program, CL_PROGRAM_NUM_KERNELS) != kernels.size()) return false;
+  return std::ranges::all_of(kernels, [&](KernelInfo& info) {
+    const vendor::Owned<cl_kernel> kernel(cl.clCreateKernel(program, info.name.c_str(), nullptr), cl.clReleaseKernel);
+    if (!kernel || vendor::ask<cl_uint>(cl.clGetKernelInfo, kernel.get(), CL_KERNEL_NUM_ARGS) != info.parameters.size())
+      return false;
+    // The driver's compiler may have removed local variables that nothing reads.
+    const auto bytes =
+        vendor::ask<cl_ulong>(cl.clGetKernelWorkGroupInfo, kernel.get(), session.device(), CL_KERNEL_LOCAL_MEM_SIZE);
+    if (bytes != 0 && bytes < rules::localMemoryUse(info, {})) info.localVariables = {{"", bytes}};
+    return true;
+  });
+}
+
+}  // namespace
+
+DriverBuild buildInDriver(Session& session, ModuleKind output, std::span<const SourceUnit> units,
+                          const Amendment& amendment) {
+  return Builder(session, amendment).run(output, units);
+}
+
+void adoptKernels(Module& module, Session& session, cl_program program) {
+  if (module.bitcode.empty() || !confirm(module.kernels, session, program)) {
+    module.bitcode.clear();
+    module.kernels.clear();
+    for (vendor::BuiltKernel& kernel : vendor::describeKernels(session.cl(), program, session.device())) {
+      if (std::ranges::count(kernel.info.parameters, ParameterKind::Unknown, &Parameter::kind) != 0)
+        throw std::runtime_error(format(
+            "Clarify's compiler does not accept '{}', and its driver does not tell its parameters", kernel.info.name));
+      module.kernels.push_back(std::move(kernel.info));
+    }
+  }
+  if (module.bitcode.empty() || std::ranges::any_of(module.units, mayDependOnCompiler))
+    std::ranges::for_each(module.kernels, assumeTheWorst);
+}
+
+std::string preludeForGroupsOf(const Size3& size) {
+  std::string text = format("#define CLARIFY_SIZE(d) (size_t)(d == 0 ? {} : d == 1 ? {} : d == 2 ? {} : 1)\n", size[0],
+                            size[1], size[2]);
+  text += R"(#define CLARIFY_PLACE(d) (get_global_id(d) - get_global_offset(d))
+#define CLARIFY_QUERY static inline __attribute__((unused)) size_t
+CLARIFY_QUERY clarify_local_id(uint d) { return CLARIFY_PLACE(d) % CLARIFY_SIZE(d); }
+CLARIFY_QUERY clarify_group_id(uint d) { return CLARIFY_PLACE(d) / CLARIFY_SIZE(d); }
+CLARIFY_QUERY clarify_num_groups(uint d) { return (get_global_size(d) - 1) / CLARIFY_SIZE(d) + 1; }
+CLARIFY_QUERY clarify_enqueued_local_size(uint d) { return CLARIFY_SIZE(d); }
+CLARIFY_QUERY clarify_local_size(uint d) {
+  size_t rest = get_global_size(d) - clarify_group_id(d) * CLARIFY_SIZE(d);
+  return rest < CLARIFY_SIZE(d) ? rest : CLARIFY_SIZE(d);
+}
+CLARIFY_QUERY clarify_local_linear_id(void) {
+  return (clarify_local_id(2) * clarify_local_size(1) + clarify_local_id(1)) * clarify_local_size(0) + clarify_local_id(0);
+}
+#define reqd_work_group_size(x, y, z)
+)";
+  for (const char* query :
+       {"local_id", "group_id", "num_groups", "enqueued_local_size", "local_size", "local_linear_id"})
+    text += format("#undef get_{0}\n#define get_{0} clarify_{0}\n", query);
+  return text;
+}
+
+}  // namespace clarify::bridge

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "checker/byte_set.hpp"
+
+namespace clarify {
+
+using checker::Range;
+using checker::Ranges;
+
+/// A memory object as another driver holds it.
+class Replica {
+ public:
+  Replica() = default;
+  Replica(const Replica&) = delete;
+  Replica& operator=(const Replica&) = delete;
+  virtual ~Replica() = default;
+
+  /// These copy from and to the object's bytes in the host's memory, and return when they are done.
+  virtual void upload(Range range) = 0;
+  virtual void download(Range range) = 0;
+
+ private:
+  friend class Residency;
+
+  const void* owner_ = nullptr;
+  uint64_t bit_ = 0;
+  std::unique_ptr<Replica> next_;
+};
+
+/// The replicas of one memory object, and which of them have its current bytes. A null replica stands for the host.
+class Residency {
+ public:
+  /// Bytes that nothing has written are current everywhere, so they never move.
+  Residency(size_t size, bool hasContents) : holders_{{0, hasContents ? kHost : kEveryone}, {size, 0}} {}
+
+  /// The one that `owner` has, or null. This takes no lock.
+  Replica* find(const void* owner) const;
+  /// Keeps the first of two that threads made at once.
+  Replica& add(const void* owner, std::unique_ptr<Replica> replica);
+
+  bool isCurrent(const Ranges& ranges, const Replica* place) const;
+  /// Brings the bytes that the place lacks.
+  void fetch(const Ranges& ranges, Replica* place);
+  void noteWrite(const Ranges& ranges, const Replica* place);
+
+  static constexpr size_t kMostReplicas = 63;
+
+ private:
+  /// A bit for the host, and then one for each replica.
+  using Places = uint64_t;
+  using Runs = std::map<size_t, Places>;
+  static constexpr Places kHost = 1;
+  static constexpr Places kEveryone = ~Places{0};
+
+  static Places bitOf(const Replica* place) { return place ? place->bit_ : kHost; }
+  Replica& oneOf(Places places) const;
+  /// Whether the test holds for the places of each byte.
+  template <class Test>
+  bool holdsFor(Range range, Test test) const;
+  Runs::iterator splitAt(size_t offset);
+  template <class Change>
+  void update(Range range, Change change);
+
+  mutable std::mutex mutex_;
+  std::unique_ptr<Replica> replicas_;  ///< A list, which only grows at its front.
+  std::atomic<Replica*> first_ = nullptr;
+  /// Each run of bytes lasts until the next. The last entry only marks the end.
+  Runs holders_;
+};
+
+}  // namespace clarify

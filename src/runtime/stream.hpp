@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+namespace clarify {
+
+class Command;
+struct Order;
+
+/// The queue of another driver that stands behind one of ours.
+class Stream {
+ public:
+  Stream() = default;
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream() = default;
+
+  /// A dependency that a stream of the same device has taken, and that may not have finished.
+  struct Predecessor {
+    std::shared_ptr<Command> command;
+    bool sharesFailure;
+  };
+
+  /// Gives the command to the driver, and finishes it later. False if the host must run it. Throws a Refusal.
+  virtual bool take(const std::shared_ptr<Command>& command, const Order* order,
+                    std::span<const Predecessor> predecessors) = 0;
+
+  virtual void flush() = 0;
+  /// Finishes the commands that the driver is done with.
+  virtual void poll() = 0;
+  /// Waits for a command that it has taken, on this thread.
+  virtual void await(const Command& command) = 0;
+  /// Someone wants to learn of a completion at once, and will not ask.
+  virtual void hurry() = 0;
+};
+
+}  // namespace clarify

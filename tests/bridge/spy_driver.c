@@ -1,0 +1,104 @@
+// A driver that stands in front of PoCL as a GPU, tells of the data that moves, and misbehaves as SPY_MODE says:
+//   registers  is NVIDIA's, and refuses groups over 256 unless the program was built with a limit on registers
+//   strict     refuses groups over 16, and reports that limit for each kernel
+//   broken     ends each command with an error
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_icd.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static cl_icd_dispatch real, table;
+static cl_platform_id realPlatform;
+static const cl_icd_dispatch* platform = &table;
+static int hasRegisterLimit;
+
+static int isMode(const char* mode) { return getenv("SPY_MODE") && strcmp(getenv("SPY_MODE"), mode) == 0; }
+
+static cl_int getPlatformInfo(cl_platform_id ours, cl_uint query, size_t capacity, void* value, size_t* size) {
+  return real.clGetPlatformInfo(realPlatform, query, capacity, value, size);
+}
+
+static cl_int getDeviceIds(cl_platform_id ours, cl_device_type type, cl_uint capacity, cl_device_id* ids,
+                           cl_uint* count) {
+  return real.clGetDeviceIDs(realPlatform, CL_DEVICE_TYPE_ALL, capacity, ids, count);
+}
+
+static cl_int getDeviceInfo(cl_device_id device, cl_uint query, size_t capacity, void* value, size_t* size) {
+  const cl_int code = real.clGetDeviceInfo(device, query, capacity, value, size);
+  if (value && query == CL_DEVICE_TYPE) *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
+  if (value && query == CL_DEVICE_MAX_WORK_GROUP_SIZE) *(size_t*)value = 1024;
+  if (value && query == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong*)value = 49152;
+  if (value && query == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE) *(cl_ulong*)value = 65536;
+  if (value && query == CL_DEVICE_VENDOR_ID && isMode("registers")) *(cl_uint*)value = 0x10de;
+  return code;
+}
+
+static cl_context createContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
+                                void (*notify)(const char*, const void*, size_t, void*), void* data, cl_int* code) {
+  return real.clCreateContext(NULL, count, devices, notify, data, code);
+}
+
+static cl_int buildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                           void (*notify)(cl_program, void*), void* data) {
+  hasRegisterLimit = strstr(options, "-cl-nv-maxrregcount=64") != NULL;
+  return real.clBuildProgram(program, count, devices, hasRegisterLimit ? "" : options, notify, data);
+}
+
+static cl_int getGroupInfo(cl_kernel kernel, cl_device_id device, cl_uint query, size_t capacity, void* value,
+                           size_t* size) {
+  const cl_int code = real.clGetKernelWorkGroupInfo(kernel, device, query, capacity, value, size);
+  if (value && query == CL_KERNEL_WORK_GROUP_SIZE) *(size_t*)value = isMode("strict") ? 16 : 256;
+  return code;
+}
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
+                     const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
+  size_t items = 1;
+  for (cl_uint d = 0; local && d < dimensions; ++d) items *= local[d];
+  if (isMode("registers") && items > 256 && !hasRegisterLimit) return CL_OUT_OF_RESOURCES;
+  if (isMode("strict") && items > 16) return CL_INVALID_WORK_GROUP_SIZE;
+  dprintf(1, "spy: launch after %u events\n", count);
+  return real.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, count, list, event);
+}
+
+static cl_int getEventInfo(cl_event event, cl_uint query, size_t capacity, void* value, size_t* size) {
+  const cl_int code = real.clGetEventInfo(event, query, capacity, value, size);
+  if (isMode("broken") && *(cl_int*)value == CL_COMPLETE) *(cl_int*)value = CL_OUT_OF_RESOURCES;
+  return code;
+}
+
+static cl_int readBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size, void* to,
+                         cl_uint count, const cl_event* list, cl_event* event) {
+  dprintf(1, "spy: read %zu at %zu\n", size, offset);
+  return real.clEnqueueReadBuffer(queue, buffer, blocks, offset, size, to, count, list, event);
+}
+
+static cl_int writeBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
+                          const void* from, cl_uint count, const cl_event* list, cl_event* event) {
+  dprintf(1, "spy: write %zu at %zu\n", size, offset);
+  return real.clEnqueueWriteBuffer(queue, buffer, blocks, offset, size, from, count, list, event);
+}
+
+static cl_int getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  void* (*findFunction)(const char*) = dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress");
+  ((cl_int(*)(cl_uint, cl_platform_id*, cl_uint*))findFunction("clIcdGetPlatformIDsKHR"))(1, &realPlatform, NULL);
+  table = real = **(const cl_icd_dispatch**)realPlatform;
+  table.clGetPlatformInfo = getPlatformInfo;
+  table.clGetDeviceIDs = getDeviceIds;
+  table.clGetDeviceInfo = getDeviceInfo;
+  table.clCreateContext = createContext;
+  table.clBuildProgram = buildProgram;
+  table.clGetKernelWorkGroupInfo = getGroupInfo;
+  table.clEnqueueNDRangeKernel = launch;
+  table.clGetEventInfo = getEventInfo;
+  table.clEnqueueReadBuffer = readBuffer;
+  table.clEnqueueWriteBuffer = writeBuffer;
+  if (platforms) *platforms = (cl_platform_id)&platform;
+  if (count) *count = 1;
+  return CL_SUCCESS;
+}
+
+void* clGetExtensionFunctionAddress(const char* name) { return getPlatformIds; }
