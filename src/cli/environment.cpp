@@ -78,6 +78,7 @@ void selectReports(const ReportOptions& options) {
 
 void selectClarify(const DeviceOptions& devices) {
   selectDrivers(devices);
+  if (devices.printsRemarks) set("CLARIFY_REMARKS", "1");
   if (devices.repairs) set("CLARIFY_REPAIR", "1");
   Words names = devices.profiles.empty() ? split(variable("CLARIFY_AS"), ',') : devices.profiles;
   for (std::string& name : names) {
@@ -97,7 +98,7 @@ void selectClarify(const DeviceOptions& devices) {
   set("OPENCV_OPENCL_DEVICE", "Clarify:ALL:");
   if (variable("OPENCV_OPENCL_RUNTIME") == "disabled") unsetenv("OPENCV_OPENCL_RUNTIME");
   // A choice among the machine's usual platforms means nothing now, and without one PyOpenCL would ask.
-  set("PYOPENCL_CTX", "0:0");
+  set("PYOPENCL_CTX", names.size() > 1 ? "0:0" : "0");
   unsetenv("PYOPENCL_TEST");
 }
 

@@ -19,6 +19,7 @@ struct DeviceOptions {
   bool usesGpus = false;
   Words drivers;
   bool repairs = false;
+  bool printsRemarks = false;
 };
 
 /// A file of this installation's library folder.

@@ -93,6 +93,7 @@ class CommandLine {
         });
     addProfiles(run, devices_.profiles, "Imitate these devices");
     addDrivers(run);
+    run.add_flag("--remarks", devices_.printsRemarks, "Print how each kernel is vectorised, by source line");
     run.add_flag("--repair", devices_.repairs,
                  "Run launches that a device refuses for their group size, registers or local memory");
   }

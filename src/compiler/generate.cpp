@@ -16,6 +16,7 @@
 #include "compiler/passes/register_estimate.hpp"
 #include "compiler/passes/shared_memory.hpp"
 #include "compiler/vectorizer/lane_count.hpp"
+#include "compiler/vectorizer/remarks.hpp"
 #include "compiler/vectorizer/vectorize.hpp"
 #include "support/file.hpp"
 
@@ -28,12 +29,16 @@ class CodeGenerator {
       : request_(request),
         target_(Target::named(request.cpu)),
         program_(readBitcode(request.bitcode, context_, /*lazy=*/true)),
-        optimizer_(target_) {}
+        optimizer_(target_),
+        layout_{.dimension = chooseLaneDimension(request.variant),
+                .groupSize = request.variant.groupSize,
+                .largeRange = request.variant.largeRange} {}
 
   CodeReply run() {
     if (request_.variant.kind == CodeKind::Debuggable) return generateDebuggable();
     llvm::Function* function = prepareItem();
     if (request_.onlyEstimates) return {.gpuRegisters = estimateRegisters(*function)};
+    if (request_.onlyRemarks) return {.remarks = remarksFor(*function)};
     reply_.localBytes = bindSharedMemory(*function, request_.variant);
     function = widen(function);
     reply_.workBound = boundOnWork(*function);
@@ -77,38 +82,57 @@ class CodeGenerator {
   llvm::Function* prepareItem() {
     llvm::Function& item = createItem();
     if (request_.variant.kind == CodeKind::Checked) reply_.checks = addChecks(item, request_.kernel);
-    llvm::StripDebugInfo(*program_);
+    request_.onlyRemarks ? llvm::stripNonLineTableDebugInfo(*program_) : llvm::StripDebugInfo(*program_);
     for (llvm::Function* function : reachableFunctions(item)) {
       if (function->isDeclaration() || function->getName().starts_with("library.")) continue;
       guardIntegerDivisions(*function);
       optimizer_.tidy(*function);
     }
     inlineEverything(item);
-    layout_.dimension = chooseLaneDimension(request_.variant);
     bindWorkItemQueries(item, request_.variant);
     optimizer_.optimizeItem(item);
     dump("item");
     return &item;
   }
 
+  llvm::Function* scalarizedCopyOf(llvm::Function& item) {
+    llvm::ValueToValueMapTy copies;
+    llvm::Function* scalarized = llvm::CloneFunction(&item, copies);
+    prepareForWidening(*scalarized, optimizer_);
+    return scalarized;
+  }
+
+  bool mayWiden() const { return request_.lanes != 1 && layout_.groupSize[layout_.dimension] != 1; }
+
+  LaneChoice chooseLanes(llvm::Function& item, llvm::Function& scalarized) const {
+    LaneChoice choice =
+        request_.lanes ? LaneChoice{request_.lanes} : chooseLaneCount(item, scalarized, layout_, target_);
+    choice.lanes = std::min(choice.lanes, mostLanes(request_.variant, usesSubGroups(item)));
+    return choice;
+  }
+
+  std::string remarksFor(llvm::Function& item) {
+    bindSharedMemory(item, request_.variant);
+    llvm::Function& scalarized = *scalarizedCopyOf(item);
+    const LaneChoice choice = mayWiden() ? chooseLanes(item, scalarized) : LaneChoice();
+    layout_.lanes = choice.lanes;
+    return remarksOn(request_.kernel.name, scalarized, layout_, choice.obstacle, target_);
+  }
+
   /// Gives the function for one vector of work-items. At width 1 that is the item function, vector types intact.
   llvm::Function* widen(llvm::Function* item) {
-    layout_.groupSize = request_.variant.groupSize;
-    layout_.largeRange = request_.variant.largeRange;
-    if (request_.lanes != 1 && layout_.groupSize[layout_.dimension] != 1) {
-      llvm::ValueToValueMapTy copies;
-      llvm::Function* scalarized = llvm::CloneFunction(item, copies);
-      prepareForWidening(*scalarized, optimizer_);
-      layout_.lanes = request_.lanes ? request_.lanes : chooseLaneCount(*item, *scalarized, layout_, target_);
-      layout_.lanes = std::min(layout_.lanes, mostLanes(request_.variant, usesSubGroups(*item)));
+    if (mayWiden()) {
+      llvm::Function* scalarized = scalarizedCopyOf(*item);
+      layout_.lanes = chooseLanes(*item, *scalarized).lanes;
       if (layout_.lanes > 1) std::swap(item, scalarized);
       scalarized->eraseFromParent();
     }
     placePrivateMemory(*item, layout_.lanes, frame_);
     if (layout_.lanes == 1) return item;
+    optimizer_.addPrefetches(*item);
     optimizer_.canonicalizeControlFlow(*item);
     dump("scalarized");
-    llvm::Function& wide = vectorize(*item, layout_, target_);
+    llvm::Function& wide = vectorize(*item, layout_, target_, optimizer_);
     optimizer_.cleanWideCode(wide);
     dump("wide");
     return &wide;

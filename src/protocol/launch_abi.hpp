@@ -28,6 +28,9 @@ inline constexpr uint64_t kBlockAlignment = 128;
 /// The alignment of local memory, of the first frame and of the block of program-scope variables.
 inline constexpr uint64_t kFrameAlignment = 4096;
 
+/// This many bytes before and after a group's local memory can be read, so a vector load there needs no mask.
+inline constexpr uint64_t kLocalMargin = 8192;
+
 /// The kernel that the compiler adds to give program-scope variables their first values.
 inline constexpr std::string_view kInitializerKernel = "clarify.initialize";
 

@@ -37,9 +37,9 @@ CLARIFY_RECORD(CheckSite, kind, file, line, column, bytes, elements, alignment, 
 CLARIFY_RECORD(CheckedVariable, name, space, size)
 CLARIFY_RECORD(CheckTables, sites, variables, isRead, isWritten, followsUnknownPointers, usesSubGroups,
                synchronizesWithAtomics)
-CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, onlyEstimates)
+CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, onlyEstimates, onlyRemarks)
 CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, localBytes, frameBytes, framesPersist, workBound,
-               gpuRegisters, checks)
+               gpuRegisters, remarks, checks)
 
 template <class Message>
 std::string encode(const Message& message) {

@@ -53,6 +53,7 @@ struct CodeRequest {
   std::string cpu;             ///< An LLVM processor name; empty for the host.
   uint32_t lanes = 0;          ///< Work-items in a vector; 0 lets the compiler choose.
   bool onlyEstimates = false;  ///< The reply gets `gpuRegisters`, and no code.
+  bool onlyRemarks = false;    ///< The reply gets `remarks`, and no code.
 };
 
 /// A shared object with one KernelEntry, and the memory that it needs.
@@ -66,6 +67,7 @@ struct CodeReply {
   bool framesPersist = false;  ///< Each vector of a group needs its own frame, because of barriers.
   uint64_t workBound = 0;      ///< The most instructions that one vector runs; 0 if loops or calls hide it.
   uint64_t gpuRegisters = 0;
+  std::string remarks;
   CheckTables checks;
 };
 

@@ -66,6 +66,9 @@ struct KernelInfo {
   bool cooperates = true;
 };
 
+/// The build option that asks how kernels are vectorised.
+inline constexpr std::string_view kRemarksOption = "-cl-clarify-remarks";
+
 using FileContents = std::map<std::string, std::string>;
 
 /// Everything that one compilation reads.

@@ -1,5 +1,7 @@
 #include "rules/build_options.hpp"
 
+#include "protocol/module.hpp"
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -19,6 +21,7 @@ constexpr std::array kCompilerOptions = {"-cl-single-precision-constant"sv,
                                          "-cl-uniform-work-group-size"sv,
                                          "-cl-mad-enable"sv,
                                          "-cl-kernel-arg-info"sv,
+                                         kRemarksOption,
                                          "-cl-std=CL1.0"sv,
                                          "-cl-std=CL1.1"sv,
                                          "-cl-std=CL1.2"sv,

@@ -2,11 +2,16 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
 #include <new>
+#include <utility>
 
 #include "support/arithmetic.hpp"
+#include "support/immortal.hpp"
 
 namespace clarify {
 namespace {
@@ -21,6 +26,56 @@ size_t nextColour(size_t alignment) {
   return roundUp(count.fetch_add(1, std::memory_order_relaxed) % kColours * kColourStep, alignment);
 }
 
+/// Programs often make a new buffer for each result, and the system's clearing of fresh pages can take longer than the
+/// kernel. The system takes a spare's pages back when it needs them.
+class SpareBlocks {
+ public:
+  static SpareBlocks& instance() {
+    static const Immortal<SpareBlocks> spares;
+    return *spares;
+  }
+
+  void* take(size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto found = std::ranges::find(blocks_, bytes, &Block::bytes);
+    if (found != blocks_.end()) return std::exchange(*found, {}).start;
+    void* fresh = map(bytes);
+    if (fresh != MAP_FAILED) return fresh;
+    for (Block& block : blocks_) unmap(std::exchange(block, {}));
+    fresh = map(bytes);
+    if (fresh == MAP_FAILED) throw std::bad_alloc();
+    return fresh;
+  }
+
+  void give(void* start, size_t bytes) {
+    if (bytes > kLargest || madvise(start, bytes, MADV_FREE) != 0) return unmap({start, bytes});
+    const std::lock_guard lock(mutex_);
+    const auto vacant = std::ranges::find(blocks_, 0, &Block::bytes);
+    unmap(std::exchange(vacant != blocks_.end() ? *vacant : blocks_[nextToGo_++ % blocks_.size()], {start, bytes}));
+  }
+
+ private:
+  static constexpr size_t kLargest = size_t{72} << 20;
+
+  struct Block {
+    void* start;
+    size_t bytes;
+  };
+
+  static void* map(size_t bytes) {
+    void* start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start != MAP_FAILED) madvise(start, bytes, MADV_HUGEPAGE);
+    return start;
+  }
+  static void unmap(Block block) {
+    if (block.start) munmap(block.start, block.bytes);
+  }
+
+  std::mutex mutex_;
+  std::array<Block, 4> blocks_{};
+  size_t nextToGo_ = 0;
+};
+
 }  // namespace
 
 AlignedMemory::AlignedMemory(size_t size, size_t alignment) : size_(size) {
@@ -32,18 +87,16 @@ AlignedMemory::AlignedMemory(size_t size, size_t alignment) : size_(size) {
     return;
   }
   const size_t colour = nextColour(alignment);
-  const size_t mapped = saturatingAdd(size, colour + 2 * kHugePage);
-  void* block = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (block == MAP_FAILED) throw std::bad_alloc();
+  const size_t mapped = saturatingAdd(size, colour + 2 * kHugePage + 64) / kHugePage * kHugePage;
+  void* block = SpareBlocks::instance().take(mapped);
   block_ = {block, Release{mapped}};
-  madvise(block, mapped, MADV_HUGEPAGE);
   const auto address = reinterpret_cast<uintptr_t>(block);
   data_ = static_cast<std::byte*>(block) + (roundUp(address, kHugePage) - address) + colour;
 }
 
 void AlignedMemory::Release::operator()(void* block) const {
   if (mappedBytes) {
-    munmap(block, mappedBytes);
+    SpareBlocks::instance().give(block, mappedBytes);
   } else {
     std::free(block);
   }

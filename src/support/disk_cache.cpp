@@ -1,8 +1,12 @@
 #include "support/disk_cache.hpp"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <vector>
 
 #include "support/digest.hpp"
@@ -15,26 +19,62 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kExtension = ".entry";
 
+struct Entry {
+  fs::path path;
+  uintmax_t bytes;
+  std::pair<time_t, long> lastUse;
+};
+
 /// Includes what a process left behind when it died while writing one.
-std::vector<fs::directory_entry> entriesIn(const fs::path& folder) {
-  std::vector<fs::directory_entry> entries;
+std::vector<Entry> entriesIn(const fs::path& folder) {
+  std::vector<Entry> entries;
   std::error_code ignored;
   for (const fs::directory_entry& file : fs::directory_iterator(folder, ignored)) {
-    if (file.path().filename().native().find(kExtension) == kDigestLength) entries.push_back(file);
+    struct stat status{};
+    if (file.path().filename().native().find(kExtension) == kDigestLength && lstat(file.path().c_str(), &status) == 0)
+      entries.push_back(
+          {file, static_cast<uintmax_t>(status.st_size), {status.st_atim.tv_sec, status.st_atim.tv_nsec}});
   }
   return entries;
+}
+
+bool isOnlyOurs(const struct stat& status) {
+  return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/// The file itself is asked, since its folder may once have been open to others, or be swapped for another.
+std::optional<std::string> readPrivateFile(const fs::path& path) {
+  const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  struct stat status{};
+  if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || !isOnlyOurs(status)) return std::nullopt;
+  // Mounts differ on whether reading counts as a use. The other time stays, since profilers go by it.
+  const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}};
+  futimens(file.get(), times.data());
+  return readAll(file.get());
+}
+
+/// Whether no other user can put something else at this path.
+bool hasSafeAncestors(const fs::path& folder) {
+  std::error_code error;
+  for (fs::path above = fs::canonical(folder, error); !error; above = above.parent_path()) {
+    struct stat status{};
+    if (stat(above.c_str(), &status) != 0 || (status.st_uid != 0 && status.st_uid != geteuid())) return false;
+    if ((status.st_mode & (S_IWGRP | S_IWOTH)) && !(status.st_mode & S_ISVTX)) return false;
+    if (above == above.root_path()) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
 bool DiskCache::isPrivate() const {
   struct stat status{};
-  return ::stat(folder_.c_str(), &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+  return ::stat(folder_.c_str(), &status) == 0 && isOnlyOurs(status);
 }
 
 std::optional<std::string> DiskCache::find(const std::string& key) const {
   if (!isPrivate()) return std::nullopt;
-  auto entry = readFile(folder_ / (key + std::string(kExtension)));
+  auto entry = readPrivateFile(folder_ / (key + std::string(kExtension)));
   if (!entry || entry->size() < kDigestLength) return std::nullopt;
   const std::string checksum = entry->substr(0, kDigestLength);
   entry->erase(0, kDigestLength);
@@ -42,24 +82,50 @@ std::optional<std::string> DiskCache::find(const std::string& key) const {
 }
 
 void DiskCache::store(const std::string& key, std::string_view bytes) const {
-  if (folder_.empty()) return;
+  write(folder_ / (key + std::string(kExtension)), digest({key, bytes}).append(bytes));
+}
+
+std::optional<fs::path> DiskCache::fileWith(std::string_view bytes, std::string_view suffix) const {
+  if (!isPrivate() || !hasSafeAncestors(folder_)) return std::nullopt;
   std::error_code ignored;
-  if (fs::create_directories(folder_, ignored)) fs::permissions(folder_, fs::perms::owner_all, ignored);
-  if (isPrivate()) replaceFile(folder_ / (key + std::string(kExtension)), digest({key, bytes}).append(bytes));
+  fs::path path = fs::canonical(folder_, ignored) / digest({bytes}).append(kExtension).append(suffix);
+  if (readPrivateFile(path) == bytes || write(path, bytes)) return path;
+  return std::nullopt;
+}
+
+bool DiskCache::write(const fs::path& path, std::string_view bytes) const {
+  if (folder_.empty() || bytes.size() > limit_ / 2) return false;
+  std::error_code ignored;
+  fs::create_directories(folder_.parent_path(), ignored);
+  mkdir(folder_.c_str(), S_IRWXU);
+  if (!isPrivate()) return false;
+  // Listing the folder takes long, so a process does it at its first write and after each sixteenth of the limit.
+  static std::atomic<uintmax_t> unlisted = UINTMAX_MAX / 2;
+  if ((unlisted += bytes.size()) > limit_ / 16) {
+    unlisted = 0;
+    shrinkTo(limit_ - limit_ / 16 - bytes.size());
+  }
+  return replaceFile(path, bytes);
+}
+
+void DiskCache::shrinkTo(uintmax_t bytes) const {
+  std::vector<Entry> entries = entriesIn(folder_);
+  std::ranges::sort(entries, std::greater(), &Entry::lastUse);
+  uintmax_t total = 0;
+  std::error_code ignored;
+  for (const Entry& entry : entries) {
+    if ((total += entry.bytes) > bytes) fs::remove(entry.path, ignored);
+  }
 }
 
 DiskCache::Usage DiskCache::usage() const {
   Usage usage;
-  for (const fs::directory_entry& entry : entriesIn(folder_)) {
-    std::error_code vanished;
-    const uintmax_t bytes = entry.file_size(vanished);
-    if (!vanished) usage = {usage.entries + 1, usage.bytes + bytes};
-  }
+  for (const Entry& entry : entriesIn(folder_)) usage = {usage.entries + 1, usage.bytes + entry.bytes};
   return usage;
 }
 
 void DiskCache::clear() const {
-  for (const fs::directory_entry& entry : entriesIn(folder_)) fs::remove(entry);
+  for (const Entry& entry : entriesIn(folder_)) fs::remove(entry.path);
 }
 
 }  // namespace clarify

@@ -20,11 +20,13 @@ class SettingsReader {
  public:
   Settings read() {
     if (flag("CLARIFY_CACHE", true)) result_.cacheFolder = cacheFolder();
+    result_.cacheBytes = uintmax_t{positive("CLARIFY_CACHE_MIB", 512)} << 20;
     result_.cpu = variable("CLARIFY_CPU");
     result_.lanes = number("CLARIFY_LANES", 0, "1, 2, 4, 8, 16, 32 or 64",
                            [](unsigned value) { return std::has_single_bit(value) && value <= 64; });
-    result_.threads = number("CLARIFY_THREADS", 0, "a number from 1", [](unsigned value) { return value > 0; });
+    result_.threads = positive("CLARIFY_THREADS", 0);
     result_.dumpsCode = !variable("CLARIFY_DUMP_DIR").empty();
+    result_.printsRemarks = flag("CLARIFY_REMARKS", false);
     result_.reportFile = file("CLARIFY_REPORT");
     result_.suppressionFile = file("CLARIFY_SUPPRESS");
     result_.isQuiet = flag("CLARIFY_QUIET", false);
@@ -73,6 +75,10 @@ class SettingsReader {
       return {};
     }
     return values;
+  }
+
+  unsigned positive(const char* name, unsigned fallback) {
+    return number(name, fallback, "a number from 1", [](unsigned value) { return value > 0; });
   }
 
   bool flag(const char* name, bool fallback) {

@@ -9,10 +9,12 @@ namespace clarify {
 /// The CLARIFY_* variables, which docs/settings.md describes. They are read once.
 struct Settings {
   std::filesystem::path cacheFolder;  ///< Empty when there is no cache.
+  uintmax_t cacheBytes = 0;
   std::string cpu;
   unsigned lanes = 0;
   unsigned threads = 0;
   bool dumpsCode = false;
+  bool printsRemarks = false;
 
   std::filesystem::path reportFile;
   std::filesystem::path suppressionFile;

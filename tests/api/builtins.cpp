@@ -85,10 +85,33 @@ TEST_P(Accuracy, IsWithinTheSpecificationsBound) {
   check<double>("double", 1);
 }
 
+using Math = OpenClTest;
+
+TEST_F(Math, WholePowersAreExact) {
+  const std::string body = "int i = get_global_id(0); out[i] = pow((T)(i + 2), (T)5);";
+  for (const std::string type : {"float", "double"}) {
+    const std::vector<cl_int> powers = run("int", "typedef " + type + " T; " + body, {24});
+    for (int base = 2; base < 26; ++base) EXPECT_EQ(powers[base - 2], base * base * base * base * base) << type;
+  }
+}
+
+TEST_F(Math, VectorTypesStayRightWhenTheyAreNotSeparated) {
+  cl_mem cells = bufferOf(counting<cl_int>(4 * 64));
+  launch(kernelOf(build(R"(kernel void k(global int4* cells) {
+    int i = get_global_id(0);
+    int4 sum = 0;
+    if (i % 7 == 3) return;
+    for (int turn = 0; turn < i % 3 + 1; ++turn) sum = max(sum + cells[i] * (int4)(1, 2, 3, 4), i);
+    cells[i] = sum; })"), cells), {64}, {32});
+  const std::vector<cl_int> result = read(cells);
+  for (int cell = 0; cell < 4 * 64; ++cell)
+    ASSERT_EQ(result[cell], cell / 4 % 7 == 3 ? cell : cell * (cell % 4 + 1) * (cell / 4 % 3 + 1)) << cell;
+}
+
 INSTANTIATE_TEST_SUITE_P(Math, Accuracy,
-                         testing::Values(Function{"sin", sinl, -1e4, 1e4, 4}, Function{"cos", cosl, -10, 10, 4},
+                         testing::Values(Function{"sin", sinl, -5e4, 5e4, 4}, Function{"cos", cosl, -10, 10, 4},
                                          Function{"tan", tanl, -10, 10, 5}, Function{"exp", expl, -103, 88, 3},
-                                         Function{"exp2", exp2l, -149, 127, 3}, Function{"log", logl, 0, 4, 3},
+                                         Function{"exp2", exp2l, -149, 127, 3}, Function{"log", logl, 0, 4, 3}, Function{"log2", log2l, 0, 1e-37, 3},
                                          Function{"log1p", log1pl, -1, 3e38, 2}, Function{"sinh", sinhl, -89, 89, 4},
                                          Function{"cbrt", cbrtl, -1e6, 1e6, 2}, Function{"erfc", erfcl, -4, 9, 16},
                                          Function{"tgamma", tgammal, -36, 34, 16},

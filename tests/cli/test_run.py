@@ -1,4 +1,5 @@
 import os
+import re
 import sys
 
 SQUARES = """
@@ -42,7 +43,7 @@ def test_cache_fills_and_clears(clarify, tmp_path):
     cache = {"CLARIFY_CACHE_DIR": tmp_path / "cache"}
     for _ in range(2):
         assert clarify.python(SQUARES, **cache).stdout == "328350\n"
-        assert "entries  2\n" in clarify("cache", **cache).stdout
+        assert "entries  3\n" in clarify("cache", **cache).stdout
     assert "entries  0\n" in clarify("cache", "--clear", **cache).stdout
 
 
@@ -82,3 +83,22 @@ def test_demo_is_refused_then_right(clarify):
     done = clarify("run", "--", sys.executable, "examples/dot_product.py")
     assert done.returncode == 0 and "they agree" in done.stdout
     assert "'dot_product' must run in groups of 256, but the launch asks for 1048576" in done.stderr
+
+
+def test_remarks_name_what_forces_a_gather(clarify):
+    code = """
+        program = cl.Program(context, '''kernel void k(global float* a, global int* index) {
+            a[get_global_id(0)] =
+                sin(a[index[get_global_id(0)]]); }''')
+        print(program.build(OPTIONS).get_build_info(queue.device, cl.program_build_info.LOG))"""
+    log = clarify.python(code.replace("OPTIONS", "'-cl-clarify-remarks'")).stdout
+    assert re.search(r"'k' runs \d+ work-items at a time", log)
+    assert re.search(r":2:\d+: remark: vector store", log) and re.search(r":3:\d+: remark: gather", log)
+    assert log.strip() in clarify.python(code.replace("OPTIONS", ""), "run", "--remarks").stderr
+
+
+def test_profiler_finds_the_kernels_name_in_a_file(clarify):
+    done = clarify.python(SQUARES + """
+    files = {line.split()[-1] for line in open("/proc/self/maps") if ".entry.so" in line}
+    print([b"k.kernel" in open(name, "rb").read() for name in files])""")
+    assert done.stdout.endswith("[True]\n")

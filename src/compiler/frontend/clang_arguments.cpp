@@ -30,6 +30,7 @@ const std::set<std::string, std::less<>> kIgnoredOptions = {"-cl-denorms-are-zer
                                                             "-cl-strict-aliasing",
                                                             "-cl-no-subgroup-ifp",
                                                             "-cl-opt-disable",
+                                                            std::string(kRemarksOption),
                                                             "-g",
                                                             "-O0",
                                                             "-O1",

@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/ir_support.hpp"
+#include "compiler/passes/prefetch.hpp"
 #include "compiler/primitives.hpp"
 
 namespace clarify::compiler {
@@ -96,7 +97,8 @@ class Optimizer::Pipelines {
     builder_.registerPipelineParsingCallback([](StringRef name, FunctionPassManager& passes, auto /*inner*/) {
       if (name == "request-unrolling") passes.addPass(RequestUnrolling());
       if (name == "infer-spaces") passes.addPass(InferAddressSpacesPass(kGenericSpace));
-      return name == "request-unrolling" || name == "infer-spaces";
+      if (name == "prefetch-long-steps") passes.addPass(PrefetchLongSteps());
+      return is_contained({"request-unrolling", "infer-spaces", "prefetch-long-steps"}, name);
     });
   }
 
@@ -137,14 +139,18 @@ void Optimizer::optimizeItem(Function& item) {
 
 void Optimizer::scalarize(Function& function) { pipelines_->run(function, "scalarizer,instsimplify,early-cse,adce"); }
 
+void Optimizer::addPrefetches(Function& function) { pipelines_->run(function, "loop-simplify,prefetch-long-steps"); }
+
 void Optimizer::canonicalizeControlFlow(Function& function) {
   pipelines_->run(function, "lower-switch");
   removeUnreachableBlocks(function);
   pipelines_->run(function, "fix-irreducible,loop-simplify,lcssa");
 }
 
+void Optimizer::promoteSlots(Function& function) { pipelines_->run(function, "mem2reg,adce"); }
+
 void Optimizer::cleanWideCode(Function& function) {
-  pipelines_->run(function, "mem2reg,adce,early-cse," COMBINE ",simplifycfg");
+  pipelines_->run(function, "adce,early-cse," COMBINE ",simplifycfg");
   returnInsteadOfUnreachable(function);
 }
 

@@ -20,8 +20,10 @@ class Optimizer {
   void optimizeItem(llvm::Function& item);
   /// Splits vector arithmetic into scalars. Loads and stores stay whole.
   void scalarize(llvm::Function& function);
+  void addPrefetches(llvm::Function& function);
   /// Leaves two-way branches only, and natural loops in simplified and closed SSA form.
   void canonicalizeControlFlow(llvm::Function& function);
+  void promoteSlots(llvm::Function& function);
   void cleanWideCode(llvm::Function& function);
   void finish(llvm::Function& entry);
 

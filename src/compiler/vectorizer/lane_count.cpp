@@ -21,6 +21,7 @@ constexpr double kMathCallCost = 40;
 constexpr double kDivisionCost = 8;
 constexpr double kGatherCostPerLane = 4;
 constexpr double kLoopCostPerLane = 7;
+constexpr double kLocalUpdateCost = 4;
 /// A loop is taken to run this often, and a divergent one to keep half its lanes busy.
 constexpr double kLoopWeight = 16;
 constexpr double kDivergenceWeight = 2;
@@ -31,14 +32,16 @@ double registersFor(Type* type, unsigned copies, const Target& target) {
   return std::max(1.0, bits * copies / target.vectorBits);
 }
 
+bool isLocalUpdate(const Instruction& instruction) {
+  const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
+  return update && update->getPointerAddressSpace() == kLocalSpace;
+}
+
 double operationCost(const Instruction& instruction) {
+  if (isLocalUpdate(instruction)) return kLocalUpdateCost;
   if (isa<PHINode, FreezeInst, BitCastInst, AddrSpaceCastInst, GetElementPtrInst, AllocaInst>(instruction)) return 0;
   if (calleeName(instruction).starts_with(kSleefPrefix)) return kMathCallCost;
   return instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ? kDivisionCost : 1;
-}
-
-double weightOf(const BasicBlock& block, const LoopInfo& loops) {
-  return std::pow(kLoopWeight, std::min(loops.getLoopDepth(&block), 4U));
 }
 
 double scalarCost(Function& item, const Target& target) {
@@ -77,6 +80,7 @@ class WideCost {
     const auto* call = dyn_cast<CallInst>(&instruction);
     // The checker is called once for each work-item at any width.
     if (call && call->hasFnAttr(kCheckAttribute)) return 0;
+    if (isLocalUpdate(instruction)) return lanes_ * kLocalUpdateCost;
     if (instruction.isAtomic() || (call && !isWidenable(*call))) return lanes_ * kLoopCostPerLane;
     return operationCost(instruction) * registersFor(instruction.getType(), lanes_, target_);
   }
@@ -119,8 +123,9 @@ bool spinsOnAtomic(const LoopInfo& loops) {
 }
 
 /// A loop that carries few values from one iteration to the next waits on their latency. More lanes fill that time.
-unsigned interleaveFactor(const ShapeAnalysis& shapes, const Target& target) {
+unsigned interleaveFactor(const Function& function, const ShapeAnalysis& shapes, const Target& target) {
   constexpr size_t kLargestInterleavedLoop = 200;
+  constexpr size_t kLargestInterleavedFunction = 600;
   double carried = 0;
   for (const Loop* loop : shapes.loops().getLoopsInPreorder()) {
     double registers = 0;
@@ -129,14 +134,21 @@ unsigned interleaveFactor(const ShapeAnalysis& shapes, const Target& target) {
     for (const PHINode& phi : loop->getHeader()->phis()) {
       if (shapes.of(&phi).isVarying()) registers += registersFor(phi.getType(), target.nativeLanes(), target);
     }
-    if (loop->isInnermost() && size > kLargestInterleavedLoop) return 1;
+    // Values that already live on the stack cost no more there when there are twice as many.
+    if (loop->isInnermost() && size > kLargestInterleavedLoop)
+      return registers > 2 * target.vectorRegisters() && size <= kLargestInterleavedFunction ? 2 : 1;
     if (loop->isInnermost()) carried = std::max(carried, registers);
   }
-  if (carried == 0) return 1;
+  // Without loops, a second register of each value shares the scalar work and overlaps the chains.
+  if (carried == 0) return function.getInstructionCount() <= kLargestInterleavedFunction ? 2 : 1;
   return std::clamp(bit_floor(static_cast<unsigned>(target.vectorRegisters() / (2 * carried))), 1U, 4U);
 }
 
 }  // namespace
+
+double weightOf(const BasicBlock& block, const LoopInfo& loops) {
+  return std::pow(kLoopWeight, std::min(loops.getLoopDepth(&block), 4U));
+}
 
 unsigned mostLanes(const Variant& variant, bool usesSubGroups) {
   if (!usesSubGroups) return kMaxLanes;
@@ -149,17 +161,17 @@ unsigned chooseLaneDimension(const Variant& variant) {
   return variant.groupSize[1] != 1 ? 1 : 2;
 }
 
-unsigned chooseLaneCount(Function& item, Function& scalarized, const LaneLayout& layout, const Target& target) {
+LaneChoice chooseLaneCount(Function& item, Function& scalarized, const LaneLayout& layout, const Target& target) {
   const ShapeAnalysis shapes = analyzeLanes(scalarized, layout);
-  if (spinsOnAtomic(shapes.loops())) return 1;
+  if (spinsOnAtomic(shapes.loops())) return {1, "a loop waits on an atomic, and would never end in lockstep"};
   const unsigned size = layout.groupSize[layout.dimension];
   unsigned lanes = size ? std::min(target.nativeLanes(), bit_ceil(size)) : target.nativeLanes();
   const double usefulLanes = size ? static_cast<double>(size) / static_cast<double>(divideCeil(size, lanes)) : lanes;
   if (WideCost(shapes, lanes, target).of(shapes.schedule().function()) >= usefulLanes * scalarCost(item, target))
-    return 1;
-  const unsigned widest = std::min(kMaxLanes, lanes * interleaveFactor(shapes, target));
+    return {1, "the gathers, scatters and masks below would cost more than vectors gain"};
+  const unsigned widest = std::min(kMaxLanes, lanes * interleaveFactor(scalarized, shapes, target));
   while (lanes < widest && size != 0 && size % (2 * lanes) == 0) lanes *= 2;
-  return lanes;
+  return {lanes};
 }
 
 }  // namespace clarify::compiler

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/target.hpp"
+#include "compiler/vectorizer/repacking.hpp"
 #include "compiler/vectorizer/shapes.hpp"
 
 namespace clarify::compiler {
@@ -21,6 +22,7 @@ class Lanes {
   const unsigned count;
   /// The active lanes. Code only runs while there is at least one.
   llvm::Value* mask = nullptr;
+  Transpositions transpositions;
 
   void setBase(const llvm::Value* original, llvm::Value* base) { bases_[original] = base; }
   void setParts(const llvm::Value* original, Values parts) { parts_[original] = std::move(parts); }

@@ -1,5 +1,8 @@
 #include "compiler/vectorizer/memory.hpp"
 
+#include "compiler/primitives.hpp"
+#include "protocol/launch_abi.hpp"
+
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/VectorUtils.h>
 
@@ -43,7 +46,7 @@ class AccessWidener {
     if (!stride || !isDenseAccess(type_, *stride, store_ != nullptr, lanes_.target)) return scattered(/*isRare=*/false);
     const auto [base, holds] = guesser.emit(lanes_, address_);
     Value* usable = holds;
-    const bool needsAllLanes = *stride != 0 && !lanes_.allActive() && !hasMaskedAccess(bytes_, lanes_.target);
+    const bool needsAllLanes = *stride != 0 && !ignoresMask() && !hasMaskedAccess(bytes_, lanes_.target);
     if (needsAllLanes) usable = builder_.CreateAnd(holds, lanes_.holdsForAll(lanes_.mask));
     Value* start = base;
     return emitChoice(
@@ -53,6 +56,10 @@ class AccessWidener {
 
  private:
   Align alignment() const { return std::min(getLoadStoreAlignment(&access_), Align(bytes_)); }
+  /// Local memory has a margin, so what the inactive lanes would load is there.
+  bool ignoresMask() const {
+    return lanes_.allActive() || (!store_ && address_->getType()->getPointerAddressSpace() == kLocalSpace);
+  }
   Values storedParts() { return lanes_.parts(store_->getValueOperand()); }
 
   /// All lanes have one address. Of several stores, the last lane's stays, as it would at width 1.
@@ -72,10 +79,11 @@ class AccessWidener {
     const auto place = [&](int lane, int part) { return static_cast<int>(lane * step + part - lowest); };
     const int span = static_cast<int>(std::abs(step)) * (count - 1) + elements_;
     const bool hasGaps = std::abs(step) > elements_;
-    allActive |= lanes_.allActive();
-    // A load may read the gaps, which lie inside the object, but not past the last lane.
-    const bool masked = !allActive || (hasGaps && (store_ || hasMaskedAccess(bytes_, lanes_.target)));
+    allActive |= ignoresMask();
+    if (!store_ && allActive && hasGaps) return loadWithGaps(base, lowest, span, place);
+    const bool masked = !allActive || hasGaps;
     const int length = masked ? static_cast<int>(PowerOf2Ceil(span)) : span;
+    const bool isPlainTransposition = elements_ > 1 && step == elements_ && length == span;
 
     SmallVector<int> laneAt(length, count);
     SmallVector<int> sourceAt(length, PoisonMaskElem);
@@ -87,15 +95,37 @@ class AccessWidener {
     }
     Value* start = builder_.CreateGEP(element_, base, builder_.getInt64(lowest));
     if (store_) {
-      storeDense(builder_.CreateShuffleVector(concatenate(storedParts()), sourceAt), start,
-                 masked ? maskFor(laneAt) : nullptr, hasGaps);
+      const Values parts = storedParts();
+      Value* block = builder_.CreateShuffleVector(concatenate(parts), sourceAt);
+      if (isPlainTransposition) lanes_.transpositions.beforeStores.push_back({block, {parts.begin(), parts.end()}});
+      storeDense(block, start, masked ? maskFor(laneAt) : nullptr, hasGaps);
       return {};
     }
     Type* blockType = FixedVectorType::get(element_, length);
-    Value* block = masked
-                       ? static_cast<Value*>(builder_.CreateMaskedLoad(blockType, start, alignment(), maskFor(laneAt)))
-                       : builder_.CreateAlignedLoad(blockType, start, alignment());
-    return separate(block, place);
+    const auto whole = [&] { return Values{builder_.CreateAlignedLoad(blockType, start, alignment())}; };
+    const auto partial = [&] {
+      return Values{builder_.CreateMaskedLoad(blockType, start, alignment(), maskFor(laneAt))};
+    };
+    // Spreading a mask over the elements costs more than testing it.
+    Value* useWhole = masked && isPlainTransposition ? lanes_.holdsForAll(lanes_.mask) : builder_.getInt1(!masked);
+    Value* block = emitChoice(builder_, useWhole, whole, partial).front();
+    Values parts = separate(block, place);
+    if (isPlainTransposition) lanes_.transpositions.afterLoads.push_back({block, {parts.begin(), parts.end()}});
+    return parts;
+  }
+
+  /// A load may read the gaps, which lie inside the object, but not past the last lane. Two halves that overlap do
+  /// that in whole registers.
+  Values loadWithGaps(Value* base, int lowest, int span, function_ref<int(int lane, int part)> place) {
+    const int half = static_cast<int>(PowerOf2Ceil(span) / 2);
+    const auto loadAt = [&](int offset) -> Value* {
+      return builder_.CreateAlignedLoad(FixedVectorType::get(element_, half),
+                                        builder_.CreateGEP(element_, base, builder_.getInt64(lowest + offset)),
+                                        alignment());
+    };
+    return separate(concatenate({loadAt(0), loadAt(span - half)}), [&](int lane, int part) {
+      return place(lane, part) + (place(lane, part) < half ? 0 : 2 * half - span);
+    });
   }
 
   /// Masked stores are slow without mask registers, so a full vector avoids them.
@@ -129,7 +159,9 @@ class AccessWidener {
   /// Each lane has an address of its own. Where that is rare, short code matters more than fast code.
   Values scattered(bool isRare) {
     const Target& target = lanes_.target;
-    if (store_) return target.hasAvx512 && bytes_ >= 4 && elements_ <= 2 ? scatter() : lanes_.runForEachLane(access_);
+    if (store_ && target.hasAvx512 && bytes_ >= 4 && elements_ <= 2) return scatter();
+    if (store_)
+      return lanes_.allActive() && !isRare && elements_ <= 4 ? storeEachLane() : lanes_.runForEachLane(access_);
     if (elements_ * bytes_ >= 16 && !isRare) return loadEachVector();
     if (!target.hasAvx2 || (isRare && elements_ > 1)) return lanes_.runForEachLane(access_);
     if (bytes_ >= 4) return gather();
@@ -188,6 +220,20 @@ class AccessWidener {
     return {};
   }
 
+  Values storeEachLane() {
+    const auto narrow = narrowAddresses();
+    const Values places = elementsOf(builder_, narrow ? narrow->offsets : lanes_.vector(address_));
+    Value* values =
+        builder_.CreateShuffleVector(concatenate(storedParts()), createInterleaveMask(lanes_.count, elements_));
+    for (const auto [lane, place] : enumerate(places)) {
+      Value* address = narrow ? builder_.CreateGEP(builder_.getIntNTy(8 * narrow->unit), narrow->base, place) : place;
+      builder_.CreateAlignedStore(
+          builder_.CreateShuffleVector(values, createSequentialMask(lane * elements_, elements_, 0)), address,
+          alignment());
+    }
+    return {};
+  }
+
   /// x86 gathers no bytes. The aligned word around an element is safe to read, since it lies in the same page.
   Values gatherWords(const NarrowAddresses& narrow) {
     Type* words = narrow.offsets->getType();
@@ -237,11 +283,25 @@ class AccessWidener {
 bool isDenseAccess(Type* type, int64_t stride, bool isStore, const Target& target) {
   constexpr int64_t kSparsest = 4;
   const int64_t bytes = elementBytes(type);
-  if (bytes == 0 || stride % bytes != 0 || magnitude(stride) > 128) return false;
+  if (bytes == 0 || stride % bytes != 0 || magnitude(stride) > kLocalMargin / kMaxLanes) return false;
   const int64_t step = std::abs(stride / bytes);
   const int64_t elements = elementCount(type);
   if (step == 0 || step == elements) return true;
   return step > elements && step <= kSparsest * elements && (!isStore || target.hasAvx512);
+}
+
+void widenPrefetch(Lanes& lanes, StrideGuesser& guesser, IntrinsicInst& prefetch) {
+  constexpr int64_t kLine = 64;
+  Value* address = prefetch.getArgOperand(0);
+  const int64_t stride = guesser.strideOf(address).value_or(0);
+  if (stride <= 0 || stride >= kLine) return;
+  // A wrong guess does no harm here.
+  Value* base = guesser.emit(lanes, address).base;
+  for (int64_t offset = 0; offset < stride * lanes.count; offset += kLine) {
+    Instruction* copy = prefetch.clone();
+    copy->setOperand(0, lanes.builder.CreatePtrAdd(base, lanes.builder.getInt64(offset)));
+    lanes.builder.Insert(copy);
+  }
 }
 
 Values widenAccess(Lanes& lanes, StrideGuesser& guesser, Instruction& access) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/IR/IntrinsicInst.h>
+
 #include "compiler/vectorizer/stride_guess.hpp"
 
 namespace clarify::compiler {
@@ -7,7 +9,11 @@ namespace clarify::compiler {
 /// Whether lanes that access `type` at this stride lie close enough for one vector access and a shuffle.
 bool isDenseAccess(llvm::Type* type, int64_t stride, bool isStore, const Target& target);
 
-/// Widens a load or a store that is not uniform. Inactive lanes touch no memory. Gives the parts of a load.
+/// Fetches the lines that the lanes cover, if they lie side by side.
+void widenPrefetch(Lanes& lanes, StrideGuesser& guesser, llvm::IntrinsicInst& prefetch);
+
+/// Widens a load or a store that is not uniform. Inactive lanes store nothing and cannot fault. Gives the parts of a
+/// load.
 Values widenAccess(Lanes& lanes, StrideGuesser& guesser, llvm::Instruction& access);
 
 }  // namespace clarify::compiler

@@ -238,6 +238,8 @@ bool isWidenable(const CallInst& call) {
 void widenInstruction(Lanes& lanes, StrideGuesser& guesser, Instruction& instruction) {
   const ShapeAnalysis& shapes = lanes.shapes;
   if (calleeName(instruction) == kLaneIndex) return lanes.setBase(&instruction, lanes.builder.getInt64(0));
+  if (auto* call = dyn_cast<IntrinsicInst>(&instruction); call && call->getIntrinsicID() == Intrinsic::prefetch)
+    return widenPrefetch(lanes, guesser, *call);
   if (runsOnce(instruction, shapes)) {
     Instruction* copy = instruction.clone();
     for (Use& operand : copy->operands()) operand.set(lanes.base(operand));

@@ -215,16 +215,20 @@ ShapeAnalysis analyzeLanes(Function& item, const LaneLayout& layout) {
   return {item, {{contextArgument(item, Context::LocalId, layout.dimension), Shape{1}}}, layout.largeRange};
 }
 
-Function& vectorize(Function& item, const LaneLayout& layout, const Target& target) {
+Function& vectorize(Function& item, const LaneLayout& layout, const Target& target, Optimizer& optimizer) {
   Function& wide = *Function::Create(item.getFunctionType(), item.getLinkage(), "clarify.wide", item.getParent());
   wide.copyAttributesFrom(&item);
+  Transpositions transpositions;
   {
     const ShapeAnalysis shapes = analyzeLanes(item, layout);
     Builder builder(BasicBlock::Create(item.getContext(), "", &wide));
     Lanes lanes(builder, shapes, target, layout.lanes);
     for (auto [original, argument] : zip(item.args(), wide.args())) lanes.setBase(&original, &argument);
     ControlFlowWidener(lanes, wide).run(existingLanes(lanes, wide, layout));
+    transpositions = std::move(lanes.transpositions);
   }
+  optimizer.promoteSlots(wide);
+  if (!transpositions.beforeStores.empty()) repack(wide, transpositions);
   item.eraseFromParent();
   return wide;
 }

@@ -13,6 +13,6 @@ ShapeAnalysis analyzeLanes(llvm::Function& item, const LaneLayout& layout);
 
 /// Replaces the item function by one of the same type that runs a vector of work-items. Its LocalId is that of the
 /// first lane. Barriers stay calls, which a vector makes once.
-llvm::Function& vectorize(llvm::Function& item, const LaneLayout& layout, const Target& target);
+llvm::Function& vectorize(llvm::Function& item, const LaneLayout& layout, const Target& target, Optimizer& optimizer);
 
 }  // namespace clarify::compiler

@@ -26,6 +26,7 @@ std::string sourceWithMacros(const SourceUnit& unit, const std::string& prelude)
 std::string optionsOf(const SourceUnit& unit, const std::string& extra) {
   std::vector<std::string> words = unit.vendorOptions;
   for (const std::string& option : unit.options) {
+    if (option == kRemarksOption) continue;
     if (option.starts_with("-cl-") || option == "-w" || option == "-Werror") words.push_back(option);
     if (option.starts_with("-I"))
       words.push_back(option.find(' ') == std::string::npos ? option : format("-I\"{}\"", option.substr(2)));

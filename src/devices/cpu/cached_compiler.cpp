@@ -4,7 +4,6 @@
 #include "devices/cpu/host.hpp"
 #include "report/report.hpp"
 #include "support/digest.hpp"
-#include "support/disk_cache.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
 #include "support/settings.hpp"
@@ -13,8 +12,6 @@ namespace clarify::cpu {
 namespace {
 
 namespace fs = std::filesystem;
-
-DiskCache cache() { return DiskCache(settings().dumpsCode ? fs::path() : settings().cacheFolder); }
 
 /// The units that the request compiles come first in the module.
 bool isCurrent(const BuildReply& reply, const BuildRequest& request, const fs::path& directory) {
@@ -30,6 +27,10 @@ bool isCurrent(const BuildReply& reply, const BuildRequest& request, const fs::p
 }
 
 }  // namespace
+
+DiskCache cache() {
+  return DiskCache(settings().dumpsCode ? fs::path() : settings().cacheFolder, settings().cacheBytes);
+}
 
 BuildReply buildProgram(BuildRequest request) {
   // The directory is no part of the key, since all that it decides is which files are found.

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "protocol/messages.hpp"
+#include "support/disk_cache.hpp"
 
 // The compiler behind the disk cache. A key covers the whole request and the compiler's identity.
 
 namespace clarify::cpu {
+
+DiskCache cache();
 
 /// A cached build is used only while each file that it included is unchanged, and each that it missed is missing.
 BuildReply buildProgram(BuildRequest request);

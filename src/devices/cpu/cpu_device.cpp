@@ -1,10 +1,13 @@
 #include "devices/cpu/cpu_device.hpp"
 
+#include <unistd.h>
+
 #include "devices/cpu/cached_compiler.hpp"
 #include "devices/cpu/checked_run.hpp"
 #include "devices/cpu/kernel_run.hpp"
 #include "devices/cpu/program_binary.hpp"
 #include "devices/cpu/topology.hpp"
+#include "support/file.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::cpu {
@@ -27,7 +30,12 @@ CpuDevice::CpuDevice(DeviceFacts facts, const Cores& cores, unsigned threads, st
 
 BuildReply CpuDevice::build(BuildRequest request) {
   request.dialect = dialectOf(facts());
-  return buildProgram(std::move(request));
+  BuildReply reply = buildProgram(std::move(request));
+  if (!reply.module || !(settings().printsRemarks || reply.module->isCompiledWith(kRemarksOption))) return reply;
+  const std::string remarks = remarksOn(*reply.module);
+  reply.log += remarks;
+  if (settings().printsRemarks) writeAll(STDERR_FILENO, remarks);
+  return reply;
 }
 
 std::string CpuDevice::toBinary(const Module& module) const { return writeProgramBinary(module); }

@@ -12,7 +12,31 @@ constexpr std::chrono::nanoseconds kWorthCompiling = std::chrono::milliseconds(3
 /// Beyond this many, a kernel's further group sizes are not even timed.
 constexpr size_t kMostVariants = 256;
 
+/// Images and samplers are taken to be the simplest there are.
+Variant withPlainImages(const KernelInfo& kernel) {
+  Variant variant;
+  for (const Parameter& parameter : kernel.parameters) {
+    if (parameter.kind == ParameterKind::Image) variant.opaqueValues.push_back(packImageFormat(CL_RGBA, CL_FLOAT));
+    if (parameter.kind == ParameterKind::Sampler) variant.opaqueValues.push_back(0);
+  }
+  return variant;
+}
+
 }  // namespace
+
+std::string remarksOn(const Module& module) {
+  constexpr std::array<uint32_t, 3> kUsualGroup = {256, 1, 1};
+  const std::string moduleDigest = digest({module.bitcode});
+  std::string remarks;
+  for (const KernelInfo& kernel : module.kernels) {
+    CodeRequest request{.kernel = kernel, .variant = withPlainImages(kernel), .onlyRemarks = true};
+    request.variant.groupSize = kUsualGroup;
+    if (kernel.requiredGroupSize[0] != 0)
+      std::ranges::copy(kernel.requiredGroupSize, request.variant.groupSize.begin());
+    remarks += generateKernel(module, moduleDigest, std::move(request)).remarks;
+  }
+  return remarks;
+}
 
 CpuExecutable::CpuExecutable(std::shared_ptr<const Module> module)
     : module_(std::move(module)), digest_(digest({module_->bitcode})), kernels_(module_->kernels.size()) {}
@@ -45,13 +69,8 @@ uint64_t CpuExecutable::gpuRegisters(const KernelInfo& kernel) {
   auto& [mutex, entries, registers] = variantsOf(kernel);
   const std::lock_guard lock(mutex);
   if (registers) return *registers;
-  // A GPU samples in hardware, so images and samplers are taken to be the simplest there are.
-  CodeRequest request{.kernel = kernel, .onlyEstimates = true};
-  for (const Parameter& parameter : kernel.parameters) {
-    if (parameter.kind == ParameterKind::Image)
-      request.variant.opaqueValues.push_back(packImageFormat(CL_RGBA, CL_FLOAT));
-    if (parameter.kind == ParameterKind::Sampler) request.variant.opaqueValues.push_back(0);
-  }
+  // A GPU samples in hardware.
+  CodeRequest request{.kernel = kernel, .variant = withPlainImages(kernel), .onlyEstimates = true};
   return registers.emplace(generateKernel(*module_, digest_, std::move(request)).gpuRegisters);
 }
 

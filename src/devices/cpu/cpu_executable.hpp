@@ -10,6 +10,9 @@
 
 namespace clarify::cpu {
 
+/// For the build log: how each kernel is vectorised, by source line.
+std::string remarksOn(const Module& module);
+
 /// Makes code for a kernel when a launch first needs it.
 ///
 /// Code for one group size is faster, but a program may use many sizes. So the first size that a kernel is launched

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <fstream>
 
+#include "devices/cpu/cached_compiler.hpp"
 #include "support/file.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
@@ -22,9 +23,9 @@ std::string uniquePathOf(const FileDescriptor& file) {
   return path + '/' + std::to_string(file.get());
 }
 
-/// A debugger is another process, so it needs a real file.
-std::optional<std::string> storeForDebugger(const std::string& code) {
-  if (settings().debugFolder.empty()) return std::nullopt;
+/// A debugger or a profiler needs a real file to find the kernel's name in.
+std::optional<std::string> storeForOtherProcesses(const std::string& code) {
+  if (settings().debugFolder.empty()) return cache().fileWith(code, ".so");
   static std::atomic<uint64_t> serial;
   std::string path = settings().debugFolder / format("kernel-{}-{}.so", getpid(), ++serial);
   std::ofstream(path, std::ios::binary) << code;
@@ -34,10 +35,11 @@ std::optional<std::string> storeForDebugger(const std::string& code) {
 }  // namespace
 
 KernelCode::KernelCode(const std::string& kernel, CodeReply reply) : needs_(std::move(reply)) {
-  const std::optional<std::string> path = storeForDebugger(needs_.sharedObject);
+  const std::string code = std::exchange(needs_.sharedObject, {});
+  const auto load = [&](const std::string& path) { library_.reset(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)); };
+  if (const std::optional<std::string> path = storeForOtherProcesses(code)) load(*path);
   // A file in memory works even where the cache is missing or mounted noexec.
-  const FileDescriptor file = createMemoryFile(kernel, std::exchange(needs_.sharedObject, {}));
-  library_.reset(dlopen(path.value_or(uniquePathOf(file)).c_str(), RTLD_NOW | RTLD_LOCAL));
+  if (!library_) load(uniquePathOf(createMemoryFile(kernel, code)));
   if (library_) entry_ = dlsym(library_.get(), entrySymbol(kernel).c_str());
   if (!entry_) throw std::runtime_error("the code of '" + kernel + "' cannot be loaded: " + dlerror());
 }

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "protocol/launch_abi.hpp"
+#include "support/arithmetic.hpp"
 #include "support/immortal.hpp"
 
 namespace clarify::cpu {
@@ -26,6 +26,7 @@ Spares& spares() {
 
 Scratch::Scratch(size_t bytes) {
   if (bytes == 0) return;
+  bytes = saturatingAdd(bytes, 2 * kLocalMargin);
   if (const std::lock_guard lock(spares().mutex); !spares().blocks.empty()) {
     memory_ = std::move(spares().blocks.back());
     spares().blocks.pop_back();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocol/launch_abi.hpp"
 #include "support/aligned_memory.hpp"
 
 namespace clarify::cpu {
@@ -12,7 +13,7 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
-  std::byte* data() const { return memory_.data(); }
+  std::byte* data() const { return memory_.data() ? memory_.data() + kLocalMargin : nullptr; }
 
  private:
   AlignedMemory memory_;

@@ -22,6 +22,7 @@ BUILTIN float rootn(float x, int n) { return rootn((double)x, n); }
 // libclc's is off by up to 48 ULP, and SLEEF's is slow. With q = (a - 2) / (a + 2), the function (1 + 2a) exp(a^2) erfc(a)
 // is smooth enough for its Chebyshev interpolant of degree 9 to be within half an ULP.
 BUILTIN float erfc(float x) {
+#pragma OPENCL FP_CONTRACT ON
   const float a = fabs(x) > 10.2f ? 10.2f : fabs(x);
   const float divisor = 1 / ((a + 2) * (1 + 2 * a));
   const float q = (a - 2) * (1 + 2 * a) * divisor;
@@ -41,16 +42,9 @@ BUILTIN float erfc(float x) {
   return x < 0 ? 2 - tail : tail;
 }
 
-#define REAL float
-SLEEF_BINARY(pow, u10)
-
-// SLEEF's overflows just before the largest double.
-SLEEF_DECLARE(pow, u10, double, double, double)
-PURE double __clarify_libm_pow(double, double);
-BUILTIN double pow(double x, double y) {
-  const double result = sleef_powdouble(x, y);
-  return isinf(result) ? __clarify_libm_pow(x, y) : result;
-}
+#define REAL double
+SLEEF_UNARY(exp2, u10)
+SLEEF_UNARY(log2, u10)
 
 PURE double __clarify_sleef_tgamma_u10(double);
 BUILTIN float tgamma(float x) { return __clarify_sleef_tgamma_u10(x); }

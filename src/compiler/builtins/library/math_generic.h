@@ -17,19 +17,13 @@
   BUILTIN REAL name(REAL x, REAL y) { return JOIN(sleef_##name, REAL)(x, y); }
 
 // u35 is accurate to 3.5 ULP and u10 to 1. Each function has the faster one that OpenCL's limit allows.
-SLEEF_UNARY(sin, u35)
-SLEEF_UNARY(cos, u35)
 SLEEF_UNARY(tan, u35)
 SLEEF_UNARY(asin, u35)
 SLEEF_UNARY(acos, u35)
 SLEEF_UNARY(atan, u35)
 SLEEF_UNARY(tanh, u35)
-SLEEF_UNARY(exp, u10)
-SLEEF_UNARY(exp2, u10)
 SLEEF_UNARY(exp10, u10)
 SLEEF_UNARY(expm1, u10)
-SLEEF_UNARY(log, u10)
-SLEEF_UNARY(log2, u10)
 SLEEF_UNARY(log10, u10)
 SLEEF_UNARY(cbrt, u10)
 SLEEF_BINARY(atan2, u35)
