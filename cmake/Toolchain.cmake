@@ -17,3 +17,8 @@ if(NOT CLARIFY_EXPLAIN_ONLY)
   add_link_options(-fuse-ld=lld-19)
 endif()
 add_link_options(LINKER:--gc-sections LINKER:--build-id)
+
+if(CLARIFY_SANITIZE)
+  add_compile_options(-fsanitize=${CLARIFY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${CLARIFY_SANITIZE})
+endif()

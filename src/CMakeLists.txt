@@ -12,8 +12,10 @@ endfunction()
 # loaded while its threads and exit handlers live.
 function(clarify_guest target exports)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
-  target_link_options(${target} PRIVATE -static-libstdc++ LINKER:--version-script=${exports} LINKER:-Bsymbolic
-                      LINKER:-z,nodelete LINKER:-z,defs)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic LINKER:-z,nodelete)
+  if(NOT CLARIFY_SANITIZE)
+    target_link_options(${target} PRIVATE -static-libstdc++ LINKER:-z,defs)
+  endif()
 endfunction()
 
 clarify_layer(clarify_support support/*.cpp portable_headers)
@@ -53,7 +55,12 @@ clarify_layer(clarify_kernel_checker checker/kernel/*.cpp clarify_checker clarif
 clarify_layer(clarify_cpu devices/cpu/*.cpp clarify_runtime clarify_kernel_checker hwloc)
 clarify_layer(clarify_profile_device devices/profile/profile_device.cpp clarify_profile clarify_cpu)
 clarify_layer(clarify_bridge devices/bridge/*.cpp clarify_cpu clarify_vendor)
-add_subdirectory(compiler)
+if(CLARIFY_SANITIZE)
+  add_custom_target(clarify-compiler COMMAND ${CMAKE_COMMAND} -E create_symlink
+                    ${PROJECT_SOURCE_DIR}/build/lib/clarify/clarify-compiler ${CLARIFY_LIB_DIR}/clarify-compiler)
+else()
+  add_subdirectory(compiler)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp)
 add_library(clarify-driver MODULE ${sources})

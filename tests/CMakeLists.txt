@@ -21,15 +21,35 @@ target_link_libraries(api-tests PRIVATE opencl_headers OpenCL::OpenCL GTest::gmo
 set_target_properties(api-tests PROPERTIES CROSSCOMPILING_EMULATOR "env;${cache};${CLARIFY_BIN_DIR}/clarify;run;--")
 gtest_discover_tests(api-tests DISCOVERY_MODE PRE_TEST)
 
+add_executable(random-calls stress/random_calls.cpp)
+target_include_directories(random-calls PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(random-calls PRIVATE opencl_headers OpenCL::OpenCL)
+
+# Without libFuzzer this is only compiled, so that it cannot rot.
+if(CLARIFY_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz-parsers stress/fuzz_parsers.cpp)
+  target_link_options(fuzz-parsers PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz-parsers OBJECT stress/fuzz_parsers.cpp)
+endif()
+target_link_libraries(fuzz-parsers PRIVATE clarify_cpu)
+
 function(clarify_script_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${cache};CLARIFY=${clarify};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
 file(GLOB scripts CONFIGURE_DEPENDS */test_*.py)
+if(CLARIFY_SANITIZE)
+  # Python itself has no sanitizer, so it cannot load this driver.
+  set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/stress/test_random_calls.py)
+endif()
 foreach(script ${scripts})
   cmake_path(GET script STEM name)
   clarify_script_test(${name} ${python} -m pytest -q -p no:cacheprovider ${script})
 endforeach()
+if(CLARIFY_SANITIZE)
+  return()
+endif()
 clarify_script_test(random_kernels ${python} tests/random_kernels/compare.py --clarify ${clarify} --count 100)
 clarify_script_test(planted_faults ${python} tests/random_kernels/plant.py --clarify ${clarify})

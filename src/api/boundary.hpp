@@ -8,7 +8,9 @@
 #include <tuple>
 #include <utility>
 
+#include "rules/process.hpp"
 #include "rules/versions.hpp"
+#include "support/activity.hpp"
 
 // The one place where C calls come in and where errors turn into codes. Entry points are plain functions that throw.
 
@@ -44,10 +46,17 @@ class Rehearsal {
 /// The entry point that this thread is in. Calls nest when a callback calls back.
 class Call {
  public:
-  Call(const char* name, unsigned version) : name_(name), version_(version), outer_(std::exchange(current_, this)) {}
+  Call(const char* name, unsigned version) : name_(name), version_(version), outer_(std::exchange(current_, this)) {
+    Activity::calls.begin();
+  }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call() { current_ = outer_; }
+  ~Call() {
+    context_.reset();
+    kernel_.reset();
+    current_ = outer_;
+    Activity::calls.end();
+  }
 
   static Call& current() { return *current_; }
   const char* name() const { return name_; }
@@ -93,6 +102,7 @@ struct Boundary<Result (*)(Parameters...), kBody, kName> {
     Call call(kName.text.data(), rules::versionThatAdded(kName.text.data()));
     const std::tuple all(arguments...);
     try {
+      if (Activity::isCutOff()) rules::usedAfterFork().raise();
       if constexpr (std::is_same_v<Result, cl_int>) {
         return kBody(arguments...), CL_SUCCESS;
       } else if constexpr (std::is_invocable_v<decltype(kBody), Parameters...>) {

@@ -30,6 +30,7 @@ void waitForAll(const char* list, const EventList& events) {
 
 Work hostTransfer(rules::HostAccess access, std::string_view parameter, Place object, Place host, const Size3& region) {
   rules::requirePointer("ptr", host.start != nullptr);
+  rules::checkHostBox("ptr", host.box, region);
   rules::checkHostAccess(parameter, object.owner->facts(), access);
   if (access == rules::HostAccess::Read) return copyWork(std::move(host), std::move(object), region);
   return copyWork(std::move(object), std::move(host), region);

@@ -17,6 +17,14 @@ void checkSvmRange(Context& context, ParameterName parameter, const void* pointe
   rules::checkRange(format("the allocation from {} on", parameter.text()), *available, 0, size);
 }
 
+/// For the commands that also take the host's own memory.
+Place placeAt(Context& context, const char* parameter, const void* pointer, size_t size) {
+  rules::requirePointer(parameter, pointer != nullptr);
+  rules::checkHostBox(parameter, lineAt(0), lineOf(size));
+  if (context.svm().bytesFrom(pointer).value_or(0) != 0) checkSvmRange(context, parameter, pointer, size);
+  return {pointer, lineAt(0)};
+}
+
 void freeAllocation(Context& context, ParameterName parameter, const void* pointer) {
   if (pointer && !context.svm().free(pointer))
     rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
@@ -47,21 +55,20 @@ void enqueueFree(cl_command_queue queue, cl_uint count, void** list,
 void enqueueCopy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source, size_t size,
                  CLARIFY_EVENT_PARAMETERS) {
   const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
-  rules::requirePointer("dst_ptr", destination != nullptr);
-  rules::requirePointer("src_ptr", source != nullptr);
+  const Place to = placeAt(*submission.queue().context(), "dst_ptr", destination, size);
+  const Place from = placeAt(*submission.queue().context(), "src_ptr", source, size);
   rules::checkNoOverlap(lineAt(reinterpret_cast<uintptr_t>(source)), lineAt(reinterpret_cast<uintptr_t>(destination)),
                         lineOf(size));
-  submission.enqueue(CL_COMMAND_SVM_MEMCPY, copyWork({destination, lineAt(0)}, {source, lineAt(0)}, lineOf(size)),
-                     blocking);
+  submission.enqueue(CL_COMMAND_SVM_MEMCPY, copyWork(to, from, lineOf(size)), blocking);
 }
 
 void enqueueFill(cl_command_queue queue, void* pointer, const void* pattern, size_t patternSize, size_t size,
                  CLARIFY_EVENT_PARAMETERS) {
   const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
-  rules::requirePointer("svm_ptr", pointer != nullptr);
+  const Place to = placeAt(*submission.queue().context(), "svm_ptr", pointer, size);
   rules::checkFillPattern(pattern, patternSize, reinterpret_cast<uintptr_t>(pointer), size);
   submission.enqueue(CL_COMMAND_SVM_MEMFILL,
-                     fillWork({pointer, lineAt(0)}, lineOf(size), {static_cast<const char*>(pattern), patternSize}));
+                     fillWork(to, lineOf(size), {static_cast<const char*>(pattern), patternSize}));
 }
 
 void enqueueMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,

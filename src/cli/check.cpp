@@ -1,9 +1,9 @@
 #include <sys/wait.h>
 
 #include <cstdlib>
-#include <fstream>
 
 #include "cli/environment.hpp"
+#include "cli/temporary_folder.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
 
@@ -12,32 +12,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class TemporaryFolder {
- public:
-  TemporaryFolder() {
-    std::string pattern = fs::absolute(fs::temp_directory_path() / "clarify-XXXXXX");
-    if (!mkdtemp(pattern.data())) throwSystemError(format("cannot make {}", pattern));
-    path_ = pattern;
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
-
 int runChecked(const Words& command) {
   const TemporaryFolder folder;
-  const fs::path verdict = folder.path() / "verdict";
-  if (!std::ofstream(verdict)) throwSystemError(format("cannot write {}", verdict.string()));
+  const fs::path verdict = folder.file("verdict");
   setenv("CLARIFY_VERDICT", verdict.c_str(), 1);
-  const int status = superviseCommand(command);
+  const int status = runOnClarify(command);
   return status == 0 && !readFile(verdict).value_or("").empty() ? W_EXITCODE(1, 0) : status;
 }
 

@@ -13,6 +13,8 @@ using Words = std::vector<std::string>;
 int runCommand(const Words& command);
 /// Runs the command as a child, and passes signals on to it. Gives its status as waitpid does.
 int superviseCommand(const Words& command);
+/// The same, and says so if the command never reached the driver.
+int runOnClarify(const Words& command);
 /// Ends this process as that child ended.
 int endLike(int waitStatus);
 

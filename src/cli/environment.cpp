@@ -8,6 +8,7 @@
 #include "devices/vendor/queries.hpp"
 #include "report/suppressions.hpp"
 #include "support/file.hpp"
+#include "support/mpi.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::cli {
@@ -37,7 +38,9 @@ void startReportFile(const fs::path& path) {
     throw std::runtime_error(
         format("{} is no report file, so it is not overwritten; choose another name", path.string()));
   }
-  if (!fs::is_fifo(path) && !std::ofstream(path)) throwSystemError(format("cannot write {}", path.string()));
+  // One rank may have reported before another starts.
+  if (!fs::is_fifo(path) && !std::ofstream(path, mpiRank() ? std::ios::app : std::ios::trunc))
+    throwSystemError(format("cannot write {}", path.string()));
 }
 
 void selectDrivers(const DeviceOptions& devices) {
@@ -90,7 +93,11 @@ void selectClarify(const DeviceOptions& devices) {
   if (!names.empty()) set("CLARIFY_AS", join(names, ","));
 
   // CUDA's loader only takes a folder with a trailing slash, and adds OCL_ICD_FILENAMES to it.
-  set("OCL_ICD_VENDORS", installed("vendors/clarify.icd").parent_path() / "");
+  const fs::path icd = installed("vendors/clarify.icd");
+  set("OCL_ICD_VENDORS", icd.parent_path() / "");
+  // An installed tree may be moved, so its .icd file has only the library's name.
+  if (!readFile(icd).value_or("").starts_with('/'))
+    prepend("LD_LIBRARY_PATH", installed("libclarify.so").parent_path());
   for (const char* name : {"OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "OCL_ICD_DEFAULT_PLATFORM"}) unsetenv(name);
   prepend("OPENCL_LAYERS", installed("libclarify.so"));
 

@@ -89,7 +89,7 @@ class CommandLine {
     CLI::App& run =
         add("run", "Run a program on Clarify, at full speed: clarify run -- COMMAND...", Rest::Command, [this] {
           selectClarify(devices_);
-          return runCommand(rest_);
+          return endLike(runOnClarify(rest_));
         });
     addProfiles(run, devices_.profiles, "Imitate these devices");
     addDrivers(run);

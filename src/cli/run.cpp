@@ -1,3 +1,4 @@
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -8,9 +9,19 @@
 #include <system_error>
 
 #include "cli/commands.hpp"
+#include "cli/temporary_folder.hpp"
+#include "report/publish.hpp"
+#include "rules/process.hpp"
 #include "support/file.hpp"
 
 namespace clarify::cli {
+namespace {
+
+// As a shell would exit.
+constexpr int kCannotRun = 126;
+constexpr int kNotFound = 127;
+
+}  // namespace
 
 int runCommand(const std::vector<std::string>& command) {
   std::vector<std::string> words = command;
@@ -21,20 +32,24 @@ int runCommand(const std::vector<std::string>& command) {
   execvp(arguments.front(), arguments.data());
   const int error = errno;
   std::cerr << "clarify: cannot run '" << command.front() << "': " << std::generic_category().message(error) << '\n';
-  // As a shell would.
-  return error == ENOENT ? 127 : 126;
+  return error == ENOENT ? kNotFound : kCannotRun;
 }
 
 int superviseCommand(const Words& command) {
   sigset_t awaited;
   sigset_t before;
-  sigemptyset(&awaited);
-  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&awaited, number);
+  sigfillset(&awaited);
+  // A shell learns that its job has stopped only if this process stops too.
+  for (const int number : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&awaited, number);
   sigprocmask(SIG_BLOCK, &awaited, &before);
   const auto childAction = std::signal(SIGCHLD, SIG_DFL);
+  const pid_t parent = getpid();
   const pid_t child = fork();
   if (child < 0) throwSystemError("cannot start a process");
   if (child == 0) {
+    // The one signal that cannot be passed on.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(1);
     std::signal(SIGCHLD, childAction);
     sigprocmask(SIG_SETMASK, &before, nullptr);
     _exit(runCommand(command));
@@ -46,6 +61,22 @@ int superviseCommand(const Words& command) {
     if (sigwaitinfo(&awaited, &received) > 0 && received.si_signo != SIGCHLD && received.si_code != SI_KERNEL)
       kill(child, received.si_signo);
   }
+  return status;
+}
+
+int runOnClarify(const Words& command) {
+  std::optional<TemporaryFolder> folder;
+  try {
+    folder.emplace();
+  } catch (const std::system_error&) {
+    return superviseCommand(command);  // A machine with nowhere to write only goes without the hint.
+  }
+  const std::string witness = folder->file("witness");
+  const char* outer = std::getenv("CLARIFY_WITNESS");
+  setenv("CLARIFY_WITNESS", (outer ? format("{}:{}", outer, witness) : witness).c_str(), 1);
+  const int status = superviseCommand(command);
+  const bool hasRun = WIFEXITED(status) && WEXITSTATUS(status) != kCannotRun && WEXITSTATUS(status) != kNotFound;
+  if (hasRun && readFile(witness) == "") publish(rules::neverReached(command.front()));
   return status;
 }
 

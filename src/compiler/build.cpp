@@ -7,6 +7,7 @@
 #include "compiler/builtins/resolver.hpp"
 #include "compiler/frontend/frontend.hpp"
 #include "compiler/ir_support.hpp"
+#include "compiler/limits.hpp"
 #include "compiler/link/kernel_behaviour.hpp"
 #include "compiler/link/kernel_info.hpp"
 #include "compiler/link/link_errors.hpp"
@@ -32,7 +33,10 @@ bool makeExecutable(llvm::Module& program, Module& result, std::string& log) {
   const std::string errors = findLinkErrors(program, result.units);
   log += errors;
   if (!errors.empty()) return false;
-  for (KernelInfo& kernel : result.kernels) describeBehaviour(*program.getFunction(kernel.name), kernel);
+  for (KernelInfo& kernel : result.kernels) {
+    checkKernelSize(*program.getFunction(kernel.name), kernel);
+    describeBehaviour(*program.getFunction(kernel.name), kernel);
+  }
   layOutProgramVariables(program, result);
   return true;
 }

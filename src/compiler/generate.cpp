@@ -84,6 +84,7 @@ class CodeGenerator {
     if (request_.variant.kind == CodeKind::Checked) reply_.checks = addChecks(item, request_.kernel);
     request_.onlyRemarks ? llvm::stripNonLineTableDebugInfo(*program_) : llvm::StripDebugInfo(*program_);
     for (llvm::Function* function : reachableFunctions(item)) {
+      freezeConversions(*function);
       if (function->isDeclaration() || function->getName().starts_with("library.")) continue;
       guardIntegerDivisions(*function);
       optimizer_.tidy(*function);

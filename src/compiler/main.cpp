@@ -1,32 +1,23 @@
 // The compiler process. It answers requests on a socket until the driver closes it.
 
+#include <malloc.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include <utility>  // LLVM 19 forgets this in thread.h.
-
-#include <llvm/Support/ErrorHandling.h>
-#include <llvm/Support/thread.h>
-
-#include <csignal>
 #include <cstdio>
-#include <cstring>
-#include <thread>
 
 #include "compiler/build.hpp"
 #include "compiler/generate.hpp"
+#include "compiler/limits.hpp"
 #include "protocol/channel.hpp"
-#include "support/file.hpp"
 
 namespace clarify::compiler {
 namespace {
 
-/// Clang recurses once for each level of nesting in the source.
-constexpr unsigned kStackBytes = 512U << 20;
-
 std::string answer(const Request& request) {
+  const Deadline deadline;
   if (const auto* buildRequest = std::get_if<BuildRequest>(&request)) return encode(build(*buildRequest));
   return encode(generateCode(std::get<CodeRequest>(request)));
 }
@@ -38,19 +29,10 @@ std::string answer(const Request& request) {
   _exit(0);
 }
 
-/// The driver is not our parent, so it learns of a crash from what we wrote to stderr.
-void describeCrashes() {
-  for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
-    std::signal(number, [](int received) {
-      writeAll(STDERR_FILENO, sigdescr_np(received));
-      _exit(1);
-    });
-  }
-}
-
-void waitUntilDriverIsGone() {
-  pollfd socket{.fd = kCompilerSocket, .events = POLLRDHUP, .revents = 0};
-  while (poll(&socket, 1, -1) <= 0) {
+/// A child of the application may keep the socket open after the application has gone.
+void waitUntilDriverIsGone(int application) {
+  std::array<pollfd, 2> ends = {{{.fd = kCompilerSocket, .events = POLLRDHUP}, {.fd = application, .events = POLLIN}}};
+  while (poll(ends.data(), ends.size(), -1) <= 0) {
   }
 }
 
@@ -64,10 +46,12 @@ int main() {
     std::fputs("clarify-compiler is started by the Clarify driver. See 'clarify --help'.\n", stderr);
     return 2;
   }
+  const auto application = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));
   // An application that waits for all its children must not wait for us.
   if (fork() > 0) _exit(0);
-  describeCrashes();
-  llvm::thread(std::optional(kStackBytes), serve).detach();
-  waitUntilDriverIsGone();
+  // A second heap would reserve address space that counts against the limit.
+  mallopt(M_ARENA_MAX, 1);
+  startWithinLimits(serve);
+  waitUntilDriverIsGone(application);
   _exit(0);
 }

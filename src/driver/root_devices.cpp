@@ -3,11 +3,15 @@
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/profile/profile_device.hpp"
 #include "report/publish.hpp"
+#include "support/activity.hpp"
+#include "support/file.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::api {
 
 DeviceList findDevices() {
+  Activity::watchForks();
+  for (const std::string& witness : settings().witnesses) appendToExistingFile(witness, "1");
   publishSettingProblems();
   DeviceList devices = bridge::createDevices();
   if (settings().profiles.empty()) devices.push_back(cpu::createDevice());

@@ -6,6 +6,9 @@
 
 namespace clarify {
 
+/// The compiler writes this and a sentence to its stderr, and ends, when a program passes one of its limits.
+inline constexpr std::string_view kLimitMark = "clarify-limit: ";
+
 /// The descriptor on which the compiler finds its socket.
 inline constexpr int kCompilerSocket = 3;
 

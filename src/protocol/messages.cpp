@@ -41,6 +41,27 @@ CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, onlyEstimates,
 CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, localBytes, frameBytes, framesPersist, workBound,
                gpuRegisters, remarks, checks)
 
+/// The library recurses for each level, so damaged input could overflow the application's stack.
+class ShallowParser : public nlohmann::detail::json_sax_dom_parser<nlohmann::json> {
+ public:
+  using json_sax_dom_parser::json_sax_dom_parser;
+
+  bool start_object(size_t size) { return descend() && json_sax_dom_parser::start_object(size); }
+  bool start_array(size_t size) { return descend() && json_sax_dom_parser::start_array(size); }
+  bool end_object() { return --depth_, json_sax_dom_parser::end_object(); }
+  bool end_array() { return --depth_, json_sax_dom_parser::end_array(); }
+
+ private:
+  static constexpr int kDeepest = 32;
+
+  bool descend() {
+    if (++depth_ > kDeepest) throw std::runtime_error("it is nested too deeply");
+    return true;
+  }
+
+  int depth_ = 0;
+};
+
 template <class Message>
 std::string encode(const Message& message) {
   std::string bytes;
@@ -51,7 +72,10 @@ std::string encode(const Message& message) {
 template <class Message>
 Message decode(std::string_view bytes) {
   try {
-    return nlohmann::json::from_msgpack(bytes).get<Message>();
+    nlohmann::json record;
+    ShallowParser parser(record);
+    nlohmann::json::sax_parse(bytes, &parser, nlohmann::json::input_format_t::msgpack);
+    return record.get<Message>();
   } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error(error.what());
   }

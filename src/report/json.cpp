@@ -4,6 +4,7 @@
 
 #include "report/names.hpp"
 #include "report/report.hpp"
+#include "support/mpi.hpp"
 
 namespace clarify {
 
@@ -25,6 +26,7 @@ std::string toJson(const Report& report, size_t count) {
                {"help", report.helps},
                {"count", count},
                {"pid", getpid()}});
+  if (const auto rank = mpiRank()) json["rank"] = *rank;
   // Users' text need not be UTF-8.
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -71,7 +71,7 @@ class Journal {
     if (std::exchange(entry.count, entry.count + report.occurrences) != 0) return true;
     print(report);
     store(report, report.occurrences);
-    if (report.isError()) noteError();
+    if (report.isError()) appendToExistingFile(settings().verdictFile, "error\n");
     return true;
   }
 
@@ -94,11 +94,6 @@ class Journal {
              .notes = {format("this happened {} times in all", entry.count)}});
       store(entry.first, entry.count);
     }
-  }
-
-  static void noteError() {
-    const FileDescriptor file(open(settings().verdictFile.c_str(), O_WRONLY | O_CLOEXEC));
-    if (file) writeAll(file.get(), "error\n");
   }
 
   static void print(const Report& report) {

@@ -115,6 +115,9 @@ CLARIFY_RULE(LeakedObject, "leaked-object", Error, "The program ends while it st
 // Clarify and its surroundings
 CLARIFY_RULE(OutOfMemory, "out-of-memory", Error, "The host has no memory left for the call.")
 CLARIFY_RULE(CompilerFailed, "compiler-failed", Error, "Clarify's compiler could not be started, or could not finish.")
+CLARIFY_RULE(CompilerLimit, "compiler-limit", Error, "A program is too large, too deeply nested or too slow to compile.")
+CLARIFY_RULE(UsedAfterFork, "used-after-fork", Error, "The child of a fork uses OpenCL, which was busy when it was forked.")
+CLARIFY_RULE(NeverReached, "never-reached", Warning, "The command ended without having used Clarify.")
 CLARIFY_RULE(SystemFailure, "system-failure", Error, "The operating system refused something that the call needs.")
 CLARIFY_RULE(DriverRefused, "driver-refused", Error, "Another driver refused a call that breaks no rule.")
 CLARIFY_RULE(DriverUnavailable, "driver-unavailable", Warning, "Another driver cannot be loaded, or has no device to offer.")

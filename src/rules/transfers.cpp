@@ -50,6 +50,16 @@ Size3 checkRegion(const size_t* region) {
   return {region[0], region[1], region[2]};
 }
 
+void checkHostBox(std::string_view parameter, const Box& box, const Size3& region) {
+  constexpr size_t kAddressSpace = size_t{1} << 56;
+  if (std::ranges::count(region, 0) != 0 || box.end(region) <= kAddressSpace) return;
+  Refusal(Rule::RangeOutOfBounds, CL_INVALID_VALUE, "the bytes at {} would reach beyond any address", parameter)
+      .note("offset {}, region {}, row pitch {}, slice pitch {}", box.offset, join(region, "x"), box.rowPitch,
+            box.slicePitch)
+      .help("check for a negative number among the sizes, origins and pitches")
+      .raise();
+}
+
 size_t checkPitch(std::string_view parameter, size_t pitch, size_t least, size_t unit, cl_int code) {
   if (pitch == 0) return least;
   if (pitch >= least && pitch % unit == 0) return pitch;

@@ -15,6 +15,8 @@ Size3 checkRegion(const size_t* region);
 /// A pitch of zero gets its default.
 Box checkBox(std::string_view side, const size_t* origin, const Size3& region, size_t rowPitch, size_t slicePitch);
 void checkBoxInside(std::string_view object, size_t objectSize, const Box& box, const Size3& region);
+/// The size of the host's memory is not known, but a box cannot be larger than any machine's.
+void checkHostBox(std::string_view parameter, const Box& box, const Size3& region);
 
 /// A pitch that is zero, or at least `least` and a multiple of `unit`. Gives the pitch to use.
 size_t checkPitch(std::string_view parameter, size_t pitch, size_t least, size_t unit, cl_int code = CL_INVALID_VALUE);

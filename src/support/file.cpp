@@ -44,6 +44,11 @@ std::optional<std::string> readFile(const std::filesystem::path& path) {
   return file ? readAll(file.get()) : std::nullopt;
 }
 
+void appendToExistingFile(const std::filesystem::path& path, std::string_view bytes) {
+  const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (file) writeAll(file.get(), bytes);
+}
+
 bool replaceFile(const std::filesystem::path& path, std::string_view bytes) {
   std::string temporary = path.string() + ".XXXXXX";
   const FileDescriptor file(::mkostemp(temporary.data(), O_CLOEXEC));

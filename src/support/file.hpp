@@ -36,6 +36,8 @@ bool writeAll(int descriptor, std::string_view bytes);
 std::optional<std::string> readAll(int descriptor);
 std::optional<std::string> readFile(const std::filesystem::path& path);
 
+void appendToExistingFile(const std::filesystem::path& path, std::string_view bytes);
+
 /// Readers see the old contents or the new, never a part. The file is private to the user.
 bool replaceFile(const std::filesystem::path& path, std::string_view bytes);
 

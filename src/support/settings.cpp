@@ -25,6 +25,7 @@ class SettingsReader {
     result_.lanes = number("CLARIFY_LANES", 0, "1, 2, 4, 8, 16, 32 or 64",
                            [](unsigned value) { return std::has_single_bit(value) && value <= 64; });
     result_.threads = positive("CLARIFY_THREADS", 0);
+    result_.compileSeconds = positive("CLARIFY_COMPILE_SECONDS", 600);
     result_.dumpsCode = !variable("CLARIFY_DUMP_DIR").empty();
     result_.printsRemarks = flag("CLARIFY_REMARKS", false);
     result_.reportFile = file("CLARIFY_REPORT");
@@ -32,6 +33,7 @@ class SettingsReader {
     result_.isQuiet = flag("CLARIFY_QUIET", false);
     result_.allowsColour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
     result_.verdictFile = file("CLARIFY_VERDICT");
+    result_.witnesses = split(variable("CLARIFY_WITNESS"), ':');
     result_.debugFolder = file("CLARIFY_DEBUG_DIR");
     result_.debugKernel = variable("CLARIFY_DEBUG_KERNEL");
     result_.debugItem = ids("CLARIFY_DEBUG_ITEM");

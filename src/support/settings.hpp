@@ -13,6 +13,7 @@ struct Settings {
   std::string cpu;
   unsigned lanes = 0;
   unsigned threads = 0;
+  unsigned compileSeconds = 0;
   bool dumpsCode = false;
   bool printsRemarks = false;
 
@@ -23,8 +24,9 @@ struct Settings {
 
   bool checks = false;
   bool reportsLeaks = false;
-  std::filesystem::path verdictFile;  ///< It grows when an error is reported.
-  std::filesystem::path debugFolder;  ///< Where gdb finds sources and code. Empty without a debugger.
+  std::filesystem::path verdictFile;   ///< It grows when an error is reported.
+  std::vector<std::string> witnesses;  ///< Files that grow when a program reaches the driver.
+  std::filesystem::path debugFolder;   ///< Where gdb finds sources and code. Empty without a debugger.
   std::string debugKernel;
   std::vector<size_t> debugItem;
 

@@ -88,11 +88,19 @@ TEST_P(Accuracy, IsWithinTheSpecificationsBound) {
 using Math = OpenClTest;
 
 TEST_F(Math, WholePowersAreExact) {
-  const std::string body = "int i = get_global_id(0); out[i] = pow((T)(i + 2), (T)5);";
+  const std::string body = "out[i] = pow((T)(i + 2), (T)5);";
   for (const std::string type : {"float", "double"}) {
     const std::vector<cl_int> powers = run("int", "typedef " + type + " T; " + body, {24});
     for (int base = 2; base < 26; ++base) EXPECT_EQ(powers[base - 2], base * base * base * base * base) << type;
   }
+}
+
+TEST_F(Math, ConversionOutOfRangeCanBeTested) {
+  EXPECT_THAT(run("int", "int n = fabs(out[i] + 1e30f); out[i] = (uint)n > 36 ? 7 : n;", {16}), Each(7));
+}
+
+TEST_F(Math, HugeArgumentStaysInsideTheTables) {
+  EXPECT_THAT(run("int", "out[i] = isinf(cosh(out[i] + 1e300)) + isinf(sinh(out[i] - 1e300));"), ElementsAre(2));
 }
 
 TEST_F(Math, VectorTypesStayRightWhenTheyAreNotSeparated) {
@@ -102,7 +110,9 @@ TEST_F(Math, VectorTypesStayRightWhenTheyAreNotSeparated) {
     int4 sum = 0;
     if (i % 7 == 3) return;
     for (int turn = 0; turn < i % 3 + 1; ++turn) sum = max(sum + cells[i] * (int4)(1, 2, 3, 4), i);
-    cells[i] = sum; })"), cells), {64}, {32});
+    cells[i] = sum; })"),
+                  cells),
+         {64}, {32});
   const std::vector<cl_int> result = read(cells);
   for (int cell = 0; cell < 4 * 64; ++cell)
     ASSERT_EQ(result[cell], cell / 4 % 7 == 3 ? cell : cell * (cell % 4 + 1) * (cell / 4 % 3 + 1)) << cell;
@@ -111,10 +121,10 @@ TEST_F(Math, VectorTypesStayRightWhenTheyAreNotSeparated) {
 INSTANTIATE_TEST_SUITE_P(Math, Accuracy,
                          testing::Values(Function{"sin", sinl, -5e4, 5e4, 4}, Function{"cos", cosl, -10, 10, 4},
                                          Function{"tan", tanl, -10, 10, 5}, Function{"exp", expl, -103, 88, 3},
-                                         Function{"exp2", exp2l, -149, 127, 3}, Function{"log", logl, 0, 4, 3}, Function{"log2", log2l, 0, 1e-37, 3},
-                                         Function{"log1p", log1pl, -1, 3e38, 2}, Function{"sinh", sinhl, -89, 89, 4},
-                                         Function{"cbrt", cbrtl, -1e6, 1e6, 2}, Function{"erfc", erfcl, -4, 9, 16},
-                                         Function{"tgamma", tgammal, -36, 34, 16},
+                                         Function{"exp2", exp2l, -149, 127, 3}, Function{"log", logl, 0, 4, 3},
+                                         Function{"log2", log2l, 0, 1e-37, 3}, Function{"log1p", log1pl, -1, 3e38, 2},
+                                         Function{"sinh", sinhl, -89, 89, 4}, Function{"cbrt", cbrtl, -1e6, 1e6, 2},
+                                         Function{"erfc", erfcl, -4, 9, 16}, Function{"tgamma", tgammal, -36, 34, 16},
                                          Function{"sqrt", sqrtl, 0, 1e9, 0.5}),
                          [](const auto& test) { return test.param.name; });
 

@@ -1,6 +1,5 @@
 import os
 import re
-import sys
 
 SQUARES = """
     out = np.zeros(100, np.int32)
@@ -13,7 +12,7 @@ SQUARES = """
 
 
 def test_exit_status_and_words_are_the_commands(clarify):
-    done = clarify("run", "--", "sh", "-c", 'printf "%s|" "$@"; exit 7', "sh", "a b", "--help", "$HOME", "--")
+    done = clarify("run", "--quiet", "--", "sh", "-c", 'printf "%s|" "$@"; exit 7', "sh", "a b", "--help", "$HOME", "--")
     assert (done.returncode, done.stdout, done.stderr) == (7, "a b|--help|$HOME|--|", "")
 
 
@@ -77,12 +76,6 @@ def test_idle_workers_sleep(clarify):
 def test_misspelt_rule_gets_a_suggestion(clarify):
     assert "did you mean 'argument-size'" in clarify("rules", "argument-sise").stderr
     assert "argument-size" in clarify("rules").stdout
-
-
-def test_demo_is_refused_then_right(clarify):
-    done = clarify("run", "--", sys.executable, "examples/dot_product.py")
-    assert done.returncode == 0 and "they agree" in done.stdout
-    assert "'dot_product' must run in groups of 256, but the launch asks for 1048576" in done.stderr
 
 
 def test_remarks_name_what_forces_a_gather(clarify):

@@ -17,7 +17,8 @@ RUNNABLE = [name for name in SEVERITIES if PAGES.get(name, {}).get("runs", True)
 # The others describe Clarify itself.
 NOT_ON_POCL = {"unknown-flags", "unknown-constant", "program-lacks-source", "not-svm-pointer",
                "unsupported-image-format", "bad-image-descriptor", "no-gpu", "invalid-binary",
-               "out-of-memory", "compiler-failed", "system-failure", "bad-profile", "driver-unavailable"}
+               "out-of-memory", "compiler-failed", "system-failure", "bad-profile", "driver-unavailable",
+               "compiler-limit", "used-after-fork", "never-reached"}
 
 
 @pytest.fixture(scope="module")

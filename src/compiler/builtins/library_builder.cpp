@@ -37,6 +37,22 @@ void link(llvm::Module& library, std::unique_ptr<llvm::Module> part) {
   if (Linker::linkModules(library, std::move(part))) throw std::runtime_error("the built-ins do not link");
 }
 
+/// libclc indexes tables by conversions that saturate, as a GPU's do. On x86 a large number gives the lowest integer.
+void saturateConversions(Function& function) {
+  for (FPToSIInst* conversion : instructionsOf<FPToSIInst>(function)) {
+    Builder builder(conversion);
+    Value* number = conversion->getOperand(0);
+    Type* type = conversion->getType();
+    const unsigned bits = type->getScalarSizeInBits();
+    Value* isSmall =
+        builder.CreateFCmpOLT(number, ConstantFP::get(number->getType(), std::ldexp(1.0, static_cast<int>(bits) - 1)));
+    Value* beyond =
+        builder.CreateSelect(builder.CreateFCmpORD(number, number),
+                             ConstantInt::get(type, APInt::getSignedMaxValue(bits)), Constant::getNullValue(type));
+    replaceAndErase(*conversion, builder.CreateSelect(isSmall, builder.CreateFPToSI(number, type), beyond));
+  }
+}
+
 void selectFromLibclc(llvm::Module& libclc, const llvm::Module& own) {
   std::set<std::string> replaced;
   for (const Function& function : own) {
@@ -44,6 +60,7 @@ void selectFromLibclc(llvm::Module& libclc, const llvm::Module& own) {
     if (signature && !function.isDeclaration()) replaced.insert(signature->key());
   }
   for (Function& function : libclc) {
+    saturateConversions(function);
     const auto signature = Signature::demangle(function.getName());
     if (!signature || function.isDeclaration() || signature->name.starts_with("__")) continue;
     const bool elementwise = signature->hasVectors() && !kWholeVectorFunctions.contains(signature->name);

@@ -12,6 +12,8 @@
 #include "compiler/frontend/annotations.hpp"
 #include "compiler/frontend/clang_arguments.hpp"
 #include "compiler/frontend/source_files.hpp"
+#include "compiler/limits.hpp"
+#include "support/text.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -111,6 +113,10 @@ class CompileAction final : public clang::EmitLLVMOnlyAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(dependsOnTime_));
+    compiler.getPreprocessor().setTokenWatcher([count = size_t{0}](const clang::Token&) mutable {
+      if (++count > kMostTokens)
+        exceedLimit(clarify::format("the program has more than {} tokens once its macros are expanded", kMostTokens));
+    });
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
     consumers.push_back(std::make_unique<KernelAnnotator>(context_, annotations_));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
@@ -137,6 +143,8 @@ void mergeableInlineFunctions(llvm::Module& module) {
 
 std::unique_ptr<llvm::Module> compileUnit(SourceUnit& unit, const BuildRequest& request, llvm::LLVMContext& context,
                                           BuildReply& reply) {
+  if (unit.source.size() > kMostSourceBytes)
+    exceedLimit(clarify::format("the source has {} bytes, and may have {}", unit.source.size(), kMostSourceBytes));
   const std::vector<std::string> arguments = clangArguments(unit, request.dialect);
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());

@@ -77,6 +77,14 @@ void guardIntegerDivisions(Function& function) {
   }
 }
 
+void freezeConversions(Function& function) {
+  for (CastInst* conversion : instructionsOf<CastInst>(function)) {
+    if (!isa<FPToSIInst, FPToUIInst>(conversion)) continue;
+    Value* frozen = Builder(conversion->getNextNode()).CreateFreeze(conversion);
+    conversion->replaceUsesWithIf(frozen, [&](const Use& use) { return use.getUser() != frozen; });
+  }
+}
+
 void inlineEverything(Function& root, function_ref<bool(const Function&)> isChosen, Leftovers leftovers) {
   std::vector<WeakVH> pending;
   for (CallInst* call : instructionsOf<CallInst>(root)) pending.emplace_back(call);

@@ -10,6 +10,8 @@ llvm::Function& isolateKernel(llvm::Module& program, const std::string& name, co
 
 /// OpenCL lets a division by zero give any value, but x86 would trap, as it would on INT_MIN / -1.
 void guardIntegerDivisions(llvm::Function& function);
+/// A float that is out of range converts to some integer, which code may then test. LLVM would drop such a test.
+void freezeConversions(llvm::Function& function);
 
 enum class Leftovers : uint8_t { Remove, Keep };
 

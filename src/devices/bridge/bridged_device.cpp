@@ -6,6 +6,7 @@
 #include "devices/bridge/executable.hpp"
 #include "report/publish.hpp"
 #include "rules/other_drivers.hpp"
+#include "support/activity.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::bridge {
@@ -146,6 +147,7 @@ DeviceList createDevices() {
                                        format("no driver in {} has a GPU", join(settings().installedDrivers, " or "))));
   }
   for (const std::string& place : settings().drivers) addDevicesAt(place, CL_DEVICE_TYPE_ALL, found);
+  if (!found.empty()) Activity::forbidForks();
   DeviceList devices;
   for (const FoundDevice& device : found) {
     try {

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,7 +15,7 @@
 #include <mutex>
 
 #include "protocol/channel.hpp"
-#include "report/report.hpp"
+#include "rules/process.hpp"
 #include "support/digest.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
@@ -114,13 +115,42 @@ FileDescriptor raised(const FileDescriptor& descriptor) {
   return FileDescriptor(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, kCompilerSocket + 1));
 }
 
+/// One that is kept between calls. The application may close it meanwhile, and reuse its number.
+class KeptDescriptor {
+ public:
+  KeptDescriptor() = default;
+  explicit KeptDescriptor(const FileDescriptor& original) : descriptor_(raised(original)), identity_(identityNow()) {}
+  KeptDescriptor(KeptDescriptor&&) = default;
+  KeptDescriptor& operator=(KeptDescriptor&& other) noexcept {
+    std::swap(descriptor_, other.descriptor_);
+    std::swap(identity_, other.identity_);
+    return *this;
+  }
+  ~KeptDescriptor() {
+    if (!isIntact()) descriptor_.release();
+  }
+
+  int get() const { return descriptor_.get(); }
+  bool isIntact() const { return descriptor_ && identityNow() == identity_; }
+
+ private:
+  std::pair<dev_t, ino_t> identityNow() const {
+    struct stat status{};
+    fstat(descriptor_.get(), &status);
+    return {status.st_dev, status.st_ino};
+  }
+
+  FileDescriptor descriptor_;
+  std::pair<dev_t, ino_t> identity_;
+};
+
 /// The process ends when the socket is closed.
 class Connection {
  public:
-  Connection() : messages_(raised(createMemoryFile("clarify-compiler messages"))) {
+  Connection() : messages_(createMemoryFile("clarify-compiler messages")) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) cannotStart(errno);
-    socket_ = raised(FileDescriptor(ends[0]));
+    socket_ = KeptDescriptor(FileDescriptor(ends[0]));
     const FileDescriptor theirs = raised(FileDescriptor(ends[1]));
     // This child forks the real compiler and exits at once.
     const pid_t child = SpawnSettings(theirs.get(), messages_.get()).spawn(compilerPath());
@@ -129,13 +159,16 @@ class Connection {
   }
 
   /// After a fork, the parent still talks on this socket.
-  bool isOurs() const { return owner_ == getpid(); }
+  bool isOurs() const { return owner_ == getpid() && socket_.isIntact() && messages_.isIntact(); }
   bool send(const std::string& request) const { return sendMessage(socket_.get(), request); }
 
   std::string receive() const {
     if (auto reply = receiveMessage(socket_.get())) return std::move(*reply);
+    const std::string messages = readAll(messages_.get()).value_or("");
+    if (const size_t mark = messages.rfind(kLimitMark); mark != std::string::npos)
+      rules::compilerLimit(messages.substr(mark + kLimitMark.size())).raise();
     Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler stopped before it had finished")
-        .excerpt(readAll(messages_.get()).value_or(""))
+        .excerpt(messages)
         .help(
             "unless it was killed or ran out of memory, this is a fault in Clarify: please report it with the kernel's "
             "source")
@@ -143,8 +176,8 @@ class Connection {
   }
 
  private:
-  FileDescriptor messages_;
-  FileDescriptor socket_;
+  KeptDescriptor messages_;
+  KeptDescriptor socket_;
   pid_t owner_ = getpid();
 };
 

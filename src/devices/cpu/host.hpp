@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "rules/device_facts.hpp"
+#include "support/mpi.hpp"
 
 namespace clarify::cpu {
 
@@ -12,6 +13,8 @@ using Cores = std::vector<unsigned>;
 
 /// Those in the process's affinity mask.
 Cores allowedCores();
+/// The part of its affinity mask that an MPI rank does not share with another.
+Cores shareOfRank(const Cores& bound, size_t machineCores, LocalRanks ranks);
 
 /// The processors' worth of time that the process's control groups allow, rounded up. `root` stands for `/`.
 std::optional<unsigned> cpuQuota(const std::filesystem::path& root = "/");

@@ -7,7 +7,9 @@
 #include <deque>
 #include <mutex>
 #include <system_error>
+#include <utility>
 
+#include "support/activity.hpp"
 #include "support/spin.hpp"
 #include "support/threads.hpp"
 
@@ -66,9 +68,11 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
   State(Cores cores, unsigned threads) : cores_(std::move(cores)), threads_(threads) {}
 
   void post(std::function<void()> task, bool isUrgent) {
+    recoverFromFork();
     std::unique_lock lock(mutex_);
     if (started_ < threads_) startThreads();
     tasks_.insert(isUrgent ? tasks_.begin() : tasks_.end(), std::move(task));
+    Activity::tasks.begin();
     waiting_ = tasks_.size();
     const bool needsWaking = tasks_.size() > polling_;
     lock.unlock();
@@ -76,12 +80,25 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
   }
 
   void stop() {
+    recoverFromFork();
     const std::lock_guard lock(mutex_);
     stopping_ = true;
     wake_.notify_all();
   }
 
  private:
+  /// The idle threads are gone in a child, and one of them may have held the lock.
+  void recoverFromFork() {
+    if (generation_ == Activity::generation()) return;
+    static SpinLock recovery;
+    const std::lock_guard lock(recovery);
+    if (generation_ == Activity::generation()) return;
+    std::construct_at(&mutex_);
+    std::construct_at(&wake_);
+    polling_ = started_ = 0;
+    generation_ = Activity::generation();
+  }
+
   void startThreads() {
     try {
       for (; started_ < threads_; ++started_)
@@ -111,7 +128,10 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
 
   void work() {
     confineThisThread(cores_);
-    while (const std::function<void()> task = nextTask()) task();
+    while (std::function<void()> task = nextTask()) {
+      std::exchange(task, nullptr)();
+      Activity::tasks.end();
+    }
   }
 
   Cores cores_;
@@ -120,6 +140,7 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
   std::condition_variable wake_;
   std::deque<std::function<void()>> tasks_;
   std::atomic<size_t> waiting_ = 0;  ///< The number of tasks, for threads that poll without the lock.
+  std::atomic<unsigned> generation_ = Activity::generation();
   unsigned polling_ = 0;
   unsigned started_ = 0;
   bool stopping_ = false;

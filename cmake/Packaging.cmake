@@ -1,0 +1,53 @@
+# The parts find each other by relative places, so these do not follow CMAKE_INSTALL_LIBDIR.
+install(TARGETS clarify DESTINATION bin COMPONENT product)
+install(TARGETS clarify-explain DESTINATION lib/clarify/explain COMPONENT product)
+install(FILES packaging/clarify.1 DESTINATION share/man/man1 COMPONENT product)
+install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME clarify COMPONENT product)
+
+if(CLARIFY_EXPLAIN_ONLY)
+  set(package clarify-explain)
+  set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Explains the OpenCL calls that your own driver refuses")
+  set(CPACK_DEBIAN_PACKAGE_CONFLICTS clarify)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw1")
+  set(licensed libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev opencl-c-headers libstdc++6)
+else()
+  set(package clarify)
+  set(CPACK_DEBIAN_PACKAGE_CONFLICTS clarify-explain)
+  set(CPACK_DEBIAN_PACKAGE_REPLACES clarify-explain)
+  set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
+  # Both are opened by name, so the scan of the binaries misses them.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsleef3, ocl-icd-libopencl1 | libopencl1")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw1")
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, clinfo")
+  set(licensed libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev opencl-c-headers libstdc++6
+               llvm-19-dev libclc-19)
+
+  install(TARGETS clarify-driver clarify-compiler DESTINATION lib/clarify COMPONENT product)
+  install(FILES src/cli/gdb_commands.py DESTINATION lib/clarify COMPONENT product)
+  file(WRITE ${PROJECT_BINARY_DIR}/movable/clarify.icd "libclarify.so\n")
+  install(FILES ${PROJECT_BINARY_DIR}/movable/clarify.icd DESTINATION lib/clarify/vendors COMPONENT product)
+  # Only the package registers the driver with the system's loader.
+  file(WRITE ${PROJECT_BINARY_DIR}/registered/clarify.icd "/usr/lib/clarify/libclarify.so\n")
+  install(FILES ${PROJECT_BINARY_DIR}/registered/clarify.icd DESTINATION /etc/OpenCL/vendors
+          COMPONENT registration EXCLUDE_FROM_ALL)
+endif()
+
+install(FILES README.md DESTINATION share/doc/${package} COMPONENT product)
+install(DIRECTORY docs examples DESTINATION share/doc/${package} COMPONENT product PATTERN __pycache__ EXCLUDE)
+foreach(name ${licensed})
+  file(REAL_PATH /usr/share/doc/${name}/copyright text)
+  install(FILES ${text} DESTINATION share/doc/${package}/licences RENAME ${name} COMPONENT product OPTIONAL)
+endforeach()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME ${package})
+set(CPACK_PACKAGE_CONTACT "The Clarify developers")
+set(CPACK_PACKAGE_DESCRIPTION "Each refused call gets a report with the values, the cause and a fix.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -1,0 +1,27 @@
+#include "rules/process.hpp"
+
+namespace clarify::rules {
+
+Refusal usedAfterFork() {
+  return Refusal(Rule::UsedAfterFork, CL_OUT_OF_RESOURCES, "OpenCL cannot be used in this child of a fork")
+      .note("at the fork a command or a call was in progress, or another driver was loaded, and their threads are gone")
+      .help("call clFinish before the fork, or start a new process, as Python's multiprocessing does with 'spawn'");
+}
+
+Report neverReached(std::string_view command) {
+  return {
+      .rule = Rule::NeverReached,
+      .message = format("'{}' ended without having used Clarify", command),
+      .notes =
+          {"it may have made no OpenCL call, or have been built without OpenCL",
+           "it may link a vendor's library in place of the ICD loader, or bring a loader that ignores OCL_ICD_VENDORS",
+           "sudo, ssh, containers and setuid programs drop the variables that name Clarify"},
+      .helps = {"put 'clarify run --' directly before the program that uses OpenCL"}};
+}
+
+Refusal compilerLimit(std::string_view excess) {
+  return Refusal(Rule::CompilerLimit, CL_OUT_OF_RESOURCES, "{}", excess)
+      .help("look for a macro, an array or a chain of calls that is far larger than was meant");
+}
+
+}  // namespace clarify::rules

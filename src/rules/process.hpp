@@ -1,0 +1,14 @@
+#pragma once
+
+#include "report/report.hpp"
+
+// What can go wrong between Clarify and the process that it lives in.
+
+namespace clarify::rules {
+
+Refusal usedAfterFork();
+Report neverReached(std::string_view command);
+/// `excess` says which limit the program has passed.
+Refusal compilerLimit(std::string_view excess);
+
+}  // namespace clarify::rules

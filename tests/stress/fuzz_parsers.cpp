@@ -1,0 +1,81 @@
+// libFuzzer's entry for the parsers that read what applications and files give. FUZZED_PARSER chooses one.
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+
+#include "devices/cpu/printf_format.hpp"
+#include "devices/cpu/program_binary.hpp"
+#include "protocol/messages.hpp"
+#include "rules/build_options.hpp"
+#include "support/digest.hpp"
+
+namespace clarify {
+namespace {
+
+template <class Error, class Parse>
+void mayRefuseWith(Parse parse) {
+  try {
+    parse();
+  } catch (const Error& error) {
+    if (std::strlen(error.what()) == 0) std::abort();
+  }
+}
+
+/// The input is also given a valid header, since no fuzzer guesses a checksum.
+void parseBinary(std::string_view input) {
+  mayRefuseWith<Refusal>([&] { cpu::readStoredModule(input); });
+  const std::array<uint64_t, 2> versionAndLength = {1, input.size()};
+  std::string binary = std::string("CLARIFY") + '\0';
+  binary.append(reinterpret_cast<const char*>(versionAndLength.data()), sizeof versionAndLength);
+  binary.append(digest({input})).append(kDigestLength, '0').append(input);
+  mayRefuseWith<Refusal>([&] { cpu::readStoredModule(binary); });
+}
+
+void parseOptions(std::string_view input) {
+  const DeviceFacts device{.optionPrefixes = {"-cl-nv-"}};
+  for (const BuildStep step : {BuildStep::Build, BuildStep::Link})
+    mayRefuseWith<Refusal>([&] { rules::parseBuildOptions(input, step, std::array{&device}); });
+}
+
+void parseMessages(std::string_view input) {
+  mayRefuseWith<std::runtime_error>([&] { decode<BuildReply>(input); });
+  mayRefuseWith<std::runtime_error>([&] { decode<CodeReply>(input); });
+  mayRefuseWith<std::runtime_error>([&] { decode<Request>(input); });
+}
+
+/// The first byte chooses where in a list of all kinds the arguments start.
+void parsePrintf(std::string_view input) {
+  using Kind = PrintArgument::Kind;
+  static constexpr std::array<PrintArgument, 8> kArguments = {{{Kind::Integer, 4, 1, 8},
+                                                               {Kind::Float, 8, 1, 8},
+                                                               {Kind::Pointer, 8, 1, 0},
+                                                               {Kind::Integer, 1, 3, 8},
+                                                               {Kind::Float, 2, 4, 8},
+                                                               {Kind::Integer, 8, 16, 8},
+                                                               {Kind::Float, 4, 2, 8},
+                                                               {Kind::Other, 12, 1, 8}}};
+  struct {
+    const char* text = "text";
+    std::array<char, 128> numbers{};
+  } values;
+  input.copy(values.numbers.data(), values.numbers.size());
+  if (input.empty()) return;
+  cpu::formatPrintf(input.substr(1), std::span(kArguments).subspan(input.front() & 7),
+                    reinterpret_cast<const std::byte*>(&values));
+}
+
+}  // namespace
+}  // namespace clarify
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  using namespace clarify;
+  static const auto kParse = [] {
+    const std::map<std::string_view, void (*)(std::string_view)> parsers = {
+        {"binaries", parseBinary}, {"options", parseOptions}, {"messages", parseMessages}, {"printf", parsePrintf}};
+    const char* chosen = std::getenv("FUZZED_PARSER");
+    return parsers.at(chosen ? chosen : "binaries");
+  }();
+  kParse({data, size});
+  return 0;
+}
