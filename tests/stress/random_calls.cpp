@@ -109,9 +109,7 @@ class Caller {
     const auto releases = std::make_tuple(clReleaseContext, clReleaseCommandQueue, clReleaseMemObject, clReleaseSampler,
                                           clReleaseProgram, clReleaseKernel, clReleaseEvent, clReleaseDevice);
     if constexpr (!std::is_same_v<Handle, cl_platform_id>)
-      releases_.emplace_back([this, handle, release = std::get<cl_int (*)(Handle)>(releases)] {
-        ++outcomes_[{"clRelease", release(handle)}];
-      });
+      releases_.emplace_back([handle, release = std::get<cl_int (*)(Handle)>(releases)] { release(handle); });
     return handle;
   }
 

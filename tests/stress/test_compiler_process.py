@@ -32,9 +32,12 @@ def test_killed_compiler_fails_one_build(host):
     done = host("""
 builds(FINE)
 [ours] = compilers()
-os.kill(ours, signal.SIGSTOP)
-threading.Timer(0.5, os.kill, [ours, signal.SIGKILL]).start()
-print(builds(FINE), builds(FINE))
+def kill_when_busy():
+    while int(open(f"/proc/{ours}/statm").read().split()[1]) * 4096 < 250 << 20:
+        time.sleep(0.005)
+    os.kill(ours, signal.SIGKILL)
+threading.Thread(target=kill_when_busy).start()
+print(builds(SLOW), builds(FINE))
 os.kill(*compilers(), signal.SIGKILL)
 while compilers():
     time.sleep(0.01)

@@ -7,10 +7,10 @@ from pathlib import Path
 INVALID_VALUE, DEVICE_NOT_FOUND, INVALID_COMMAND_QUEUE = -30, -1, -36
 
 
-def may_be_probe(call, code):
-    """Asking for a query or a device type that does not exist prints nothing."""
-    return code == DEVICE_NOT_FOUND or call.endswith(("Info", "InfoKHR")) and code == INVALID_VALUE or \
-        (call, code) == ("clGetCommandQueueInfo", INVALID_COMMAND_QUEUE)
+def needs_no_report(call, code):
+    """Asking for a query or a device type that does not exist prints nothing, and the loader lists platforms itself."""
+    return code in (0, DEVICE_NOT_FOUND) or call.endswith(("Info", "InfoKHR")) and code == INVALID_VALUE or \
+        (call, code) == ("clGetCommandQueueInfo", INVALID_COMMAND_QUEUE) or call == "clGetPlatformIDs"
 
 
 def test_each_refusal_has_a_report(clarify, tmp_path):
@@ -24,5 +24,5 @@ def test_each_refusal_has_a_report(clarify, tmp_path):
         # A total repeats the report that was written first.
         reported[report.get("call"), report.get("code")] += max(report["count"] - 1, 1)
     assert {outcome: (times, reported[outcome]) for outcome, times in outcomes.items()
-            if outcome[1] and outcome[0] != "clRelease" and not may_be_probe(*outcome) and reported[outcome] < times} == {}
+            if not needs_no_report(*outcome) and reported[outcome] < times} == {}
     assert len({call for call, code in outcomes if code == 0}) > 70

@@ -6,6 +6,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 
+#include <cmath>
 #include <set>
 
 #include "compiler/builtins/signature.hpp"

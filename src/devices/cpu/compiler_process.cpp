@@ -160,7 +160,15 @@ class Connection {
 
   /// After a fork, the parent still talks on this socket.
   bool isOurs() const { return owner_ == getpid() && socket_.isIntact() && messages_.isIntact(); }
-  bool send(const std::string& request) const { return sendMessage(socket_.get(), request); }
+  /// Waits until the reply starts. False if the compiler died without having read the request.
+  bool deliver(const std::string& request) const {
+    if (!sendMessage(socket_.get(), request)) return false;
+    char first = 0;
+    while (recv(socket_.get(), &first, 1, MSG_PEEK) < 0) {
+      if (errno != EINTR) return false;
+    }
+    return true;
+  }
 
   std::string receive() const {
     if (auto reply = receiveMessage(socket_.get())) return std::move(*reply);
@@ -214,7 +222,7 @@ std::string askCompiler(const std::string& request) {
   static const Immortal<IdleConnections> idle;
   std::optional<Connection> connection = idle->take();
   // One that died while idle is no reason to fail.
-  if (!connection || !connection->send(request)) connection.emplace().send(request);
+  if (!connection || !connection->deliver(request)) connection.emplace().deliver(request);
   std::string reply = connection->receive();
   idle->giveBack(std::move(*connection));
   return reply;
