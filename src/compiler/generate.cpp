@@ -10,6 +10,7 @@
 #include "compiler/passes/entry_point.hpp"
 #include "compiler/passes/inlining.hpp"
 #include "compiler/passes/item_function.hpp"
+#include "compiler/passes/large_functions.hpp"
 #include "compiler/passes/optimizer.hpp"
 #include "compiler/passes/private_memory.hpp"
 #include "compiler/passes/regions.hpp"
@@ -56,6 +57,7 @@ class CodeGenerator {
 
  private:
   CodeReply emit() {
+    prepareLargeFunctions(*program_);
     dump("final");
     reply_.sharedObject = emitSharedObject(*program_, target_);
     write("so", reply_.sharedObject);

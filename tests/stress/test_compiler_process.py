@@ -32,11 +32,12 @@ def test_killed_compiler_fails_one_build(host):
     done = host("""
 builds(FINE)
 [ours] = compilers()
-def kill_when_busy():
-    while int(open(f"/proc/{ours}/statm").read().split()[1]) * 4096 < 250 << 20:
+def ticks(): return int(open(f"/proc/{ours}/stat").read().split()[13])
+def kill_when_busy(idle=ticks()):
+    while ticks() < idle + 20:
         time.sleep(0.005)
     os.kill(ours, signal.SIGKILL)
-threading.Thread(target=kill_when_busy).start()
+threading.Thread(target=kill_when_busy, daemon=True).start()
 print(builds(SLOW), builds(FINE))
 os.kill(*compilers(), signal.SIGKILL)
 while compilers():

@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "compiler/ir_support.hpp"
+#include "compiler/passes/large_functions.hpp"
 #include "compiler/passes/prefetch.hpp"
 #include "compiler/primitives.hpp"
 
@@ -106,6 +107,7 @@ class Optimizer::Pipelines {
     FunctionPassManager passes;
     if (Error error = builder_.parsePassPipeline(passes, pipeline))
       throw std::runtime_error(toString(std::move(error)));
+    const HiddenFreezes hidden(function);
     passes.run(function, functions_);
     functions_.clear();
   }
@@ -147,7 +149,10 @@ void Optimizer::canonicalizeControlFlow(Function& function) {
   pipelines_->run(function, "fix-irreducible,loop-simplify,lcssa");
 }
 
-void Optimizer::promoteSlots(Function& function) { pipelines_->run(function, "mem2reg,adce"); }
+void Optimizer::promoteSlots(Function& function) {
+  if (hasManyBlocks(function)) promoteStackSlots(function);
+  pipelines_->run(function, "mem2reg,adce");
+}
 
 void Optimizer::cleanWideCode(Function& function) {
   pipelines_->run(function, "adce,early-cse," COMBINE ",simplifycfg");
@@ -156,7 +161,8 @@ void Optimizer::cleanWideCode(Function& function) {
 
 void Optimizer::finish(Function& entry) {
   relaxLocalAtomics(entry);
-  pipelines_->run(entry, "mem2reg,simplifycfg,early-cse,loop-mssa(licm,loop-deletion)," COMBINE ",adce,simplifycfg");
+  const std::string hoisting = hasManyBlocks(entry) ? "" : "loop-mssa(licm,loop-deletion),";
+  pipelines_->run(entry, "mem2reg,simplifycfg,early-cse," + hoisting + COMBINE ",adce,simplifycfg");
   forgetAlignment(entry);
 }
 

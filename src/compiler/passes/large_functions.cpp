@@ -1,0 +1,87 @@
+#include "compiler/passes/large_functions.hpp"
+
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+constexpr size_t kManyBlocks = 400;
+constexpr size_t kLongestBlock = 2500;
+constexpr size_t kPiece = 500;
+
+void setOption(StringRef name, bool value) {
+  static_cast<cl::opt<bool>*>(cl::getRegisteredOptions().at(name))->setValue(value);
+}
+
+bool cutLongBlocks(Function& function) {
+  SmallVector<Instruction*> cuts;
+  for (BasicBlock& block : function) {
+    if (block.size() <= kLongestBlock) continue;
+    size_t count = 0;
+    for (Instruction& instruction : make_range(block.getFirstNonPHIIt(), block.end())) {
+      count = isa<AllocaInst>(instruction) ? 0 : count + 1;
+      if (count != 0 && count % kPiece == 0) cuts.push_back(&instruction);
+    }
+  }
+  for (Instruction* cut : reverse(cuts)) cut->getParent()->splitBasicBlock(cut);
+  return !cuts.empty();
+}
+
+}  // namespace
+
+bool hasManyBlocks(const Function& function) { return function.size() > kManyBlocks; }
+
+HiddenFreezes::HiddenFreezes(Function& function) {
+  if (!hasManyBlocks(function)) return;
+  for (FreezeInst* freeze : instructionsOf<FreezeInst>(function)) {
+    Type* type = freeze->getType();
+    Function*& standIn = standIns_[type];
+    if (!standIn) {
+      standIn = Function::Create(FunctionType::get(type, type, false), GlobalValue::ExternalLinkage, "clarify.freeze",
+                                 function.getParent());
+      standIn->setDoesNotAccessMemory();
+      standIn->setDoesNotThrow();
+      standIn->setWillReturn();
+    }
+    replaceAndErase(*freeze, Builder(freeze).CreateCall(standIn, freeze->getOperand(0)));
+  }
+}
+
+HiddenFreezes::~HiddenFreezes() {
+  for (const auto& [type, standIn] : standIns_) {
+    while (!standIn->use_empty()) {
+      auto* call = cast<CallInst>(standIn->user_back());
+      replaceAndErase(*call, Builder(call).CreateFreeze(call->getArgOperand(0)));
+    }
+    standIn->eraseFromParent();
+  }
+}
+
+void promoteStackSlots(Function& function) {
+  for (AllocaInst* slot : instructionsOf<AllocaInst>(function)) {
+    const auto isAccess = [](const User* user) { return isa<LoadInst, StoreInst>(user); };
+    if (!isAllocaPromotable(slot) || !all_of(slot->users(), isAccess)) continue;
+    SmallVector<Instruction*> accesses;
+    for (User* user : slot->users()) accesses.push_back(cast<Instruction>(user));
+    SSAUpdater updater;
+    if (!accesses.empty())
+      LoadAndStorePromoter(SmallVector<const Instruction*>(accesses.begin(), accesses.end()), updater).run(accesses);
+    slot->eraseFromParent();
+  }
+}
+
+void prepareLargeFunctions(llvm::Module& module) {
+  const bool isBranchy = any_of(module, hasManyBlocks);
+  bool isCut = false;
+  for (Function& function : module) isCut |= cutLongBlocks(function);
+  for (const char* name : {"disable-machine-licm", "disable-machine-sink", "disable-machine-cse"})
+    setOption(name, isBranchy);
+  // This would join the blocks again.
+  setOption("disable-cgp", isCut);
+}
+
+}  // namespace clarify::compiler
