@@ -67,7 +67,8 @@ def on_cores(name: str, count: int) -> float:
 
 
 def show(label: str, small: Callable[[], float], large: Callable[[], float]) -> None:
-    first, second = map(min, zip(*((small(), large()) for _ in range(5))))
+    turns = [(small(), large()) for _ in range(5)]
+    first, second = min(turn[0] for turn in turns), min(turn[1] for turn in turns)
     print(f"{label:52}{1000 * first:10.2f}{1000 * second:10.2f}{second / first:8.2f}", flush=True)
 
 

@@ -57,6 +57,11 @@ std::string suggest(std::string_view name, const Range& candidates) {
   return nearest.empty() ? format("there are {}", join(candidates, ", ")) : format("did you mean '{}'?", nearest);
 }
 
+inline std::string_view withoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\xEF\xBB\xBF";
+  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+}
+
 /// The parts between separators that are not empty.
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -103,6 +103,11 @@ TEST_F(Math, HugeArgumentStaysInsideTheTables) {
   EXPECT_THAT(run("int", "out[i] = isinf(cosh(out[i] + 1e300)) + isinf(sinh(out[i] - 1e300));"), ElementsAre(2));
 }
 
+TEST_F(Math, DifferenceOfExtremesDoesNotOverflow) {
+  EXPECT_THAT(run<cl_uint>("uint", "out[i] = abs_diff(INT_MAX - (int)out[i], INT_MIN ^ (int)out[i]);"),
+              ElementsAre(UINT32_MAX));
+}
+
 TEST_F(Math, VectorTypesStayRightWhenTheyAreNotSeparated) {
   cl_mem cells = bufferOf(counting<cl_int>(4 * 64));
   launch(kernelOf(build(R"(kernel void k(global int4* cells) {

@@ -28,7 +28,8 @@ def test_example(clarify, name, words, printed, rules, said):
 
 @pytest.mark.parametrize("binding", ["core:overload-allowed", "none"])
 def test_mpi_ranks_keep_to_their_cores_and_share_the_cache(clarify, tmp_path, binding):
-    subprocess.run(["mpicc", "-Wall", "-Werror", ROOT / "examples/mpi_pi.c", "-lOpenCL", "-o", tmp_path / "pi"], check=True)
+    subprocess.run(["mpicc", "-Wall", "-Werror", ROOT / "examples/mpi_pi.c", "-lOpenCL", "-o", tmp_path / "pi"],
+                   check=True)
     done = clarify("run", "--report", tmp_path / "reports", "--", "mpirun", "--allow-run-as-root", "--oversubscribe",
                    "--mca", "btl", "self,vader", "--bind-to", binding, "-n", 2, tmp_path / "pi", "mistake",
                    CLARIFY_CACHE_DIR=tmp_path / "cache")

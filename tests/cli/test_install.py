@@ -26,7 +26,8 @@ def test_moved_tree_runs_the_demo_with_its_own_files(clarify, moved):
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("ch", "check"), ("run --rep", "--repair --report"), ("run --as viv", "vivante-gc7000l"), ("rules data-", "data-race")])
+    ("ch", "check"), ("run --rep", "--repair --report"), ("run --as viv", "vivante-gc7000l"),
+    ("rules data-", "data-race")])
 def test_completion(moved, line, expected):
     script = '''source "$0/share/bash-completion/completions/clarify"; COMP_WORDS=(clarify "$@"); COMP_CWORD=$#
                 _clarify "$0/bin/clarify"; echo "${COMPREPLY[@]}"'''

@@ -12,7 +12,8 @@ SQUARES = """
 
 
 def test_exit_status_and_words_are_the_commands(clarify):
-    done = clarify("run", "--quiet", "--", "sh", "-c", 'printf "%s|" "$@"; exit 7', "sh", "a b", "--help", "$HOME", "--")
+    done = clarify("run", "--quiet", "--", "sh", "-c", 'printf "%s|" "$@"; exit 7',
+                   "sh", "a b", "--help", "$HOME", "--")
     assert (done.returncode, done.stdout, done.stderr) == (7, "a b|--help|$HOME|--|", "")
 
 

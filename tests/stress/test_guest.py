@@ -84,7 +84,8 @@ print(code_of(failed.wait), failed.command_execution_status, seven(queue))
 def test_runs_beside_pocl_mesa_and_another_llvm(clarify, tmp_path):
     vendors = tmp_path / "vendors"
     vendors.mkdir()
-    for file in [POCL, "/etc/OpenCL/vendors/mesa.icd", Path(clarify.path).parent / "../lib/clarify/vendors/clarify.icd"]:
+    ours = Path(clarify.path).parent / "../lib/clarify/vendors/clarify.icd"
+    for file in [POCL, "/etc/OpenCL/vendors/mesa.icd", ours]:
         (vendors / Path(file).name).write_text(Path(file).read_text())
     code = "import numpy as np, pyopencl as cl" + SET_UP + """
 platforms = {platform.name: platform for platform in cl.get_platforms()}

@@ -54,6 +54,13 @@ void saturateConversions(Function& function) {
   }
 }
 
+/// libclc relies on it in places, as in abs_diff(INT_MAX, INT_MIN).
+void allowSignedOverflow(Function& function) {
+  for (BinaryOperator* operation : instructionsOf<BinaryOperator>(function)) {
+    if (isa<OverflowingBinaryOperator>(operation)) operation->setHasNoSignedWrap(false);
+  }
+}
+
 void selectFromLibclc(llvm::Module& libclc, const llvm::Module& own) {
   std::set<std::string> replaced;
   for (const Function& function : own) {
@@ -62,6 +69,7 @@ void selectFromLibclc(llvm::Module& libclc, const llvm::Module& own) {
   }
   for (Function& function : libclc) {
     saturateConversions(function);
+    allowSignedOverflow(function);
     const auto signature = Signature::demangle(function.getName());
     if (!signature || function.isDeclaration() || signature->name.starts_with("__")) continue;
     const bool elementwise = signature->hasVectors() && !kWholeVectorFunctions.contains(signature->name);

@@ -20,10 +20,10 @@ std::string libraryNamedBy(const fs::path& file) {
   const std::optional<std::string> text = readFile(file);
   if (!text) throwSystemError("it cannot be read");
   constexpr std::string_view kSpace = " \t\r\n";
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const size_t start = text->find_first_not_of(kSpace, text->starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  const std::string_view rest = withoutByteOrderMark(*text);
+  const size_t start = rest.find_first_not_of(kSpace);
   if (start == std::string::npos) throw std::runtime_error("it names no library");
-  const std::string line = text->substr(start, text->find('\n', start) - start);
+  const std::string line(rest.substr(start, rest.find('\n', start) - start));
   return line.substr(0, line.find_last_not_of(kSpace) + 1);
 }
 

@@ -17,9 +17,8 @@ std::string sourceWithMacros(const SourceUnit& unit, const std::string& prelude)
     std::ranges::replace(value, '\n', ' ');
     text += format("#define {} {}\n", option.substr(2, equals - 2), value);
   }
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (!text.empty()) text += "#line 1\n";
-  return text.append(unit.source, unit.source.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+  return text.append(withoutByteOrderMark(unit.source));
 }
 
 /// The options that only Clang knows, such as -O2 and -Wall, stay behind.
