@@ -86,6 +86,7 @@ void enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* 
   rules::checkOptionalList("args", arguments, "cb_args", size);
   rules::checkOptionalList("mem_list", static_cast<const void*>(handles), "num_mem_objects", count);
   rules::checkOptionalList("args_mem_loc", static_cast<const void*>(places), "num_mem_objects", count);
+  rules::checkHostBox("args", lineAt(0), lineOf(size));
   std::vector<std::byte> copy(static_cast<std::byte*>(arguments), static_cast<std::byte*>(arguments) + size);
   std::vector<std::shared_ptr<Memory>> buffers;
   for (size_t i = 0; i < count; ++i) {

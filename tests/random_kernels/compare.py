@@ -44,7 +44,8 @@ def digest_of(queue, seed, source=None):
 def work(seeds):
     import pyopencl as cl
     warnings.simplefilter("ignore", cl.CompilerWarning)
-    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
+    context = cl.Context(cl.get_platforms()[0].get_devices())  # Intel's runtime needs it to be held.
+    queue = cl.CommandQueue(context)
     for seed in seeds:
         signal.alarm(PATIENCE_SECONDS)
         print(digest_of(queue, seed), flush=True)
