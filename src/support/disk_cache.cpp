@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <vector>
 
 #include "support/digest.hpp"
@@ -99,13 +98,21 @@ bool DiskCache::write(const fs::path& path, std::string_view bytes) const {
   fs::create_directories(folder_.parent_path(), ignored);
   mkdir(folder_.c_str(), S_IRWXU);
   if (!isPrivate()) return false;
-  // Listing the folder takes long, so a process does it at its first write and after each sixteenth of the limit.
-  static std::atomic<uintmax_t> unlisted = UINTMAX_MAX / 2;
-  if ((unlisted += bytes.size()) > limit_ / 16) {
-    unlisted = 0;
-    shrinkTo(limit_ - limit_ / 16 - bytes.size());
-  }
+  if (isTimeToShrink(bytes.size())) shrinkTo(limit_ - limit_ / 16 - bytes.size());
   return replaceFile(path, bytes);
+}
+
+/// Listing the folder takes longer than compiling. So all processes keep a tally of what they write, as the length of
+/// one file, and it is listed after each sixteenth of the limit.
+bool DiskCache::isTimeToShrink(size_t bytes) const {
+  constexpr size_t kBytesForEachMark = 4096;
+  const fs::path tally = folder_ / "tally";
+  appendToExistingFile(tally, std::string(bytes / kBytesForEachMark + 1, '|'));
+  std::error_code isMissing;
+  const uintmax_t marks = fs::file_size(tally, isMissing);
+  if (!isMissing && marks * kBytesForEachMark <= limit_ / 16) return false;
+  replaceFile(tally, "");
+  return true;
 }
 
 void DiskCache::shrinkTo(uintmax_t bytes) const {

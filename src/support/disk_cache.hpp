@@ -32,6 +32,7 @@ class DiskCache {
  private:
   bool isPrivate() const;
   bool write(const std::filesystem::path& path, std::string_view bytes) const;
+  bool isTimeToShrink(size_t bytes) const;
   void shrinkTo(uintmax_t bytes) const;
 
   std::filesystem::path folder_;

@@ -124,7 +124,7 @@ TEST_F(Math, VectorTypesStayRightWhenTheyAreNotSeparated) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Math, Accuracy,
-                         testing::Values(Function{"sin", sinl, -5e4, 5e4, 4}, Function{"cos", cosl, -10, 10, 4},
+                         testing::Values(Function{"sin", sinl, -5e4, 5e4, 4}, Function{"cos", cosl, -900, 900, 4},
                                          Function{"tan", tanl, -10, 10, 5}, Function{"exp", expl, -103, 88, 3},
                                          Function{"exp2", exp2l, -149, 127, 3}, Function{"log", logl, 0, 4, 3},
                                          Function{"log2", log2l, 0, 1e-37, 3}, Function{"log1p", log1pl, -1, 3e38, 2},

@@ -38,4 +38,4 @@ def test_mpi_ranks_keep_to_their_cores_and_share_the_cache(clarify, tmp_path, bi
     whole = r"^error\[argument-size\].*\n  rank: (\d)\n  call: .*\n(?:  note: .*\n)*  help: "
     assert sorted(re.findall(whole, done.stderr, re.M)) == ["0", "1"]
     assert sorted(json.loads(line)["rank"] for line in (tmp_path / "reports").open()) == [0, 1]
-    assert len(list((tmp_path / "cache").iterdir())) == 3
+    assert len(list((tmp_path / "cache").glob("*.entry*"))) == 3

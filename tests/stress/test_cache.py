@@ -47,25 +47,26 @@ def test_no_home(run):
 
 def test_damaged_entries_are_replaced(run, cache):
     run()
-    intact = {entry: entry.read_bytes() for entry in cache.iterdir()}
+    intact = {entry: entry.read_bytes() for entry in cache.glob("*.entry*")}
     for index, (entry, contents) in enumerate(sorted(intact.items())):
         entry.write_bytes([b"", contents[:50], contents[:-9] + b"different"][index % 3])
     run()
-    assert {entry: entry.read_bytes() for entry in cache.iterdir()} == intact
+    assert {entry: entry.read_bytes() for entry in cache.glob("*.entry*")} == intact
 
 
 def test_eight_processes_share_it(run, cache):
     list(ThreadPoolExecutor(8).map(lambda _: run(), range(8)))
-    assert len(list(cache.iterdir())) == 18
+    assert len(list(cache.glob("*.entry*"))) == 18
     assert all(path.stat().st_mode & 0o077 == 0 for path in [cache, *cache.iterdir()])
 
 
 def test_what_another_user_could_have_written_is_not_used(run, cache):
     run()
-    for index, entry in enumerate(cache.iterdir()):
+    for index, entry in enumerate(cache.glob("*.entry*")):
         os.chown(entry, 1234, 1234) if index % 2 and os.geteuid() == 0 else entry.chmod(0o666)
     run()
-    assert {(entry.stat().st_uid, entry.stat().st_mode & 0o777) for entry in cache.iterdir()} == {(os.geteuid(), 0o600)}
+    states = {(entry.stat().st_uid, entry.stat().st_mode & 0o777) for entry in cache.glob("*.entry*")}
+    assert states == {(os.geteuid(), 0o600)}
 
 
 def test_oldest_entries_go_at_the_limit(run, cache):

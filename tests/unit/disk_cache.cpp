@@ -22,7 +22,7 @@ TEST_F(Cache, GivesBackWhatWasStored) {
 }
 
 TEST_F(Cache, DamagedEntryIsAMiss) {
-  const fs::path entry = fs::directory_iterator(folder)->path();
+  const fs::path entry = folder / (key + ".entry");
   fs::resize_file(entry, fs::file_size(entry) - 1);
   EXPECT_EQ(cache.find(key), std::nullopt);
 }

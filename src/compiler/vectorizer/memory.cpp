@@ -56,10 +56,9 @@ class AccessWidener {
 
  private:
   Align alignment() const { return std::min(getLoadStoreAlignment(&access_), Align(bytes_)); }
+  bool isLocal() const { return address_->getType()->getPointerAddressSpace() == kLocalSpace; }
   /// Local memory has a margin, so what the inactive lanes would load is there.
-  bool ignoresMask() const {
-    return lanes_.allActive() || (!store_ && address_->getType()->getPointerAddressSpace() == kLocalSpace);
-  }
+  bool ignoresMask() const { return lanes_.allActive() || (!store_ && isLocal()); }
   Values storedParts() { return lanes_.parts(store_->getValueOperand()); }
 
   /// All lanes have one address. Of several stores, the last lane's stays, as it would at width 1.
@@ -160,8 +159,11 @@ class AccessWidener {
   Values scattered(bool isRare) {
     const Target& target = lanes_.target;
     if (store_ && target.hasAvx512 && bytes_ >= 4 && elements_ <= 2) return scatter();
+    // Groups shuffle data in local memory, so there a guess fails often.
+    const bool isWorthUnrolling = !isRare || isLocal();
     if (store_)
-      return lanes_.allActive() && !isRare && elements_ <= 4 ? storeEachLane() : lanes_.runForEachLane(access_);
+      return lanes_.allActive() && isWorthUnrolling && elements_ <= 4 ? storeEachLane()
+                                                                      : lanes_.runForEachLane(access_);
     if (elements_ * bytes_ >= 16 && !isRare) return loadEachVector();
     if (!target.hasAvx2 || (isRare && elements_ > 1)) return lanes_.runForEachLane(access_);
     if (bytes_ >= 4) return gather();

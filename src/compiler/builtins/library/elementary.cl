@@ -155,13 +155,10 @@ BUILTIN double pow(double x, double y) {
   return result == INFINITY || result == -INFINITY ? __clarify_libm_pow(x, y) : result;
 }
 
-// Below this, a multiple of pi / 2 has at most 16 bits.
-#define SMALL_ANGLE 32768
-
 // sin(x - turns * pi), with its sign changed by the top bit of `flip`.
 static BUILTIN float sineAfter(float x, float turns, uint flip) {
-  const float r = as_float(as_uint((float)(x - turns * 0x1.921fb5444p+1 - turns * 0x1.68c234c4c6629p-38)) ^ flip);
-  const float z = r * r;
+  const float reduced = x - turns * 0x1.921cp+1f - turns * 0x1.daap-14f - turns * 0x1.10b4p-29f - turns * 0x1.84698ap-47f;
+  const float r = as_float(as_uint(reduced) ^ flip), z = r * r;
   const float p = -0.1666666f + z * (0.008333061f + z * (-0.00019809176f + z * 2.6047865e-06f));
   return r + r * z * p;
 }
@@ -176,18 +173,19 @@ static BUILTIN double sineAfter(double x, double turns, ulong flip) {
   return r + r * z * (-0.16666666666666666 + z * (even + z * odd));
 }
 
-#define SINE_AND_COSINE(real, bits, round)                                                             \
+// Below `small`, the turns have so few bits that their products with the leading parts of pi are exact.
+#define SINE_AND_COSINE(real, bits, round, small)                                                      \
   BUILTIN real sin(real x) {                                                                           \
-    if (!(__builtin_elementwise_abs(x) < SMALL_ANGLE)) return rare_sin_##real(x);                      \
+    if (!(__builtin_elementwise_abs(x) < small)) return rare_sin_##real(x);                            \
     const real rounded = x * (real)M_1_PI + round;                                                     \
     const real sine = sineAfter(x, rounded - round, as_##bits(rounded) << (8 * sizeof(real) - 1));     \
     return x == 0 ? x : sine;                                                                          \
   }                                                                                                    \
   BUILTIN real cos(real x) {                                                                           \
-    if (!(__builtin_elementwise_abs(x) < SMALL_ANGLE)) return rare_cos_##real(x);                      \
+    if (!(__builtin_elementwise_abs(x) < small)) return rare_cos_##real(x);                            \
     const real rounded = x * (real)M_1_PI + (real)0.5 + round;                                         \
     return sineAfter(x, rounded - round - (real)0.5, as_##bits(rounded) << (8 * sizeof(real) - 1));    \
   }
 
-SINE_AND_COSINE(float, uint, ROUND_FLOAT)
-SINE_AND_COSINE(double, ulong, ROUND_DOUBLE)
+SINE_AND_COSINE(float, uint, ROUND_FLOAT, 800)
+SINE_AND_COSINE(double, ulong, ROUND_DOUBLE, 32768)
