@@ -85,13 +85,15 @@ def test_runs_beside_pocl_mesa_and_another_llvm(clarify, tmp_path):
     vendors = tmp_path / "vendors"
     vendors.mkdir()
     ours = Path(clarify.path).parent / "../lib/clarify/vendors/clarify.icd"
-    for file in [POCL, "/etc/OpenCL/vendors/mesa.icd", ours]:
+    for file in [POCL, ours]:
         (vendors / Path(file).name).write_text(Path(file).read_text())
-    code = "import numpy as np, pyopencl as cl" + SET_UP + """
+    # Debian's Mesa has an OpenCL driver too, but it cannot be installed beside the libclc that Clarify is built with.
+    code = "import ctypes, numpy as np, pyopencl as cl" + SET_UP + """
+mesa = ctypes.CDLL("libOSMesa.so.8", ctypes.RTLD_GLOBAL)
 platforms = {platform.name: platform for platform in cl.get_platforms()}
 for name in ["Portable Computing Language", "Clarify"] * 2:
     print(seven(cl.CommandQueue(cl.Context(platforms[name].get_devices()))), end=" ")
-print("Clover" in platforms, "libLLVM-15" in open("/proc/self/maps").read())"""
+print(mesa.OSMesaCreateContext(0x1908, None) != 0, "libLLVM-15" in open("/proc/self/maps").read())"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False,
                           env={**os.environ, "OCL_ICD_VENDORS": str(vendors), "PYOPENCL_NO_CACHE": "1"})
     assert (done.returncode, done.stdout) == (0, "7 7 7 7 True True\n")
