@@ -227,7 +227,9 @@ class Caller {
       if (name_.starts_with("clCreate") && oneIn(2))
         return oneOf<Value>({CL_CONTEXT_PLATFORM, CL_QUEUE_PROPERTIES, CL_DEVICE_PARTITION_EQUALLY,
                              CL_DEVICE_PARTITION_BY_COUNTS, CL_SAMPLER_FILTER_MODE});
-      return size();
+      // A range below 2^63 is valid, however long it takes.
+      const size_t value = size();
+      return name_ == "clEnqueueNDRangeKernel" && value > 100 ? value | size_t{1} << 63 : value;
     } else {
       return make<Value>();
     }
