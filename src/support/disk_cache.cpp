@@ -121,7 +121,8 @@ void DiskCache::shrinkTo(uintmax_t bytes) const {
   uintmax_t total = 0;
   std::error_code ignored;
   for (const Entry& entry : entries) {
-    if ((total += entry.bytes) > bytes) fs::remove(entry.path, ignored);
+    total += entry.bytes;
+    if (total > bytes) fs::remove(entry.path, ignored);
   }
 }
 

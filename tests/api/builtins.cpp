@@ -88,9 +88,9 @@ TEST_P(Accuracy, IsWithinTheSpecificationsBound) {
 using Math = OpenClTest;
 
 TEST_F(Math, WholePowersAreExact) {
-  const std::string body = "out[i] = pow((T)(i + 2), (T)5);";
+  const char* body = " T; out[i] = pow((T)(i + 2), (T)5);";
   for (const std::string type : {"float", "double"}) {
-    const std::vector<cl_int> powers = run("int", "typedef " + type + " T; " + body, {24});
+    const std::vector<cl_int> powers = run("int", ("typedef " + type).append(body), {24});
     for (int base = 2; base < 26; ++base) EXPECT_EQ(powers[base - 2], base * base * base * base * base) << type;
   }
 }
