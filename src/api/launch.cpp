@@ -41,8 +41,9 @@ Launch checkRepair(const Refusal& refusal, const Kernel& kernel, const KernelInf
   }
 }
 
-Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& range) {
-  const auto& [info, executable] = kernel.definitionOn(device);
+Launch checkLaunch(const Kernel& kernel, const Kernel::Definition& definition, Device& device,
+                   const RangeParameters& range) {
+  const auto& [info, executable] = definition;
   try {
     return checkLaunch(kernel, *info, device.launchLimits(), device.limitOf(*executable, *info), range);
   } catch (const Refusal& refusal) {
@@ -51,10 +52,12 @@ Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& 
   }
 }
 
-Work launchWork(const Kernel& kernel, Device& device, Launch launch) {
+Work launchWork(const Kernel& kernel, Device& device, const RangeParameters& range) {
+  const Kernel::Definition& definition = kernel.definitionOn(device);
+  Launch launch = checkLaunch(kernel, definition, device, range);
   if (launch.range.isEmpty()) return noWork();
   std::vector<Access> accesses = kernel.context()->isBridged() ? accessesOf(launch) : std::vector<Access>();
-  Work work = device.prepareLaunch(kernel.definitionOn(device).executable, std::move(launch));
+  Work work = device.prepareLaunch(definition.executable, std::move(launch));
   if (accesses.empty()) return work;
   if (!work.order) work.order = std::make_shared<Order>();
   work.order->accesses = std::move(accesses);
@@ -67,9 +70,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
   const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto kernel = resolve<Kernel>(handle, "kernel");
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
-  Device& device = submission.device();
-  submission.enqueue(kType,
-                     launchWork(*kernel, device, checkLaunch(*kernel, device, {dimensions, offset, global, local})));
+  submission.enqueue(kType, launchWork(*kernel, submission.device(), {dimensions, offset, global, local}));
 }
 
 void enqueueTask(cl_command_queue queue, cl_kernel kernel, CLARIFY_EVENT_PARAMETERS) {

@@ -81,9 +81,13 @@ const Kernel::Definition& Kernel::definitionOn(const Device& device) const {
   rules::programNotBuilt(device.facts().name, index ? builds_[*index].status : CL_BUILD_NONE).raise();
 }
 
+rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter) {
+  return {argument.memory ? std::optional(argument.memory->facts()) : std::nullopt, argument.localBytes,
+          parameter.kind != ParameterKind::Value && !argument.bytes.empty()};
+}
+
 void Kernel::setArgument(cl_uint index, Argument value) {
-  const rules::ArgumentFacts facts{value.memory ? std::optional(value.memory->facts()) : std::nullopt, value.localBytes,
-                                   info_->parameters[index].kind != ParameterKind::Value && !value.bytes.empty()};
+  const rules::ArgumentFacts facts = factsOf(value, info_->parameters[index]);
   StoredArgument stored;
   if (const std::shared_ptr<Memory> memory = std::move(value.memory))
     stored = {.memory = memory, .handle = memory->handle()};

@@ -56,4 +56,6 @@ class Kernel final : public Object {
   std::vector<rules::ArgumentHistory> history_;
 };
 
+rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter);
+
 }  // namespace clarify

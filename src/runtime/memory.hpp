@@ -64,4 +64,9 @@ class Memory final : public Object {
   std::vector<rules::Mapping> mappings_;
 };
 
+/// The object that owns the bytes: this one, or its farthest ancestor.
+inline const std::shared_ptr<Memory>& rootOf(const std::shared_ptr<Memory>& memory) {
+  return memory->parent() ? rootOf(memory->parent()) : memory;
+}
+
 }  // namespace clarify

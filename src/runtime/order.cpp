@@ -4,8 +4,7 @@
 
 namespace clarify {
 
-Access::Access(const Place& place, const Size3& region, Kind kind) : root(place.owner), kind(kind) {
-  while (root->parent()) root = root->parent();
+Access::Access(const Place& place, const Size3& region, Kind kind) : root(rootOf(place.owner)), kind(kind) {
   if (volumeOf(region) == 0) return;
   if (!root->facts().isImage()) {
     ranges = checker::rangesOf(place.owner->inRoot(place.box), region);

@@ -1,6 +1,7 @@
 #include "devices/bridge/executable.hpp"
 
 #include "rules/other_drivers.hpp"
+#include "runtime/kernel.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::bridge {
@@ -9,8 +10,8 @@ namespace {
 std::vector<rules::ArgumentFacts> factsOf(const Launch& launch) {
   std::vector<rules::ArgumentFacts> facts;
   facts.reserve(launch.arguments.size());
-  for (const Argument& argument : launch.arguments)
-    facts.push_back({argument.memory ? std::optional(argument.memory->facts()) : std::nullopt, argument.localBytes});
+  for (size_t i = 0; i < launch.arguments.size(); ++i)
+    facts.push_back(factsOf(launch.arguments[i], launch.kernel.parameters[i]));
   return facts;
 }
 
@@ -48,7 +49,7 @@ BridgedExecutable::WayKey BridgedExecutable::keyOf(const Launch& launch) {
 bool BridgedExecutable::launch(const Launch& launch, const Sender& send) {
   if (settings().repairs) {
     std::unique_lock lock(mutex_);
-    if (const auto known = ways_.find(keyOf(launch)); known != ways_.end()) {
+    if (const auto known = ways_.empty() ? ways_.end() : ways_.find(keyOf(launch)); known != ways_.end()) {
       lock.unlock();
       const auto& [repair, kernel] = known->second;
       if (kernel) session_->check("a repaired launch", send(kernel->prepare(launch, repair == rules::Repair::Rebuild)));

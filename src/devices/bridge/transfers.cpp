@@ -17,8 +17,7 @@ struct Side {
       host = place.start + std::exchange(box.offset, 0);
       return;
     }
-    Memory* root = place.owner.get();
-    while (root->parent()) root = root->parent().get();
+    const std::shared_ptr<Memory>& root = rootOf(place.owner);
     kind = root->facts().isImage() ? Kind::Image : Kind::Buffer;
     memory = BridgedMemory::of(kind == Kind::Image ? *place.owner : *root, session).handle();
     box = place.owner->inRoot(box);

@@ -3,12 +3,21 @@
 #include "devices/cpu/program_binary.hpp"
 #include "report/publish.hpp"
 #include "rules/programs.hpp"
+#include "support/immortal.hpp"
 
 namespace clarify::cpu {
+namespace {
+
+const DeviceFacts& hostFacts() {
+  static const Immortal<DeviceFacts> facts(describeHost(1));
+  return *facts;
+}
+
+}  // namespace
 
 GuestDevice::GuestDevice(DeviceFacts facts)
     : CpuDevice(std::move(facts), allowedCores(), workerCount()), repairLimits_(this->facts()) {
-  const DeviceFacts host = describeHost(1);
+  const DeviceFacts& host = hostFacts();
   repairLimits_.maxGroupSize = host.maxGroupSize;
   repairLimits_.maxItemSizes = host.maxItemSizes;
   repairLimits_.localMemory = host.localMemory;
@@ -28,7 +37,7 @@ void GuestDevice::noteRepair(rules::Repair way, const Report& refusal, const Lau
 }
 
 DeviceFacts limitedToHost(DeviceFacts device, bool hasImages) {
-  const DeviceFacts host = describeHost(1);
+  const DeviceFacts& host = hostFacts();
   // Clang goes by these, also for a language version that has no feature macros.
   device.extensions.emplace_back("cl_khr_icd");
   device.features.emplace_back("__opencl_c_int64");
