@@ -16,7 +16,7 @@ int runChecked(const Words& command) {
   const TemporaryFolder folder;
   const fs::path verdict = folder.file("verdict");
   setenv("CLARIFY_VERDICT", verdict.c_str(), 1);
-  const int status = runOnClarify(command);
+  const int status = runWitnessed(command, folder.file("witness"));
   return status == 0 && !readFile(verdict).value_or("").empty() ? W_EXITCODE(1, 0) : status;
 }
 

@@ -15,6 +15,8 @@ int runCommand(const Words& command);
 int superviseCommand(const Words& command);
 /// The same, and says so if the command never reached the driver.
 int runOnClarify(const Words& command);
+/// The same, with an empty file for the driver to leave its mark in.
+int runWitnessed(const Words& command, const std::string& witness);
 /// Ends this process as that child ended.
 int endLike(int waitStatus);
 

@@ -66,12 +66,16 @@ int superviseCommand(const Words& command) {
 
 int runOnClarify(const Words& command) {
   std::optional<TemporaryFolder> folder;
+  std::filesystem::path witness;
   try {
-    folder.emplace();
+    witness = folder.emplace().file("witness");
   } catch (const std::system_error&) {
     return superviseCommand(command);  // A machine with nowhere to write only goes without the hint.
   }
-  const std::string witness = folder->file("witness");
+  return runWitnessed(command, witness);
+}
+
+int runWitnessed(const Words& command, const std::string& witness) {
   const char* outer = std::getenv("CLARIFY_WITNESS");
   setenv("CLARIFY_WITNESS", (outer ? format("{}:{}", outer, witness) : witness).c_str(), 1);
   const int status = superviseCommand(command);
