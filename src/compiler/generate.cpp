@@ -1,7 +1,6 @@
 #include "compiler/generate.hpp"
 
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/backend/external_calls.hpp"
 #include "compiler/backend/shared_object.hpp"
@@ -16,6 +15,8 @@
 #include "compiler/passes/regions.hpp"
 #include "compiler/passes/register_estimate.hpp"
 #include "compiler/passes/shared_memory.hpp"
+#include "compiler/passes/streaming.hpp"
+#include "compiler/vectorizer/full_vectors.hpp"
 #include "compiler/vectorizer/lane_count.hpp"
 #include "compiler/vectorizer/remarks.hpp"
 #include "compiler/vectorizer/vectorize.hpp"
@@ -30,10 +31,7 @@ class CodeGenerator {
       : request_(request),
         target_(Target::named(request.cpu)),
         program_(readBitcode(request.bitcode, context_, /*lazy=*/true)),
-        optimizer_(target_),
-        layout_{.dimension = chooseLaneDimension(request.variant),
-                .groupSize = request.variant.groupSize,
-                .largeRange = request.variant.largeRange} {}
+        optimizer_(target_) {}
 
   CodeReply run() {
     if (request_.variant.kind == CodeKind::Debuggable) return generateDebuggable();
@@ -49,7 +47,8 @@ class CodeGenerator {
     reply_.lanes = layout_.lanes;
     reply_.laneDimension = layout_.dimension;
 
-    llvm::Function& entry = createEntryPoint(*function, request_.kernel, request_.variant);
+    llvm::Function& entry = createEntryPoint(*function, request_.kernel, layout_.groupSize);
+    if (request_.variant.streamsOutput) awaitStreamedStores(entry);
     optimizer_.finish(entry);
     bindExternalCalls(entry, target_);
     return emit();
@@ -98,42 +97,24 @@ class CodeGenerator {
     return &item;
   }
 
-  llvm::Function* scalarizedCopyOf(llvm::Function& item) {
-    llvm::ValueToValueMapTy copies;
-    llvm::Function* scalarized = llvm::CloneFunction(&item, copies);
-    prepareForWidening(*scalarized, optimizer_);
-    return scalarized;
-  }
-
-  bool mayWiden() const { return request_.lanes != 1 && layout_.groupSize[layout_.dimension] != 1; }
-
-  LaneChoice chooseLanes(llvm::Function& item, llvm::Function& scalarized) const {
-    LaneChoice choice =
-        request_.lanes ? LaneChoice{request_.lanes} : chooseLaneCount(item, scalarized, layout_, target_);
-    choice.lanes = std::min(choice.lanes, mostLanes(request_.variant, usesSubGroups(item)));
-    return choice;
-  }
-
   std::string remarksFor(llvm::Function& item) {
     bindSharedMemory(item, request_.variant);
-    llvm::Function& scalarized = *scalarizedCopyOf(item);
-    const LaneChoice choice = mayWiden() ? chooseLanes(item, scalarized) : LaneChoice();
-    layout_.lanes = choice.lanes;
-    return remarksOn(request_.kernel.name, scalarized, layout_, choice.obstacle, target_);
+    const LaneChoice choice = chooseLanes(item, request_, target_, optimizer_);
+    return remarksOn(request_.kernel.name, *choice.copy, choice.layout, choice.obstacle, target_);
   }
 
-  /// Gives the function for one vector of work-items. At width 1 that is the item function, vector types intact.
+  /// Gives the function for one vector of work-items. At width 1 that is the item function itself.
   llvm::Function* widen(llvm::Function* item) {
-    if (mayWiden()) {
-      llvm::Function* scalarized = scalarizedCopyOf(*item);
-      layout_.lanes = chooseLanes(*item, *scalarized).lanes;
-      if (layout_.lanes > 1) std::swap(item, scalarized);
-      scalarized->eraseFromParent();
-    }
+    LaneChoice choice = chooseLanes(*item, request_, target_, optimizer_);
+    layout_ = choice.layout;
+    if (request_.variant.isRowOrColumn) layout_.groupSize[1 - layout_.dimension] = 1;
+    if (layout_.lanes > 1) std::exchange(item, choice.copy.release())->eraseFromParent();
     placePrivateMemory(*item, layout_.lanes, frame_);
     if (layout_.lanes == 1) return item;
     optimizer_.addPrefetches(*item);
     optimizer_.canonicalizeControlFlow(*item);
+    if (request_.variant.streamsOutput) markStreamedStores(*item);
+    addPathsForFullVectors(*item, layout_, optimizer_);
     dump("scalarized");
     llvm::Function& wide = vectorize(*item, layout_, target_, optimizer_);
     optimizer_.cleanWideCode(wide);

@@ -4,6 +4,7 @@
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Support/CommandLine.h>
 
 #include <stdexcept>
 
@@ -116,6 +117,10 @@ std::vector<Function*> reachableFunctions(Function& root) {
     }
   }
   return found.takeVector();
+}
+
+void setLlvmOption(StringRef name, bool value) {
+  static_cast<cl::opt<bool>*>(cl::getRegisteredOptions().at(name))->setValue(value);
 }
 
 }  // namespace clarify::compiler

@@ -58,4 +58,7 @@ std::string writeBitcode(const llvm::Module& module);
 /// The functions that `root` may call, itself first. Lazy bodies are loaded on the way.
 std::vector<llvm::Function*> reachableFunctions(llvm::Function& root);
 
+/// Sets one of LLVM's own options, for the whole process.
+void setLlvmOption(llvm::StringRef name, bool value);
+
 }  // namespace clarify::compiler

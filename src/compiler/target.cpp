@@ -44,10 +44,13 @@ Target createTarget(const std::string& cpu) {
     requireRunnable(cpu, host);
   }
   std::string error;
+  const llvm::Target& x86 = *TargetRegistry::lookupTarget(kTriple, error);
+  const std::string name = cpu.empty() ? sys::getHostCPUName().str() : cpu;
   Target target;
-  target.machine.reset(TargetRegistry::lookupTarget(kTriple, error)
-                           ->createTargetMachine(kTriple, cpu.empty() ? sys::getHostCPUName() : cpu,
-                                                 features.getString(), TargetOptions(), Reloc::PIC_));
+  target.machine.reset(x86.createTargetMachine(kTriple, name, features.getString(), TargetOptions(), Reloc::PIC_));
+  target.hasFastGathers =
+
+      std::unique_ptr<MCSubtargetInfo>(x86.createMCSubtargetInfo(kTriple, name, ""))->checkFeatures("+fast-gather");
   const MCSubtargetInfo& subtarget = *target.machine->getMCSubtargetInfo();
   target.hasAvx2 = subtarget.checkFeatures("+avx2,+fma");
   target.hasAvx512 = subtarget.checkFeatures("+avx512f,+avx512bw,+avx512dq,+avx512vl");

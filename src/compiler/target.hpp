@@ -15,6 +15,8 @@ struct Target {
   unsigned vectorBits = 128;
   bool hasAvx2 = false;    ///< With FMA: gathers, and masked access to elements of 4 and 8 bytes.
   bool hasAvx512 = false;  ///< Mask registers, scatters, and masked access to elements of any size.
+  /// Otherwise a load for each lane is faster, as on AMD's processors.
+  bool hasFastGathers = false;
 
   /// Work-items whose 32-bit values fill one register.
   unsigned nativeLanes() const { return vectorBits / 32; }

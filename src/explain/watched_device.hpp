@@ -41,6 +41,7 @@ class WatchedDevice final : public Device {
   BuildReply build(BuildRequest /*request*/) override { cannotJudge(); }
   std::shared_ptr<Executable> load(std::shared_ptr<const Module> /*module*/) override { cannotJudge(); }
   void post(std::function<void()> /*task*/) override { cannotJudge(); }
+  void runShared(unsigned /*helpers*/, const std::function<void()>& /*share*/) override { cannotJudge(); }
   SubDevices split(std::span<const cl_uint> /*sizes*/,
                    std::vector<cl_device_partition_property> /*partition*/) override {
     cannotJudge();

@@ -32,12 +32,13 @@ CLARIFY_RECORD(Module, kind, bitcode, units, kernels, variableBytes, globalVaria
 CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables)
 CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
 CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
-CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind)
+CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind, joinedWidth, hasShortGroups, isRowOrColumn,
+               streamsOutput)
 CLARIFY_RECORD(CheckSite, kind, file, line, column, bytes, elements, alignment, variable)
 CLARIFY_RECORD(CheckedVariable, name, space, size)
 CLARIFY_RECORD(CheckTables, sites, variables, isRead, isWritten, followsUnknownPointers, usesSubGroups,
                synchronizesWithAtomics)
-CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, onlyEstimates, onlyRemarks)
+CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks)
 CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, localBytes, frameBytes, framesPersist, workBound,
                gpuRegisters, remarks, checks)
 

@@ -42,6 +42,11 @@ struct Variant {
   bool largeRange = false;              ///< An id or a buffer may exceed kSmallRangeLimit.
   std::vector<uint32_t> opaqueValues;   ///< The format of each image argument and the bits of each sampler, in order.
   CodeKind kind = CodeKind::Fast;
+  /// If not zero, each group stands for several of the application's, side by side, which have this size in x.
+  uint32_t joinedWidth = 0;
+  bool hasShortGroups = false;  ///< The last group of a dimension may be smaller. The kernel cannot observe its groups.
+  bool isRowOrColumn = false;   ///< Groups have their size only along the reply's `laneDimension`, and 1 across it.
+  bool streamsOutput = false;   ///< What is written would not stay in the cache anyway.
 
   auto operator<=>(const Variant&) const = default;
 };
@@ -52,6 +57,7 @@ struct CodeRequest {
   Variant variant;
   std::string cpu;             ///< An LLVM processor name; empty for the host.
   uint32_t lanes = 0;          ///< Work-items in a vector; 0 lets the compiler choose.
+  bool packsVectors = false;   ///< Vector types stay whole. If false and `lanes` is 0, the compiler chooses.
   bool onlyEstimates = false;  ///< The reply gets `gpuRegisters`, and no code.
   bool onlyRemarks = false;    ///< The reply gets `remarks`, and no code.
 };

@@ -93,7 +93,7 @@ void Command::execute() {
     try {
       const auto onHost = [](Memory& /*root*/) { return nullptr; };
       if (work_.order) work_.order->fetch(onHost);
-      work_.run();
+      queue_->device()->runShared(work_.helpers, work_.run);
       if (work_.order) work_.order->noteWrites(onHost);
     } catch (const std::exception&) {
       outcome = reportFailure();

@@ -18,6 +18,8 @@ struct Work {
   std::function<void()> run;
   /// It surely takes less time than handing it to another thread would.
   bool isBrief = false;
+  /// `run` shares its work out, so this many more threads may call it at the same time.
+  unsigned helpers = 0;
   std::shared_ptr<checker::Effects> effects;  ///< Only under the checker.
   std::shared_ptr<Order> order;               ///< Only in a context with a bridged device.
 };
@@ -83,6 +85,8 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   virtual Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) = 0;
   /// Runs the task on one of the device's own threads.
   virtual void post(std::function<void()> task) = 0;
+  /// Calls `share` on this thread, and meanwhile on up to so many of the device's own.
+  virtual void runShared(unsigned helpers, const std::function<void()>& share) = 0;
 
   using SubDevices = std::vector<std::shared_ptr<Device>>;
   virtual cl_device_affinity_domain affinityDomains() const = 0;

@@ -1,9 +1,11 @@
 #include "runtime/transfers.hpp"
 
+#include <atomic>
 #include <cstring>
 
 #include "runtime/memory.hpp"
 #include "runtime/order.hpp"
+#include "support/arithmetic.hpp"
 #include "support/settings.hpp"
 
 namespace clarify {
@@ -37,6 +39,23 @@ void fillRow(std::byte* row, size_t bytes, const std::string& pattern) {
     std::memcpy(row + done, row, count);
     done += count;
   }
+}
+
+/// One core cannot keep the memory busy. Pieces are few and long, since those are what the C library copies fastest.
+size_t piecesOf(const Place& to, const Place& from, const Size3& region) {
+  constexpr size_t kShortestPiece = size_t{1} << 20;
+  constexpr size_t kMostPieces = 8;
+  const auto address = [](const Place& place) { return reinterpret_cast<uintptr_t>(place.start) + place.box.offset; };
+  const bool overlap = std::max(address(to), address(from)) - std::min(address(to), address(from)) < region[0];
+  return region[1] * region[2] != 1 || overlap ? 1 : std::min(region[0] / kShortestPiece, kMostPieces);
+}
+
+std::function<void()> copyInPieces(Place to, Place from, size_t bytes, size_t pieces) {
+  const size_t length = roundUp(divideRoundingUp(bytes, pieces), size_t{4096});
+  return [to = std::move(to), from = std::move(from), bytes, length, next = std::make_shared<std::atomic<size_t>>(0)] {
+    for (size_t at = next->fetch_add(length); at < bytes; at = next->fetch_add(length))
+      std::memcpy(to.start + to.box.offset + at, from.start + from.box.offset + at, std::min(length, bytes - at));
+  };
 }
 
 /// The target comes first.
@@ -88,6 +107,11 @@ Work copyWork(Place to, Place from, const Size3& region) {
     work.order = std::make_shared<Order>(Order{.action = Order::Copy{to, from, region}});
     if (from.owner) work.order->accesses.emplace_back(from, region, Access::Kind::Read);
     if (to.owner) work.order->accesses.emplace_back(to, region, Access::Kind::Overwrite);
+  }
+  if (const size_t pieces = piecesOf(to, from, region); pieces > 1) {
+    work.helpers = pieces - 1;
+    work.run = copyInPieces(std::move(to), std::move(from), region[0], pieces);
+    return work;
   }
   work.run = [to = std::move(to), from = std::move(from), region] {
     copyBox(to.start, to.box, from.start, from.box, region);

@@ -12,6 +12,7 @@ struct Settings {
   uintmax_t cacheBytes = 0;
   std::string cpu;
   unsigned lanes = 0;
+  bool packsVectors = false;
   unsigned threads = 0;
   unsigned compileSeconds = 0;
   bool dumpsCode = false;

@@ -30,6 +30,16 @@ TEST_F(Buffers, RectangularCopyUsesEachSidesPitch) {
   EXPECT_THAT(read(target), ElementsAre(5, 6, -1, 9, 10, -1));
 }
 
+TEST_F(Buffers, LargeCopyThatThreadsShareMovesExactlyItsBytes) {
+  constexpr size_t kCells = 1500001;
+  std::vector<int> expected(kCells + 3, -1);
+  cl_mem target = bufferOf(expected);
+  OK(clEnqueueCopyBuffer(queue, bufferOf(counting<int>(kCells + 1)), target, 4, 8, kCells * sizeof(int), 0, nullptr,
+                         nullptr));
+  std::iota(expected.begin() + 2, expected.end() - 1, 1);
+  EXPECT_EQ(read(target), expected);
+}
+
 TEST_F(Buffers, FillRepeatsThePatternInItsRangeOnly) {
   cl_mem cells = bufferOf(std::vector<int>(8));
   const std::array pattern = {7, 9};

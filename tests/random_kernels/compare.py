@@ -86,7 +86,8 @@ def main():
         return print(f"// {kernel.launches}\n{kernel.source}")
 
     seeds = list(range(args.first, args.first + args.count))
-    ways = args.ways or ["default", "LANES=16", "LANES=4,CPU=x86-64-v2", "LANES=8", "LANES=32"]
+    ways = args.ways or ["default", "LANES=16", "LANES=4,CPU=x86-64-v2", "LANES=8", "LANES=32", "LANES=2,PACK=1",
+                         "PACK=1"]
     own = [way for way in ways if not os.path.isdir(way)]
     jobs = [("LANES=1", seeds)] + [(way, seeds[own.index(way)::len(own)] if way in own else seeds) for way in ways]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -24,13 +24,8 @@ uint fold(uint* values, uint count) {
 }
 kernel void run(global const uint* in, global const uint* ones, global uint* out, global uchar* bytes,
                 global uint* counters, uint n) {
-  local uint shared[128];
-  const uint lid = get_local_id(1) * get_local_size(0) + get_local_id(0);
-  const uint size = get_local_size(0) * get_local_size(1);
-  const uint group = get_group_id(1) * get_num_groups(0) + get_group_id(0);
+%s
   const uint items = get_global_size(0) * get_global_size(1);
-  const int x = get_global_id(0), y = get_global_id(1);
-  const int id = y * get_global_size(0) + x - get_global_offset(0);
   uint a = in[id], b = lid, c = n, d = x, u = n + group;
   uint4 v = (uint4)(a, b, 7, y);
   uchar8 w = (uchar8)(a);
@@ -45,6 +40,17 @@ kernel void run(global const uint* in, global const uint* ones, global uint* out
                      records[c %% 2].key + records[d %% 2].pair[a %% 2] + records[1].tag;
 }
 """
+ROWS = """  const int x = get_global_id(0), y = get_global_id(1);
+  const int id = y * get_global_size(0) + x - get_global_offset(0);
+"""
+COLUMNS = """  const int x = get_global_id(1), y = get_global_id(0);
+  const int id = (y - (int)get_global_offset(0)) * (int)get_global_size(1) + x;
+"""
+GROUP_IDS = """  const uint lid = get_local_id(1) * get_local_size(0) + get_local_id(0);
+  const uint size = get_local_size(0) * get_local_size(1);
+  const uint group = get_group_id(1) * get_num_groups(0) + get_group_id(0);"""
+# The driver may group such a kernel as it likes.
+NO_GROUP_IDS = "  const uint lid = id % 128, group = 3;"
 
 
 @dataclass(frozen=True)
@@ -100,7 +106,12 @@ class Generator:
         return self.pick(
             f"in[{at}]", f"in[{at}]", f"(uint)((global const uchar*)in)[{at}]",
             f"(uint)((global const short*)in)[{at}]", f"vload3(0, in + ({at})).{self.pick('x', 'y', 'z')}",
-            f"(uint)(((global const ulong*)in)[({at}) / 2] >> 20)", "(lid > 0 ? in[lid - 1] : 0)")
+            f"(uint)(((global const ulong*)in)[({at}) / 2] >> 20)", "(lid > 0 ? in[lid - 1] : 0)",
+            lambda: self.neighbours(self.pick("uchar", "uchar", "ushort", "uint"), at))
+
+    def neighbours(self, element, at):
+        places = self.random.sample(range(5), self.number(2, 4))
+        return "(" + " ^ ".join(f"(uint)((global const {element}*)in)[({at}) + {i}] << {i}" for i in places) + ")"
 
     def value(self, scope, depth=3):
         if depth == 0:
@@ -120,7 +131,8 @@ class Generator:
         p = self.value(scope, depth)
         simple = self.pick(f"{p} % {self.number(2, 5)} == 0", f"{p} & {1 << self.number(0, 4)}", f"{p} % 61 == 7",
                            f"lid < {self.number(1, 70)}", f"(int){p} < {self.number(0, 50)}",
-                           f"{self.uniform(scope)} % 2 == 0")
+                           f"{self.uniform(scope)} % 2 == 0", f"x + {self.number(0, 9)} {self.pick('<', '>=')} (int)n",
+                           f"x - {self.number(0, 40)}u < n", "90 - 2 * x > y", "(char)(id + 100) > 0")
         if depth > 0 and self.number(0, 4) == 0:
             return f"({simple}) {self.pick('&&', '||')} ({self.condition(scope, depth - 1)})"
         return f"({simple})"
@@ -142,6 +154,10 @@ class Generator:
             f"{target} += fold(array, {q} % 9);", f"out[id * 8 + {self.number(2, 5)}] += {p};",
             f"out[id * 8 + 2 + {q} % 4] ^= {p};", f"vstore2(v.xw + {q}, id * 4 + 3, out);",
             f"bytes[{self.number(0, 3)} * items + id] += {p};", "vstore4(w.hi, items + id, bytes);",
+            f"out[id * 8 + 3] = {p}; out[id * 8 + 2] = {q}; out[id * 8 + {self.number(2, 4)}] = {target};",
+            f"{{ global uchar* to = bytes + 4 * items + id * {self.pick(3, 4)}; to[1] = {p}; to[0] = a; to[2] = b; }}",
+            f"v = rotate(v, (uint4)({p})) + min(v, {q}) / (v.yzwx | 1); w = add_sat(w, (uchar8)({q}));",
+            f"{target} += any(v > (uint4)({p})) + all(w.lo != (uchar4)({q}));",
             f"atomic_add(counters + {self.pick('0', f'{q} % 4')}, {p});", f"atomic_max(counters + 4, {p});")
 
     def block(self, scope, count=None):
@@ -211,11 +227,29 @@ class Generator:
         size = (local[0] * self.number(1, 3), local[1] * self.number(1, 2))
         return size, local, (self.pick(0, 0, self.number(1, 40)), 0)
 
+    def launch_without_barriers(self):
+        """Also in groups that the driver joins, or chooses."""
+        offset = (self.pick(0, self.number(1, 40)), 0)
+        return self.pick(self.launch, ((self.pick(256, 768), 1), (self.pick(1, 2, 8), 1), offset),
+                         ((self.pick(16, 24), self.pick(16, 32)), (self.pick(1, 4), self.pick(1, 16)), offset))
+
+    def launch_without_groups(self):
+        size = self.pick((self.number(1, 760), 1), (self.number(1, 23), self.number(16, 33)), (16, 48))
+        return size, None, (self.pick(0, self.number(1, 40)), 0)
+
     def kernel(self):
-        with_barriers = self.block(Scope(), self.number(2, 5)) if self.number(0, 2) else ""
+        ids = self.pick(ROWS, ROWS, COLUMNS)
+        with_barriers = ""
+        if self.number(0, 1):
+            ids, launch = ids + GROUP_IDS + "\n  local uint shared[128];", self.launch
+            with_barriers = self.block(Scope(), self.number(2, 5)) if self.number(0, 5) else ""
+        elif self.number(0, 1):
+            ids, launch = ids + GROUP_IDS, self.launch_without_barriers
+        else:
+            ids, launch = ids + NO_GROUP_IDS, self.launch_without_groups
         body = with_barriers + self.block(Scope(may_return=True), self.number(2, 5))
         # Clarify makes special code for the first group size, and general code for the second.
-        return Kernel(PROLOGUE % body, [self.launch(), self.launch()])
+        return Kernel(PROLOGUE % (ids, body), [launch(), launch()])
 
 
 def generate(seed):

@@ -31,7 +31,7 @@ def with_private_index_off_by_one(kernel):
 
 
 def with_barrier_removed(kernel):
-    if all(local == (1, 1) for _, local, _ in kernel.launches):
+    if "local uint shared" not in kernel.source or all(local == (1, 1) for _, local, _ in kernel.launches):
         return None
     return starting_with(kernel, f"shared[lid] = a; b += shared[(lid + 1) % size]; {BARRIER}")
 

@@ -36,38 +36,6 @@ Emitted emitLibraryCall(const Overload& overload) {
   return overload.call(*callee, to_vector_of<Value*>(make_pointer_range(overload.function.args())));
 }
 
-/// A vector overload applies the scalar one to each element. Where the two differ, as for `select`, the library has
-/// NAME_element.
-Emitted emitElementwise(const Overload& overload) {
-  const Signature& signature = overload.signature;
-  if (!signature.hasVectors() || !overload.resultType()->isVectorTy()) return std::nullopt;
-  Signature scalar = signature.scalarForm();
-  Function* callee = overload.library.import(Signature{scalar.name + "_element", scalar.parameters}.key());
-  if (!callee) callee = overload.library.import(scalar.key());
-  if (!callee) return std::nullopt;
-
-  Builder& builder = overload.builder;
-  const bool isComparison = signature.name.starts_with("is") || signature.name == "signbit";
-  SmallVector<Value*> results;
-  for (unsigned element = 0; element < elementCount(overload.resultType()); ++element) {
-    SmallVector<Value*> arguments;
-    for (const auto [index, type] : enumerate(signature.parameters)) {
-      Value* argument = overload.argument(index);
-      if (type.isPointer) {
-        argument = builder.CreateConstInBoundsGEP1_32(overload.elementType(index), argument, element);
-      } else if (type.width > 1) {
-        argument = builder.CreateExtractElement(argument, element);
-      }
-      arguments.push_back(argument);
-    }
-    Value* result = overload.call(*callee, arguments);
-    if (isComparison)
-      result = builder.CreateSExt(builder.CreateIsNotNull(result), overload.resultType()->getScalarType());
-    results.push_back(result);
-  }
-  return fromElements(builder, overload.resultType(), results);
-}
-
 void defineOverload(Function& function, const Signature& signature, Library& library) {
   Builder builder(BasicBlock::Create(function.getContext(), "", &function));
   const Overload overload{builder, library, signature, function};

@@ -56,7 +56,7 @@ Value* kernelArgument(Builder& builder, Value* launch, Value* localMemory, const
   return builder.CreateAddrSpaceCast(builder.CreateInBoundsPtrAdd(block, builder.getInt64(parameter.offset)), type);
 }
 
-Function& createEntryPoint(Function& group, const KernelInfo& info, const Variant& variant) {
+Function& createEntryPoint(Function& group, const KernelInfo& info, const std::array<uint32_t, 3>& groupSize) {
   Function& entry = declareEntry(*group.getParent(), info.name);
   Builder builder(BasicBlock::Create(entry.getContext(), "", &entry));
   SmallVector<Value*> arguments;
@@ -80,8 +80,7 @@ Function& createEntryPoint(Function& group, const KernelInfo& info, const Varian
     const auto member = [&](size_t offset) {
       return loadInvariant(builder, builder.getInt64Ty(), entry.getArg(kLaunch), offset + d * sizeof(uint64_t));
     };
-    Value* size =
-        variant.groupSize[d] ? builder.getInt64(variant.groupSize[d]) : member(offsetof(LaunchBlock, groupSize));
+    Value* size = groupSize[d] ? builder.getInt64(groupSize[d]) : member(offsetof(LaunchBlock, groupSize));
     Value* globalSize = member(offsetof(LaunchBlock, globalSize));
     Value* globalOffset = member(offsetof(LaunchBlock, globalOffset));
     Value* before = builder.CreateMul(groupId[d], size);

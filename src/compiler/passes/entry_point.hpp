@@ -5,7 +5,8 @@
 namespace clarify::compiler {
 
 /// Wraps a function for one group in the KernelEntry that the driver calls, which is then all the module exports.
-llvm::Function& createEntryPoint(llvm::Function& group, const KernelInfo& info, const Variant& variant);
+llvm::Function& createEntryPoint(llvm::Function& group, const KernelInfo& info,
+                                 const std::array<uint32_t, 3>& groupSize);
 
 /// What an item function takes for the parameter, from the LaunchBlock's arguments.
 llvm::Value* kernelArgument(Builder& builder, llvm::Value* launch, llvm::Value* localMemory, const Parameter& parameter,

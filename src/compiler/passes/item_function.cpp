@@ -46,6 +46,23 @@ void declareConstantMemory(Argument& pointer, uint64_t bytes, Align alignment) {
   pointer.addAttrs(attributes.addDereferenceableAttr(bytes).addAlignmentAttr(alignment));
 }
 
+/// The code is made for whole groups, so in a short one the spare work-items leave as at any other guard.
+void returnIfBeyondGroup(Builder& builder, const Variant& variant) {
+  Function& item = *builder.GetInsertBlock()->getParent();
+  Value* exists = builder.getTrue();
+  for (unsigned d = 0; d < 3; ++d) {
+    if (variant.groupSize[d] > 1)
+      exists = builder.CreateAnd(builder.CreateICmpSLT(contextArgument(item, Context::LocalId, d),
+                                                       contextArgument(item, Context::LocalSize, d)),
+                                 exists);
+  }
+  BasicBlock* body = BasicBlock::Create(item.getContext(), "exists", &item);
+  BasicBlock* beyond = BasicBlock::Create(item.getContext(), "beyond", &item);
+  builder.CreateCondBr(exists, body, beyond);
+  Builder(beyond).CreateRetVoid();
+  builder.SetInsertPoint(body);
+}
+
 struct Query {
   StringLiteral name;
   Context context;
@@ -68,13 +85,35 @@ Value* queryValue(Builder& builder, Context which, unsigned dimension, const Var
   return builder.CreateAdd(value, localId, "", /*HasNUW=*/true, /*HasNSW=*/!variant.largeRange);
 }
 
+/// What the application's own group would answer in x, where several of them run as one.
+Value* joinedQueryValue(Builder& builder, Context which, const Variant& variant) {
+  const auto joined = [&](Context context) {
+    return builder.CreateZExt(queryValue(builder, context, 0, variant), builder.getInt64Ty());
+  };
+  Value* width = builder.getInt64(variant.joinedWidth);
+  switch (which) {
+    case Context::LocalId: return builder.CreateURem(joined(Context::LocalId), width);
+    case Context::LocalSize:
+    case Context::EnqueuedSize: return width;
+    case Context::GroupCount: return builder.CreateUDiv(joined(Context::GlobalSize), width);
+    case Context::GroupId:
+      return builder.CreateUDiv(
+          builder.CreateNUWAdd(builder.CreateNUWMul(joined(Context::GroupId), joined(Context::EnqueuedSize)),
+                               joined(Context::LocalId)),
+          width);
+    default: return joined(which);
+  }
+}
+
 Value* answer(CallInst& call, const Query& query, const Variant& variant) {
   Builder builder(&call);
   Value* result = builder.getInt64(query.beyondThirdDimension);
   for (unsigned d = 0; d < 3; ++d) {
     Value* asked = builder.CreateICmpEQ(call.getArgOperand(0), builder.getInt32(d));
     if (asked == builder.getFalse()) continue;
-    Value* value = builder.CreateZExt(queryValue(builder, query.context, d, variant), call.getType());
+    Value* value = d == 0 && variant.joinedWidth
+                       ? joinedQueryValue(builder, query.context, variant)
+                       : builder.CreateZExt(queryValue(builder, query.context, d, variant), call.getType());
     result = asked == builder.getTrue() ? value : builder.CreateSelect(asked, value, result);
   }
   return result;
@@ -114,6 +153,7 @@ Function& createItemFunction(Function& kernel, const KernelInfo& info, const Var
     }
     arguments.push_back(value);
   }
+  if (variant.hasShortGroups) returnIfBeyondGroup(builder, variant);
   builder.CreateCall(&kernel, arguments);
   builder.CreateRetVoid();
   return item;

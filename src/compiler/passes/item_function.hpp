@@ -32,7 +32,9 @@ struct LaneLayout {
   unsigned dimension = 0;               ///< Neighbouring lanes are neighbours in this dimension.
   std::array<uint32_t, 3> groupSize{};  ///< Zeros when only the launch knows.
   bool largeRange = false;
+  bool packsVectors = false;  ///< Values of vector types stay whole, and are not split into their elements.
 
+  bool fillsAllVectors() const { return groupSize[dimension] != 0 && groupSize[dimension] % lanes == 0; }
   /// The group's size in one dimension, as a constant where it is one.
   llvm::Value* localSize(const llvm::Function& function, unsigned dimension) const;
 };

@@ -1,6 +1,5 @@
 #include "compiler/passes/large_functions.hpp"
 
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
@@ -12,10 +11,6 @@ using namespace llvm;
 constexpr size_t kManyBlocks = 400;
 constexpr size_t kLongestBlock = 2500;
 constexpr size_t kPiece = 500;
-
-void setOption(StringRef name, bool value) {
-  static_cast<cl::opt<bool>*>(cl::getRegisteredOptions().at(name))->setValue(value);
-}
 
 bool cutLongBlocks(Function& function) {
   SmallVector<Instruction*> cuts;
@@ -79,9 +74,9 @@ void prepareLargeFunctions(llvm::Module& module) {
   bool isCut = false;
   for (Function& function : module) isCut |= cutLongBlocks(function);
   for (const char* name : {"disable-machine-licm", "disable-machine-sink", "disable-machine-cse"})
-    setOption(name, isBranchy);
+    setLlvmOption(name, isBranchy);
   // This would join the blocks again.
-  setOption("disable-cgp", isCut);
+  setLlvmOption("disable-cgp", isCut);
 }
 
 }  // namespace clarify::compiler

@@ -76,7 +76,7 @@ void relaxLocalAtomics(Function& function) {
 
 void forgetAlignment(Function& function) {
   for (Instruction& instruction : instructions(function)) {
-    if (instruction.isAtomic()) continue;
+    if (instruction.isAtomic() || instruction.hasMetadata(LLVMContext::MD_nontemporal)) continue;
     if (auto* load = dyn_cast<LoadInst>(&instruction)) load->setAlignment(Align(1));
     if (auto* store = dyn_cast<StoreInst>(&instruction)) store->setAlignment(Align(1));
     if (auto* fill = dyn_cast<MemIntrinsic>(&instruction)) fill->setDestAlignment(Align(1));
@@ -140,6 +140,13 @@ void Optimizer::optimizeItem(Function& item) {
 }
 
 void Optimizer::scalarize(Function& function) { pipelines_->run(function, "scalarizer,instsimplify,early-cse,adce"); }
+
+void Optimizer::joinElements(Function& function) {
+  // A reduction across elements has no wide form.
+  setLlvmOption("slp-vectorize-hor", false);
+  function.addFnAttr("prefer-vector-width", "512");
+  pipelines_->run(function, "slp-vectorizer,early-cse," COMBINE ",adce");
+}
 
 void Optimizer::addPrefetches(Function& function) { pipelines_->run(function, "loop-simplify,prefetch-long-steps"); }
 

@@ -20,6 +20,8 @@ class Optimizer {
   void optimizeItem(llvm::Function& item);
   /// Splits vector arithmetic into scalars. Loads and stores stay whole.
   void scalarize(llvm::Function& function);
+  /// The reverse, for arithmetic that treats the elements of a vector one by one but alike.
+  void joinElements(llvm::Function& function);
   void addPrefetches(llvm::Function& function);
   /// Leaves two-way branches only, and natural loops in simplified and closed SSA form.
   void canonicalizeControlFlow(llvm::Function& function);

@@ -76,7 +76,10 @@ class RegionBuilder {
     builder_.CreateStore(builder_.getInt32(finished()), next_);
     SmallVector<CountedLoop, 3> loops;
     Value* vectorIndex = builder_.getInt32(0);
-    for (const unsigned d : {2, 1, 0}) {
+    SmallVector<unsigned, 3> outermostFirst = {2, 1, 0};
+    erase(outermostFirst, layout_.dimension);
+    outermostFirst.push_back(layout_.dimension);
+    for (const unsigned d : outermostFirst) {
       const unsigned step = d == layout_.dimension ? layout_.lanes : 1;
       Value* size = layout_.localSize(function_, d);
       Value* id = loops.emplace_back(builder_, builder_.getInt32(0), size, step).index();

@@ -1,14 +1,8 @@
 #include "compiler/vectorizer/lane_count.hpp"
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IntrinsicInst.h>
-
-#include <cmath>
-
-#include "compiler/primitives.hpp"
-#include "compiler/vectorizer/memory.hpp"
-#include "compiler/vectorizer/operations.hpp"
-#include "compiler/vectorizer/vectorize.hpp"
+#include "compiler/passes/regions.hpp"
+#include "compiler/vectorizer/costs.hpp"
+#include "compiler/vectorizer/preparation.hpp"
 #include "protocol/launch_abi.hpp"
 
 namespace clarify::compiler {
@@ -16,99 +10,15 @@ namespace {
 
 using namespace llvm;
 
-// Costs are in issue slots of a simple instruction.
-constexpr double kMathCallCost = 40;
-constexpr double kDivisionCost = 8;
-constexpr double kGatherCostPerLane = 4;
-constexpr double kLoopCostPerLane = 7;
-constexpr double kLocalUpdateCost = 4;
-/// A loop is taken to run this often, and a divergent one to keep half its lanes busy.
-constexpr double kLoopWeight = 16;
-constexpr double kDivergenceWeight = 2;
-
-double registersFor(Type* type, unsigned copies, const Target& target) {
-  double bits = 0;
-  for (const Type* leaf : leavesOf(type)) bits += leaf->isPointerTy() ? 64 : leaf->getScalarSizeInBits();
-  return std::max(1.0, bits * copies / target.vectorBits);
-}
-
-bool isLocalUpdate(const Instruction& instruction) {
-  const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
-  return update && update->getPointerAddressSpace() == kLocalSpace;
-}
-
-double operationCost(const Instruction& instruction) {
-  if (isLocalUpdate(instruction)) return kLocalUpdateCost;
-  if (isa<PHINode, FreezeInst, BitCastInst, AddrSpaceCastInst, GetElementPtrInst, AllocaInst>(instruction)) return 0;
-  if (calleeName(instruction).starts_with(kSleefPrefix)) return kMathCallCost;
-  return instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ? kDivisionCost : 1;
-}
-
-double scalarCost(Function& item, const Target& target) {
-  const DominatorTree dominators(item);
-  const LoopInfo loops(dominators);
-  double cost = 0;
-  for (const Instruction& instruction : instructions(item)) {
-    cost += weightOf(*instruction.getParent(), loops) * operationCost(instruction) *
-            registersFor(instruction.getType(), 1, target);
-  }
-  return cost;
-}
-
-class WideCost {
- public:
-  WideCost(const ShapeAnalysis& shapes, unsigned lanes, const Target& target)
-      : shapes_(shapes), guesser_(shapes, lanes), lanes_(lanes), target_(target) {}
-
-  double of(const Level& level) {
-    double cost = 0;
-    for (const Step& step : level.steps) {
-      if (step.loop) {
-        cost += of(*step.loop) * (step.loop->divergent ? kDivergenceWeight : 1);
-        continue;
-      }
-      for (Instruction& instruction : *step.block) cost += weightOf(*step.block, shapes_.loops()) * of(instruction);
-    }
-    return cost;
-  }
-
- private:
-  double of(Instruction& instruction) {
-    if (isa<LoadInst, StoreInst>(instruction)) return ofAccess(instruction);
-    if (isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst>(instruction)) return 0;
-    if (!shapes_.of(&instruction).isVarying()) return operationCost(instruction);
-    const auto* call = dyn_cast<CallInst>(&instruction);
-    // The checker is called once for each work-item at any width.
-    if (call && call->hasFnAttr(kCheckAttribute)) return 0;
-    if (isLocalUpdate(instruction)) return lanes_ * kLocalUpdateCost;
-    if (instruction.isAtomic() || (call && !isWidenable(*call))) return lanes_ * kLoopCostPerLane;
-    return operationCost(instruction) * registersFor(instruction.getType(), lanes_, target_);
-  }
-
-  double ofAccess(Instruction& access) {
-    Type* type = getLoadStoreType(&access);
-    const Value* address = getLoadStorePointerOperand(&access);
-    const Stride stride = guesser_.strideOf(address);
-    const double registers = registersFor(type, lanes_, target_);
-    if (access.isAtomic() || access.isVolatile()) return lanes_ * kLoopCostPerLane;
-    if (stride == 0) return isa<AllocaInst>(getUnderlyingObject(address)) ? registers : 1;
-    // Separating interleaved elements takes about one shuffle for each pair of registers.
-    const double shuffles = registers * (elementCount(type) - 1) / 2;
-    if (stride && isDenseAccess(type, *stride, isa<StoreInst>(access), target_)) return registers + shuffles;
-    return lanes_ * (isa<LoadInst>(access) && target_.hasAvx2 ? kGatherCostPerLane : kLoopCostPerLane) + shuffles;
-  }
-
-  const ShapeAnalysis& shapes_;
-  StrideGuesser guesser_;
-  unsigned lanes_;
-  const Target& target_;
-};
+/// The model knows nothing of caches, and groups follow each other along x.
+constexpr double kHandicapOfY = 1.6;
 
 bool dependsOnAtomic(const Value& value, const Loop& loop, SmallPtrSetImpl<const Value*>& seen) {
   const auto* instruction = dyn_cast<Instruction>(&value);
   if (!instruction || !loop.contains(instruction) || !seen.insert(instruction).second) return false;
-  return instruction->isAtomic() || any_of(instruction->operand_values(),
-                                           [&](const Value* operand) { return dependsOnAtomic(*operand, loop, seen); });
+  return instruction->isAtomic() || instruction->isVolatile() ||
+         any_of(instruction->operand_values(),
+                [&](const Value* operand) { return dependsOnAtomic(*operand, loop, seen); });
 }
 
 /// Lanes in lockstep would deadlock on a spin lock, and fight each other in a compare-and-swap loop.
@@ -144,34 +54,132 @@ unsigned interleaveFactor(const Function& function, const ShapeAnalysis& shapes,
   return std::clamp(bit_floor(static_cast<unsigned>(target.vectorRegisters() / (2 * carried))), 1U, 4U);
 }
 
-}  // namespace
-
-double weightOf(const BasicBlock& block, const LoopInfo& loops) {
-  return std::pow(kLoopWeight, std::min(loops.getLoopDepth(&block), 4U));
+bool usesVectorTypes(const Function& function) {
+  return any_of(instructions(function), [](const Instruction& value) { return value.getType()->isVectorTy(); });
 }
 
-unsigned mostLanes(const Variant& variant, bool usesSubGroups) {
-  if (!usesSubGroups) return kMaxLanes;
-  const auto [x, y, z] = variant.groupSize;
-  return bit_ceil(subGroupSize(x, y * z));
-}
-
-unsigned chooseLaneDimension(const Variant& variant) {
+unsigned firstWideDimension(const Variant& variant) {
   if (variant.groupSize[0] != 1) return 0;
   return variant.groupSize[1] != 1 ? 1 : 2;
 }
 
-LaneChoice chooseLaneCount(Function& item, Function& scalarized, const LaneLayout& layout, const Target& target) {
-  const ShapeAnalysis shapes = analyzeLanes(scalarized, layout);
-  if (spinsOnAtomic(shapes.loops())) return {1, "a loop waits on an atomic, and would never end in lockstep"};
-  const unsigned size = layout.groupSize[layout.dimension];
-  unsigned lanes = size ? std::min(target.nativeLanes(), bit_ceil(size)) : target.nativeLanes();
-  const double usefulLanes = size ? static_cast<double>(size) / static_cast<double>(divideCeil(size, lanes)) : lanes;
-  if (WideCost(shapes, lanes, target).of(shapes.schedule().function()) >= usefulLanes * scalarCost(item, target))
-    return {1, "the gathers, scatters and masks below would cost more than vectors gain"};
-  const unsigned widest = std::min(kMaxLanes, lanes * interleaveFactor(scalarized, shapes, target));
-  while (lanes < widest && size != 0 && size % (2 * lanes) == 0) lanes *= 2;
-  return {lanes};
+/// Sub-groups reach their barriers one by one, so no vector may span two of them.
+unsigned mostLanes(Function& item, const Variant& variant) {
+  if (!usesSubGroups(item)) return kMaxLanes;
+  const auto [x, y, z] = variant.groupSize;
+  return bit_ceil(subGroupSize(x, y * z));
+}
+
+unsigned sizeAlongLanes(const LaneLayout& layout) { return layout.groupSize[layout.dimension]; }
+
+class LaneChooser {
+ public:
+  LaneChooser(Function& item, const CodeRequest& request, const Target& target, Optimizer& optimizer)
+      : item_(item),
+        request_(request),
+        target_(target),
+        optimizer_(optimizer),
+        mostLanes_(mostLanes(item, request.variant)) {}
+
+  LaneChoice run() {
+    const Variant& variant = request_.variant;
+    const LaneLayout scalar{
+        .dimension = firstWideDimension(variant), .groupSize = variant.groupSize, .largeRange = variant.largeRange};
+    if (request_.lanes == 1 || sizeAlongLanes(scalar) == 1) {
+      return {scalar, request_.onlyRemarks ? prepare(scalar).copy : nullptr,
+              "its groups or CLARIFY_LANES allow only one work-item at a time"};
+    }
+    LaneLayout layout = scalar;
+    if (!request_.packsVectors) considerDimensions(layout);
+    if (request_.packsVectors || (!request_.lanes && usesVectorTypes(item_))) {
+      // Width 1 gains from this too, but the copies that are split must be made before it.
+      optimizer_.joinElements(item_);
+      layout.packsVectors = true;
+      considerDimensions(layout);
+    }
+    if (best_.obstacle.empty() && bestCost_ >= scalarCost(item_, target_))
+      best_.obstacle = "the gathers, scatters and masks below would cost more than vectors gain";
+    if (!request_.lanes && !best_.obstacle.empty()) best_.layout = scalar;
+    return std::move(best_);
+  }
+
+ private:
+  LaneChoice prepare(const LaneLayout& layout) { return {layout, {&copyForWidening(item_, layout, optimizer_), {}}}; }
+
+  /// Many kernels take their row from x and their column from y. The checker and sub-groups count lanes along x.
+  void considerDimensions(LaneLayout layout) {
+    consider(layout, 1);
+    const bool mayTurn = layout.dimension == 0 && layout.groupSize[1] > 1 && request_.variant.kind == CodeKind::Fast &&
+                         !usesSubGroups(item_);
+    layout.dimension = 1;
+    if (mayTurn && bestCost_ * target_.nativeLanes() > scalarCost(item_, target_)) consider(layout, kHandicapOfY);
+  }
+
+  void consider(const LaneLayout& layout, double handicap) {
+    LaneChoice choice = prepare(layout);
+    const ShapeAnalysis shapes = analyzeLanes(*choice.copy, layout);
+    if (spinsOnAtomic(shapes.loops()))
+      choice.obstacle = "a loop waits on an atomic or a volatile, and would never end in lockstep";
+    const double cost = handicap * chooseWidth(choice, shapes);
+    if (best_.copy && cost >= bestCost_) return;
+    best_ = std::move(choice);
+    bestCost_ = cost;
+  }
+
+  /// Gives the cost for each work-item.
+  double chooseWidth(LaneChoice& choice, const ShapeAnalysis& shapes) const {
+    LaneLayout& layout = choice.layout;
+    if (request_.lanes) {
+      layout.lanes = std::min(request_.lanes, mostLanes_);
+      return costPerItem(shapes, layout);
+    }
+    if (layout.packsVectors) return chooseCheapestWidth(layout, shapes);
+    while (layout.lanes < target_.nativeLanes() && mayDouble(layout)) layout.lanes *= 2;
+    const double cost = costPerItem(shapes, layout);
+    const unsigned widest = layout.lanes * interleaveFactor(*choice.copy, shapes, target_);
+    while (layout.lanes < widest && mayDouble(layout)) layout.lanes *= 2;
+    return cost;
+  }
+
+  double chooseCheapestWidth(LaneLayout& layout, const ShapeAnalysis& shapes) const {
+    double least = std::numeric_limits<double>::infinity();
+    for (LaneLayout trial = layout; trial.lanes <= target_.nativeLanes() && mayDouble(trial);) {
+      trial.lanes *= 2;
+      const double cost = costPerItem(shapes, trial);
+      if (cost >= least) continue;
+      least = cost;
+      layout = trial;
+    }
+    return least;
+  }
+
+  /// Beyond one register of 32-bit values, only full vectors are worth it.
+  bool mayDouble(const LaneLayout& layout) const {
+    const unsigned size = sizeAlongLanes(layout);
+    if (layout.lanes >= mostLanes_) return false;
+    if (layout.lanes < target_.nativeLanes()) return size == 0 || layout.lanes < size;
+    return size != 0 && size % (2 * layout.lanes) == 0;
+  }
+
+  double costPerItem(const ShapeAnalysis& shapes, const LaneLayout& layout) const {
+    const unsigned size = sizeAlongLanes(layout);
+    const double usefulLanes = size ? size / static_cast<double>(divideCeil(size, layout.lanes)) : layout.lanes;
+    return wideCost(shapes, layout, target_) / usefulLanes;
+  }
+
+  Function& item_;
+  const CodeRequest& request_;
+  const Target& target_;
+  Optimizer& optimizer_;
+  unsigned mostLanes_;
+  LaneChoice best_;
+  double bestCost_ = 0;
+};
+
+}  // namespace
+
+LaneChoice chooseLanes(Function& item, const CodeRequest& request, const Target& target, Optimizer& optimizer) {
+  return LaneChooser(item, request, target, optimizer).run();
 }
 
 }  // namespace clarify::compiler

@@ -1,29 +1,23 @@
 #pragma once
 
-#include <llvm/Analysis/LoopInfo.h>
-
 #include "compiler/passes/item_function.hpp"
+#include "compiler/passes/optimizer.hpp"
 #include "compiler/target.hpp"
 
 namespace clarify::compiler {
 
-/// How often a block is taken to run.
-double weightOf(const llvm::BasicBlock& block, const llvm::LoopInfo& loops);
-
-/// The first dimension in which the group is more than one work-item wide.
-unsigned chooseLaneDimension(const Variant& variant);
-
-/// Sub-groups reach their barriers one by one, so no vector may span two of them.
-unsigned mostLanes(const Variant& variant, bool usesSubGroups);
-
-struct LaneChoice {
-  unsigned lanes = 1;
-  std::string_view obstacle = "its groups or CLARIFY_LANES allow only one work-item at a time";
+struct FunctionEraser {
+  void operator()(llvm::Function* function) const { function->eraseFromParent(); }
 };
 
-/// The width that a simple cost model expects to be fastest, which may be 1. `scalarized` is `item` after
-/// prepareForWidening.
-LaneChoice chooseLaneCount(llvm::Function& item, llvm::Function& scalarized, const LaneLayout& layout,
-                           const Target& target);
+struct LaneChoice {
+  LaneLayout layout;
+  /// The copy to widen. Remarks are made from it at width 1 too.
+  std::unique_ptr<llvm::Function, FunctionEraser> copy;
+  std::string_view obstacle;  ///< The reason for width 1.
+};
+
+/// The layout that a simple cost model expects to be fastest, within what the request fixes. Its width may be 1.
+LaneChoice chooseLanes(llvm::Function& item, const CodeRequest& request, const Target& target, Optimizer& optimizer);
 
 }  // namespace clarify::compiler

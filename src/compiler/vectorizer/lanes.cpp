@@ -1,5 +1,8 @@
 #include "compiler/vectorizer/lanes.hpp"
 
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Analysis/VectorUtils.h>
+
 namespace clarify::compiler {
 
 using namespace llvm;
@@ -48,11 +51,46 @@ Value* Lanes::base(Value* original) const {
   return isa<Instruction, Argument>(original) ? bases_.at(original) : original;
 }
 
+bool Lanes::isPacked(const Value* original) const {
+  const auto found = varying_.find(original);
+  return found != varying_.end() && found->second.size() == 1 && elementCount(original->getType()) > 1;
+}
+
 Values Lanes::parts(Value* original) {
-  const Stride stride = shapes.of(original).stride;
-  if (!stride) return parts_.at(original);
   // Made at each use, so that only the scalar stays live.
-  return *stride == 0 ? splat(base(original)) : Values{spread(base(original), *stride)};
+  if (const Stride stride = shapes.of(original).stride)
+    return *stride == 0 ? splat(base(original)) : Values{spread(base(original), *stride)};
+  if (!isPacked(original)) return varying_.at(original);
+  const unsigned elements = elementCount(original->getType());
+  Values separated;
+  for (unsigned i = 0; i < elements; ++i)
+    separated.push_back(builder.CreateShuffleVector(packed(original), createStrideMask(i, elements, count)));
+  return separated;
+}
+
+Value* Lanes::packed(Value* original) {
+  if (isPacked(original)) return varying_.at(original).front();
+  if (!original->getType()->isVectorTy() || shapes.of(original).isVarying()) return pack(parts(original));
+  const unsigned elements = elementCount(original->getType());
+  if (Value* scalar = getSplatValue(base(original))) return builder.CreateVectorSplat(count * elements, scalar);
+  SmallVector<int> picks;
+  for (unsigned lane = 0; lane < count; ++lane) append_range(picks, createSequentialMask(0, elements, 0));
+  return builder.CreateShuffleVector(base(original), picks);
+}
+
+SmallVector<Type*, 4> Lanes::preferredTypes(Type* type) const {
+  if (packs(type)) return {FixedVectorType::get(type->getScalarType(), count * elementCount(type))};
+  return map_to_vector<4>(leavesOf(type), [&](Type* leaf) { return vectorOf(leaf); });
+}
+
+Value* Lanes::pack(ArrayRef<Value*> parts) {
+  if (parts.size() == 1) return parts.front();
+  if (all_equal(parts)) return builder.CreateShuffleVector(parts.front(), createReplicatedMask(parts.size(), count));
+  return builder.CreateShuffleVector(concatenateVectors(builder, parts), createInterleaveMask(count, parts.size()));
+}
+
+Value* Lanes::stretch(Value* perLane, const Value* like) {
+  return pack(Values(std::max(elementCount(like->getType()) / count, 1U), perLane));
 }
 
 Values Lanes::splat(Value* value) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compiler/passes/item_function.hpp"
 #include "compiler/target.hpp"
-#include "compiler/vectorizer/repacking.hpp"
 #include "compiler/vectorizer/shapes.hpp"
 
 namespace clarify::compiler {
@@ -10,11 +10,12 @@ namespace clarify::compiler {
 llvm::SmallVector<llvm::Type*, 4> leavesOf(llvm::Type* type);
 
 /// What each value of the item function has become in the wide one, and the current mask. A uniform or strided value
-/// is kept as its base. A varying one is kept as parts: a vector across the lanes for each of its leaves.
+/// is kept as its base. A varying one is kept as parts: a vector across the lanes for each of its leaves. One of a
+/// vector type may instead be packed: a single vector in which each lane's elements stay together, as in memory.
 class Lanes {
  public:
-  Lanes(Builder& builder, const ShapeAnalysis& shapes, const Target& target, unsigned count)
-      : builder(builder), shapes(shapes), target(target), count(count) {}
+  Lanes(Builder& builder, const ShapeAnalysis& shapes, const Target& target, const LaneLayout& layout)
+      : builder(builder), shapes(shapes), target(target), count(layout.lanes), packsVectors_(layout.packsVectors) {}
 
   Builder& builder;
   const ShapeAnalysis& shapes;
@@ -22,13 +23,26 @@ class Lanes {
   const unsigned count;
   /// The active lanes. Code only runs while there is at least one.
   llvm::Value* mask = nullptr;
-  Transpositions transpositions;
 
   void setBase(const llvm::Value* original, llvm::Value* base) { bases_[original] = base; }
-  void setParts(const llvm::Value* original, Values parts) { parts_[original] = std::move(parts); }
+  /// Takes parts, or one packed value.
+  void setVarying(const llvm::Value* original, Values values) { varying_[original] = std::move(values); }
   llvm::Value* base(llvm::Value* original) const;
   Values parts(llvm::Value* original);
   llvm::Value* vector(llvm::Value* original) { return parts(original).front(); }
+  llvm::Value* packed(llvm::Value* original);
+  bool isPacked(const llvm::Value* original) const;
+
+  /// Whether operations on this type work on packed values.
+  bool packs(const llvm::Type* type) const { return packsVectors_ && type->isVectorTy(); }
+  /// The value in the form that operations on its type work on, and the types of that form.
+  Values preferred(llvm::Value* original) {
+    return packs(original->getType()) ? Values{packed(original)} : parts(original);
+  }
+  llvm::SmallVector<llvm::Type*, 4> preferredTypes(llvm::Type* type) const;
+  llvm::Value* pack(llvm::ArrayRef<llvm::Value*> parts);
+  /// Repeats each lane of a vector across the lanes, such as a mask, to go with `like`, which may be packed.
+  llvm::Value* stretch(llvm::Value* perLane, const llvm::Value* like);
 
   llvm::Type* vectorOf(llvm::Type* leaf) const { return llvm::FixedVectorType::get(leaf, count); }
   Values splat(llvm::Value* value);
@@ -52,8 +66,9 @@ class Lanes {
  private:
   class LaneLoop;
 
+  bool packsVectors_;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> bases_;
-  llvm::DenseMap<const llvm::Value*, Values> parts_;
+  llvm::DenseMap<const llvm::Value*, Values> varying_;
   /// Stack arrays with an element for each lane. They only live during one lane loop, so all loops share them.
   llvm::SmallVector<llvm::AllocaInst*> laneArrays_;
 };

@@ -12,8 +12,8 @@ bool isDenseAccess(llvm::Type* type, int64_t stride, bool isStore, const Target&
 /// Fetches the lines that the lanes cover, if they lie side by side.
 void widenPrefetch(Lanes& lanes, StrideGuesser& guesser, llvm::IntrinsicInst& prefetch);
 
-/// Widens a load or a store that is not uniform. Inactive lanes store nothing and cannot fault. Gives the parts of a
-/// load.
+/// Widens a load or a store that is not uniform. Inactive lanes store nothing and cannot fault. Gives what a
+/// load has read.
 Values widenAccess(Lanes& lanes, StrideGuesser& guesser, llvm::Instruction& access);
 
 }  // namespace clarify::compiler

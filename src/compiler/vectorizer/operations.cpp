@@ -1,7 +1,9 @@
 #include "compiler/vectorizer/operations.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InstVisitor.h>
+#include <llvm/Support/KnownBits.h>
 
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/memory.hpp"
@@ -11,10 +13,20 @@ namespace {
 
 using namespace llvm;
 
-/// Computes the parts of a varying instruction. Inactive lanes hold rubbish, so no promise such as `nsw` carries over.
-class PartsBuilder : public InstVisitor<PartsBuilder, Values> {
+bool isDivisionOfShorts(const BinaryOperator& operation) {
+  const auto isShort = [&](const Value* value) {
+    return computeKnownBits(value, operation.getDataLayout()).countMaxActiveBits() <= 16;
+  };
+  return is_contained({Instruction::UDiv, Instruction::URem}, operation.getOpcode()) &&
+         operation.getType()->getScalarSizeInBits() > 16 && isa<Constant>(operation.getOperand(1)) &&
+         all_of(operation.operand_values(), isShort);
+}
+
+/// Computes a varying instruction, as parts or packed. Inactive lanes hold rubbish, so no promise such as `nsw` carries
+/// over.
+class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
  public:
-  PartsBuilder(Lanes& lanes, StrideGuesser& guesser) : lanes_(lanes), guesser_(guesser), builder_(lanes.builder) {}
+  VaryingBuilder(Lanes& lanes, StrideGuesser& guesser) : lanes_(lanes), guesser_(guesser), builder_(lanes.builder) {}
 
   Values visitInstruction(Instruction& instruction) { return lanes_.runForEachLane(instruction); }
   Values visitLoadInst(LoadInst& load) { return widenAccess(lanes_, guesser_, load); }
@@ -26,7 +38,9 @@ class PartsBuilder : public InstVisitor<PartsBuilder, Values> {
   }
 
   Values visitBinaryOperator(BinaryOperator& operation) {
+    const bool dividesShorts = isDivisionOfShorts(operation);
     return elementwise(operation, [&](ArrayRef<Value*> in) {
+      if (dividesShorts) return divideAsShorts(operation.getOpcode(), in[0], in[1]);
       if (operation.isIntDivRem() && !isa<Constant>(in[1])) return divide(operation.getOpcode(), in[0], in[1]);
       return builder_.CreateBinOp(operation.getOpcode(), in[0], in[1]);
     });
@@ -50,11 +64,10 @@ class PartsBuilder : public InstVisitor<PartsBuilder, Values> {
   }
 
   Values visitCastInst(CastInst& cast) {
-    Type* type = lanes_.vectorOf(cast.getType()->getScalarType());
     if (elementCount(cast.getSrcTy()) != elementCount(cast.getDestTy())) return regroup(cast);
     // An unsigned number that is known to be small converts much faster as a signed one.
     const auto opcode = isa<UIToFPInst>(cast) && cast.hasNonNeg() ? Instruction::SIToFP : cast.getOpcode();
-    return elementwise(cast, [&](ArrayRef<Value*> in) { return builder_.CreateCast(opcode, in[0], type); });
+    return elementwise(cast, [&](ArrayRef<Value*> in) { return builder_.CreateCast(opcode, in[0], resultType(cast)); });
   }
 
   Values visitGetElementPtrInst(GetElementPtrInst& address) {
@@ -81,6 +94,8 @@ class PartsBuilder : public InstVisitor<PartsBuilder, Values> {
   }
 
   Values visitShuffleVectorInst(ShuffleVectorInst& shuffle) {
+    if (lanes_.isPacked(shuffle.getOperand(0)) || lanes_.isPacked(shuffle.getOperand(1)))
+      return {shufflePacked(shuffle)};
     Values pool = lanes_.parts(shuffle.getOperand(0));
     append_range(pool, lanes_.parts(shuffle.getOperand(1)));
     Values parts;
@@ -117,19 +132,12 @@ class PartsBuilder : public InstVisitor<PartsBuilder, Values> {
 
   Values visitCallInst(CallInst& call) {
     if (!isWidenable(call)) return visitInstruction(call);
-    const Intrinsic::ID intrinsic = call.getIntrinsicID();
+    if (call.getIntrinsicID()) return widenIntrinsic(call);
     Type* type = lanes_.vectorOf(call.getType());
     Values arguments;
-    for (const auto [index, argument] : enumerate(call.args())) {
-      const bool staysScalar = intrinsic && isVectorIntrinsicWithScalarOpAtArg(intrinsic, index);
-      arguments.push_back(staysScalar ? lanes_.base(argument) : lanes_.vector(argument));
-    }
-    if (intrinsic)
-      return {builder_.CreateIntrinsic(type, intrinsic, arguments, isa<FPMathOperator>(call) ? &call : nullptr)};
-
     // Rubbish in an inactive lane could send SLEEF down its slow path.
-    for (Value*& argument : arguments)
-      argument = builder_.CreateSelect(lanes_.mask, argument, ConstantFP::get(type, 1));
+    for (Value* argument : call.args())
+      arguments.push_back(builder_.CreateSelect(lanes_.mask, lanes_.vector(argument), ConstantFP::get(type, 1)));
     const FunctionCallee callee = call.getModule()->getOrInsertFunction(
         (calleeName(call) + "." + Twine(lanes_.count)).str(),
         FunctionType::get(type, SmallVector<Type*>(arguments.size(), type), false),
@@ -157,14 +165,24 @@ class PartsBuilder : public InstVisitor<PartsBuilder, Values> {
     return first;
   }
 
-  /// An operand with a single part, such as the condition of a select, goes with every part.
+  Type* resultType(const Instruction& instruction) const {
+    return lanes_.preferredTypes(instruction.getType()).front();
+  }
+
+  /// A scalar operand, such as the condition of a select, goes with every element.
   Values elementwise(Instruction& instruction, function_ref<Value*(ArrayRef<Value*>)> emit) {
     const Builder::FastMathFlagGuard restoreFlags(builder_);
     if (isa<FPMathOperator>(instruction)) builder_.setFastMathFlags(instruction.getFastMathFlags());
     SmallVector<Values, 3> operands;
-    for (Value* operand : instruction.operand_values()) operands.push_back(lanes_.parts(operand));
+    auto* call = dyn_cast<CallInst>(&instruction);
+    for (Value* operand : call ? call->args() : instruction.operands()) {
+      const bool isStretched = lanes_.packs(instruction.getType()) && !operand->getType()->isVectorTy();
+      operands.push_back(isStretched
+                             ? Values{lanes_.pack(Values(elementCount(instruction.getType()), lanes_.vector(operand)))}
+                             : lanes_.preferred(operand));
+    }
     Values results;
-    for (size_t part = 0; part < operands.back().size(); ++part) {
+    for (size_t part = 0; part < lanes_.preferredTypes(instruction.getType()).size(); ++part) {
       Values inputs;
       for (const Values& operand : operands) inputs.push_back(operand[operand.size() == 1 ? 0 : part]);
       results.push_back(emit(inputs));
@@ -172,12 +190,45 @@ class PartsBuilder : public InstVisitor<PartsBuilder, Values> {
     return results;
   }
 
+  Values widenIntrinsic(CallInst& call) {
+    const Intrinsic::ID intrinsic = call.getIntrinsicID();
+    return elementwise(call, [&](ArrayRef<Value*> in) {
+      Values arguments(in);
+      for (const auto [index, argument] : enumerate(call.args())) {
+        if (isVectorIntrinsicWithScalarOpAtArg(intrinsic, index)) arguments[index] = lanes_.base(argument);
+      }
+      return builder_.CreateIntrinsic(resultType(call), intrinsic, arguments,
+                                      isa<FPMathOperator>(call) ? &call : nullptr);
+    });
+  }
+
+  Value* shufflePacked(ShuffleVectorInst& shuffle) {
+    const int elements = static_cast<int>(elementCount(shuffle.getOperand(0)->getType()));
+    const int count = static_cast<int>(lanes_.count);
+    SmallVector<int> picks;
+    for (int lane = 0; lane < count; ++lane) {
+      for (const int pick : shuffle.getShuffleMask())
+        picks.push_back(pick < 0 ? pick : (pick / elements * count + lane) * elements + pick % elements);
+    }
+    return builder_.CreateShuffleVector(lanes_.packed(shuffle.getOperand(0)), lanes_.packed(shuffle.getOperand(1)),
+                                        picks);
+  }
+
+  /// x86 multiplies shorts by a constant's reciprocal in one instruction, and wider numbers in many.
+  Value* divideAsShorts(Instruction::BinaryOps opcode, Value* dividend, Value* divisor) {
+    Type* shorts = dividend->getType()->getWithNewBitWidth(16);
+    return builder_.CreateZExt(
+        builder_.CreateBinOp(opcode, builder_.CreateTrunc(dividend, shorts), builder_.CreateTrunc(divisor, shorts)),
+        dividend->getType());
+  }
+
   /// x86 divides no integer vectors, but floating point gives exact quotients of narrow integers, and never traps.
   Value* divide(Instruction::BinaryOps opcode, Value* dividend, Value* divisor) {
     Type* type = dividend->getType();
     if (type->getScalarSizeInBits() > 32) {
-      return builder_.CreateBinOp(opcode, builder_.CreateFreeze(dividend),
-                                  builder_.CreateSelect(lanes_.mask, divisor, ConstantInt::get(type, 1)));
+      return builder_.CreateBinOp(
+          opcode, builder_.CreateFreeze(dividend),
+          builder_.CreateSelect(lanes_.stretch(lanes_.mask, divisor), divisor, ConstantInt::get(type, 1)));
     }
     const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
     Type* real =
@@ -192,6 +243,8 @@ class PartsBuilder : public InstVisitor<PartsBuilder, Values> {
 
   /// A bitcast that splits elements into narrower ones, or joins them.
   Values regroup(CastInst& cast) {
+    if (lanes_.packs(cast.getSrcTy()) || lanes_.packs(cast.getDestTy()))
+      return {builder_.CreateBitCast(builder_.CreateFreeze(lanes_.packed(cast.getOperand(0))), resultType(cast))};
     const unsigned fromBits = cast.getSrcTy()->getScalarSizeInBits();
     const unsigned toBits = cast.getDestTy()->getScalarSizeInBits();
     if (fromBits % toBits != 0 && toBits % fromBits != 0) return visitInstruction(cast);
@@ -230,14 +283,16 @@ bool runsOnce(const Instruction& instruction, const ShapeAnalysis& shapes) {
 }  // namespace
 
 bool isWidenable(const CallInst& call) {
-  if (call.getType()->isVectorTy() || call.getType()->isAggregateType()) return false;
-  return calleeName(call).starts_with(kSleefPrefix) ||
-         (isTriviallyVectorizable(call.getIntrinsicID()) && call.getIntrinsicID() != Intrinsic::powi);
+  if (call.getType()->isAggregateType()) return false;
+  if (calleeName(call).starts_with(kSleefPrefix)) return !call.getType()->isVectorTy();
+  return isTriviallyVectorizable(call.getIntrinsicID()) && call.getIntrinsicID() != Intrinsic::powi;
 }
 
 void widenInstruction(Lanes& lanes, StrideGuesser& guesser, Instruction& instruction) {
   const ShapeAnalysis& shapes = lanes.shapes;
   if (calleeName(instruction) == kLaneIndex) return lanes.setBase(&instruction, lanes.builder.getInt64(0));
+  if (calleeName(instruction) == kAllLanes)
+    return lanes.setBase(&instruction, guesser.emitTest(lanes, instruction.getOperand(0)));
   if (auto* call = dyn_cast<IntrinsicInst>(&instruction); call && call->getIntrinsicID() == Intrinsic::prefetch)
     return widenPrefetch(lanes, guesser, *call);
   if (runsOnce(instruction, shapes)) {
@@ -246,7 +301,7 @@ void widenInstruction(Lanes& lanes, StrideGuesser& guesser, Instruction& instruc
     return lanes.setBase(&instruction, lanes.builder.Insert(copy));
   }
   if (instruction.getType()->isVoidTy() || shapes.of(&instruction).isVarying()) {
-    return lanes.setParts(&instruction, PartsBuilder(lanes, guesser).visit(instruction));
+    return lanes.setVarying(&instruction, VaryingBuilder(lanes, guesser).visit(instruction));
   }
   lanes.setBase(&instruction,
                 emitLinearBase(

@@ -8,7 +8,6 @@
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/memory.hpp"
 #include "compiler/vectorizer/operations.hpp"
-#include "compiler/vectorizer/vectorize.hpp"
 #include "support/text.hpp"
 
 namespace clarify::compiler {
@@ -90,13 +89,13 @@ class Remarks {
 
 }  // namespace
 
-std::string remarksOn(const std::string& kernel, Function& scalarized, const LaneLayout& layout,
+std::string remarksOn(const std::string& kernel, Function& prepared, const LaneLayout& layout,
                       std::string_view obstacle, const Target& target) {
   const std::string groups = join(layout.groupSize, "x");
   const std::string verdict =
       layout.lanes > 1 ? clarify::format("runs {} work-items at a time in groups of {}", layout.lanes, groups)
                        : clarify::format("is not vectorised in groups of {}, since {}", groups, obstacle);
-  return clarify::format("remark: '{}' {}\n", kernel, verdict) + Remarks(scalarized, layout, target).text();
+  return clarify::format("remark: '{}' {}\n", kernel, verdict) + Remarks(prepared, layout, target).text();
 }
 
 }  // namespace clarify::compiler

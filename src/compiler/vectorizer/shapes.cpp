@@ -68,11 +68,16 @@ Shape ShapeAnalysis::shapeOfPhi(const PHINode& phi) const {
 
 Shape ShapeAnalysis::shapeOfOperation(const Instruction& instruction) const {
   if (calleeName(instruction) == kLaneIndex) return {1};
+  if (calleeName(instruction) == kAllLanes) return Shape::uniform();
   if (isSourceOfDivergence(instruction)) return Shape::varying();
   if (all_of(instruction.operand_values(), [&](const Value* operand) { return of(operand).isUniform(); })) {
     return Shape::uniform();
   }
   return {linearStride(instruction, [&](const Value* value) { return of(value).stride; }, largeRange_)};
+}
+
+ShapeAnalysis analyzeLanes(Function& item, const LaneLayout& layout) {
+  return {item, {{contextArgument(item, Context::LocalId, layout.dimension), Shape{1}}}, layout.largeRange};
 }
 
 }  // namespace clarify::compiler

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/passes/item_function.hpp"
 #include "compiler/vectorizer/linear.hpp"
 #include "compiler/vectorizer/schedule.hpp"
 
@@ -29,6 +30,7 @@ class ShapeAnalysis {
     return shapes_.contains(value) ? shapes_.lookup(value) : Shape::uniform();
   }
   const Schedule& schedule() const { return schedule_; }
+  const llvm::DominatorTree& dominators() const { return dominators_; }
   const llvm::LoopInfo& loops() const { return loops_; }
   bool largeRange() const { return largeRange_; }
 
@@ -43,5 +45,8 @@ class ShapeAnalysis {
   Seeds shapes_;
   bool largeRange_;
 };
+
+/// The shapes of an item function's values across the lanes of one vector.
+ShapeAnalysis analyzeLanes(llvm::Function& item, const LaneLayout& layout);
 
 }  // namespace clarify::compiler

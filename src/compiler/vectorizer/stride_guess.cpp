@@ -11,6 +11,14 @@ using namespace llvm::PatternMatch;
 namespace {
 
 constexpr unsigned kDeepestGuess = 24;
+constexpr unsigned kDeepestTest = 6;
+/// Of a remainder that is taken to have a stride, in vectors.
+constexpr uint64_t kShortestPeriod = 3;
+
+bool wrapsAtMostOnce(int64_t stride, const Type* type, unsigned lanes) {
+  const unsigned bits = type->getScalarSizeInBits();
+  return bits >= 8 && magnitude(stride) <= (uint64_t{1} << (bits - 1)) / lanes;
+}
 
 bool treatsOperandAsSigned(const Instruction& instruction) {
   if (const auto* extreme = dyn_cast<MinMaxIntrinsic>(&instruction)) return extreme->isSigned();
@@ -63,7 +71,7 @@ std::optional<StrideGuesser::Plan> StrideGuesser::planFor(const Instruction& ins
 std::optional<StrideGuesser::Plan> StrideGuesser::planForRun(const Instruction& instruction, unsigned operand) {
   const Stride known = strideOf(instruction.getOperand(operand));
   const unsigned bits = instruction.getOperand(operand)->getType()->getScalarSizeInBits();
-  if (!known || bits < 8 || magnitude(*known) > (uint64_t{1} << (bits - 1)) / lanes_) return {};
+  if (!known || !wrapsAtMostOnce(*known, instruction.getOperand(operand)->getType(), lanes_)) return {};
   const int64_t stride = *known;
   const uint64_t span = magnitude(stride) * lanes_;
   const Plan window{Rule::Window, stride, operand};
@@ -74,11 +82,15 @@ std::optional<StrideGuesser::Plan> StrideGuesser::planForRun(const Instruction& 
   const APInt* constant = nullptr;
   const bool isConstant = match(instruction.getOperand(1 - operand), m_APInt(constant));
   const auto when = [](bool condition, const Plan& plan) { return condition ? std::optional(plan) : std::nullopt; };
+  // Runs that a small divisor cuts at odd places are seldom whole.
+  const auto isRarelyCut = [&] {
+    return !isConstant || span == 0 || constant->abs().uge(kShortestPeriod * span) || constant->abs().urem(span) == 0;
+  };
   switch (instruction.getOpcode()) {
     case Instruction::URem:
-    case Instruction::SRem: return when(!isConstant || constant->abs().uge(span), window);
+    case Instruction::SRem: return when(isRarelyCut(), window);
     case Instruction::UDiv:
-    case Instruction::SDiv: return when(!isConstant || constant->abs().uge(span), plateau);
+    case Instruction::SDiv: return when(isRarelyCut(), plateau);
     case Instruction::Xor:
       return when(stride == 1 && (!isConstant || constant->countr_zero() >= Log2_32(lanes_)),
                   {Rule::BlockSwap, 1, operand});
@@ -97,6 +109,21 @@ std::optional<StrideGuesser::Plan> StrideGuesser::planForRun(const Instruction& 
   }
 }
 
+bool StrideGuesser::canTest(const Value* condition, unsigned depth) {
+  if (shapes_.of(condition).isUniform()) return true;
+  const Value* first = nullptr;
+  const Value* second = nullptr;
+  if (depth == kDeepestTest) return false;
+  if (match(condition, m_Not(m_Value(first)))) return canTest(first, depth + 1);
+  if (match(condition, m_LogicalOp(m_Value(first), m_Value(second))))
+    return canTest(first, depth + 1) && canTest(second, depth + 1);
+  const auto* comparison = dyn_cast<ICmpInst>(condition);
+  return comparison && comparison->isRelational() && all_of(comparison->operand_values(), [&](const Value* side) {
+           return side->getType()->isIntegerTy() && strideOf(side) &&
+                  wrapsAtMostOnce(*strideOf(side), side->getType(), lanes_);
+         });
+}
+
 class StrideGuesser::Emitter {
  public:
   Emitter(StrideGuesser& guesser, Lanes& lanes) : guesser_(guesser), lanes_(lanes), builder_(lanes.builder) {}
@@ -109,11 +136,48 @@ class StrideGuesser::Emitter {
     return base;
   }
 
+  /// Whether the condition is `expected` in all lanes, given that the guesses hold.
+  Value* test(Value* condition, bool expected) {
+    Value* first = nullptr;
+    Value* second = nullptr;
+    // Each test is frozen, since a logical operation may ignore a side that is poison.
+    if (lanes_.shapes.of(condition).isUniform())
+      return builder_.CreateFreeze(builder_.CreateICmpEQ(lanes_.base(condition), builder_.getInt1(expected)));
+    if (match(condition, m_Not(m_Value(first)))) return test(first, !expected);
+    if (match(condition, m_LogicalOp(m_Value(first), m_Value(second)))) {
+      const Values sides = {test(first, expected), test(second, expected)};
+      return match(condition, m_LogicalAnd()) == expected ? builder_.CreateAnd(sides) : builder_.CreateOr(sides);
+    }
+    auto& comparison = *cast<ICmpInst>(condition);
+    const auto predicate = expected ? comparison.getPredicate() : comparison.getInversePredicate();
+    const Run left = runOf(comparison.getOperand(0), comparison.isSigned());
+    const Run right = runOf(comparison.getOperand(1), comparison.isSigned());
+    return builder_.CreateFreeze(builder_.CreateAnd({builder_.CreateICmp(predicate, left.first, right.first),
+                                                     builder_.CreateICmp(predicate, left.last, right.last)}));
+  }
+
   Value* holds() {
     return conditions_.empty() ? builder_.getTrue() : builder_.CreateFreeze(builder_.CreateAnd(conditions_));
   }
 
  private:
+  struct Run {
+    Value* first;
+    Value* last;
+  };
+
+  /// The value runs evenly from its first lane to its last, so what holds at both ends holds between them.
+  Run runOf(Value* value, bool isSigned) {
+    const int64_t stride = *guesser_.strideOf(value);
+    Value* first = baseOf(value);
+    if (stride == 0) return {first, first};
+    Value* last = lanes_.atLane(first, stride, builder_.getInt64(lanes_.count - 1));
+    const auto ascending = isSigned ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT;
+    conditions_.push_back(stride > 0 ? builder_.CreateICmp(ascending, first, last)
+                                     : builder_.CreateICmp(ascending, last, first));
+    return {first, last};
+  }
+
   Value* follow(Instruction& instruction, Plan plan) {
     switch (plan.rule) {
       case Rule::Linear:
@@ -121,8 +185,7 @@ class StrideGuesser::Emitter {
             builder_, instruction, [&](const Value* v) { return guesser_.strideOf(v); },
             [&](Value* v) { return baseOf(v); }, lanes_.shapes.largeRange());
       case Rule::Choice: {
-        Value* condition = lanes_.vector(instruction.getOperand(0));
-        conditions_.push_back(lanes_.holdsEverywhere(plan.operand == 1 ? condition : builder_.CreateNot(condition)));
+        conditions_.push_back(isEverywhere(instruction.getOperand(0), plan.operand == 1));
         return baseOf(instruction.getOperand(plan.operand));
       }
       case Rule::Compare: {
@@ -136,25 +199,23 @@ class StrideGuesser::Emitter {
     }
   }
 
-  /// The operand runs evenly from its first lane to its last, so what holds at both ends holds between them.
+  Value* isEverywhere(Value* condition, bool expected) {
+    if (lanes_.allActive() && guesser_.canTest(condition)) return test(condition, expected);
+    return lanes_.holdsEverywhere(expected ? lanes_.vector(condition) : builder_.CreateNot(lanes_.vector(condition)));
+  }
+
   Value* followRun(Instruction& instruction, Plan plan) {
     Value* operand = instruction.getOperand(plan.operand);
-    const int64_t stride = *guesser_.strideOf(operand);
-    Value* first = baseOf(operand);
-    Value* result = apply(instruction, plan.operand, first);
+    Value* result = apply(instruction, plan.operand, baseOf(operand));
     if (plan.rule == Rule::BlockSwap) {
       conditions_.push_back(
-          builder_.CreateIsNull(builder_.CreateAnd(builder_.CreateOr(first, result), lanes_.count - 1)));
+          builder_.CreateIsNull(builder_.CreateAnd(builder_.CreateOr(baseOf(operand), result), lanes_.count - 1)));
       return result;
     }
-    if (stride == 0) return result;
-    Value* last = lanes_.atLane(first, stride, builder_.getInt64(lanes_.count - 1));
-    const auto ascending = treatsOperandAsSigned(instruction) ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT;
-    conditions_.push_back(stride > 0 ? builder_.CreateICmp(ascending, first, last)
-                                     : builder_.CreateICmp(ascending, last, first));
-    if (plan.rule != Rule::Rescale) {
+    const Run run = runOf(operand, treatsOperandAsSigned(instruction));
+    if (run.first != run.last && plan.rule != Rule::Rescale) {
       Value* expected = lanes_.atLane(result, plan.stride, builder_.getInt64(lanes_.count - 1));
-      conditions_.push_back(builder_.CreateICmpEQ(apply(instruction, plan.operand, last), expected));
+      conditions_.push_back(builder_.CreateICmpEQ(apply(instruction, plan.operand, run.last), expected));
     }
     return result;
   }
@@ -178,6 +239,12 @@ StrideGuesser::Guess StrideGuesser::emit(Lanes& lanes, Value* value) {
   Emitter emitter(*this, lanes);
   Value* base = emitter.baseOf(value);
   return {base, emitter.holds()};
+}
+
+Value* StrideGuesser::emitTest(Lanes& lanes, Value* condition) {
+  Emitter emitter(*this, lanes);
+  Value* passes = emitter.test(condition, true);
+  return lanes.builder.CreateAnd(passes, emitter.holds());
 }
 
 }  // namespace clarify::compiler

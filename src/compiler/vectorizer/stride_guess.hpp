@@ -20,6 +20,11 @@ class StrideGuesser {
   /// For a value that has a stride.
   Guess emit(Lanes& lanes, llvm::Value* value);
 
+  /// Whether the condition only orders values that have strides, so that the first and the last lane speak for all.
+  bool canTest(const llvm::Value* condition, unsigned depth = 0);
+  /// For such a condition. If the result is true, it holds in all lanes.
+  llvm::Value* emitTest(Lanes& lanes, llvm::Value* condition);
+
  private:
   enum class Rule : uint8_t {
     Linear,     ///< Of operands that are themselves guesses.

@@ -1,7 +1,5 @@
 #include "compiler/vectorizer/vectorize.hpp"
 
-#include <llvm/IR/IntrinsicInst.h>
-
 #include "compiler/vectorizer/operations.hpp"
 
 namespace clarify::compiler {
@@ -59,7 +57,7 @@ class ControlFlowWidener {
     auto& slots = phiSlots_[&phi];
     if (!slots.empty()) return slots;
     if (!lanes_.shapes.of(&phi).isVarying()) return slots = {createStackSlot(builder_, phi.getType())};
-    for (Type* leaf : leavesOf(phi.getType())) slots.push_back(createStackSlot(builder_, lanes_.vectorOf(leaf)));
+    for (Type* type : lanes_.preferredTypes(phi.getType())) slots.push_back(createStackSlot(builder_, type));
     return slots;
   }
 
@@ -81,9 +79,11 @@ class ControlFlowWidener {
     builder_.CreateStore(merges ? builder_.CreateOr(load(maskSlot(&to)), mask) : mask, maskSlot(&to));
     for (const PHINode& phi : to.phis()) {
       Value* incoming = phi.getIncomingValueForBlock(&from);
-      const Values values = lanes_.shapes.of(&phi).isVarying() ? lanes_.parts(incoming) : Values{lanes_.base(incoming)};
+      const Values values =
+          lanes_.shapes.of(&phi).isVarying() ? lanes_.preferred(incoming) : Values{lanes_.base(incoming)};
       for (const auto [value, slot] : zip(values, phiSlots(phi))) {
-        builder_.CreateStore(merges ? builder_.CreateSelect(mask, value, load(slot)) : value, slot);
+        builder_.CreateStore(merges ? builder_.CreateSelect(lanes_.stretch(mask, value), value, load(slot)) : value,
+                             slot);
       }
     }
   }
@@ -133,7 +133,7 @@ class ControlFlowWidener {
     for (const PHINode& phi : block.phis()) {
       Values values;
       for (AllocaInst* slot : phiSlots(phi)) values.push_back(load(slot));
-      lanes_.shapes.of(&phi).isVarying() ? lanes_.setParts(&phi, values) : lanes_.setBase(&phi, values.front());
+      lanes_.shapes.of(&phi).isVarying() ? lanes_.setVarying(&phi, values) : lanes_.setBase(&phi, values.front());
     }
     for (Instruction& instruction : make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator())) {
       widenInstruction(lanes_, guesser_, instruction);
@@ -153,7 +153,8 @@ class ControlFlowWidener {
       return;
     }
     const std::array edges = {createBlock("edge"), createBlock("edge")};
-    builder_.CreateCondBr(lanes_.base(branch.getCondition()), edges[0], edges[1]);
+    builder_.CreateCondBr(lanes_.base(branch.getCondition()), edges[0], edges[1],
+                          branch.getMetadata(LLVMContext::MD_prof));
     for (const auto [index, edge] : enumerate(edges)) {
       builder_.SetInsertPoint(edge);
       takeEdge(*step.block, *branch.getSuccessor(index), lanes_.mask);
@@ -172,63 +173,24 @@ class ControlFlowWidener {
 
 /// The last vector of a row may be partly beyond the group.
 Value* existingLanes(Lanes& lanes, const Function& wide, const LaneLayout& layout) {
-  const uint32_t size = layout.groupSize[layout.dimension];
-  if (size != 0 && size % layout.lanes == 0) return ConstantInt::getTrue(lanes.vectorOf(lanes.builder.getInt1Ty()));
+  if (layout.fillsAllVectors()) return ConstantInt::getTrue(lanes.vectorOf(lanes.builder.getInt1Ty()));
   return lanes.builder.CreateICmpSLT(lanes.spread(contextArgument(wide, Context::LocalId, layout.dimension), 1),
                                      lanes.splat(layout.localSize(wide, layout.dimension)).front());
 }
 
-/// Copies of small structs become loads and stores, which have vector forms.
-void expandSmallCopy(MemIntrinsic& fill) {
-  constexpr uint64_t kMostPieces = 16;
-  const auto* length = dyn_cast<ConstantInt>(fill.getLength());
-  const auto* copy = dyn_cast<MemTransferInst>(&fill);
-  if (!length || fill.isVolatile()) return;
-  Align unit = commonAlignment(std::min(fill.getDestAlign().valueOrOne(), Align(4)), length->getZExtValue());
-  if (copy) unit = std::min(unit, copy->getSourceAlign().valueOrOne());
-  const uint64_t pieces = length->getZExtValue() / unit.value();
-  if (pieces == 0 || pieces > kMostPieces) return;
-  Builder builder(&fill);
-  Type* type = FixedVectorType::get(builder.getIntNTy(8 * unit.value()), pieces);
-  Value* value =
-      copy ? builder.CreateAlignedLoad(type, copy->getRawSource(), unit)
-           : builder.CreateBitCast(builder.CreateVectorSplat(length->getZExtValue(), fill.getArgOperand(1)), type);
-  builder.CreateAlignedStore(value, fill.getRawDest(), unit);
-  fill.eraseFromParent();
-}
-
 }  // namespace
-
-void prepareForWidening(Function& item, Optimizer& optimizer) {
-  for (IntrinsicInst* call : instructionsOf<IntrinsicInst>(item)) {
-    if (call->isAssumeLikeIntrinsic() && call->use_empty()) {
-      call->eraseFromParent();
-    } else if (auto* fill = dyn_cast<MemIntrinsic>(call)) {
-      expandSmallCopy(*fill);
-    }
-  }
-  optimizer.scalarize(item);
-  optimizer.canonicalizeControlFlow(item);
-}
-
-ShapeAnalysis analyzeLanes(Function& item, const LaneLayout& layout) {
-  return {item, {{contextArgument(item, Context::LocalId, layout.dimension), Shape{1}}}, layout.largeRange};
-}
 
 Function& vectorize(Function& item, const LaneLayout& layout, const Target& target, Optimizer& optimizer) {
   Function& wide = *Function::Create(item.getFunctionType(), item.getLinkage(), "clarify.wide", item.getParent());
   wide.copyAttributesFrom(&item);
-  Transpositions transpositions;
   {
     const ShapeAnalysis shapes = analyzeLanes(item, layout);
     Builder builder(BasicBlock::Create(item.getContext(), "", &wide));
-    Lanes lanes(builder, shapes, target, layout.lanes);
+    Lanes lanes(builder, shapes, target, layout);
     for (auto [original, argument] : zip(item.args(), wide.args())) lanes.setBase(&original, &argument);
     ControlFlowWidener(lanes, wide).run(existingLanes(lanes, wide, layout));
-    transpositions = std::move(lanes.transpositions);
   }
   optimizer.promoteSlots(wide);
-  if (!transpositions.beforeStores.empty()) repack(wide, transpositions);
   item.eraseFromParent();
   return wide;
 }

@@ -2,14 +2,8 @@
 
 #include "compiler/passes/item_function.hpp"
 #include "compiler/passes/optimizer.hpp"
-#include "compiler/vectorizer/shapes.hpp"
 
 namespace clarify::compiler {
-
-/// Splits vector types into scalars, and removes what only guided the scalar optimiser.
-void prepareForWidening(llvm::Function& item, Optimizer& optimizer);
-
-ShapeAnalysis analyzeLanes(llvm::Function& item, const LaneLayout& layout);
 
 /// Replaces the item function by one of the same type that runs a vector of work-items. Its LocalId is that of the
 /// first lane. Barriers stay calls, which a vector makes once.

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "devices/cpu/host.hpp"
 #include "devices/cpu/printf_format.hpp"
 #include "runtime/memory.hpp"
 #include "support/arithmetic.hpp"
@@ -9,14 +10,36 @@
 namespace clarify::cpu {
 namespace {
 
-Variant variantFor(const Launch& launch, const Size3& groupSize, CodeKind kind) {
+/// Whether the launch seems to write all of a buffer that the cache cannot hold.
+bool overflowsCache(const Launch& launch) {
+  constexpr uint64_t kMostBytesPerItem = 64;
+  static const uint64_t cache = largestCache();
+  const Size3& range = launch.range.global;
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    const std::shared_ptr<Memory>& memory = launch.arguments[i].memory;
+    if (!memory || !launch.kernel.parameters[i].mayBeWritten) continue;
+    const uint64_t bytes = memory->facts().size;
+    if (cache != 0 && bytes > cache && bytes / kMostBytesPerItem <= range[0] * range[1] * range[2]) return true;
+  }
+  return false;
+}
+
+Variant variantFor(const Launch& launch, const GroupShape& shape, CodeKind kind) {
+  const bool observesGroups = launch.kernel.observesGroups;
   Variant variant{.largeRange = launch.largestSvmAllocation > kSmallRangeLimit, .kind = kind};
+  const std::optional<Size3>& asked = launch.range.local;
+  if (asked && observesGroups && (*asked)[0] != shape.size[0]) variant.joinedWidth = (*asked)[0];
   bool isUniform = true;
   for (size_t d = 0; d < 3; ++d) {
-    isUniform &= launch.range.global[d] % groupSize[d] == 0;
+    isUniform &= launch.range.global[d] % shape.size[d] == 0;
     variant.largeRange |= launch.range.offset[d] + launch.range.global[d] > kSmallRangeLimit;
   }
-  if (isUniform) std::ranges::copy(groupSize, variant.groupSize.begin());
+  if (isUniform || (!observesGroups && kind == CodeKind::Fast)) {
+    std::ranges::copy(shape.size, variant.groupSize.begin());
+    variant.hasShortGroups = !isUniform;
+    variant.isRowOrColumn = shape.isRowOrColumn;
+    variant.streamsOutput = kind == CodeKind::Fast && overflowsCache(launch);
+  }
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     const Argument& argument = launch.arguments[i];
     if (launch.kernel.parameters[i].kind == ParameterKind::Sampler)
@@ -41,9 +64,11 @@ ImageArgument describeImage(const Memory& memory) {
 
 }  // namespace
 
-BoundLaunch::BoundLaunch(CpuExecutable& executable, const Launch& launch, const Size3& groupSize, CodeKind kind)
-    : choice_(executable.codeFor(launch.kernel, variantFor(launch, groupSize, kind))) {
+BoundLaunch::BoundLaunch(CpuExecutable& executable, const Launch& launch, const GroupShape& shape, CodeKind kind)
+    : choice_(executable.codeFor(launch.kernel, variantFor(launch, shape, kind))) {
   const CodeReply& needs = choice_.code->needs();
+  Size3 groupSize = shape.size;
+  if (shape.isRowOrColumn) groupSize[1 - needs.laneDimension] = 1;
   block_ = {.dimensions = launch.range.dimensions,
             .localBytes = needs.localBytes,
             .variables = executable.variables(),

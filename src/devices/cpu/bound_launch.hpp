@@ -3,6 +3,7 @@
 #include <pmmintrin.h>
 
 #include "devices/cpu/cpu_executable.hpp"
+#include "devices/cpu/group_shape.hpp"
 
 namespace clarify::cpu {
 
@@ -24,7 +25,7 @@ class FloatingPointMode {
 class BoundLaunch {
  public:
   /// The executable and the launch's memory objects must outlive it.
-  BoundLaunch(CpuExecutable& executable, const Launch& launch, const Size3& groupSize, CodeKind kind);
+  BoundLaunch(CpuExecutable& executable, const Launch& launch, const GroupShape& shape, CodeKind kind);
   BoundLaunch(const BoundLaunch&) = delete;
   BoundLaunch& operator=(const BoundLaunch&) = delete;
 

@@ -52,6 +52,7 @@ CodeReply generateKernel(const Module& module, const std::string& moduleDigest, 
   static const Immortal<std::string> processor(processorIdentity());
   request.cpu = settings().cpu;
   request.lanes = settings().lanes;
+  request.packsVectors = settings().packsVectors;
   const std::string key = digest({compilerIdentity(), *processor, moduleDigest, encode(Request(request))});
   if (const auto entry = cache().find(key)) return decode<CodeReply>(*entry);
   request.bitcode = module.bitcode;

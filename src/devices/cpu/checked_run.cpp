@@ -29,9 +29,9 @@ class CheckedRun {
         launch_(std::move(launch)),
         // The program's own groups are kept, since reports name them.
         groupSize_(launch_.range.local.value_or(chooseGroupSize(launch_, device, 1))),
-        checked_(*executable_, launch_, groupSize_, CodeKind::Checked),
+        checked_(*executable_, launch_, GroupShape{groupSize_}, CodeKind::Checked),
         chosen_(itemToDebug(launch_.kernel, checked_.block())) {
-    if (chosen_) debuggable_.emplace(*executable_, launch_, groupSize_, CodeKind::Debuggable);
+    if (chosen_) debuggable_.emplace(*executable_, launch_, GroupShape{groupSize_}, CodeKind::Debuggable);
   }
 
   void run(checker::Effects& effects) {
@@ -122,7 +122,7 @@ Work prepareCheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch,
   auto effects = std::make_shared<checker::Effects>(
       checker::Effects{.kind = checker::Effects::Kind::Launch, .kernel = launch.kernel.name});
   auto run = std::make_shared<CheckedRun>(std::move(executable), std::move(launch), device);
-  return {[run = std::move(run), effects] { run->run(*effects); }, false, effects};
+  return {.run = [run = std::move(run), effects] { run->run(*effects); }, .effects = effects};
 }
 
 }  // namespace clarify::cpu

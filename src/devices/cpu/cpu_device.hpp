@@ -20,6 +20,9 @@ class CpuDevice : public Device {
 
   Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) override;
   void post(std::function<void()> task) override { pool_.post(std::move(task)); }
+  void runShared(unsigned helpers, const std::function<void()>& share) override {
+    pool_.runShared(std::min(helpers, pool_.size() - 1), share);
+  }
 
   cl_device_affinity_domain affinityDomains() const override;
   SubDevices split(std::span<const cl_uint> sizes, Partition partition) override;

@@ -22,6 +22,13 @@ Variant withPlainImages(const KernelInfo& kernel) {
   return variant;
 }
 
+Variant forAnyShape(const Variant& variant) {
+  return {.largeRange = variant.largeRange,
+          .opaqueValues = variant.opaqueValues,
+          .kind = variant.kind,
+          .joinedWidth = variant.joinedWidth};
+}
+
 }  // namespace
 
 std::string remarksOn(const Module& module) {
@@ -54,13 +61,11 @@ CpuExecutable::Choice CpuExecutable::codeFor(const KernelInfo& kernel, const Var
   if (known != entries.end() && (known->second.code || known->second.timeSpent >= kWorthCompiling.count())) {
     return {&compile(kernel, variant, known->second), nullptr};
   }
-  const auto differsInSizeOnly = [&](const auto& other) {
-    return other.second.code && other.first.kind == variant.kind && other.first.largeRange == variant.largeRange &&
-           other.first.opaqueValues == variant.opaqueValues;
+  const Variant general = forAnyShape(variant);
+  const auto differsInShapeOnly = [&](const auto& other) {
+    return other.second.code && forAnyShape(other.first) == general;
   };
-  if (std::ranges::none_of(entries, differsInSizeOnly)) return {&compile(kernel, variant, entries[variant]), nullptr};
-  Variant general = variant;
-  general.groupSize = {};
+  if (std::ranges::none_of(entries, differsInShapeOnly)) return {&compile(kernel, variant, entries[variant]), nullptr};
   const bool isTimed = known != entries.end() || entries.size() < kMostVariants;
   return {&compile(kernel, general, entries[general]), isTimed ? &entries[variant].timeSpent : nullptr};
 }

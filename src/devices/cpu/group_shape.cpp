@@ -23,29 +23,49 @@ size_t largestDivisor(size_t extent, size_t limit) {
   return size;
 }
 
+/// The most work-items that a group may have along one dimension, given its size in the others.
+size_t longestSide(const Launch& launch, const DeviceFacts& device, unsigned workers, Size3 size, size_t along) {
+  const NDRange& range = launch.range;
+  size[along] = 1;
+  const size_t rows = size[0] * size[1] * size[2];
+  const size_t balanced = range.global[0] * range.global[1] * range.global[2] / rows / (kGroupsPerWorker * workers);
+  return std::min({std::clamp(balanced, range.local ? 1 : kNarrowestRow, kWidestRow),
+                   std::max<size_t>(launch.largestGroup / rows, 1), device.maxItemSizes[along]});
+}
+
+size_t sideWithin(size_t extent, size_t limit, bool mustDivide) {
+  if (const auto whole = wholeVectorsDividing(extent, limit)) return *whole;
+  return mustDivide ? largestDivisor(extent, limit) : std::min(extent, std::bit_floor(limit));
+}
+
 }  // namespace
 
 Size3 chooseGroupSize(const Launch& launch, const DeviceFacts& device, unsigned workers) {
-  const KernelInfo& kernel = launch.kernel;
   const NDRange& range = launch.range;
-  if (range.local && kernel.observesGroups) return *range.local;
+  if (range.local && launch.kernel.observesGroups) return *range.local;
   Size3 size = range.local.value_or(Size3{1, 1, 1});
   // Only the row is widened, so the application's tiling of the other dimensions stays.
   size_t along = 0;
   while (along < 2 && range.global[along] == 1) ++along;
   if (range.global[along] < 4 && along < 2 && range.global[along + 1] >= kNarrowestRow && !range.local) ++along;
-  const size_t extent = range.global[along];
-  const size_t rows = size[0] * size[1] * size[2] / size[along];
-  const size_t items = range.global[0] * range.global[1] * range.global[2];
-  const size_t balanced = items / rows / (kGroupsPerWorker * workers);
-  const size_t limit = std::min({std::clamp(balanced, range.local ? 1 : kNarrowestRow, kWidestRow),
-                                 std::max<size_t>(launch.largestGroup / rows, 1), device.maxItemSizes[along]});
-  size_t chosen = wholeVectorsDividing(extent, limit).value_or(0);
-  if (chosen == 0)
-    chosen = kernel.observesGroups ? largestDivisor(extent, limit) : std::min(extent, std::bit_floor(limit));
+  const size_t limit = longestSide(launch, device, workers, size, along);
+  const size_t chosen = sideWithin(range.global[along], limit, launch.kernel.observesGroups);
   // A group that is already large enough is kept, unless it is so large that it starves some workers.
   if (chosen > size[along] || (size[along] > 2 * limit && limit >= kNarrowestRow)) size[along] = chosen;
   return size;
+}
+
+GroupShape chooseGroupShape(const Launch& launch, const DeviceFacts& device, unsigned workers) {
+  const NDRange& range = launch.range;
+  Size3 size = chooseGroupSize(launch, device, workers);
+  if (launch.kernel.observesGroups) {
+    if (range.local && !launch.kernel.cooperates && size[0] < kNarrowestRow && std::has_single_bit(size[0]))
+      size[0] = wholeVectorsDividing(range.global[0], longestSide(launch, device, workers, size, 0)).value_or(size[0]);
+    return {size};
+  }
+  if (size[0] == 1 || size[1] * size[2] != 1 || range.global[1] < kNarrowestRow) return {size};
+  size[1] = sideWithin(range.global[1], longestSide(launch, device, workers, {1, 1, 1}, 1), /*mustDivide=*/false);
+  return {size, size[1] > 1};
 }
 
 }  // namespace clarify::cpu

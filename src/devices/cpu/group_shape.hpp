@@ -4,8 +4,18 @@
 
 namespace clarify::cpu {
 
-/// The group size that a launch really runs with. It is the application's, unless that gave none or the kernel cannot
-/// tell the difference. It may leave a smaller last group only where the kernel allows or cannot notice one.
+struct GroupShape {
+  Size3 size;
+  /// Only one row or one column of that is a group, whichever the code runs its lanes along.
+  bool isRowOrColumn = false;
+};
+
+/// The application's group size, or one that suits the CPU if it gave none or the kernel cannot tell the difference. It
+/// may leave a smaller last group only where the kernel allows or cannot notice one.
 Size3 chooseGroupSize(const Launch& launch, const DeviceFacts& device, unsigned workers);
+
+/// The groups that unchecked code runs in. Beyond chooseGroupSize, narrow groups are joined and rows may become
+/// columns.
+GroupShape chooseGroupShape(const Launch& launch, const DeviceFacts& device, unsigned workers);
 
 }  // namespace clarify::cpu

@@ -55,16 +55,6 @@ std::string startOfCpuinfo() {
   return text;
 }
 
-/// sysconf adds up all the caches of a package, most of which a given core cannot use.
-cl_ulong largestCache() {
-  cl_ulong largest = 0;
-  for (int index = 0;; ++index) {
-    const auto kibibytes = readFile(format("/sys/devices/system/cpu/cpu0/cache/index{}/size", index));
-    if (!kibibytes) return largest != 0 ? largest : std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
-    largest = std::max(largest, std::strtoul(kibibytes->c_str(), nullptr, 10) * kKiB);
-  }
-}
-
 cl_uint vectorBytes() {
   const std::string& chosen = settings().cpu;
   if (chosen == "x86-64" || chosen == "x86-64-v2" || !__builtin_cpu_supports("avx2")) return 16;
@@ -109,6 +99,16 @@ std::vector<cl_image_format> imageFormats() {
 }
 
 }  // namespace
+
+/// sysconf adds up all the caches of a package, most of which a given core cannot use.
+cl_ulong largestCache() {
+  cl_ulong largest = 0;
+  for (int index = 0;; ++index) {
+    const auto kibibytes = readFile(format("/sys/devices/system/cpu/cpu0/cache/index{}/size", index));
+    if (!kibibytes) return largest != 0 ? largest : std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
+    largest = std::max(largest, std::strtoul(kibibytes->c_str(), nullptr, 10) * kKiB);
+  }
+}
 
 Cores shareOfRank(const Cores& bound, size_t machineCores, LocalRanks ranks) {
   // The launcher deals ranks out to the sockets in turn, if it binds them at all.

@@ -24,4 +24,7 @@ std::string processorIdentity();
 
 DeviceFacts describeHost(cl_uint computeUnits);
 
+/// In bytes, or 0 if it is not known.
+cl_ulong largestCache();
+
 }  // namespace clarify::cpu

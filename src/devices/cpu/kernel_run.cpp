@@ -17,7 +17,7 @@ class KernelRun {
       : executable_(std::move(executable)),
         pool_(pool),
         workers_(pool.size()),
-        launch_(*executable_, launch, chooseGroupSize(launch, device, workers_), CodeKind::Fast),
+        launch_(*executable_, launch, chooseGroupShape(launch, device, workers_), CodeKind::Fast),
         arguments_(std::move(launch.arguments)) {}
 
   bool isBrief() const {

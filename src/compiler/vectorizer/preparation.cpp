@@ -1,0 +1,50 @@
+#include "compiler/vectorizer/preparation.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/vectorizer/adjacent_accesses.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Copies of small structs become loads and stores, which have vector forms.
+void expandSmallCopy(MemIntrinsic& fill) {
+  constexpr uint64_t kMostPieces = 16;
+  const auto* length = dyn_cast<ConstantInt>(fill.getLength());
+  const auto* copy = dyn_cast<MemTransferInst>(&fill);
+  if (!length || fill.isVolatile()) return;
+  Align unit = commonAlignment(std::min(fill.getDestAlign().valueOrOne(), Align(4)), length->getZExtValue());
+  if (copy) unit = std::min(unit, copy->getSourceAlign().valueOrOne());
+  const uint64_t pieces = length->getZExtValue() / unit.value();
+  if (pieces == 0 || pieces > kMostPieces) return;
+  Builder builder(&fill);
+  Type* type = FixedVectorType::get(builder.getIntNTy(8 * unit.value()), pieces);
+  Value* value =
+      copy ? builder.CreateAlignedLoad(type, copy->getRawSource(), unit)
+           : builder.CreateBitCast(builder.CreateVectorSplat(length->getZExtValue(), fill.getArgOperand(1)), type);
+  builder.CreateAlignedStore(value, fill.getRawDest(), unit);
+  fill.eraseFromParent();
+}
+
+}  // namespace
+
+Function& copyForWidening(Function& item, const LaneLayout& layout, Optimizer& optimizer) {
+  ValueToValueMapTy copies;
+  Function& copy = *CloneFunction(&item, copies);
+  for (IntrinsicInst* call : instructionsOf<IntrinsicInst>(copy)) {
+    if (call->isAssumeLikeIntrinsic() && call->use_empty()) {
+      call->eraseFromParent();
+    } else if (auto* fill = dyn_cast<MemIntrinsic>(call)) {
+      expandSmallCopy(*fill);
+    }
+  }
+  if (!layout.packsVectors) optimizer.scalarize(copy);
+  optimizer.canonicalizeControlFlow(copy);
+  mergeAdjacentAccesses(copy, layout);
+  return copy;
+}
+
+}  // namespace clarify::compiler

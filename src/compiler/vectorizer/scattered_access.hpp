@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/vectorizer/access.hpp"
+
+namespace clarify::compiler {
+
+/// Widens an access for which each lane has an address of its own. Where that is rare, short code matters more than
+/// fast code.
+Values widenScattered(const Access& access, bool isRare);
+
+}  // namespace clarify::compiler
