@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Time CLBlast, hashcat and OpenCV on several OpenCL drivers, side by side.
+"""Time CLBlast, hashcat, clpeak and OpenCV on several OpenCL drivers, side by side.
 
     clients.py NAME=DRIVER NAME=DRIVER... [--only REGEX] [--rounds N]
 
@@ -58,6 +58,18 @@ def time_hashcat(_: str) -> Timings:
     return {"MD5, 10^6": per_million("0"), "SHA-256, 10^6": per_million("1400")}
 
 
+def time_clpeak(_: str) -> Timings:
+    """Each rate, as the time for 10^9 bytes or operations."""
+    tests = ["--global-bandwidth", "--compute-sp", "--compute-dp", "--compute-integer", "--transfer-bandwidth"]
+    output = subprocess.run(["clpeak", *tests], capture_output=True, text=True, check=True).stdout
+    timings: Timings = {}
+    for section in output.split("\n\n"):
+        prefix = "read " if "Global memory" in section else ""
+        rates = re.findall(r"^ +((?:float|double|int)\d*|enqueue(?:Read|Write)Buffer) +: (\S+)", section, re.M)
+        timings.update((prefix + name, 1000 / float(rate)) for name, rate in rates)
+    return timings
+
+
 def time_opencv(only: str) -> Timings:
     import cv2
     import numpy as np
@@ -94,7 +106,7 @@ def time_opencv(only: str) -> Timings:
             for name, operation in operations.items() if re.search(only, "opencv " + name)}
 
 
-CLIENTS = {"clblast": time_clblast, "hashcat": time_hashcat, "opencv": time_opencv}
+CLIENTS = {"clblast": time_clblast, "hashcat": time_hashcat, "clpeak": time_clpeak, "opencv": time_opencv}
 
 
 def main() -> None:

@@ -107,7 +107,6 @@ class CodeGenerator {
   llvm::Function* widen(llvm::Function* item) {
     LaneChoice choice = chooseLanes(*item, request_, target_, optimizer_);
     layout_ = choice.layout;
-    if (request_.variant.isRowOrColumn) layout_.groupSize[1 - layout_.dimension] = 1;
     if (layout_.lanes > 1) std::exchange(item, choice.copy.release())->eraseFromParent();
     placePrivateMemory(*item, layout_.lanes, frame_);
     if (layout_.lanes == 1) return item;
@@ -115,7 +114,7 @@ class CodeGenerator {
     optimizer_.canonicalizeControlFlow(*item);
     if (request_.variant.streamsOutput) markStreamedStores(*item);
     addPathsForFullVectors(*item, layout_, optimizer_);
-    dump("scalarized");
+    dump("prepared");
     llvm::Function& wide = vectorize(*item, layout_, target_, optimizer_);
     optimizer_.cleanWideCode(wide);
     dump("wide");

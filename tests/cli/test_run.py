@@ -1,6 +1,8 @@
 import os
 import re
 
+import pytest
+
 SQUARES = """
     out = np.zeros(100, np.int32)
     cells = cl.Buffer(context, 0, out.nbytes)
@@ -96,3 +98,16 @@ def test_profiler_finds_the_kernels_name_in_a_file(clarify):
     files = {line.split()[-1] for line in open("/proc/self/maps") if ".entry.so" in line}
     print([b"k.kernel" in open(name, "rb").read() for name in files])""")
     assert done.stdout.endswith("[True]\n")
+
+
+@pytest.mark.parametrize("body, expected", [
+    ("int x = get_global_id(0); a[x] = b[min(2 * n - x, max(x, -x))];", "vector load, or a gather where"),
+    ("int x = 3 * get_global_id(0); a[x] = n; a[x + 1] = x; a[x + 2] = 2;", "vector store"),
+    ("int at = get_global_id(0) * n + get_global_id(1); a[at] = b[at];", "in groups of 1x256x1, along y"),
+    ("global int8* v = (global int8*)a + get_global_id(0); for (int i = 0; i < n; ++i) *v = *v * *v + i;",
+     "keeps vector types whole")])
+def test_common_shapes_need_no_gather(clarify, body, expected):
+    log = clarify.python(f"""
+        program = cl.Program(context, 'kernel void k(global int* a, global int* b, int n) {{ {body} }}')
+        print(program.build('-cl-clarify-remarks').get_build_info(queue.device, cl.program_build_info.LOG))""").stdout
+    assert expected in log and "remark: gather" not in log and "remark: scatter" not in log

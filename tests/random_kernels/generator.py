@@ -97,7 +97,8 @@ class Generator:
             "id", f"id + {shift}", f"id * {self.number(2, 5)}", "2000 - id", "3000 - 2 * id", "lid", "group",
             f"clamp(x - {shift}, 0, {self.number(5, 150)})", f"min(lid + {shift}u, n)", f"(id + {shift}) % n",
             f"id / {self.pick(4, 16, 64, 'n')}", f"(lid ^ {self.pick(1, 8, 32, '(n & 48)')})", "(id & 63)",
-            f"(x < {shift} ? {shift} - x : x - {shift})", f"abs(x - {shift})", "(uchar)(id + 200)",
+            f"(x < {shift} ? {shift} - x : x - {shift})", f"abs(x - {shift})",
+            f"max(min(250 - x, max(x - {shift}, {shift} - x)), 0)", "(uchar)(id + 200)",
             f"(char)(id + {shift}) + 128", "((size_t)y * (n / 2) + x)", f"(id >> {self.number(1, 6)})",
             lambda: f"{self.value(scope, 1)} % 4000", lambda: f"id + {self.uniform(scope)} % 64")
 

@@ -109,8 +109,8 @@ class LaneChooser {
   /// Many kernels take their row from x and their column from y. The checker and sub-groups count lanes along x.
   void considerDimensions(LaneLayout layout) {
     consider(layout, 1);
-    const bool mayTurn = layout.dimension == 0 && layout.groupSize[1] > 1 && request_.variant.kind == CodeKind::Fast &&
-                         !usesSubGroups(item_);
+    const bool mayTurn = layout.dimension == 0 && !contextArgument(item_, Context::LocalId, 1)->use_empty() &&
+                         layout.groupSize[1] > 1 && request_.variant.kind == CodeKind::Fast && !usesSubGroups(item_);
     layout.dimension = 1;
     if (mayTurn && bestCost_ * target_.nativeLanes() > scalarCost(item_, target_)) consider(layout, kHandicapOfY);
   }
@@ -179,7 +179,9 @@ class LaneChooser {
 }  // namespace
 
 LaneChoice chooseLanes(Function& item, const CodeRequest& request, const Target& target, Optimizer& optimizer) {
-  return LaneChooser(item, request, target, optimizer).run();
+  LaneChoice choice = LaneChooser(item, request, target, optimizer).run();
+  if (request.variant.isRowOrColumn) choice.layout.groupSize[1 - choice.layout.dimension] = 1;
+  return choice;
 }
 
 }  // namespace clarify::compiler

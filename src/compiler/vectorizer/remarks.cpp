@@ -92,9 +92,11 @@ class Remarks {
 std::string remarksOn(const std::string& kernel, Function& prepared, const LaneLayout& layout,
                       std::string_view obstacle, const Target& target) {
   const std::string groups = join(layout.groupSize, "x");
-  const std::string verdict =
-      layout.lanes > 1 ? clarify::format("runs {} work-items at a time in groups of {}", layout.lanes, groups)
-                       : clarify::format("is not vectorised in groups of {}, since {}", groups, obstacle);
+  const std::string verdict = layout.lanes > 1
+                                  ? clarify::format("runs {} work-items at a time in groups of {}{}{}", layout.lanes,
+                                                    groups, layout.dimension == 1 ? ", along y" : "",
+                                                    layout.packsVectors ? ", and keeps vector types whole" : "")
+                                  : clarify::format("is not vectorised in groups of {}, since {}", groups, obstacle);
   return clarify::format("remark: '{}' {}\n", kernel, verdict) + Remarks(prepared, layout, target).text();
 }
 

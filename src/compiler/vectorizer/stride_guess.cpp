@@ -15,11 +15,6 @@ constexpr unsigned kDeepestTest = 6;
 /// Of a remainder that is taken to have a stride, in vectors.
 constexpr uint64_t kShortestPeriod = 3;
 
-bool wrapsAtMostOnce(int64_t stride, const Type* type, unsigned lanes) {
-  const unsigned bits = type->getScalarSizeInBits();
-  return bits >= 8 && magnitude(stride) <= (uint64_t{1} << (bits - 1)) / lanes;
-}
-
 bool treatsOperandAsSigned(const Instruction& instruction) {
   if (const auto* extreme = dyn_cast<MinMaxIntrinsic>(&instruction)) return extreme->isSigned();
   return is_contained<unsigned>(
@@ -49,30 +44,41 @@ std::optional<StrideGuesser::Plan> StrideGuesser::planFor(const Instruction& ins
           linearStride(instruction, [&](const Value* v) { return strideOf(v); }, shapes_.largeRange())) {
     return Plan{Rule::Linear, *stride};
   }
-  if (isa<PHINode, SelectInst>(instruction)) {
-    // The side that moves forward is the usual one; the others handle edges.
-    std::optional<Plan> best;
-    for (const Use& side : drop_begin(instruction.operands(), isa<SelectInst>(instruction) ? 1 : 0)) {
-      const int64_t stride = strideOf(side).value_or(0);
-      if (stride == 0 || (best && best->stride >= stride)) continue;
-      best = Plan{isa<PHINode>(instruction) ? Rule::Compare : Rule::Choice, stride, side.getOperandNo()};
-    }
-    return best;
-  }
+  if (isa<PHINode>(instruction)) return planForSide(Rule::Compare, instruction.operands());
+  if (isa<SelectInst>(instruction)) return planForSide(Rule::Choice, drop_begin(instruction.operands()));
   if (isa<SExtInst, ZExtInst>(instruction)) return planForRun(instruction, 0);
   if (!isa<BinaryOperator, MinMaxIntrinsic>(instruction) && !match(&instruction, m_Intrinsic<Intrinsic::abs>()))
     return {};
   if (shapes_.of(instruction.getOperand(1)).isUniform()) return planForRun(instruction, 0);
   if (instruction.isCommutative() && shapes_.of(instruction.getOperand(0)).isUniform())
     return planForRun(instruction, 1);
+  const auto* extreme = dyn_cast<MinMaxIntrinsic>(&instruction);
+  if (extreme && isRun(extreme->getLHS()) && isRun(extreme->getRHS()))
+    return planForSide(Rule::Extreme, extreme->args());
   return {};
 }
 
+/// The side that moves forward is the usual one; the others handle edges.
+std::optional<StrideGuesser::Plan> StrideGuesser::planForSide(Rule rule, User::const_op_range sides) {
+  std::optional<Plan> best;
+  for (const Use& side : sides) {
+    const int64_t stride = strideOf(side).value_or(0);
+    if (stride != 0 && (!best || stride > best->stride)) best = Plan{rule, stride, side.getOperandNo()};
+  }
+  return best;
+}
+
+bool StrideGuesser::isRun(const Value* value) {
+  const unsigned bits = value->getType()->getScalarSizeInBits();
+  const Stride stride = strideOf(value);
+  return stride && value->getType()->isIntegerTy() && bits >= 8 && bits <= 64 &&
+         magnitude(*stride) <= (uint64_t{1} << (bits - 1)) / lanes_;
+}
+
 std::optional<StrideGuesser::Plan> StrideGuesser::planForRun(const Instruction& instruction, unsigned operand) {
-  const Stride known = strideOf(instruction.getOperand(operand));
+  if (!isRun(instruction.getOperand(operand))) return {};
   const unsigned bits = instruction.getOperand(operand)->getType()->getScalarSizeInBits();
-  if (!known || !wrapsAtMostOnce(*known, instruction.getOperand(operand)->getType(), lanes_)) return {};
-  const int64_t stride = *known;
+  const int64_t stride = *strideOf(instruction.getOperand(operand));
   const uint64_t span = magnitude(stride) * lanes_;
   const Plan window{Rule::Window, stride, operand};
   const Plan plateau{Rule::Plateau, 0, operand};
@@ -118,10 +124,8 @@ bool StrideGuesser::canTest(const Value* condition, unsigned depth) {
   if (match(condition, m_LogicalOp(m_Value(first), m_Value(second))))
     return canTest(first, depth + 1) && canTest(second, depth + 1);
   const auto* comparison = dyn_cast<ICmpInst>(condition);
-  return comparison && comparison->isRelational() && all_of(comparison->operand_values(), [&](const Value* side) {
-           return side->getType()->isIntegerTy() && strideOf(side) &&
-                  wrapsAtMostOnce(*strideOf(side), side->getType(), lanes_);
-         });
+  return comparison && comparison->isRelational() && isRun(comparison->getOperand(0)) &&
+         isRun(comparison->getOperand(1));
 }
 
 class StrideGuesser::Emitter {
@@ -149,11 +153,8 @@ class StrideGuesser::Emitter {
       return match(condition, m_LogicalAnd()) == expected ? builder_.CreateAnd(sides) : builder_.CreateOr(sides);
     }
     auto& comparison = *cast<ICmpInst>(condition);
-    const auto predicate = expected ? comparison.getPredicate() : comparison.getInversePredicate();
-    const Run left = runOf(comparison.getOperand(0), comparison.isSigned());
-    const Run right = runOf(comparison.getOperand(1), comparison.isSigned());
-    return builder_.CreateFreeze(builder_.CreateAnd({builder_.CreateICmp(predicate, left.first, right.first),
-                                                     builder_.CreateICmp(predicate, left.last, right.last)}));
+    return isOrdered(expected ? comparison.getPredicate() : comparison.getInversePredicate(), comparison.getOperand(0),
+                     comparison.getOperand(1));
   }
 
   Value* holds() {
@@ -178,6 +179,13 @@ class StrideGuesser::Emitter {
     return {first, last};
   }
 
+  Value* isOrdered(CmpInst::Predicate predicate, Value* first, Value* second) {
+    const Run left = runOf(first, CmpInst::isSigned(predicate));
+    const Run right = runOf(second, CmpInst::isSigned(predicate));
+    return builder_.CreateFreeze(builder_.CreateAnd({builder_.CreateICmp(predicate, left.first, right.first),
+                                                     builder_.CreateICmp(predicate, left.last, right.last)}));
+  }
+
   Value* follow(Instruction& instruction, Plan plan) {
     switch (plan.rule) {
       case Rule::Linear:
@@ -187,6 +195,12 @@ class StrideGuesser::Emitter {
       case Rule::Choice: {
         conditions_.push_back(isEverywhere(instruction.getOperand(0), plan.operand == 1));
         return baseOf(instruction.getOperand(plan.operand));
+      }
+      case Rule::Extreme: {
+        Value* chosen = instruction.getOperand(plan.operand);
+        const auto predicate = CmpInst::getNonStrictPredicate(cast<MinMaxIntrinsic>(instruction).getPredicate());
+        conditions_.push_back(isOrdered(predicate, chosen, instruction.getOperand(1 - plan.operand)));
+        return baseOf(chosen);
       }
       case Rule::Compare: {
         Value* vector = lanes_.vector(&instruction);

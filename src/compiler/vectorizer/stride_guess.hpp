@@ -33,6 +33,7 @@ class StrideGuesser {
     Rescale,    ///< It is exact unless the operand wraps: an extension, a right shift that divides the stride.
     BlockSwap,  ///< An exclusive or that moves an aligned run as a whole.
     Choice,     ///< All lanes take the same side of a select.
+    Extreme,    ///< All lanes take the same side of a min or max of two runs, as in a mirrored border.
     Compare,    ///< Nothing is known, so the whole vector is compared.
   };
   struct Plan {
@@ -43,7 +44,10 @@ class StrideGuesser {
   class Emitter;
 
   std::optional<Plan> planFor(const llvm::Instruction& instruction);
+  std::optional<Plan> planForSide(Rule rule, llvm::User::const_op_range sides);
   std::optional<Plan> planForRun(const llvm::Instruction& instruction, unsigned operand);
+  /// Whether it is an integer with a stride so small that the lanes wrap round at most once.
+  bool isRun(const llvm::Value* value);
 
   const ShapeAnalysis& shapes_;
   unsigned lanes_;

@@ -38,8 +38,12 @@ std::string remarksOn(const Module& module) {
   for (const KernelInfo& kernel : module.kernels) {
     CodeRequest request{.kernel = kernel, .variant = withPlainImages(kernel), .onlyRemarks = true};
     request.variant.groupSize = kUsualGroup;
-    if (kernel.requiredGroupSize[0] != 0)
+    if (kernel.requiredGroupSize[0] != 0) {
       std::ranges::copy(kernel.requiredGroupSize, request.variant.groupSize.begin());
+    } else if (!kernel.observesGroups) {
+      request.variant.groupSize[1] = kUsualGroup[0];
+      request.variant.isRowOrColumn = true;
+    }
     remarks += generateKernel(module, moduleDigest, std::move(request)).remarks;
   }
   return remarks;
