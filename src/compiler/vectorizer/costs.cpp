@@ -1,5 +1,6 @@
 #include "compiler/vectorizer/costs.hpp"
 
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -19,10 +20,14 @@ constexpr double kDivisionCost = 8;
 constexpr double kGatherCostPerLane = 4;
 constexpr double kLoopCostPerLane = 7;
 constexpr double kLocalUpdateCost = 4;
-constexpr unsigned kMostShuffles = 8;
+/// For its masks, and the test whether a side has any lanes.
+constexpr double kDivergentBranchCost = 6;
 /// A loop is taken to run this often, and a divergent one to keep half its lanes busy.
 constexpr double kLoopWeight = 16;
 constexpr double kDivergenceWeight = 2;
+constexpr unsigned kDeepestLoop = 4;
+constexpr double kConditionWeight = 0.5;
+constexpr unsigned kDeepestCondition = 6;
 
 /// The slots that pass while the next instruction waits for a result.
 constexpr double kIntegerLatency = 4;
@@ -34,9 +39,28 @@ constexpr double kRegistersForOutsiders = 4;
 
 using Measure = function_ref<double(Instruction&)>;
 
-double weightOf(const BasicBlock& block, const LoopInfo& loops) {
-  return std::pow(kLoopWeight, std::min(loops.getLoopDepth(&block), 4U));
-}
+/// How often each block is taken to run.
+class Weights {
+ public:
+  Weights(const DominatorTree& dominators, const LoopInfo& loops) : loops_(loops) {
+    const PostDominatorTree postDominators(*dominators.getRoot()->getParent());
+    for (const DomTreeNode* node : depth_first(dominators.getRootNode())) {
+      const BasicBlock* above = node->getIDom() ? node->getIDom()->getBlock() : nullptr;
+      const bool isCertain = !above || postDominators.dominates(node->getBlock(), above);
+      const unsigned conditions = conditions_.lookup(above) + (isCertain ? 0 : 1);
+      conditions_[node->getBlock()] = std::min(conditions, kDeepestCondition);
+    }
+  }
+
+  double of(const BasicBlock& block) const {
+    return std::pow(kLoopWeight, std::min(loops_.getLoopDepth(&block), kDeepestLoop)) *
+           std::pow(kConditionWeight, conditions_.lookup(&block));
+  }
+
+ private:
+  const LoopInfo& loops_;
+  DenseMap<const BasicBlock*, unsigned> conditions_;
+};
 
 bool isLocalUpdate(const Instruction& instruction) {
   const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
@@ -104,6 +128,7 @@ class WideCost {
  public:
   WideCost(const ShapeAnalysis& shapes, const LaneLayout& layout, const Target& target)
       : shapes_(shapes),
+        weights_(shapes.dominators(), shapes.loops()),
         guesser_(shapes, layout.lanes),
         lanes_(layout.lanes),
         packsVectors_(layout.packsVectors),
@@ -112,18 +137,26 @@ class WideCost {
   double of(const Level& level) {
     double cost = 0;
     for (const Step& step : level.steps) {
-      cost += step.loop ? of(*step.loop) * (step.loop->divergent ? kDivergenceWeight : 1) : of(*step.block);
+      cost += step.loop ? of(*step.loop) * (idlesLanes(*step.loop) ? kDivergenceWeight : 1) : of(*step.block);
     }
     return cost;
   }
 
  private:
+  /// Lanes that count in step, as in a grid-stride loop, part only in the last turn.
+  bool idlesLanes(const Level& level) {
+    return level.divergent && any_of(level.loop->blocks(), [&](const BasicBlock* block) {
+             return level.loop->isLoopExiting(block) &&
+                    !guesser_.canTest(cast<BranchInst>(block->getTerminator())->getCondition());
+           });
+  }
+
   double of(BasicBlock& block) {
     const auto registersOf = [&](Instruction& value) {
       return shapes_.of(&value).isVarying() && !movesElements(value) ? registersFor(value.getType(), lanes_, target_)
                                                                      : 0;
     };
-    return weightOf(block, shapes_.loops()) *
+    return weights_.of(block) *
            blockCost(block, [&](Instruction& instruction) { return of(instruction); }, registersOf, target_);
   }
 
@@ -135,7 +168,12 @@ class WideCost {
   double of(Instruction& instruction) {
     if (isa<LoadInst, StoreInst>(instruction)) return ofAccess(instruction);
     if (movesElements(instruction)) return 0;
+    if (const auto* branch = dyn_cast<BranchInst>(&instruction); branch && branch->isConditional())
+      return shapes_.of(branch->getCondition()).isUniform() ? 1 : kDivergentBranchCost;
     if (!shapes_.of(&instruction).isVarying()) return operationCost(instruction);
+    if (isa<PHINode>(instruction) && shapes_.schedule().merges(*instruction.getParent()))
+      return 2 * registersFor(instruction.getType(), lanes_, target_);
+    if (const auto* cast = dyn_cast<BitCastInst>(&instruction); cast && !packsVectors_) return ofRegrouping(*cast);
     if (isa<ExtractElementInst, InsertElementInst>(instruction))
       return registersFor(instruction.getOperand(0)->getType(), lanes_, target_);
     const auto* call = dyn_cast<CallInst>(&instruction);
@@ -146,6 +184,18 @@ class WideCost {
     return operationCost(instruction) * registersFor(instruction.getType(), lanes_, target_);
   }
 
+  /// Each narrow element is shifted and cut out of a wide one, or the reverse.
+  double ofRegrouping(const BitCastInst& cast) const {
+    const auto [few, many] = std::minmax({elementCount(cast.getSrcTy()), elementCount(cast.getDestTy())});
+    return few == many ? 0 : 2 * registersFor(cast.getType(), lanes_, target_) * many / few;
+  }
+
+  /// Each part takes something from each register, and bytes and shorts take two steps.
+  double ofTransposition(Type* type, double registers) const {
+    if (elementCount(type) == 1) return 0;
+    return elementCount(type) * std::min<double>(registers, lanes_) * (type->getScalarSizeInBits() < 32 ? 2 : 1);
+  }
+
   double ofAccess(Instruction& access) {
     Type* type = getLoadStoreType(&access);
     const Value* address = getLoadStorePointerOperand(&access);
@@ -153,13 +203,13 @@ class WideCost {
     const double registers = registersFor(type, lanes_, target_);
     if (access.isAtomic() || access.isVolatile()) return lanes_ * kLoopCostPerLane;
     if (stride == 0) return isa<AllocaInst>(getUnderlyingObject(address)) ? registers : 1;
-    // Separating interleaved elements takes about a shuffle for each element and register.
-    const double shuffles = packsVectors_ ? 0 : registers * std::min(elementCount(type) - 1, kMostShuffles);
+    const double shuffles = packsVectors_ ? 0 : ofTransposition(type, registers);
     if (stride && isDenseAccess(type, *stride, isa<StoreInst>(access), target_)) return registers + shuffles;
     return lanes_ * (isa<LoadInst>(access) && target_.hasAvx2 ? kGatherCostPerLane : kLoopCostPerLane) + shuffles;
   }
 
   const ShapeAnalysis& shapes_;
+  Weights weights_;
   StrideGuesser guesser_;
   unsigned lanes_;
   bool packsVectors_;
@@ -179,10 +229,11 @@ double registersFor(Type* type, unsigned copies, const Target& target) {
 double scalarCost(Function& item, const Target& target) {
   const DominatorTree dominators(item);
   const LoopInfo loops(dominators);
+  const Weights weights(dominators, loops);
   const auto registersOf = [&](Instruction& value) { return registersFor(value.getType(), 1, target); };
   const auto costOf = [&](Instruction& instruction) { return operationCost(instruction) * registersOf(instruction); };
   double cost = 0;
-  for (BasicBlock& block : item) cost += weightOf(block, loops) * blockCost(block, costOf, registersOf, target);
+  for (BasicBlock& block : item) cost += weights.of(block) * blockCost(block, costOf, registersOf, target);
   return cost;
 }
 

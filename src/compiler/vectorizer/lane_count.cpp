@@ -138,7 +138,7 @@ class LaneChooser {
     const double cost = costPerItem(shapes, layout);
     const unsigned widest = layout.lanes * interleaveFactor(*choice.copy, shapes, target_);
     while (layout.lanes < widest && mayDouble(layout)) layout.lanes *= 2;
-    return cost;
+    return std::min(cost, costPerItem(shapes, layout));
   }
 
   double chooseCheapestWidth(LaneLayout& layout, const ShapeAnalysis& shapes) const {
