@@ -17,16 +17,18 @@ using namespace llvm;
 
 constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
 
-void requireRunnable(const std::string& cpu, const StringMap<bool>& host) {
+/// Only the vector instructions must be there. The rest, which includes the likes of SGX, is turned off if it is not.
+void limitToHost(SubtargetFeatures& features, const std::string& cpu, const StringMap<bool>& host) {
   if (X86::parseArchX86(cpu, /*Only64Bit=*/true) == X86::CK_None) {
     throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', which is no x86-64 processor; try x86-64-v2 or x86-64-v3");
   }
   SmallVector<StringRef> needed;
   X86::getFeaturesForCPU(cpu, needed);
   for (const StringRef feature : needed) {
-    if (host.contains(feature) && !host.lookup(feature)) {
+    if (!host.contains(feature) || host.lookup(feature)) continue;
+    if (feature.contains("sse") || feature.starts_with("avx") || feature == "fma")
       throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', but this CPU lacks " + feature.str());
-    }
+    features.AddFeature(feature, false);
   }
 }
 
@@ -41,7 +43,7 @@ Target createTarget(const std::string& cpu) {
   if (cpu.empty()) {
     for (const auto& feature : host) features.AddFeature(feature.first(), feature.second);
   } else {
-    requireRunnable(cpu, host);
+    limitToHost(features, cpu, host);
   }
   std::string error;
   const llvm::Target& x86 = *TargetRegistry::lookupTarget(kTriple, error);

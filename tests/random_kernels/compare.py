@@ -12,6 +12,7 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from generator import INPUT_WORDS, SLOTS, generate
 
@@ -70,6 +71,12 @@ def results_of(clarify, way, seeds):
     return dict(zip(seeds, results))
 
 
+def usual_ways():
+    ways = ["default", "LANES=16", "LANES=4,CPU=x86-64-v2", "LANES=8", "LANES=32", "LANES=2,PACK=1", "PACK=1"]
+    # Code for the one uses gather instructions, and code for the other avoids them.
+    return ways + ["CPU=skylake", "CPU=x86-64-v3"] * ("avx2" in Path("/proc/cpuinfo").read_text().split())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("ways", nargs="*", metavar="WAY")
@@ -86,8 +93,7 @@ def main():
         return print(f"// {kernel.launches}\n{kernel.source}")
 
     seeds = list(range(args.first, args.first + args.count))
-    ways = args.ways or ["default", "LANES=16", "LANES=4,CPU=x86-64-v2", "LANES=8", "LANES=32", "LANES=2,PACK=1",
-                         "PACK=1"]
+    ways = args.ways or usual_ways()
     own = [way for way in ways if not os.path.isdir(way)]
     jobs = [("LANES=1", seeds)] + [(way, seeds[own.index(way)::len(own)] if way in own else seeds) for way in ways]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -73,6 +73,7 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.names = 0
+        self.channels = self.pick(3, 4)  # Of the pixel that a work-item owns in the upper half of `bytes`.
 
     def pick(self, *options):
         chosen = self.random.choice(options)
@@ -154,9 +155,10 @@ class Generator:
             f"records[{q} % 2].pair[{target} % 2] += {p};", f"records[{q} % 2] = records[1 - {q} % 2];",
             f"{target} += fold(array, {q} % 9);", f"out[id * 8 + {self.number(2, 5)}] += {p};",
             f"out[id * 8 + 2 + {q} % 4] ^= {p};", f"vstore2(v.xw + {q}, id * 4 + 3, out);",
-            f"bytes[{self.number(0, 3)} * items + id] += {p};", "vstore4(w.hi, items + id, bytes);",
+            f"bytes[{self.number(0, 3)} * items + id] += {p};",
+            f"vstore{self.channels}(w.s{'4567'[:self.channels]}, id, bytes + 4 * items);",
             f"out[id * 8 + 3] = {p}; out[id * 8 + 2] = {q}; out[id * 8 + {self.number(2, 4)}] = {target};",
-            f"{{ global uchar* to = bytes + 4 * items + id * {self.pick(3, 4)}; to[1] = {p}; to[0] = a; to[2] = b; }}",
+            f"{{ global uchar* to = bytes + 4 * items + id * {self.channels}; to[1] = {p}; to[0] = a; to[2] = b; }}",
             f"v = rotate(v, (uint4)({p})) + min(v, {q}) / (v.yzwx | 1); w = add_sat(w, (uchar8)({q}));",
             f"{target} += any(v > (uint4)({p})) + all(w.lo != (uchar4)({q}));",
             f"atomic_add(counters + {self.pick('0', f'{q} % 4')}, {p});", f"atomic_max(counters + 4, {p});")
@@ -170,7 +172,8 @@ class Generator:
         start = self.pick("0", "0", "lid % 3")
         bound = self.pick(f"{self.number(1, 5)}", f"{self.value(scope, 1)} % 6", f"{self.uniform(scope)} % 5")
         body = self.block(replace(scope, converged=False, may_leave=True, counters=scope.counters + (i,)))
-        return self.pick(f"for (uint {i} = {start}; {i} < {bound}; ++{i}) {{\n{body}\n}}",
+        return self.pick(f"for (uint {i} = x; {i} < n * 3; {i} += {self.number(70, 150)}) {{\n{body}\n}}",
+                         f"for (uint {i} = {start}; {i} < {bound}; ++{i}) {{\n{body}\n}}",
                          f"{{ uint {i} = {start}; while (++{i} < {bound}) {{\n{body}\n}} }}",
                          f"{{ uint {i} = 0; do {{\n{body}\n}} while (++{i} < {bound}); }}")
 
@@ -195,7 +198,10 @@ class Generator:
     def exchange(self, scope):
         barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
         other = self.pick("size - 1 - lid", "(lid + 1) % size", "0", lambda: f"{self.value(scope, 1)} % size")
-        return f"shared[lid] = {self.value(scope)};\n{barrier}\n{self.pick(*SCALARS)} += shared[{other}];\n{barrier}"
+        update = self.pick("", "", f"atomic_add(shared + {self.value(scope, 1)} % size, a);\n{barrier}\n",
+                           f"b += atomic_xchg(shared + size - 1 - lid, c);\n{barrier}\n")
+        return (f"shared[lid] = {self.value(scope)};\n{barrier}\n{update}"
+                f"{self.pick(*SCALARS)} += shared[{other}];\n{barrier}")
 
     def converged(self, scope):
         """Control flow that a whole group follows together, with barriers in it."""

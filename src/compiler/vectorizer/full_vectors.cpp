@@ -20,21 +20,39 @@ constexpr unsigned kDeepestNesting = 4;
 struct Guard {
   BranchInst* branch = nullptr;
   unsigned side = 0;
-  SmallVector<BasicBlock*> blocks;  ///< All that only this side leads to, its successor first.
-  size_t size = 0;
+  SmallVector<BasicBlock*> blocks;  ///< What the side leads to, its successor first.
+  BasicBlock* preheader = nullptr;  ///< If the side is the back edge of a loop, which `blocks` are then.
+
+  size_t size() const {
+    size_t instructions = 0;
+    for (const BasicBlock* block : blocks) instructions += block->size();
+    return instructions;
+  }
+  bool contains(function_ref<bool(const Instruction&)> test) const {
+    return any_of(blocks, [&](const BasicBlock* block) { return any_of(*block, test); });
+  }
 };
 
 Guard sideOf(BranchInst& branch, unsigned side, const DominatorTree& dominators) {
   Guard guard{&branch, side};
   if (branch.getSuccessor(side)->getSinglePredecessor())
     dominators.getDescendants(branch.getSuccessor(side), guard.blocks);
-  for (const BasicBlock* block : guard.blocks) guard.size += block->size();
   return guard;
 }
 
-template <class Test>
-bool anyInstruction(const Guard& guard, Test test) {
-  return any_of(guard.blocks, [&](const BasicBlock* block) { return any_of(*block, test); });
+/// What the branch guards, if all lanes come to it or to the loop that it alone ends.
+std::optional<Guard> guardAt(BranchInst& branch, const ShapeAnalysis& shapes) {
+  const BasicBlock* block = branch.getParent();
+  if (shapes.schedule().hasAllLanes(*block)) {
+    return std::max(sideOf(branch, 0, shapes.dominators()), sideOf(branch, 1, shapes.dominators()),
+                    [](const Guard& a, const Guard& b) { return a.size() < b.size(); });
+  }
+  const Loop* loop = shapes.loops().getLoopFor(block);
+  if (!loop || loop->getLoopLatch() != block || loop->getExitingBlock() != block ||
+      !shapes.schedule().hasAllLanes(*loop->getLoopPreheader()))
+    return std::nullopt;
+  return Guard{&branch, branch.getSuccessor(0) == loop->getHeader() ? 0U : 1U, to_vector(loop->blocks()),
+               loop->getLoopPreheader()};
 }
 
 /// As in `if (get_local_id(0) < 2)`.
@@ -53,7 +71,7 @@ class PathCopier {
   /// Guards inside other guards only have all lanes once the outer ones are copied, so they wait for the next call.
   bool copyOutermost() {
     const std::vector<Guard> guards = findGuards();
-    for (const Guard& guard : guards) copy(guard);
+    for (const Guard& guard : guards) guard.preheader ? copyLoop(guard) : copyBranch(guard);
     return !guards.empty();
   }
 
@@ -63,47 +81,55 @@ class PathCopier {
     StrideGuesser guesser(shapes, layout_.lanes);
     std::vector<Guard> guards;
     for (BranchInst* branch : instructionsOf<BranchInst>(item_)) {
-      if (!branch->isConditional() || !shapes.schedule().hasAllLanes(*branch->getParent()) || copied_.contains(branch))
-        continue;
+      if (!branch->isConditional() || copied_.contains(branch)) continue;
       if (shapes.of(branch->getCondition()).isUniform() || !guesser.canTest(branch->getCondition())) continue;
-      Guard guard = std::max(sideOf(*branch, 0, shapes.dominators()), sideOf(*branch, 1, shapes.dominators()),
-                             [](const Guard& a, const Guard& b) { return a.size < b.size; });
-      if (guard.size > budget_ || !isWorthCopying(guard)) continue;
-      budget_ -= guard.size;
-      guards.push_back(std::move(guard));
+      std::optional<Guard> guard = guardAt(*branch, shapes);
+      if (!guard || guard->size() > budget_ || !isWorthCopying(*guard)) continue;
+      budget_ -= guard->size();
+      copied_.insert(branch);
+      guards.push_back(std::move(*guard));
     }
     return guards;
   }
 
   bool isWorthCopying(const Guard& guard) const {
-    return anyInstruction(guard,
-                          [](const Instruction& instruction) { return isa<LoadInst, StoreInst>(instruction); }) &&
-           !anyInstruction(guard, isBarrier) && !admitsLessThanAVector(guard, layout_.lanes);
+    return guard.contains([](const Instruction& instruction) { return isa<LoadInst, StoreInst>(instruction); }) &&
+           !guard.contains(isBarrier) && !admitsLessThanAVector(guard, layout_.lanes);
   }
 
-  void copy(const Guard& guard) {
-    copied_.insert(guard.branch);
-    BasicBlock* test = guard.branch->getParent();
-    BasicBlock* general = test->splitBasicBlock(guard.branch, "edge");
+  void copyBranch(const Guard& guard) {
     ValueToValueMapTy copies;
+    testAllLanesBefore(*guard.branch, guard.side, *copyBlocks(guard, copies));
+  }
+
+  /// The copy runs first, for as long as all lanes go on. The loop itself does the rest.
+  void copyLoop(const Guard& guard) {
+    ValueToValueMapTy copies;
+    BasicBlock* header = guard.blocks.front();
+    BasicBlock* full = copyBlocks(guard, copies);
+    guard.preheader->getTerminator()->replaceSuccessorWith(header, full);
+    auto& branch = *cast<BranchInst>(copies[guard.branch]);
+    copied_.insert(&branch);
+    for (PHINode& phi : header->phis()) {
+      phi.setIncomingValueForBlock(guard.preheader,
+                                   cast<PHINode>(copies[&phi])->getIncomingValueForBlock(branch.getParent()));
+      phi.replaceIncomingBlockWith(guard.preheader, branch.getParent());
+    }
+    branch.setSuccessor(guard.side, header);
+    testAllLanesBefore(branch, guard.side, *full);
+  }
+
+  /// Gives the copy of the first block.
+  BasicBlock* copyBlocks(const Guard& guard, ValueToValueMapTy& copies) {
     SmallVector<BasicBlock*> copiedBlocks;
     for (BasicBlock* block : guard.blocks)
       copies[block] = copiedBlocks.emplace_back(CloneBasicBlock(block, copies, ".full", &item_));
     remapInstructionsInBlocks(copiedBlocks, copies);
-    copiedBlocks.front()->replacePhiUsesWith(general, test);
     for (const auto [block, copied] : zip(guard.blocks, copiedBlocks)) joinExits(*block, *copied, copies);
-
-    test->getTerminator()->eraseFromParent();
-    Builder builder(test);
-    Value* condition = guard.branch->getCondition();
-    CallInst* full =
-        builder.CreateCall(item_.getParent()->getOrInsertFunction(kAllLanes, builder.getInt1Ty(), builder.getInt1Ty()),
-                           guard.side == 0 ? condition : builder.CreateNot(condition));
-    builder.CreateCondBr(full, copiedBlocks.front(), general,
-                         MDBuilder(item_.getContext()).createLikelyBranchWeights());
+    return copiedBlocks.front();
   }
 
-  /// The guarded blocks dominate nothing else, so their values only leave through phis.
+  /// Values only leave the guarded blocks through phis.
   static void joinExits(BasicBlock& block, BasicBlock& copied, ValueToValueMapTy& copies) {
     for (BasicBlock* successor : successors(&block)) {
       if (copies.count(successor)) continue;
@@ -112,6 +138,19 @@ class PathCopier {
         phi.addIncoming(copies.count(incoming) ? &*copies[incoming] : incoming, &copied);
       }
     }
+  }
+
+  /// A vector goes to `full` if all its lanes would take the side, and otherwise on to the branch.
+  void testAllLanesBefore(BranchInst& branch, unsigned side, BasicBlock& full) {
+    BasicBlock* test = branch.getParent();
+    BasicBlock* edge = test->splitBasicBlock(&branch, "edge");
+    test->getTerminator()->eraseFromParent();
+    Builder builder(test);
+    const FunctionCallee allLanes =
+        item_.getParent()->getOrInsertFunction(kAllLanes, builder.getInt1Ty(), builder.getInt1Ty());
+    Value* condition = side == 0 ? branch.getCondition() : builder.CreateNot(branch.getCondition());
+    builder.CreateCondBr(builder.CreateCall(allLanes, condition), &full, edge,
+                         MDBuilder(item_.getContext()).createLikelyBranchWeights());
   }
 
   Function& item_;

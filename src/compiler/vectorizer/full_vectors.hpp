@@ -5,8 +5,8 @@
 
 namespace clarify::compiler {
 
-/// A guard such as `if (x < width)` lets whole vectors through, except at an edge. This copies the guarded code for
-/// those vectors, behind a test that is uniform, so that the copy needs no masks.
+/// A guard such as `if (x < width)`, or the end of a grid-stride loop, lets whole vectors through except at an edge.
+/// This copies the guarded code for those vectors, behind a test that is uniform, so that the copy needs no masks.
 void addPathsForFullVectors(llvm::Function& item, const LaneLayout& layout, Optimizer& optimizer);
 
 }  // namespace clarify::compiler

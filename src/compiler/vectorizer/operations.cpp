@@ -7,6 +7,7 @@
 
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/memory.hpp"
+#include "compiler/vectorizer/scattered_access.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -121,7 +122,7 @@ class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
   Values visitAtomicRMWInst(AtomicRMWInst& update) {
     const bool sums = update.getOperation() == AtomicRMWInst::Add || update.getOperation() == AtomicRMWInst::Sub;
     if (!sums || !update.use_empty() || !lanes_.shapes.of(update.getPointerOperand()).isUniform())
-      return visitInstruction(update);
+      return updateEachLane(lanes_, update);
     Value* terms = lanes_.vector(update.getValOperand());
     Value* total =
         builder_.CreateAddReduce(builder_.CreateSelect(lanes_.mask, terms, Constant::getNullValue(terms->getType())));

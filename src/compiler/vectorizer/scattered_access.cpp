@@ -3,6 +3,8 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "compiler/primitives.hpp"
+
 namespace clarify::compiler {
 namespace {
 
@@ -24,19 +26,18 @@ bool liesInObjectOf(const Value* root, const Value* address) {
          address->stripInBoundsOffsets() == root->stripInBoundsOffsets();
 }
 
-std::optional<Addresses> narrowAddresses(const Access& access) {
-  Lanes& lanes = access.lanes;
+std::optional<Addresses> narrowAddresses(Lanes& lanes, Value* address) {
   Builder& builder = lanes.builder;
   if (lanes.shapes.largeRange()) return std::nullopt;
   MapVector<Value*, APInt> terms;
   APInt constant(64, 0);
-  Value* root = access.address;
+  Value* root = address;
   while (!lanes.shapes.of(root).isUniform()) {
     auto* step = dyn_cast<GetElementPtrInst>(root);
     if (!step || !step->collectOffset(step->getDataLayout(), 64, terms, constant)) return std::nullopt;
     root = step->getPointerOperand();
   }
-  if (!liesInObjectOf(root, access.address)) return std::nullopt;
+  if (!liesInObjectOf(root, address)) return std::nullopt;
   int64_t unit = int64_t{1} << std::min(constant.countr_zero(), 3U);
   for (const auto& [index, scale] : terms) unit = std::min(unit, int64_t{1} << std::min(scale.countr_zero(), 3U));
   Type* offsetType = lanes.vectorOf(builder.getInt32Ty());
@@ -49,13 +50,38 @@ std::optional<Addresses> narrowAddresses(const Access& access) {
   return Addresses{lanes.base(root), offsets, unit};
 }
 
+Addresses addressesOf(Lanes& lanes, Value* address) {
+  const std::optional<Addresses> narrow = narrowAddresses(lanes, address);
+  return narrow ? *narrow : Addresses{nullptr, lanes.vector(address)};
+}
+
+/// For a vector of offsets, or for one.
+Value* resolve(Builder& builder, const Addresses& addresses, Value* offsets) {
+  return addresses.base ? builder.CreateGEP(builder.getIntNTy(8 * addresses.unit), addresses.base, offsets) : offsets;
+}
+
+/// An inactive lane gets the address of an active one.
+Values eachAddress(Lanes& lanes, const Addresses& addresses) {
+  Builder& builder = lanes.builder;
+  Value* offsets = addresses.offsets;
+  if (!lanes.allActive()) {
+    Value* harmless = builder.CreateExtractElement(offsets, lanes.firstActive());
+    offsets = builder.CreateSelect(lanes.mask, offsets, lanes.splat(harmless).front());
+  }
+  Values each = elementsOf(builder, offsets);
+  for (Value*& offset : each) offset = resolve(builder, addresses, offset);
+  return each;
+}
+
 class ScatteredWidener {
  public:
   ScatteredWidener(const Access& access, bool isRare)
-      : access_(access), lanes_(access.lanes), builder_(lanes_.builder), target_(lanes_.target), isRare_(isRare) {
-    const std::optional<Addresses> narrow = narrowAddresses(access);
-    addresses_ = narrow ? *narrow : Addresses{nullptr, lanes_.vector(access.address)};
-  }
+      : access_(access),
+        lanes_(access.lanes),
+        builder_(lanes_.builder),
+        target_(lanes_.target),
+        isRare_(isRare),
+        addresses_(addressesOf(lanes_, access.address)) {}
 
   Values store() {
     if (target_.hasAvx512 && access_.bytes >= kWord && access_.elements <= 2) return scatter();
@@ -77,32 +103,14 @@ class ScatteredWidener {
  private:
   bool usesGatherInstructions() const { return target_.hasAvx2 && (isRare_ || target_.hasFastGathers); }
 
-  /// For a vector of offsets, or for one.
-  Value* resolve(const Addresses& addresses, Value* offsets) {
-    return addresses.base ? builder_.CreateGEP(builder_.getIntNTy(8 * addresses.unit), addresses.base, offsets)
-                          : offsets;
-  }
-
   Addresses advance(Addresses addresses, int64_t bytes) {
     Value*& start = addresses.base ? addresses.base : addresses.offsets;
     start = builder_.CreatePtrAdd(start, builder_.getInt64(bytes));
     return addresses;
   }
 
-  /// An inactive lane gets the address of an active one.
-  Values eachAddress(const Addresses& addresses) {
-    Value* offsets = addresses.offsets;
-    if (!lanes_.allActive()) {
-      Value* harmless = builder_.CreateExtractElement(offsets, lanes_.firstActive());
-      offsets = builder_.CreateSelect(lanes_.mask, offsets, lanes_.splat(harmless).front());
-    }
-    Values each = elementsOf(builder_, offsets);
-    for (Value*& offset : each) offset = resolve(addresses, offset);
-    return each;
-  }
-
   Values loadEach(Type* type, const Addresses& addresses) {
-    Values each = eachAddress(addresses);
+    Values each = eachAddress(lanes_, addresses);
     for (Value*& value : each) value = builder_.CreateAlignedLoad(type, value, Align(1));
     return each;
   }
@@ -110,7 +118,7 @@ class ScatteredWidener {
   Value* gather(Type* scalar, const Addresses& addresses) {
     Type* type = lanes_.vectorOf(scalar);
     if (!usesGatherInstructions()) return fromElements(builder_, type, loadEach(scalar, addresses));
-    return builder_.CreateMaskedGather(type, resolve(addresses, addresses.offsets), Align(1), lanes_.mask);
+    return builder_.CreateMaskedGather(type, resolve(builder_, addresses, addresses.offsets), Align(1), lanes_.mask);
   }
 
   Values gatherElements() {
@@ -164,14 +172,15 @@ class ScatteredWidener {
   Values scatter() {
     for (const auto [part, values] : enumerate(lanes_.parts(access_.stored))) {
       const Addresses addresses = advance(addresses_, static_cast<int64_t>(part) * access_.bytes);
-      builder_.CreateMaskedScatter(values, resolve(addresses, addresses.offsets), access_.alignment, lanes_.mask);
+      builder_.CreateMaskedScatter(values, resolve(builder_, addresses, addresses.offsets), access_.alignment,
+                                   lanes_.mask);
     }
     return {};
   }
 
   Values storeEachLane() {
     Value* values = lanes_.packed(access_.stored);
-    for (const auto [lane, address] : enumerate(eachAddress(addresses_))) {
+    for (const auto [lane, address] : enumerate(eachAddress(lanes_, addresses_))) {
       const auto picks = createSequentialMask(lane * access_.elements, access_.elements, 0);
       builder_.CreateAlignedStore(builder_.CreateShuffleVector(values, picks), address, access_.alignment);
     }
@@ -183,7 +192,7 @@ class ScatteredWidener {
   Builder& builder_;
   const Target& target_;
   bool isRare_;
-  Addresses addresses_{};
+  Addresses addresses_;
 };
 
 }  // namespace
@@ -191,6 +200,15 @@ class ScatteredWidener {
 Values widenScattered(const Access& access, bool isRare) {
   ScatteredWidener widener(access, isRare);
   return access.stored ? widener.store() : widener.load();
+}
+
+Values updateEachLane(Lanes& lanes, AtomicRMWInst& update) {
+  if (!lanes.allActive() || update.getPointerAddressSpace() != kLocalSpace) return lanes.runForEachLane(update);
+  Builder& builder = lanes.builder;
+  Values results = elementsOf(builder, lanes.vector(update.getValOperand()));
+  for (const auto [value, address] : zip(results, eachAddress(lanes, addressesOf(lanes, update.getPointerOperand()))))
+    value = builder.CreateAtomicRMW(update.getOperation(), address, value, update.getAlign(), update.getOrdering());
+  return {fromElements(builder, lanes.vectorOf(update.getType()), results)};
 }
 
 }  // namespace clarify::compiler

@@ -8,4 +8,7 @@ namespace clarify::compiler {
 /// fast code.
 Values widenScattered(const Access& access, bool isRare);
 
+/// Updates of local memory become plain loads and stores, which are cheap enough to be worth unrolling.
+Values updateEachLane(Lanes& lanes, llvm::AtomicRMWInst& update);
+
 }  // namespace clarify::compiler
