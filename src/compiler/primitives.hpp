@@ -16,7 +16,7 @@ inline constexpr llvm::StringLiteral kGroupBarrier = "__clarify_group_barrier";
 inline constexpr llvm::StringLiteral kSubGroupBarrier = "__clarify_sub_group_barrier";
 /// The work-item's place in its vector.
 inline constexpr llvm::StringLiteral kLaneIndex = "__clarify_lane";
-/// Whether a condition surely holds in all lanes of the vector. It is for those that StrideGuesser can test.
+/// Whether a condition surely holds in all lanes of the vector.
 inline constexpr llvm::StringLiteral kAllLanes = "__clarify_all_lanes";
 /// Takes the last four arguments of a PrintFunction.
 inline constexpr llvm::StringLiteral kPrint = "__clarify_print";

@@ -172,10 +172,15 @@ class Generator:
         start = self.pick("0", "0", "lid % 3")
         bound = self.pick(f"{self.number(1, 5)}", f"{self.value(scope, 1)} % 6", f"{self.uniform(scope)} % 5")
         body = self.block(replace(scope, converged=False, may_leave=True, counters=scope.counters + (i,)))
-        return self.pick(f"for (uint {i} = x; {i} < n * 3; {i} += {self.number(70, 150)}) {{\n{body}\n}}",
+        return self.pick(lambda: self.grid_stride_loop(i, body), lambda: self.grid_stride_loop(i, body),
                          f"for (uint {i} = {start}; {i} < {bound}; ++{i}) {{\n{body}\n}}",
                          f"{{ uint {i} = {start}; while (++{i} < {bound}) {{\n{body}\n}} }}",
                          f"{{ uint {i} = 0; do {{\n{body}\n}} while (++{i} < {bound}); }}")
+
+    def grid_stride_loop(self, counter, body):
+        at, step = self.fresh("at"), self.pick("n + 50", self.number(70, 150))
+        return (f"for ({self.pick('int', 'uint', 'long', 'size_t')} {at} = {self.pick('x', 'id', 'x + (int)(n % 4)')}; "
+                f"{at} < n * 3; {at} += {step}) {{\nconst uint {counter} = {at}; a += in[{at}];\n{body}\n}}")
 
     def branch(self, scope):
         inner = replace(scope, converged=False)

@@ -75,8 +75,8 @@ void prepareLargeFunctions(llvm::Module& module) {
   for (Function& function : module) isCut |= cutLongBlocks(function);
   for (const char* name : {"disable-machine-licm", "disable-machine-sink", "disable-machine-cse"})
     setLlvmOption(name, isBranchy);
-  // This would join the blocks again.
-  setLlvmOption("disable-cgp", isCut);
+  // This would join the cut blocks again, and it starts over after each branch that it changes.
+  setLlvmOption("disable-cgp", isCut || isBranchy);
 }
 
 }  // namespace clarify::compiler

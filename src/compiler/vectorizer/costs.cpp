@@ -26,6 +26,7 @@ constexpr double kDivergentBranchCost = 6;
 constexpr double kLoopWeight = 16;
 constexpr double kDivergenceWeight = 2;
 constexpr unsigned kDeepestLoop = 4;
+/// A block runs this often for each condition that it is under.
 constexpr double kConditionWeight = 0.5;
 constexpr unsigned kDeepestCondition = 6;
 
@@ -61,6 +62,11 @@ class Weights {
   const LoopInfo& loops_;
   DenseMap<const BasicBlock*, unsigned> conditions_;
 };
+
+unsigned bitsInRegister(const Type* scalar) {
+  if (scalar->isHalfTy()) return 32;  // x86 computes with halves as floats.
+  return scalar->isPointerTy() ? 64 : scalar->getScalarSizeInBits();
+}
 
 bool isLocalUpdate(const Instruction& instruction) {
   const auto* update = dyn_cast<AtomicRMWInst>(&instruction);
@@ -220,9 +226,7 @@ class WideCost {
 
 double registersFor(Type* type, unsigned copies, const Target& target) {
   double bits = 0;
-  // x86 computes with halves as floats.
-  for (const Type* leaf : leavesOf(type))
-    bits += leaf->isPointerTy() ? 64 : leaf->isHalfTy() ? 32 : leaf->getScalarSizeInBits();
+  for (const Type* leaf : leavesOf(type)) bits += bitsInRegister(leaf);
   return std::max(1.0, bits * copies / target.vectorBits);
 }
 

@@ -90,8 +90,10 @@ class LaneChooser {
               "its groups or CLARIFY_LANES allow only one work-item at a time"};
     }
     LaneLayout layout = scalar;
+    // Checks take far longer than arithmetic, so a second form is not worth its compile time there.
+    const bool isFast = variant.kind == CodeKind::Fast;
     if (!request_.packsVectors) considerDimensions(layout);
-    if (request_.packsVectors || (!request_.lanes && usesVectorTypes(item_))) {
+    if (request_.packsVectors || (!request_.lanes && isFast && usesVectorTypes(item_))) {
       // Width 1 gains from this too, but the copies that are split must be made before it.
       optimizer_.joinElements(item_);
       layout.packsVectors = true;

@@ -60,13 +60,19 @@ class Lanes {
   llvm::Value* firstActive();
   llvm::Value* lastActive();
 
+  /// Takes from the budget for code that is written out for each lane, which bounds a long kernel's compile time.
+  bool claimUnrolling() { return (unrolled_ += count) <= kMostUnrolledLanes; }
+
   /// The general way to run an instruction: a loop that runs a copy for each active lane in turn.
   Values runForEachLane(llvm::Instruction& instruction);
 
  private:
   class LaneLoop;
 
+  static constexpr size_t kMostUnrolledLanes = 768;
+
   bool packsVectors_;
+  size_t unrolled_ = 0;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> bases_;
   llvm::DenseMap<const llvm::Value*, Values> varying_;
   /// Stack arrays with an element for each lane. They only live during one lane loop, so all loops share them.

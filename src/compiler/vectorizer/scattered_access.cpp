@@ -88,21 +88,21 @@ class ScatteredWidener {
     // Groups shuffle data in local memory, so there a guess fails often.
     const bool isWorthUnrolling =
         (!isRare_ || access_.isLocal()) && (access_.elements <= 4 || lanes_.packs(access_.type));
-    return lanes_.allActive() && isWorthUnrolling ? storeEachLane() : access_.runForEachLane();
+    return lanes_.allActive() && isWorthUnrolling && lanes_.claimUnrolling() ? storeEachLane()
+                                                                             : access_.runForEachLane();
   }
 
   Values load() {
     const int64_t size = access_.elements * access_.bytes;
     if (isRare_ && (!target_.hasAvx2 || access_.elements > 1)) return access_.runForEachLane();
     if (size >= 4 * kWord) return loadEachVector();
-    if (!usesGatherInstructions() && isPowerOf2_64(size)) return loadAsOneNumber(size);
+    usesGatherInstructions_ = target_.hasAvx2 && (isRare_ || target_.hasFastGathers || !lanes_.claimUnrolling());
+    if (!usesGatherInstructions_ && isPowerOf2_64(size)) return loadAsOneNumber(size);
     if (access_.bytes >= kWord) return gatherElements();
     return addresses_.base ? gatherWords() : access_.runForEachLane();
   }
 
  private:
-  bool usesGatherInstructions() const { return target_.hasAvx2 && (isRare_ || target_.hasFastGathers); }
-
   Addresses advance(Addresses addresses, int64_t bytes) {
     Value*& start = addresses.base ? addresses.base : addresses.offsets;
     start = builder_.CreatePtrAdd(start, builder_.getInt64(bytes));
@@ -117,7 +117,7 @@ class ScatteredWidener {
 
   Value* gather(Type* scalar, const Addresses& addresses) {
     Type* type = lanes_.vectorOf(scalar);
-    if (!usesGatherInstructions()) return fromElements(builder_, type, loadEach(scalar, addresses));
+    if (!usesGatherInstructions_) return fromElements(builder_, type, loadEach(scalar, addresses));
     return builder_.CreateMaskedGather(type, resolve(builder_, addresses, addresses.offsets), Align(1), lanes_.mask);
   }
 
@@ -192,6 +192,7 @@ class ScatteredWidener {
   Builder& builder_;
   const Target& target_;
   bool isRare_;
+  bool usesGatherInstructions_ = false;
   Addresses addresses_;
 };
 
@@ -203,7 +204,8 @@ Values widenScattered(const Access& access, bool isRare) {
 }
 
 Values updateEachLane(Lanes& lanes, AtomicRMWInst& update) {
-  if (!lanes.allActive() || update.getPointerAddressSpace() != kLocalSpace) return lanes.runForEachLane(update);
+  if (!lanes.allActive() || update.getPointerAddressSpace() != kLocalSpace || !lanes.claimUnrolling())
+    return lanes.runForEachLane(update);
   Builder& builder = lanes.builder;
   Values results = elementsOf(builder, lanes.vector(update.getValOperand()));
   for (const auto [value, address] : zip(results, eachAddress(lanes, addressesOf(lanes, update.getPointerOperand()))))

@@ -28,7 +28,6 @@ Stride StrideGuesser::strideOf(const Value* value) {
   if (const Stride proven = shapes_.of(value).stride) return proven;
   const auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || !value->getType()->isIntOrPtrTy() || value->getType()->getScalarSizeInBits() > 64) return {};
-  // The empty entry also ends a search that goes round a loop.
   if (plans_.try_emplace(value).second && depth_ < kDeepestGuess && !value->getType()->isIntegerTy(1)) {
     ++depth_;
     const std::optional<Plan> plan = planFor(*instruction);
@@ -44,7 +43,13 @@ std::optional<StrideGuesser::Plan> StrideGuesser::planFor(const Instruction& ins
           linearStride(instruction, [&](const Value* v) { return strideOf(v); }, shapes_.largeRange())) {
     return Plan{Rule::Linear, *stride};
   }
-  if (isa<PHINode>(instruction)) return planForSide(Rule::Compare, instruction.operands());
+  if (const auto* phi = dyn_cast<PHINode>(&instruction)) {
+    // A loop's own values are not asked, since their guesses rest on this one.
+    const Loop* loop = shapes_.loops().getLoopFor(phi->getParent());
+    if (!loop || loop->getHeader() != phi->getParent()) return planForSide(Rule::Compare, phi->operands());
+    const Use* start = phi->op_begin() + phi->getBasicBlockIndex(loop->getLoopPreheader());
+    return planForSide(Rule::Compare, {start, start + 1});
+  }
   if (isa<SelectInst>(instruction)) return planForSide(Rule::Choice, drop_begin(instruction.operands()));
   if (isa<SExtInst, ZExtInst>(instruction)) return planForRun(instruction, 0);
   if (!isa<BinaryOperator, MinMaxIntrinsic>(instruction) && !match(&instruction, m_Intrinsic<Intrinsic::abs>()))
@@ -140,21 +145,10 @@ class StrideGuesser::Emitter {
     return base;
   }
 
-  /// Whether the condition is `expected` in all lanes, given that the guesses hold.
-  Value* test(Value* condition, bool expected) {
-    Value* first = nullptr;
-    Value* second = nullptr;
-    // Each test is frozen, since a logical operation may ignore a side that is poison.
-    if (lanes_.shapes.of(condition).isUniform())
-      return builder_.CreateFreeze(builder_.CreateICmpEQ(lanes_.base(condition), builder_.getInt1(expected)));
-    if (match(condition, m_Not(m_Value(first)))) return test(first, !expected);
-    if (match(condition, m_LogicalOp(m_Value(first), m_Value(second)))) {
-      const Values sides = {test(first, expected), test(second, expected)};
-      return match(condition, m_LogicalAnd()) == expected ? builder_.CreateAnd(sides) : builder_.CreateOr(sides);
-    }
-    auto& comparison = *cast<ICmpInst>(condition);
-    return isOrdered(expected ? comparison.getPredicate() : comparison.getInversePredicate(), comparison.getOperand(0),
-                     comparison.getOperand(1));
+  /// Whether the condition is surely `expected` in all active lanes, given that the guesses hold.
+  Value* isEverywhere(Value* condition, bool expected) {
+    if (lanes_.allActive() && guesser_.canTest(condition)) return test(condition, expected);
+    return lanes_.holdsEverywhere(expected ? lanes_.vector(condition) : builder_.CreateNot(lanes_.vector(condition)));
   }
 
   Value* holds() {
@@ -177,6 +171,22 @@ class StrideGuesser::Emitter {
     conditions_.push_back(stride > 0 ? builder_.CreateICmp(ascending, first, last)
                                      : builder_.CreateICmp(ascending, last, first));
     return {first, last};
+  }
+
+  Value* test(Value* condition, bool expected) {
+    Value* first = nullptr;
+    Value* second = nullptr;
+    // Each test is frozen, since a logical operation may ignore a side that is poison.
+    if (lanes_.shapes.of(condition).isUniform())
+      return builder_.CreateFreeze(builder_.CreateICmpEQ(lanes_.base(condition), builder_.getInt1(expected)));
+    if (match(condition, m_Not(m_Value(first)))) return test(first, !expected);
+    if (match(condition, m_LogicalOp(m_Value(first), m_Value(second)))) {
+      const Values sides = {test(first, expected), test(second, expected)};
+      return match(condition, m_LogicalAnd()) == expected ? builder_.CreateAnd(sides) : builder_.CreateOr(sides);
+    }
+    auto& comparison = *cast<ICmpInst>(condition);
+    return isOrdered(expected ? comparison.getPredicate() : comparison.getInversePredicate(), comparison.getOperand(0),
+                     comparison.getOperand(1));
   }
 
   Value* isOrdered(CmpInst::Predicate predicate, Value* first, Value* second) {
@@ -211,11 +221,6 @@ class StrideGuesser::Emitter {
       }
       default: return followRun(instruction, plan);
     }
-  }
-
-  Value* isEverywhere(Value* condition, bool expected) {
-    if (lanes_.allActive() && guesser_.canTest(condition)) return test(condition, expected);
-    return lanes_.holdsEverywhere(expected ? lanes_.vector(condition) : builder_.CreateNot(lanes_.vector(condition)));
   }
 
   Value* followRun(Instruction& instruction, Plan plan) {
@@ -257,7 +262,7 @@ StrideGuesser::Guess StrideGuesser::emit(Lanes& lanes, Value* value) {
 
 Value* StrideGuesser::emitTest(Lanes& lanes, Value* condition) {
   Emitter emitter(*this, lanes);
-  Value* passes = emitter.test(condition, true);
+  Value* passes = emitter.isEverywhere(condition, true);
   return lanes.builder.CreateAnd(passes, emitter.holds());
 }
 

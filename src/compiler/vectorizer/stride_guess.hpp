@@ -22,7 +22,7 @@ class StrideGuesser {
 
   /// Whether the condition only orders values that have strides, so that the first and the last lane speak for all.
   bool canTest(const llvm::Value* condition, unsigned depth = 0);
-  /// For such a condition. If the result is true, it holds in all lanes.
+  /// If the result is true, the condition holds in all active lanes. It takes no vectors where canTest says so.
   llvm::Value* emitTest(Lanes& lanes, llvm::Value* condition);
 
  private:
