@@ -100,7 +100,7 @@ class Generator:
             f"id / {self.pick(4, 16, 64, 'n')}", f"(lid ^ {self.pick(1, 8, 32, '(n & 48)')})", "(id & 63)",
             f"(x < {shift} ? {shift} - x : x - {shift})", f"abs(x - {shift})",
             f"max(min(250 - x, max(x - {shift}, {shift} - x)), 0)", "(uchar)(id + 200)",
-            f"(char)(id + {shift}) + 128", "((size_t)y * (n / 2) + x)", f"(id >> {self.number(1, 6)})",
+            f"(char)(id + {shift}) + 128", "((size_t)min(y, 47) * (n / 2) + x)", f"(id >> {self.number(1, 6)})",
             lambda: f"{self.value(scope, 1)} % 4000", lambda: f"id + {self.uniform(scope)} % 64")
 
     def load(self, scope):
