@@ -21,6 +21,8 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned kLargestUnrolledLoop = 3000;
+/// LLVM's SLP pass takes time in the square of a block's length.
+constexpr size_t kLongestJoinedBlock = 6000;
 
 bool indexesPrivateArray(const Loop& loop) {
   return any_of(loop.blocks(), [&](BasicBlock* block) {
@@ -142,6 +144,7 @@ void Optimizer::optimizeItem(Function& item) {
 void Optimizer::scalarize(Function& function) { pipelines_->run(function, "scalarizer,instsimplify,early-cse,adce"); }
 
 void Optimizer::joinElements(Function& function) {
+  if (any_of(function, [](const BasicBlock& block) { return block.size() > kLongestJoinedBlock; })) return;
   // A reduction across elements has no wide form.
   setLlvmOption("slp-vectorize-hor", false);
   function.addFnAttr("prefer-vector-width", "512");
