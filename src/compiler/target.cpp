@@ -51,7 +51,6 @@ Target createTarget(const std::string& cpu) {
   Target target;
   target.machine.reset(x86.createTargetMachine(kTriple, name, features.getString(), TargetOptions(), Reloc::PIC_));
   target.hasFastGathers =
-
       std::unique_ptr<MCSubtargetInfo>(x86.createMCSubtargetInfo(kTriple, name, ""))->checkFeatures("+fast-gather");
   const MCSubtargetInfo& subtarget = *target.machine->getMCSubtargetInfo();
   target.hasAvx2 = subtarget.checkFeatures("+avx2,+fma");

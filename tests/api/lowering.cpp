@@ -40,6 +40,19 @@ TEST_F(Lowering, GroupOfOneMayWaitForTheOneBefore) {
             counting(4096, 1));
 }
 
+TEST_F(Lowering, GroupsOfOneMayShareALock) {
+  const std::string work =
+      "float x = get_group_id(0); for (int t = 0; t < get_work_dim() * 9; ++t) x = sin(x);"
+      "volatile global int* lock = out;";
+  const std::string critical = "lock[1] += 1 + (x > 2); atomic_xchg(lock, 0);";
+  for (const std::string& locking :
+       {"for (;;) if (atomic_cmpxchg(lock, 0, 1) == 0) { if (out[2] == 0) break; atomic_xchg(lock, 0); }" + critical,
+        "for (int left = out[2] + 1; left > 0;) if (atomic_cmpxchg(lock, 0, 1) == 0 && --left == 0) break;" +
+            critical}) {
+    EXPECT_EQ(run("int", work + locking, {1024}, {1})[1], 1024) << locking;
+  }
+}
+
 TEST_F(Lowering, RangeOfAnySizeRunsEachItemOnce) {
   for (const char* index : {"y * 1100 + x", "x * 1100 + y"}) {
     cl_mem out = bufferOf(std::vector<int>(size_t{1100} * 1100));

@@ -3,6 +3,7 @@
 #include "compiler/passes/regions.hpp"
 #include "compiler/vectorizer/costs.hpp"
 #include "compiler/vectorizer/preparation.hpp"
+#include "compiler/vectorizer/waiting.hpp"
 #include "protocol/launch_abi.hpp"
 
 namespace clarify::compiler {
@@ -12,25 +13,6 @@ using namespace llvm;
 
 /// The model knows nothing of caches, and groups follow each other along x.
 constexpr double kHandicapOfY = 1.6;
-
-bool dependsOnAtomic(const Value& value, const Loop& loop, SmallPtrSetImpl<const Value*>& seen) {
-  const auto* instruction = dyn_cast<Instruction>(&value);
-  if (!instruction || !loop.contains(instruction) || !seen.insert(instruction).second) return false;
-  return instruction->isAtomic() || instruction->isVolatile() ||
-         any_of(instruction->operand_values(),
-                [&](const Value* operand) { return dependsOnAtomic(*operand, loop, seen); });
-}
-
-/// Lanes in lockstep would deadlock on a spin lock, and fight each other in a compare-and-swap loop.
-bool spinsOnAtomic(const LoopInfo& loops) {
-  return any_of(loops.getLoopsInPreorder(), [&](const Loop* loop) {
-    SmallVector<BasicBlock*> exiting;
-    loop->getExitingBlocks(exiting);
-    SmallPtrSet<const Value*, 32> seen;
-    return any_of(exiting,
-                  [&](const BasicBlock* block) { return dependsOnAtomic(*block->getTerminator(), *loop, seen); });
-  });
-}
 
 /// A loop that carries few values from one iteration to the next waits on their latency. More lanes fill that time.
 unsigned interleaveFactor(const Function& function, const ShapeAnalysis& shapes, const Target& target) {
@@ -63,11 +45,13 @@ unsigned firstWideDimension(const Variant& variant) {
   return variant.groupSize[1] != 1 ? 1 : 2;
 }
 
-/// Sub-groups reach their barriers one by one, so no vector may span two of them.
-unsigned mostLanes(Function& item, const Variant& variant) {
-  if (!usesSubGroups(item)) return kMaxLanes;
-  const auto [x, y, z] = variant.groupSize;
-  return bit_ceil(subGroupSize(x, y * z));
+/// A vector's private memory stays small, and no vector spans two sub-groups, which reach their barriers one by one.
+unsigned mostLanes(Function& item, const CodeRequest& request) {
+  constexpr uint64_t kLargestFrame = uint64_t{64} << 20;
+  const uint64_t fitting =
+      bit_floor(std::max<uint64_t>(kLargestFrame / std::max<uint64_t>(request.kernel.privateBytes, 1), 1));
+  const auto [x, y, z] = request.variant.groupSize;
+  return std::min<uint64_t>(fitting, usesSubGroups(item) ? bit_ceil(subGroupSize(x, y * z)) : kMaxLanes);
 }
 
 unsigned sizeAlongLanes(const LaneLayout& layout) { return layout.groupSize[layout.dimension]; }
@@ -75,19 +59,15 @@ unsigned sizeAlongLanes(const LaneLayout& layout) { return layout.groupSize[layo
 class LaneChooser {
  public:
   LaneChooser(Function& item, const CodeRequest& request, const Target& target, Optimizer& optimizer)
-      : item_(item),
-        request_(request),
-        target_(target),
-        optimizer_(optimizer),
-        mostLanes_(mostLanes(item, request.variant)) {}
+      : item_(item), request_(request), target_(target), optimizer_(optimizer), mostLanes_(mostLanes(item, request)) {}
 
   LaneChoice run() {
     const Variant& variant = request_.variant;
     const LaneLayout scalar{
         .dimension = firstWideDimension(variant), .groupSize = variant.groupSize, .largeRange = variant.largeRange};
-    if (request_.lanes == 1 || sizeAlongLanes(scalar) == 1) {
+    if (request_.lanes == 1 || sizeAlongLanes(scalar) == 1 || mostLanes_ == 1) {
       return {scalar, request_.onlyRemarks ? prepare(scalar).copy : nullptr,
-              "its groups or CLARIFY_LANES allow only one work-item at a time"};
+              "its groups, its private memory or CLARIFY_LANES allow only one work-item at a time"};
     }
     LaneLayout layout = scalar;
     // Checks take far longer than arithmetic, so a second form is not worth its compile time there.
@@ -120,8 +100,8 @@ class LaneChooser {
   void consider(const LaneLayout& layout, double handicap) {
     LaneChoice choice = prepare(layout);
     const ShapeAnalysis shapes = analyzeLanes(*choice.copy, layout);
-    if (spinsOnAtomic(shapes.loops()))
-      choice.obstacle = "a loop waits on an atomic or a volatile, and would never end in lockstep";
+    if (mayWaitForOtherItems(shapes))
+      choice.obstacle = "a loop may wait for other work-items, and would never end in lockstep";
     const double cost = handicap * chooseWidth(choice, shapes);
     if (best_.copy && cost >= bestCost_) return;
     best_ = std::move(choice);
