@@ -4,6 +4,8 @@
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "compiler/vectorizer/pointer_bias.hpp"
+
 namespace clarify::compiler {
 namespace {
 
@@ -20,7 +22,8 @@ bool isModest(int64_t stride, const Type* type) {
 Value* usableIndex(const GetElementPtrInst& address, Value* index, StrideOf strideOf, bool largeRange) {
   Value* narrow = narrowIndex(address, index, largeRange);
   const Stride stride = narrow ? strideOf(narrow) : std::nullopt;
-  return stride && *stride != 0 && isModest(*stride, narrow->getType()) ? narrow : index;
+  if (!stride || *stride == 0 || !isModest(*stride, narrow->getType())) return index;
+  return mayReachLimit(*cast<CastInst>(index), address) ? index : narrow;
 }
 
 Stride addressStride(const GetElementPtrInst& address, StrideOf strideOf, bool largeRange) {

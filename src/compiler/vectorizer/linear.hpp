@@ -22,8 +22,8 @@ llvm::Value* emitLinearBase(Builder& builder, const llvm::Instruction& instructi
                             llvm::function_ref<Stride(const llvm::Value*)> strideOf,
                             llvm::function_ref<llvm::Value*(llvm::Value*)> baseOf, bool largeRange);
 
-/// In a small range no object is large, so an index into one is small too, and no lane near an active one wraps. The
-/// extension of a 32-bit index then does not hide its stride. Gives the index from before the extension, if any.
+/// In a small range no object is large, so a 32-bit index cannot wrap between two lanes that access memory. Its
+/// extension then does not hide its stride. Gives the index from before the extension, if any.
 llvm::Value* narrowIndex(const llvm::GetElementPtrInst& address, llvm::Value* index, bool largeRange);
 
 }  // namespace clarify::compiler

@@ -1,9 +1,11 @@
 #include "compiler/vectorizer/scattered_access.hpp"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "compiler/primitives.hpp"
+#include "compiler/vectorizer/pointer_bias.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -20,39 +22,86 @@ struct Addresses {
   int64_t unit = 1;
 };
 
-/// Offsets fit 32 bits if the root lies in the small object that is accessed. LLVM's rewrites can move it outside.
-bool liesInObjectOf(const Value* root, const Value* address) {
-  return isa<Argument, GlobalVariable>(root->stripInBoundsOffsets()) ||
-         address->stripInBoundsOffsets() == root->stripInBoundsOffsets();
+/// An address as a uniform root, plus a constant, plus indices that each have a scale in bytes.
+struct AddressSum {
+  Value* root;
+  APInt constant{64, 0};
+  MapVector<Value*, APInt> terms;
+
+  /// The root plus the constant and the terms, with the scalar that `valueOf` gives for each index.
+  Value* emit(Lanes& lanes, function_ref<Value*(Value*)> valueOf) const {
+    Builder& builder = lanes.builder;
+    Value* bytes = builder.getInt(constant);
+    for (const auto& [index, scale] : terms) {
+      Value* value = builder.CreateSExtOrTrunc(valueOf(index), builder.getInt64Ty());
+      bytes = builder.CreateAdd(builder.CreateMul(value, builder.getInt(scale)), bytes);
+    }
+    return builder.CreatePtrAdd(lanes.base(root), bytes);
+  }
+};
+
+std::optional<AddressSum> decompose(const Lanes& lanes, Value* address) {
+  AddressSum sum{address};
+  while (!lanes.shapes.of(sum.root).isUniform()) {
+    auto* step = dyn_cast<GetElementPtrInst>(sum.root);
+    if (!step || !step->collectOffset(step->getDataLayout(), 64, sum.terms, sum.constant)) return std::nullopt;
+    sum.root = step->getPointerOperand();
+  }
+  return sum;
 }
 
-std::optional<Addresses> narrowAddresses(Lanes& lanes, Value* address) {
+/// The low 32 bits of each lane's distance from the root. They are all of it if the root lies in the small object.
+Addresses relativeToRoot(Lanes& lanes, const AddressSum& sum) {
   Builder& builder = lanes.builder;
-  if (lanes.shapes.largeRange()) return std::nullopt;
-  MapVector<Value*, APInt> terms;
-  APInt constant(64, 0);
-  Value* root = address;
-  while (!lanes.shapes.of(root).isUniform()) {
-    auto* step = dyn_cast<GetElementPtrInst>(root);
-    if (!step || !step->collectOffset(step->getDataLayout(), 64, terms, constant)) return std::nullopt;
-    root = step->getPointerOperand();
-  }
-  if (!liesInObjectOf(root, address)) return std::nullopt;
-  int64_t unit = int64_t{1} << std::min(constant.countr_zero(), 3U);
-  for (const auto& [index, scale] : terms) unit = std::min(unit, int64_t{1} << std::min(scale.countr_zero(), 3U));
+  int64_t unit = int64_t{1} << std::min(sum.constant.countr_zero(), 3U);
+  for (const auto& [index, scale] : sum.terms) unit = std::min(unit, int64_t{1} << std::min(scale.countr_zero(), 3U));
   Type* offsetType = lanes.vectorOf(builder.getInt32Ty());
-  Value* offsets = ConstantInt::get(offsetType, constant.sdiv(unit).trunc(32));
-  for (const auto& [index, scale] : terms) {
+  Value* offsets = ConstantInt::get(offsetType, sum.constant.sdiv(unit).trunc(32));
+  for (const auto& [index, scale] : sum.terms) {
     Value* narrow = builder.CreateSExtOrTrunc(lanes.vector(index), offsetType);
     offsets =
         builder.CreateAdd(builder.CreateMul(narrow, ConstantInt::get(offsetType, scale.sdiv(unit).trunc(32))), offsets);
   }
-  return Addresses{lanes.base(root), offsets, unit};
+  return {lanes.base(sum.root), offsets, unit};
 }
 
-Addresses addressesOf(Lanes& lanes, Value* address) {
-  const std::optional<Addresses> narrow = narrowAddresses(lanes, address);
-  return narrow ? *narrow : Addresses{nullptr, lanes.vector(address)};
+/// If only one index differs between lanes, and a gather can take it as it is, no bias can make it overflow.
+std::optional<Addresses> withIndexAsOffset(Lanes& lanes, const AddressSum& sum, int64_t elementBytes) {
+  Builder& builder = lanes.builder;
+  const auto differs = [&](const auto& term) { return !lanes.shapes.of(term.first).isUniform(); };
+  if (count_if(sum.terms, differs) != 1) return std::nullopt;
+  const auto [index, scale] = *find_if(sum.terms, differs);
+  const DataLayout& layout = builder.GetInsertBlock()->getDataLayout();
+  // Elements narrower than a word are gathered by byte offsets, which are rounded down to words.
+  const bool fits = elementBytes >= kWord ? scale.isPowerOf2() && scale.ule(8)
+                                          : scale == 1 && isKnownNonNegative(index, SimplifyQuery(layout));
+  const auto* extension = dyn_cast<ZExtInst>(index);
+  const bool has32Bits = ComputeMaxSignificantBits(index, layout) <= 32 ||
+                         (extension && extension->hasNonNeg() && extension->getSrcTy()->isIntegerTy(32));
+  if (!fits || !has32Bits) return std::nullopt;
+  Value* base = sum.emit(lanes, [&](Value* term) { return term == index ? builder.getInt64(0) : lanes.base(term); });
+  return Addresses{base, builder.CreateSExtOrTrunc(lanes.vector(index), lanes.vectorOf(builder.getInt32Ty())),
+                   scale.getSExtValue()};
+}
+
+/// All lanes access one small object, so their distances from an active lane fit in 32 bits wherever the root lies.
+Addresses relativeToActiveLane(Lanes& lanes, const AddressSum& sum) {
+  Builder& builder = lanes.builder;
+  const Addresses fromRoot = relativeToRoot(lanes, sum);
+  Value* lane = lanes.firstActive();
+  Value* base = sum.emit(lanes, [&](Value* index) { return builder.CreateExtractElement(lanes.vector(index), lane); });
+  Value* origin = lanes.splat(builder.CreateExtractElement(fromRoot.offsets, lane)).front();
+  return {base, builder.CreateSub(fromRoot.offsets, origin), fromRoot.unit};
+}
+
+Addresses addressesOf(Lanes& lanes, Value* address, int64_t elementBytes) {
+  const std::optional<AddressSum> sum = lanes.shapes.largeRange() ? std::nullopt : decompose(lanes, address);
+  const bool isInScratch = is_contained({kPrivateSpace, kLocalSpace}, address->getType()->getPointerAddressSpace());
+  if (!sum || (!isInScratch && any_of(sum->terms, [](const auto& term) { return mayLeadToOtherObject(*term.first); })))
+    return {nullptr, lanes.vector(address)};
+  if (!mayBeBiased(*sum->root, lanes.builder.GetInsertBlock()->getDataLayout())) return relativeToRoot(lanes, *sum);
+  const std::optional<Addresses> exact = withIndexAsOffset(lanes, *sum, elementBytes);
+  return exact ? *exact : relativeToActiveLane(lanes, *sum);
 }
 
 /// For a vector of offsets, or for one.
@@ -81,7 +130,7 @@ class ScatteredWidener {
         builder_(lanes_.builder),
         target_(lanes_.target),
         isRare_(isRare),
-        addresses_(addressesOf(lanes_, access.address)) {}
+        addresses_(addressesOf(lanes_, access.address, access.bytes)) {}
 
   Values store() {
     if (target_.hasAvx512 && access_.bytes >= kWord && access_.elements <= 2) return scatter();
@@ -208,7 +257,8 @@ Values updateEachLane(Lanes& lanes, AtomicRMWInst& update) {
     return lanes.runForEachLane(update);
   Builder& builder = lanes.builder;
   Values results = elementsOf(builder, lanes.vector(update.getValOperand()));
-  for (const auto [value, address] : zip(results, eachAddress(lanes, addressesOf(lanes, update.getPointerOperand()))))
+  const Addresses addresses = addressesOf(lanes, update.getPointerOperand(), elementBytes(update.getType()));
+  for (const auto [value, address] : zip(results, eachAddress(lanes, addresses)))
     value = builder.CreateAtomicRMW(update.getOperation(), address, value, update.getAlign(), update.getOrdering());
   return {fromElements(builder, lanes.vectorOf(update.getType()), results)};
 }

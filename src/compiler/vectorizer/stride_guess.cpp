@@ -135,7 +135,8 @@ bool StrideGuesser::canTest(const Value* condition, unsigned depth) {
 
 class StrideGuesser::Emitter {
  public:
-  Emitter(StrideGuesser& guesser, Lanes& lanes) : guesser_(guesser), lanes_(lanes), builder_(lanes.builder) {}
+  Emitter(StrideGuesser& guesser, Lanes& lanes, bool forAccess)
+      : guesser_(guesser), lanes_(lanes), builder_(lanes.builder), forAccess_(forAccess) {}
 
   Value* baseOf(Value* value) {
     if (!lanes_.shapes.of(value).isVarying()) return lanes_.base(value);
@@ -231,12 +232,19 @@ class StrideGuesser::Emitter {
           builder_.CreateIsNull(builder_.CreateAnd(builder_.CreateOr(baseOf(operand), result), lanes_.count - 1)));
       return result;
     }
+    if (isIndexOfFullAccess(instruction)) return result;
     const Run run = runOf(operand, treatsOperandAsSigned(instruction));
     if (run.first != run.last && plan.rule != Rule::Rescale) {
       Value* expected = lanes_.atLane(result, plan.stride, builder_.getInt64(lanes_.count - 1));
       conditions_.push_back(builder_.CreateICmpEQ(apply(instruction, plan.operand, run.last), expected));
     }
     return result;
+  }
+
+  /// If all lanes access one small object, their 32-bit indices cannot wrap, and so need no test.
+  bool isIndexOfFullAccess(const Instruction& extension) const {
+    return forAccess_ && lanes_.allActive() && !lanes_.shapes.largeRange() && isa<CastInst>(extension) &&
+           extension.getOperand(0)->getType()->isIntegerTy(32) && all_of(extension.users(), IsaPred<GetElementPtrInst>);
   }
 
   Value* apply(const Instruction& instruction, unsigned operand, Value* value) {
@@ -250,18 +258,19 @@ class StrideGuesser::Emitter {
   StrideGuesser& guesser_;
   Lanes& lanes_;
   Builder& builder_;
+  bool forAccess_;
   DenseMap<const Value*, Value*> bases_;
   SmallVector<Value*> conditions_;
 };
 
 StrideGuesser::Guess StrideGuesser::emit(Lanes& lanes, Value* value) {
-  Emitter emitter(*this, lanes);
+  Emitter emitter(*this, lanes, /*forAccess=*/true);
   Value* base = emitter.baseOf(value);
   return {base, emitter.holds()};
 }
 
 Value* StrideGuesser::emitTest(Lanes& lanes, Value* condition) {
-  Emitter emitter(*this, lanes);
+  Emitter emitter(*this, lanes, /*forAccess=*/false);
   Value* passes = emitter.isEverywhere(condition, true);
   return lanes.builder.CreateAnd(passes, emitter.holds());
 }

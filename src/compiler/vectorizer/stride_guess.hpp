@@ -17,7 +17,7 @@ class StrideGuesser {
     llvm::Value* base;
     llvm::Value* holds;  ///< If true, the stride is right for the active lanes.
   };
-  /// For a value that has a stride.
+  /// For an address that has a stride, and that the active lanes access.
   Guess emit(Lanes& lanes, llvm::Value* value);
 
   /// Whether the condition only orders values that have strides, so that the first and the last lane speak for all.

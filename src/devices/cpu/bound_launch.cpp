@@ -24,9 +24,10 @@ bool overflowsCache(const Launch& launch) {
   return false;
 }
 
-Variant variantFor(const Launch& launch, const GroupShape& shape, CodeKind kind) {
+Variant variantFor(const Module& module, const Launch& launch, const GroupShape& shape, CodeKind kind) {
   const bool observesGroups = launch.kernel.observesGroups;
-  Variant variant{.largeRange = launch.largestSvmAllocation > kSmallRangeLimit, .kind = kind};
+  Variant variant{.largeRange = std::max(launch.largestSvmAllocation, module.variableBytes) > kSmallRangeLimit,
+                  .kind = kind};
   const std::optional<Size3>& asked = launch.range.local;
   if (asked && observesGroups && (*asked)[0] != shape.size[0]) variant.joinedWidth = (*asked)[0];
   bool isUniform = true;
@@ -65,7 +66,7 @@ ImageArgument describeImage(const Memory& memory) {
 }  // namespace
 
 BoundLaunch::BoundLaunch(CpuExecutable& executable, const Launch& launch, const GroupShape& shape, CodeKind kind)
-    : choice_(executable.codeFor(launch.kernel, variantFor(launch, shape, kind))) {
+    : choice_(executable.codeFor(launch.kernel, variantFor(executable.module(), launch, shape, kind))) {
   const CodeReply& needs = choice_.code->needs();
   Size3 groupSize = shape.size;
   if (shape.isRowOrColumn) groupSize[1 - needs.laneDimension] = 1;
