@@ -46,6 +46,7 @@ class CodeGenerator {
     reply_.frameBytes = frame_.size();
     reply_.lanes = layout_.lanes;
     reply_.laneDimension = layout_.dimension;
+    reply_.groupSize = layout_.groupSize;
 
     llvm::Function& entry = createEntryPoint(*function, request_.kernel, layout_.groupSize);
     if (request_.variant.streamsOutput) awaitStreamedStores(entry);

@@ -39,29 +39,68 @@ CLARIFY_RECORD(CheckedVariable, name, space, size)
 CLARIFY_RECORD(CheckTables, sites, variables, isRead, isWritten, followsUnknownPointers, usesSubGroups,
                synchronizesWithAtomics)
 CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks)
-CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, localBytes, frameBytes, framesPersist, workBound,
-               gpuRegisters, remarks, checks)
+CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, groupSize, localBytes, frameBytes, framesPersist,
+               workBound, gpuRegisters, remarks, checks)
 
-/// The library recurses for each level, so damaged input could overflow the application's stack.
-class ShallowParser : public nlohmann::detail::json_sax_dom_parser<nlohmann::json> {
+namespace {
+
+/// Builds a record from the parser's events, and refuses deep nesting. The parser recurses once for each level, so
+/// damaged input could otherwise overflow the application's stack.
+class RecordBuilder final : public nlohmann::json::json_sax_t {
  public:
-  using json_sax_dom_parser::json_sax_dom_parser;
+  using Json = nlohmann::json;
 
-  bool start_object(size_t size) { return descend() && json_sax_dom_parser::start_object(size); }
-  bool start_array(size_t size) { return descend() && json_sax_dom_parser::start_array(size); }
-  bool end_object() { return --depth_, json_sax_dom_parser::end_object(); }
-  bool end_array() { return --depth_, json_sax_dom_parser::end_array(); }
+  explicit RecordBuilder(Json& record) : nextMember_(&record) {}
 
- private:
-  static constexpr int kDeepest = 32;
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
+  bool string(string_t& value) override { return add(std::move(value)); }
+  bool binary(binary_t& value) override { return add(std::move(value)); }
+  bool start_object(size_t /*size*/) override { return open(Json::object()); }
+  bool start_array(size_t /*size*/) override { return open(Json::array()); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
 
-  bool descend() {
-    if (++depth_ > kDeepest) throw std::runtime_error("it is nested too deeply");
+  bool key(string_t& name) override {
+    nextMember_ = &(*containers_.back())[name];
     return true;
   }
 
-  int depth_ = 0;
+  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
+    throw std::runtime_error(error.what());
+  }
+
+ private:
+  static constexpr size_t kDeepest = 32;
+
+  Json& nextPlace() {
+    return !containers_.empty() && containers_.back()->is_array() ? containers_.back()->emplace_back() : *nextMember_;
+  }
+
+  bool add(Json value) {
+    nextPlace() = std::move(value);
+    return true;
+  }
+
+  bool open(Json container) {
+    if (containers_.size() == kDeepest) throw std::runtime_error("it is nested too deeply");
+    containers_.push_back(&(nextPlace() = std::move(container)));
+    return true;
+  }
+
+  bool close() {
+    containers_.pop_back();
+    return true;
+  }
+
+  std::vector<Json*> containers_;  ///< The objects and arrays that are open, outermost first.
+  Json* nextMember_;
 };
+
+}  // namespace
 
 template <class Message>
 std::string encode(const Message& message) {
@@ -74,8 +113,8 @@ template <class Message>
 Message decode(std::string_view bytes) {
   try {
     nlohmann::json record;
-    ShallowParser parser(record);
-    nlohmann::json::sax_parse(bytes, &parser, nlohmann::json::input_format_t::msgpack);
+    RecordBuilder builder(record);
+    nlohmann::json::sax_parse(bytes, &builder, nlohmann::json::input_format_t::msgpack);
     return record.get<Message>();
   } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error(error.what());

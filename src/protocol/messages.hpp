@@ -45,7 +45,7 @@ struct Variant {
   /// If not zero, each group stands for several of the application's, side by side, which have this size in x.
   uint32_t joinedWidth = 0;
   bool hasShortGroups = false;  ///< The last group of a dimension may be smaller. The kernel cannot observe its groups.
-  bool isRowOrColumn = false;   ///< Groups have their size only along the reply's `laneDimension`, and 1 across it.
+  bool isRowOrColumn = false;   ///< A group is either one row or one column of `groupSize`, as the compiler chooses.
   bool streamsOutput = false;   ///< What is written would not stay in the cache anyway.
 
   auto operator<=>(const Variant&) const = default;
@@ -68,6 +68,8 @@ struct CodeReply {
   std::string error;  ///< Empty on success.
   uint32_t lanes = 1;
   uint32_t laneDimension = 0;
+  /// The only group size that the code can run, or zeros if it runs any.
+  std::array<uint32_t, 3> groupSize{};
   uint64_t localBytes = 0;     ///< The kernel's own local memory. Local arguments lie after it.
   uint64_t frameBytes = 0;     ///< Private memory for one vector of work-items.
   bool framesPersist = false;  ///< Each vector of a group needs its own frame, because of barriers.

@@ -30,15 +30,16 @@ Variant variantFor(const Module& module, const Launch& launch, const GroupShape&
                   .kind = kind};
   const std::optional<Size3>& asked = launch.range.local;
   if (asked && observesGroups && (*asked)[0] != shape.size[0]) variant.joinedWidth = (*asked)[0];
+  const Size3 extent = {shape.size[0], shape.size[1] * shape.columnLength, shape.size[2]};
   bool isUniform = true;
   for (size_t d = 0; d < 3; ++d) {
-    isUniform &= launch.range.global[d] % shape.size[d] == 0;
+    isUniform &= launch.range.global[d] % extent[d] == 0;
     variant.largeRange |= launch.range.offset[d] + launch.range.global[d] > kSmallRangeLimit;
   }
   if (isUniform || (!observesGroups && kind == CodeKind::Fast)) {
-    std::ranges::copy(shape.size, variant.groupSize.begin());
+    std::ranges::copy(extent, variant.groupSize.begin());
     variant.hasShortGroups = !isUniform;
-    variant.isRowOrColumn = shape.isRowOrColumn;
+    variant.isRowOrColumn = shape.columnLength > 1;
     variant.streamsOutput = kind == CodeKind::Fast && overflowsCache(launch);
   }
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
@@ -69,7 +70,7 @@ BoundLaunch::BoundLaunch(CpuExecutable& executable, const Launch& launch, const 
     : choice_(executable.codeFor(launch.kernel, variantFor(executable.module(), launch, shape, kind))) {
   const CodeReply& needs = choice_.code->needs();
   Size3 groupSize = shape.size;
-  if (shape.isRowOrColumn) groupSize[1 - needs.laneDimension] = 1;
+  if (needs.groupSize[0] != 0) std::ranges::copy(needs.groupSize, groupSize.begin());
   block_ = {.dimensions = launch.range.dimensions,
             .localBytes = needs.localBytes,
             .variables = executable.variables(),

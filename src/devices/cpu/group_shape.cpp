@@ -64,8 +64,7 @@ GroupShape chooseGroupShape(const Launch& launch, const DeviceFacts& device, uns
     return {size};
   }
   if (size[0] == 1 || size[1] * size[2] != 1 || range.global[1] < kNarrowestRow) return {size};
-  size[1] = sideWithin(range.global[1], longestSide(launch, device, workers, {1, 1, 1}, 1), /*mustDivide=*/false);
-  return {size, size[1] > 1};
+  return {size, sideWithin(range.global[1], longestSide(launch, device, workers, {1, 1, 1}, 1), /*mustDivide=*/false)};
 }
 
 }  // namespace clarify::cpu

@@ -6,8 +6,8 @@ namespace clarify::cpu {
 
 struct GroupShape {
   Size3 size;
-  /// Only one row or one column of that is a group, whichever the code runs its lanes along.
-  bool isRowOrColumn = false;
+  /// If more than 1, `size` is a row, and the compiler may choose columns of this many work-items instead.
+  size_t columnLength = 1;
 };
 
 /// The application's group size, or one that suits the CPU if it gave none or the kernel cannot tell the difference. It
