@@ -2,6 +2,7 @@
 
 #include "report/publish.hpp"
 #include "runtime/context.hpp"
+#include "runtime/handle_table.hpp"
 
 namespace clarify::api {
 
@@ -18,6 +19,7 @@ cl_int Call::fail() noexcept {
     report.call = name_;
     if (report.isProbe()) return code;
     if (kernel_) report.kernel = *kernel_;
+    if (launched_) rules::nameLaunchedKernel(report, HandleTable::instance().factsOf(launched_).kernelName);
     if (Rehearsal* rehearsal = Rehearsal::current()) {
       rehearsal->report = std::make_unique<Report>(std::move(report));
       return code;

@@ -66,6 +66,8 @@ class Call {
     if (!context_ && context) enter(context);
   }
   void concernsKernel(std::shared_ptr<const std::string> name) { kernel_ = std::move(name); }
+  /// Any refusal of the call then names this kernel, whichever parameter it is about.
+  void launches(cl_kernel kernel) { launched_ = kernel; }
   /// For clLinkProgram, which gives an object even when it fails.
   void setResultOnFailure(void* handle) { resultOnFailure_ = handle; }
   void* resultOnFailure() const { return resultOnFailure_; }
@@ -83,6 +85,7 @@ class Call {
   Call* outer_;
   std::shared_ptr<Context> context_;
   std::shared_ptr<const std::string> kernel_;
+  cl_kernel launched_ = nullptr;
   void* resultOnFailure_ = nullptr;
 };
 

@@ -27,10 +27,14 @@ class BuildCall {
     return rules::parseBuildOptions(text_, step_, devices);
   }
 
-  void run(Program& program, const std::vector<size_t>& devices, const Program::Recipe& recipe) const {
-    if (Rehearsal::current()) return program.checkMayBuild(devices);
-    const std::optional<Refusal> failure = program.build(step_, devices, text_, recipe);
-    if (notify_) notify_(static_cast<cl_program>(program.handle()), userData_);
+  void run(const std::shared_ptr<Program>& program, const std::vector<size_t>& devices,
+           const Program::Recipe& recipe) const {
+    if (Rehearsal::current()) return program->checkMayBuild(devices);
+    const std::optional<Refusal> failure = program->build(step_, devices, text_, recipe);
+    if (notify_) {
+      invokeCallback(
+          [program, notify = notify_, data = userData_] { notify(static_cast<cl_program>(program->handle()), data); });
+    }
     if (failure) failure->raise();
   }
 
@@ -79,10 +83,10 @@ void buildProgram(cl_program handle, cl_uint count, const cl_device_id* handles,
   const BuildCall call(BuildStep::Build, options, notify, userData);
   rules::BuildOptions words = call.options(program->devices(), devices);
   if (!program->isFromBinaries()) {
-    return call.run(*program, devices,
+    return call.run(program, devices,
                     fromSource(ModuleKind::Executable, unitOf(sourceOf(*program, "program"), std::move(words))));
   }
-  call.run(*program, devices, [builds = program->builds()](size_t device) -> std::optional<BuildRequest> {
+  call.run(program, devices, [builds = program->builds()](size_t device) -> std::optional<BuildRequest> {
     const Module& module = *builds[device].module;
     if (module.kind == ModuleKind::Executable) return std::nullopt;
     return BuildRequest{.inputs = {module}};
@@ -106,7 +110,7 @@ void compileProgram(cl_program handle, cl_uint count, const cl_device_id* handle
     rules::requirePointer(ParameterName("header_include_names", i).text(), headerNames[i] != nullptr);
     unit.embeddedHeaders.emplace(headerNames[i], sourceOf(*header, {"input_headers", i}));
   }
-  call.run(*program, devices, fromSource(ModuleKind::Object, std::move(unit)));
+  call.run(program, devices, fromSource(ModuleKind::Object, std::move(unit)));
 }
 
 /// Nothing if no input is compiled for the device, which is then left out. A refusal if only some are.
@@ -152,7 +156,7 @@ void* linkProgram(cl_context handle, cl_uint count, const cl_device_id* handles,
   }
   const auto program = std::make_shared<Program>(context, devices, std::nullopt);
   Call::current().setResultOnFailure(handOut(program));
-  call.run(*program, linked,
+  call.run(program, linked,
            [&](size_t device) { return BuildRequest{.output = output, .inputs = std::move(modules[device])}; });
   return program->handle();
 }

@@ -54,6 +54,7 @@ std::optional<Info> executionInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
       return Info::flag(device.has("__opencl_c_work_group_collective_functions"));
     case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: return Info::flag(device.has("__opencl_c_generic_address_space"));
+    // In a group that is one work-item wide, each work-item is a sub-group.
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
       return Info::of<cl_uint>(device.has("__opencl_c_subgroups") ? device.maxGroupSize : 0);
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return Info::flag(false);
@@ -185,9 +186,7 @@ std::optional<Info> absentFeatureInfo(const DeviceFacts& /*device*/, cl_uint que
   }
 }
 
-cl_uint mostSubDevices(const DeviceFacts& device) {
-  return device.isDivisible() && device.computeUnits > 1 ? device.computeUnits : 0;
-}
+cl_uint mostSubDevices(const DeviceFacts& device) { return device.isDivisible() ? device.computeUnits : 0; }
 
 Info partitionSchemes(const Device& device) {
   if (mostSubDevices(device.facts()) == 0) return Info::of<cl_device_partition_property>(0);

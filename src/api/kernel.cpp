@@ -29,6 +29,12 @@ void createKernels(cl_program handle, cl_uint capacity, cl_kernel* kernels, cl_u
       *kernels++ = static_cast<cl_kernel>(handOut(std::make_shared<Kernel>(program, name)));
   }
   if (count) *count = names.size();
+  // A program that only counts will call again, unless there is no kernel.
+  if (Rehearsal::current() || (!kernels && !names.empty())) return;
+  for (Report& warning : Kernel::leftOutOf(program)) {
+    warning.site = CallSite::capture().place();
+    program->context()->report(warning);
+  }
 }
 
 void* cloneKernel(cl_kernel handle) {

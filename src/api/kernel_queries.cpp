@@ -97,10 +97,17 @@ size_t subGroupsIn(const Size3& group) {
   return divideRoundingUp(group[0] * group[1] * group[2], subGroupSizeIn(group));
 }
 
-Info groupWithSubGroups(size_t count, size_t dimensions, size_t largest) {
+/// Zeros if there is none. The specification allows only groups of one dimension here.
+Size3 groupWithSubGroups(const KernelInfo& kernel, size_t count, size_t largest) {
+  const Size3& required = kernel.requiredGroupSize;
+  if (required[0] != 0) return required[1] * required[2] == 1 && subGroupsIn(required) == count ? required : Size3{};
   const bool fits = count != 0 && count <= divideRoundingUp(largest, kMaxSubGroupSize);
-  const Size3 size = fits ? Size3{std::min(count * kMaxSubGroupSize, largest), 1, 1} : Size3{};
-  return Info::list(std::span(size).first(dimensions));
+  return fits ? Size3{std::min(count * kMaxSubGroupSize, largest), 1, 1} : Size3{};
+}
+
+/// In a group that is one work-item wide, each work-item is a sub-group.
+size_t mostSubGroups(const KernelInfo& kernel, size_t largest) {
+  return kernel.requiredGroupSize[0] != 0 ? subGroupsIn(kernel.requiredGroupSize) : largest;
 }
 
 void getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query, size_t inputSize, const void* input,
@@ -109,6 +116,7 @@ void getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query,
   Device& device = deviceOf(*kernel, deviceHandle);
   if (!device.facts().has("__opencl_c_subgroups"))
     rules::unsupportedFeature("sub-groups", "CL_DEVICE_MAX_NUM_SUB_GROUPS").raise();
+  const KernelInfo& built = *kernel->definitionOn(device).info;
   const size_t largest = largestGroup(*kernel, device);
   const auto given = [&] {
     rules::requirePointer("input_value", input != nullptr);
@@ -120,9 +128,11 @@ void getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query,
     switch (query) {
       case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return Info::of<size_t>(subGroupSizeIn(given()));
       case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return Info::of<size_t>(subGroupsIn(given()));
-      case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT:
-        return groupWithSubGroups(given()[0], value ? rules::checkSizeArray("param_value_size", capacity) : 3, largest);
-      case CL_KERNEL_MAX_NUM_SUB_GROUPS: return Info::of<size_t>(largest);
+      case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: {
+        const Size3 group = groupWithSubGroups(built, given()[0], largest);
+        return Info::list(std::span(group).first(value ? rules::checkSizeArray("param_value_size", capacity) : 3));
+      }
+      case CL_KERNEL_MAX_NUM_SUB_GROUPS: return Info::of<size_t>(mostSubGroups(built, largest));
       case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return Info::of<size_t>(0);
       default: rules::unknownQuery(query).raise();
     }

@@ -67,6 +67,7 @@ Work launchWork(const Kernel& kernel, Device& device, const RangeParameters& ran
 template <cl_command_type kType>
 void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                    const size_t* global, const size_t* local, CLARIFY_EVENT_PARAMETERS) {
+  Call::current().launches(handle);
   const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto kernel = resolve<Kernel>(handle, "kernel");
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
@@ -91,13 +92,14 @@ void enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* 
   std::vector<std::byte> copy(static_cast<std::byte*>(arguments), static_cast<std::byte*>(arguments) + size);
   std::vector<std::shared_ptr<Memory>> buffers;
   for (size_t i = 0; i < count; ++i) {
-    const std::byte* data = buffers.emplace_back(submission.buffer(handles[i], {"mem_list", i}))->data();
+    const std::byte* data =
+        handles[i] ? buffers.emplace_back(submission.buffer(handles[i], {"mem_list", i}))->data() : nullptr;
     const size_t offset = reinterpret_cast<uintptr_t>(places[i]) - reinterpret_cast<uintptr_t>(arguments);
     rules::checkRange("args", size, offset, sizeof data);
     std::memcpy(copy.data() + offset, static_cast<const void*>(&data), sizeof data);
   }
   const auto order = submission.queue().context()->isBridged() ? std::make_shared<Order>() : nullptr;
-  for (size_t i = 0; order && i < count; ++i) order->accesses.emplace_back(buffers[i], Access::Kind::Change);
+  for (size_t i = 0; order && i < buffers.size(); ++i) order->accesses.emplace_back(buffers[i], Access::Kind::Change);
   submission.enqueue(CL_COMMAND_NATIVE_KERNEL,
                      {.run =
                           [function, copy = std::move(copy), buffers = std::move(buffers)]() mutable {

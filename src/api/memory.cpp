@@ -49,7 +49,7 @@ std::optional<Info> memoryInfo(const Memory& memory, cl_uint query) {
     case CL_MEM_FLAGS: return Info::of<cl_mem_flags>(facts.flags);
     case CL_MEM_SIZE: return Info::of<size_t>(facts.size);
     case CL_MEM_HOST_PTR: return Info::of<void*>(hostPointer);
-    case CL_MEM_MAP_COUNT: return Info::of<cl_uint>(memory.mapCount());
+    case CL_MEM_MAP_COUNT: return Info::of<cl_uint>(memory.mappings().countOf(&memory));
     case CL_MEM_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(memory));
     case CL_MEM_CONTEXT: return Info::handle(memory.context().get());
     case CL_MEM_ASSOCIATED_MEMOBJECT: return Info::handle(memory.parent().get());
@@ -69,7 +69,7 @@ void setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* u
 void enqueueUnmap(cl_command_queue queue, cl_mem handle, void* pointer, CLARIFY_EVENT_PARAMETERS) {
   const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto memory = submission.memory(handle, "memobj");
-  submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, unmapWork(memory, memory->unmap(pointer)));
+  submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, unmapWork(memory, memory->mappings().remove(memory.get(), pointer)));
 }
 
 void enqueueMigrate(cl_command_queue queue, cl_uint count, const cl_mem* handles, cl_mem_migration_flags flags,

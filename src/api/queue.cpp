@@ -1,6 +1,7 @@
 #include "api/info.hpp"
 #include "api/submission.hpp"
 #include "rules/devices.hpp"
+#include "rules/events.hpp"
 
 namespace clarify::api {
 namespace {
@@ -39,7 +40,12 @@ std::optional<Info> queueInfo(const Queue& queue, cl_uint query) {
 }
 
 void flush(cl_command_queue queue) { resolve<Queue>(queue, "command_queue")->flush(); }
-void finish(cl_command_queue queue) { resolve<Queue>(queue, "command_queue")->finish(); }
+
+void finish(cl_command_queue handle) {
+  const auto queue = resolve<Queue>(handle, "command_queue");
+  queue->finish();
+  rules::checkNoEarlierFailure(queue->takeFailure());
+}
 
 void releaseQueue(cl_command_queue queue) {
   flush(queue);

@@ -21,11 +21,16 @@ void waitForAll(const char* list, const EventList& events) {
     if (event->queue()) event->queue()->flush();
   }
   if (!Rehearsal::current()) std::ranges::for_each(events, &Event::wait);
+  cl_int earlierFailure = CL_SUCCESS;
+  for (const auto& event : events) {
+    if (event->queue()) earlierFailure = std::min(earlierFailure, event->queue()->takeFailure());
+  }
   for (size_t i = 0; i < events.size(); ++i) {
     const cl_int status = events[i]->status();
     if (status < 0)
       rules::awaitedEventFailed(ParameterName(list, i).text(), factsOf(*events[i]).madeBy, status).raise();
   }
+  rules::checkNoEarlierFailure(earlierFailure);
 }
 
 Work hostTransfer(rules::HostAccess access, std::string_view parameter, Place object, Place host, const Size3& region) {
@@ -81,22 +86,27 @@ void Submission::enqueue(cl_command_type type, Work work, cl_bool blocking) cons
     command->startTrace({Call::current().name(), CallSite::capture()}, waitList_, blocking != CL_FALSE);
   queue_->add(command, waitList_);
   command->start(blocking != CL_FALSE);
-  if (blocking && command->wait() < 0) {
-    waitForAll("event_wait_list", waitList_);
-    rules::awaitedEventFailed("the command", {Call::current().name()}, command->status()).raise();
+  if (blocking) {
+    const cl_int status = command->wait();
+    const cl_int earlierFailure = queue_->takeFailure();
+    if (status < 0) {
+      waitForAll("event_wait_list", waitList_);
+      rules::awaitedEventFailed("the command", {Call::current().name()}, status).raise();
+    }
+    rules::checkNoEarlierFailure(earlierFailure);
   }
   if (event_) *event_ = static_cast<cl_event>(handOut(command));
 }
 
 void* Submission::enqueueMap(cl_command_type type, const std::shared_ptr<Memory>& memory, const Box& box,
                              const Size3& region, cl_map_flags flags, cl_bool blocking) const {
-  void* pointer = memory->map(box, region, rules::mapWrites(flags));
+  void* pointer = memory->data() + box.offset;
+  const Mapping mapping{memory.get(), pointer, memory->inRoot(box), region, rules::mapWrites(flags)};
+  memory->mappings().add(mapping);
   try {
-    enqueue(type,
-            mapWork(memory, {pointer, box, region, rules::mapWrites(flags)}, !(flags & CL_MAP_WRITE_INVALIDATE_REGION)),
-            blocking);
+    enqueue(type, mapWork(memory, mapping, !(flags & CL_MAP_WRITE_INVALIDATE_REGION)), blocking);
   } catch (const std::exception&) {
-    memory->unmap(pointer);
+    memory->mappings().remove(memory.get(), pointer);
     throw;
   }
   return pointer;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <mutex>
 
 #include "checker/byte_set.hpp"
@@ -25,7 +26,7 @@ struct Allocation {
   size_t size;
   ByteSet unwritten;
   RaceShadow races;
-  std::vector<Use> mappings;
+  std::multimap<size_t, Use> mappings;  ///< By first byte.
   std::vector<Use> recentUses;
 };
 

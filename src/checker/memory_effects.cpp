@@ -58,7 +58,7 @@ void applyLaunch(const CommandTrace& command, const std::vector<Touch>& touches,
     finding.notes.push_back(format("launched by {}", command.origin));
   }
   for (const Touch& touch : touches) {
-    for (const Use& mapping : touch.allocation->mappings) {
+    for (const auto& [begin, mapping] : touch.allocation->mappings) {
       if (const auto bytes = conflict(mapping, touch))
         reports.push_back(usesMappedMemory(mapping, command, touch, *bytes));
     }
@@ -71,13 +71,17 @@ void applyMap(const TracePointer& command, const Touch& touch, Reports& reports)
   } else {
     checkReadBack(*command, touch, reports);
   }
-  touch.allocation->mappings.push_back({command, touch.ranges, touch.writes});
+  touch.allocation->mappings.emplace(touch.ranges.front().begin, Use{command, touch.ranges, touch.writes});
 }
 
 void applyUnmap(const Touch& touch) {
-  std::vector<Use>& mappings = touch.allocation->mappings;
-  if (const auto found = std::ranges::find(mappings, touch.ranges, &Use::ranges); found != mappings.end())
-    mappings.erase(found);
+  auto& mappings = touch.allocation->mappings;
+  const size_t begin = touch.ranges.front().begin;
+  for (auto entry = mappings.lower_bound(begin); entry != mappings.end() && entry->first == begin; ++entry) {
+    if (entry->second.ranges != touch.ranges) continue;
+    mappings.erase(entry);
+    return;
+  }
 }
 
 }  // namespace

@@ -100,10 +100,10 @@ struct MapHooks : NoHooks {
                     auto... /*rest*/) {
     const auto memory = standInFor<Memory>(handle);
     if (!memory) return;
-    if (rehearsed.code == CL_SUCCESS && actual.code != CL_SUCCESS) memory->unmap(rehearsed.result);
-    if (actual.code != CL_SUCCESS) return;
-    memory->moveMapping(rehearsed.code == CL_SUCCESS ? rehearsed.result : memory->map({}, {1, 1, 1}, /*writes=*/false),
-                        actual.result);
+    Mapping mapping{.object = memory.get(), .region = {1, 1, 1}};
+    if (rehearsed.code == CL_SUCCESS) mapping = memory->mappings().remove(memory.get(), rehearsed.result);
+    mapping.pointer = actual.result;
+    if (actual.code == CL_SUCCESS) memory->mappings().add(mapping);
   }
 };
 template <>

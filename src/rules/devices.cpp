@@ -8,8 +8,8 @@ namespace {
 Refusal partitionTooLarge(cl_int code, const std::string& request, const DeviceFacts& device) {
   return Refusal(Rule::PartitionTooLarge, code, "the partition asks for {}, but {} has {} compute units", request,
                  device.name, device.computeUnits)
-      .help("give each sub-device from 1 to {} compute units, and all of them together at most {}",
-            std::max(device.computeUnits - 1, 1U), device.computeUnits);
+      .help("give each sub-device from 1 to {} compute units, and all of them together at most {}", device.computeUnits,
+            device.computeUnits);
 }
 
 }  // namespace
@@ -37,9 +37,9 @@ std::vector<cl_uint> checkPartitionSizes(const cl_device_partition_property* pro
   const cl_device_partition_property available = device.computeUnits;
   if (properties[0] == CL_DEVICE_PARTITION_EQUALLY) {
     const cl_device_partition_property size = properties[1];
-    if (size < 1 || size >= available) {
-      const cl_int code = size == available ? CL_DEVICE_PARTITION_FAILED : CL_INVALID_DEVICE_PARTITION_COUNT;
-      partitionTooLarge(size < 1 ? CL_INVALID_VALUE : code, format("parts of {}", size), device).raise();
+    if (size < 1 || size > available) {
+      partitionTooLarge(size < 1 ? CL_INVALID_VALUE : CL_DEVICE_PARTITION_FAILED, format("parts of {}", size), device)
+          .raise();
     }
     std::vector<cl_uint> sizes(available / size, size);
     return sizes;

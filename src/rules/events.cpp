@@ -11,6 +11,15 @@ Refusal awaitedEventFailed(std::string_view event, const Origin& madeBy, cl_int 
       .note("a command that waits for a failed event does not run, and fails too");
 }
 
+void checkNoEarlierFailure(cl_int status) {
+  if (status == CL_SUCCESS) return;
+  Refusal(Rule::AwaitedEventFailed, status == CL_OUT_OF_HOST_MEMORY ? status : CL_OUT_OF_RESOURCES,
+          "an earlier command in the queue failed with status {} ({})", status, errorName(status))
+      .note("the memory that it was to write may hold old or partial results")
+      .help("the report of that command, above, has the cause")
+      .raise();
+}
+
 void checkIsUserEvent(cl_command_type type, const Origin& madeBy) {
   if (type == CL_COMMAND_USER) return;
   Refusal(Rule::WrongHandleKind, CL_INVALID_EVENT, "event is not a user event")

@@ -15,6 +15,7 @@ struct HandleFacts {
   ObjectKind kind = ObjectKind::Platform;
   Origin madeBy;
   Origin releasedBy;
+  std::string kernelName;  ///< Empty unless it is or was a kernel.
 };
 
 namespace rules {

@@ -254,6 +254,23 @@ void checkResources(const KernelInfo& kernel, const DeviceFacts& device, std::sp
   }
 }
 
+void nameLaunchedKernel(Report& refusal, const std::string& kernel) {
+  if (kernel.empty()) return;
+  refusal.kernel = kernel;
+  const std::string quoted = format("'{}'", kernel);
+  if (refusal.message.find(quoted) == std::string::npos) refusal.message += ", in a launch of " + quoted;
+}
+
+Refusal noMemoryForGroup(const KernelInfo& kernel, size_t bytes) {
+  return Refusal(Rule::OutOfMemory, CL_OUT_OF_RESOURCES,
+                 "'{}' needs {} bytes of private and local memory to run, which the host cannot provide", kernel.name,
+                 bytes)
+      .note("each work-item has {} bytes of private variables, and those of a group may all be live at once",
+            kernel.privateBytes)
+      .help(
+          "shrink the kernel's private arrays, or check the process's memory limits with 'ulimit -v' and 'ulimit -d'");
+}
+
 size_t checkSizeArray(std::string_view parameter, size_t bytes) {
   if (bytes != 0 && bytes <= sizeof(Size3) && bytes % sizeof(size_t) == 0) return bytes / sizeof(size_t);
   Refusal(Rule::QuerySize, CL_INVALID_VALUE, "{} is {}, but must be the size of 1, 2 or 3 values of size_t", parameter,

@@ -46,6 +46,12 @@ struct ArgumentFacts {
 size_t localMemoryUse(const KernelInfo& kernel, std::span<const ArgumentFacts> arguments);
 void checkResources(const KernelInfo& kernel, const DeviceFacts& device, std::span<const ArgumentFacts> arguments);
 
+/// Adds the kernel to a refusal of its launch, unless the first line names it already or the name is empty.
+void nameLaunchedKernel(Report& refusal, const std::string& kernel);
+
+/// The host cannot provide the private and local memory with which one thread runs the kernel.
+Refusal noMemoryForGroup(const KernelInfo& kernel, size_t bytes);
+
 /// The array that clGetKernelSubGroupInfo reads or writes must hold 1 to 3 sizes. Gives how many it does.
 size_t checkSizeArray(std::string_view parameter, size_t bytes);
 

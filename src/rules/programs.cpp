@@ -86,4 +86,12 @@ void checkSameSignature(std::string_view name, const Definition& a, const Defini
   refusal.help("build with options that give the same parameters, or use one program for each device").raise();
 }
 
+Report kernelLeftOut(const std::string& name, Report refusal) {
+  refusal.message = "clCreateKernelsInProgram leaves out a kernel, since " + refusal.message;
+  refusal.code = CL_SUCCESS;
+  refusal.isTolerated = true;
+  refusal.kernel = name;
+  return refusal;
+}
+
 }  // namespace clarify::rules

@@ -25,5 +25,7 @@ struct Definition {
 };
 bool haveSameSignature(const KernelInfo* a, const KernelInfo* b);
 void checkSameSignature(std::string_view name, const Definition& a, const Definition& b);
+/// The warning of clCreateKernelsInProgram for a kernel that clCreateKernel would refuse in that way.
+Report kernelLeftOut(const std::string& name, Report refusal);
 
 }  // namespace clarify::rules

@@ -147,26 +147,24 @@ void checkMapAccess(std::string_view parameter, const MemoryFacts& memory, cl_ma
   if (mapWrites(flags)) checkHostAccess(parameter, memory, HostAccess::Write);
 }
 
-void checkNewMapping(const Mapping& mapping, std::span<const Mapping> existing) {
-  for (const Mapping& other : existing) {
-    if (!mapping.writes || !other.writes || !overlap(mapping.box, mapping.region, other.box, other.region)) continue;
-    Refusal(Rule::OverlappingMaps, CL_INVALID_OPERATION, "some of bytes {} to {} are already mapped for writing",
-            mapping.box.offset, mapping.box.end(mapping.region) - 1)
-        .note("the earlier mapping has bytes {} to {}, at {}", other.box.offset, other.box.end(other.region) - 1,
-              other.pointer)
-        .help("go on using that pointer, or enqueue clEnqueueUnmapMemObject for it first")
-        .raise();
-  }
+Refusal overlappingMaps(const MappedBytes& wanted, const MappedBytes& earlier, bool isSameObject) {
+  Refusal refusal(Rule::OverlappingMaps, CL_INVALID_OPERATION, "some of bytes {} to {} are already mapped for writing",
+                  wanted.begin, wanted.end - 1);
+  refusal.note("the earlier mapping has bytes {} to {}, at {}", earlier.begin, earlier.end - 1, earlier.pointer);
+  if (!isSameObject)
+    refusal.note("it was made through another object that shares the memory; bytes are counted in the whole buffer");
+  return refusal.help("go on using that pointer, or enqueue clEnqueueUnmapMemObject for it first");
 }
 
-Refusal pointerNotMapped(const void* pointer, std::span<const Mapping> existing) {
+Refusal pointerNotMapped(const void* pointer, std::span<const void* const> mapped) {
+  constexpr size_t kMostListed = 8;
   Refusal refusal(Rule::PointerNotMapped, CL_INVALID_VALUE, "mapped_ptr is {}, which is no current mapping of memobj",
                   pointer);
-  if (existing.empty())
+  if (mapped.empty())
     return refusal.note("memobj is not mapped at all").help("unmap once for each time that it was mapped");
   return refusal
-      .note("it is mapped at {}",
-            join(existing, ", ", [](const Mapping& mapping) { return format("{}", mapping.pointer); }))
+      .note("it is mapped at {}{}", join(mapped.first(std::min(mapped.size(), kMostListed)), ", "),
+            mapped.size() > kMostListed ? format(" and {} more places", mapped.size() - kMostListed) : "")
       .help("pass the pointer exactly as the map call returned it");
 }
 

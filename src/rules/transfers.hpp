@@ -31,18 +31,19 @@ void checkHostAccess(std::string_view parameter, const MemoryFacts& memory, Host
 
 void checkFillPattern(const void* pattern, size_t patternSize, size_t offset, size_t size);
 
-struct Mapping {
-  const void* pointer;
-  Box box;
-  Size3 region;
-  bool writes;
-};
-
 constexpr bool mapWrites(cl_map_flags flags) { return (flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION)) != 0; }
 void checkMapFlags(cl_map_flags flags);
 void checkMapAccess(std::string_view parameter, const MemoryFacts& memory, cl_map_flags flags);
-void checkNewMapping(const Mapping& mapping, std::span<const Mapping> existing);
-Refusal pointerNotMapped(const void* pointer, std::span<const Mapping> existing);
+
+/// The first byte of a mapping and the one after its last, in the object that owns them.
+struct MappedBytes {
+  const void* pointer;
+  size_t begin;
+  size_t end;
+};
+Refusal overlappingMaps(const MappedBytes& wanted, const MappedBytes& earlier, bool isSameObject);
+/// `mapped` has the pointers of the object's live mappings.
+Refusal pointerNotMapped(const void* pointer, std::span<const void* const> mapped);
 
 void checkMigrationFlags(cl_mem_migration_flags flags);
 

@@ -28,15 +28,15 @@ void Command::startTrace(Origin origin, const EventList& waitList, bool isBlocki
 
 void Command::dependOn(Event& event, bool sharesFailure) {
   const bool followsInDriver = mayHandOver_ && event.queue() && event.queue()->device() == queue_->device();
-  if (followsInDriver) predecessors_.push_back({static_cast<Command&>(event).shared_from_this(), sharesFailure});
+  if (followsInDriver) predecessors_.push_back({static_cast<Command&>(event).self(), sharesFailure});
   ++pending_;
-  if (!event.addDependent({shared_from_this(), sharesFailure, followsInDriver}))
+  if (!event.addDependent({self(), sharesFailure, followsInDriver}))
     dependencyFinished(sharesFailure && event.status() < 0);
 }
 
 void Command::start(bool callerWaits) {
   if (--pending_ != 0) return;
-  if (mayHandOver_) return handOver(callerWaits);
+  if (mayHandOver_) return handOver(callerWaits, /*isInEnqueueCall=*/true);
   // A sub-device keeps its work on its own cores.
   submit((callerWaits || work_.isBrief) && !queue_->device()->parent());
 }
@@ -46,27 +46,27 @@ void Command::dependencyFinished(bool failed) {
   if (--pending_ != 0) return;
   // Never on this thread, so that a long chain of commands does not recurse.
   if (!mayHandOver_) return submit(false);
-  queue_->device()->post([self = shared_from_this()] {
+  queue_->device()->post([self = self()] {
     try {
-      self->handOver(false);
+      self->handOver(/*callerWaits=*/false, /*isInEnqueueCall=*/false);
     } catch (const std::exception&) {
       self->reportFailure();
     }
   });
 }
 
-void Command::handOver(bool callerWaits) {
+void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
   mayHandOver_ = false;
   const std::vector<Stream::Predecessor> predecessors = std::move(predecessors_);
   const std::shared_ptr<const Order> order = work_.order;
   std::exception_ptr refusal;
   try {
     Stream& stream = *queue_->stream();
-    if (failure_ == CL_SUCCESS && stream.take(shared_from_this(), order.get(), predecessors))
-      return noteHandover(stream);
+    if (failure_ == CL_SUCCESS && stream.take(self(), order.get(), predecessors)) return noteHandover(stream);
   } catch (const std::exception&) {
     refusal = std::current_exception();
     failure_ = reportOfCurrentException().code;
+    wasRefused_ = isInEnqueueCall;
   }
   // Even a command that fails keeps its place, since later ones rely on it to wait for the earlier ones.
   pending_ = 1;
@@ -82,7 +82,7 @@ void Command::submit(bool onThisThread) {
   stamp(CL_PROFILING_COMMAND_SUBMIT);
   if (onThisThread) return execute();
   advance(CL_SUBMITTED);
-  queue_->device()->post([self = shared_from_this()] { self->execute(); });
+  queue_->device()->post([self = self()] { self->execute(); });
 }
 
 void Command::execute() {
@@ -119,6 +119,8 @@ void Command::finish(cl_int outcome) {
     context()->report(
         checker::HostChecker::active()->finish(trace(), outcome == CL_COMPLETE ? work_.effects.get() : nullptr));
   }
+  if (outcome < 0 && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !wasRefused_)
+    queue_->noteFailure(outcome);
   // Whoever sees the command finished must find its objects already let go.
   work_ = {};
   advance(outcome);

@@ -5,7 +5,7 @@
 namespace clarify {
 
 /// Work in a queue, which runs once the events that it depends on have finished.
-class Command final : public Event, public std::enable_shared_from_this<Command> {
+class Command final : public Event {
  public:
   Command(std::shared_ptr<Queue> queue, cl_command_type type, Work work, bool isVisible);
 
@@ -34,9 +34,10 @@ class Command final : public Event, public std::enable_shared_from_this<Command>
   void finishInStream(cl_int outcome, const std::optional<Times>& times);
 
  private:
+  std::shared_ptr<Command> self() { return std::static_pointer_cast<Command>(shared_from_this()); }
   void stamp(cl_profiling_info moment);
   void submit(bool onThisThread);
-  void handOver(bool callerWaits);
+  void handOver(bool callerWaits, bool isInEnqueueCall);
   void execute();
   void finish(cl_int outcome);
   cl_int reportFailure() const;
@@ -47,6 +48,7 @@ class Command final : public Event, public std::enable_shared_from_this<Command>
   bool isTimed_;
   Times times_{};
   bool mayHandOver_;
+  bool wasRefused_ = false;  ///< The call that enqueued it has failed, so the application knows.
   std::vector<Stream::Predecessor> predecessors_;
   std::atomic<size_t> pending_ = 1;
   std::atomic<cl_int> failure_ = CL_SUCCESS;  ///< Why it must not run.

@@ -12,7 +12,13 @@ Context::Context(DeviceList devices, std::vector<cl_context_properties> properti
 }
 
 void Context::report(const Report& report) const {
-  if (publish(report) && listener_) listener_(toText(report));
+  // A listener whose own OpenCL call is refused would otherwise be called without end.
+  static thread_local bool isInListener = false;
+  if (!publish(report) || !listener_ || isInListener) return;
+  const std::string text = toText(report);
+  isInListener = true;
+  listener_(text);
+  isInListener = false;
 }
 
 Report reportOfCurrentException() {

@@ -4,6 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "runtime/callbacks.hpp"
+
 namespace clarify {
 
 /// Calls its functions when it is destroyed, the latest first.
@@ -13,7 +15,7 @@ class DestructorCallbacks {
   DestructorCallbacks(const DestructorCallbacks&) = delete;
   DestructorCallbacks& operator=(const DestructorCallbacks&) = delete;
   ~DestructorCallbacks() {
-    for (; !callbacks_.empty(); callbacks_.pop_back()) callbacks_.back()();
+    for (; !callbacks_.empty(); callbacks_.pop_back()) invokeCallback(std::move(callbacks_.back()));
   }
 
   void add(std::function<void()> callback) {

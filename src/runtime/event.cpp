@@ -49,6 +49,7 @@ void Event::noteHandover(Stream& stream) {
 }
 
 cl_int Event::wait() {
+  releaseDeferredCallbacks();
   if (trace_) waitChecked();
   if (Stream* stream = stream_; stream && !isFinished()) stream->await(static_cast<Command&>(*this));
   watch();
@@ -66,7 +67,11 @@ void Event::addCallback(cl_int trigger, Callback callback) {
   const cl_int now = status();
   if (now > trigger) return callbacks_.push_back({trigger, std::move(callback)});
   lock.unlock();
-  callback(tell(now < 0 ? now : trigger));
+  invoke(std::move(callback), now < 0 ? now : trigger);
+}
+
+void Event::invoke(Callback callback, cl_int status) {
+  invokeCallback([self = shared_from_this(), callback = std::move(callback), status] { callback(self->tell(status)); });
 }
 
 bool Event::addDependent(Dependent dependent) {
@@ -93,7 +98,7 @@ bool Event::advance(cl_int status) {
   for (const Dependent& dependent : dependents)
     dependent.command->dependencyFinished(dependent.sharesFailure && status < 0);
   dependents.clear();
-  for (const auto& [trigger, callback] : due) callback(tell(status < 0 ? status : trigger));
+  for (auto& [trigger, callback] : due) invoke(std::move(callback), status < 0 ? status : trigger);
   return true;
 }
 

@@ -16,7 +16,7 @@ class Queue;
 cl_ulong currentTime();
 
 /// A status that only falls, from CL_QUEUED to CL_COMPLETE or to an error. On its own it is a user event.
-class Event : public Object {
+class Event : public Object, public std::enable_shared_from_this<Event> {
  public:
   static constexpr ObjectKind kKind = ObjectKind::Event;
   using Callback = std::function<void(cl_int status)>;
@@ -67,6 +67,7 @@ class Event : public Object {
     Callback callback;
   };
 
+  void invoke(Callback callback, cl_int status);
   void waitChecked();
   /// A stream is slow to notice a completion that nobody watches for.
   void watch();

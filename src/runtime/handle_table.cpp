@@ -41,7 +41,7 @@ void* HandleTable::add(const std::shared_ptr<Object>& object, const char* call, 
   const Origin origin{call, lifetime == Lifetime::Counted ? CallSite::captureIfCheap() : CallSite()};
   const std::lock_guard lock(mutex_);
   Slot& slot = claimSlot();
-  slot = {dispatch_, object, object, nullptr, origin, {}, 1, object->kind(), lifetime};
+  slot = {dispatch_, object, object, nullptr, origin, {}, object->kernelName(), 1, object->kind(), lifetime};
   return object->handle_ = &slot;
 }
 
@@ -96,8 +96,12 @@ HandleFacts HandleTable::factsOf(const void* handle) const {
   const std::lock_guard lock(mutex_);
   const Slot* slot = slotAt(handle);
   if (!slot) return {.handle = handle};
-  return {slot->alias ? slot->alias : handle, slot->owner ? HandleFacts::State::Live : HandleFacts::State::Released,
-          slot->kind, slot->madeBy, slot->releasedBy};
+  return {slot->alias ? slot->alias : handle,
+          slot->owner ? HandleFacts::State::Live : HandleFacts::State::Released,
+          slot->kind,
+          slot->madeBy,
+          slot->releasedBy,
+          slot->kernelName};
 }
 
 std::vector<HandleFacts> HandleTable::held() const {

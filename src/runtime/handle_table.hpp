@@ -51,6 +51,7 @@ class HandleTable {
     const void* alias = nullptr;
     Origin madeBy;
     Origin releasedBy;
+    std::string kernelName;
     cl_uint references = 0;
     ObjectKind kind = ObjectKind::Platform;
     Lifetime lifetime = Lifetime::Counted;

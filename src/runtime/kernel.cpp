@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "rules/programs.hpp"
 #include "runtime/handle_table.hpp"
 #include "runtime/memory.hpp"
@@ -39,6 +41,24 @@ std::vector<std::string> Kernel::namesIn(const Program& program) {
     if (std::ranges::all_of(builds, agrees)) names.push_back(kernel.name);
   }
   return names;
+}
+
+std::vector<Report> Kernel::leftOutOf(const std::shared_ptr<Program>& program) {
+  std::set<std::string> names;
+  for (const Program::Build& build : program->builds()) {
+    for (size_t i = 0; build.executable && i < build.module->kernels.size(); ++i)
+      names.insert(build.module->kernels[i].name);
+  }
+  for (const std::string& name : namesIn(*program)) names.erase(name);
+  std::vector<Report> warnings;
+  for (const std::string& name : names) {
+    try {
+      const Kernel kernel(program, name);
+    } catch (const Refusal& refusal) {
+      warnings.push_back(rules::kernelLeftOut(name, refusal.report()));
+    }
+  }
+  return warnings;
 }
 
 Kernel::Kernel(std::shared_ptr<Program> program, const std::string& name)

@@ -16,11 +16,14 @@ class Kernel final : public Object {
 
   /// The names of the kernels that can be created. Throws a Refusal if the program is not built.
   static std::vector<std::string> namesIn(const Program& program);
+  /// A warning for each kernel that some device has, but that `namesIn` leaves out.
+  static std::vector<Report> leftOutOf(const std::shared_ptr<Program>& program);
 
   const std::shared_ptr<Program>& program() const { return attachment_.program(); }
   /// The signature, which all devices share.
   const KernelInfo& info() const { return *info_; }
 
+  std::string kernelName() const override { return info_->name; }
   bool isCompiledWith(std::string_view option) const;
 
   struct Definition {

@@ -63,32 +63,9 @@ void Memory::assumeWritten() const {
   checker::followTransfer(touch(lineAt(0), lineOf(facts_.size), true), nullptr);
 }
 
-void* Memory::map(const Box& box, const Size3& region, bool writes) {
-  const rules::Mapping mapping{data_ + box.offset, box, region, writes};
-  const std::lock_guard lock(mutex_);
-  rules::checkNewMapping(mapping, mappings_);
-  mappings_.push_back(mapping);
-  return data_ + box.offset;
-}
-
-rules::Mapping Memory::unmap(const void* pointer) {
-  const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(mappings_, pointer, &rules::Mapping::pointer);
-  if (found == mappings_.end()) rules::pointerNotMapped(pointer, mappings_).raise();
-  const rules::Mapping mapping = *found;
-  mappings_.erase(found);
-  return mapping;
-}
-
-void Memory::moveMapping(const void* from, const void* to) {
-  const std::lock_guard lock(mutex_);
-  const auto found = std::ranges::find(mappings_, from, &rules::Mapping::pointer);
-  if (found != mappings_.end()) found->pointer = to;
-}
-
-size_t Memory::mapCount() const {
-  const std::lock_guard lock(mutex_);
-  return mappings_.size();
+Memory::~Memory() {
+  if (parent_) mappings().removeAllOf(this);
+  context()->allocatedBytes() -= storage_.size();
 }
 
 }  // namespace clarify

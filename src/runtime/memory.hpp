@@ -2,6 +2,7 @@
 
 #include "rules/transfers.hpp"
 #include "runtime/context.hpp"
+#include "runtime/mapping_table.hpp"
 #include "runtime/residency.hpp"
 
 namespace clarify {
@@ -20,7 +21,7 @@ class Memory final : public Object {
     bool isStandIn = false;  ///< Another driver has the bytes.
   };
   Memory(std::shared_ptr<Context> context, Description description);
-  ~Memory() override { context()->allocatedBytes() -= storage_.size(); }
+  ~Memory() override;
 
   const MemoryFacts& facts() const { return facts_; }
   std::byte* data() const { return data_; }
@@ -42,11 +43,8 @@ class Memory final : public Object {
   /// For code whose writes the checker cannot see.
   void assumeWritten() const;
 
-  void* map(const Box& box, const Size3& region, bool writes);
-  rules::Mapping unmap(const void* pointer);
-  /// For a stand-in, whose mappings are where the other driver says.
-  void moveMapping(const void* from, const void* to);
-  size_t mapCount() const;
+  /// These are shared with the parent, and with its other sub-buffers and images.
+  MappingTable& mappings() const { return parent_ ? parent_->mappings() : mappings_; }
 
  private:
   void allocate(const void* contents);
@@ -60,8 +58,7 @@ class Memory final : public Object {
   std::byte* data_ = nullptr;
   std::unique_ptr<Residency> residency_;
   std::shared_ptr<checker::Allocation> allocation_;
-  mutable std::mutex mutex_;
-  std::vector<rules::Mapping> mappings_;
+  mutable MappingTable mappings_;
 };
 
 /// The object that owns the bytes: this one, or its farthest ancestor.

@@ -22,6 +22,9 @@ class Object {
   /// The context that the object belongs to, if it belongs to one.
   const std::shared_ptr<Context>& context() const { return context_; }
 
+  /// The handle keeps this after the object is gone.
+  virtual std::string kernelName() const { return {}; }
+
   /// An object lives on after its last release while others need it, and queries may hand out its handle again.
   virtual bool isUsableAfterRelease() const { return true; }
 

@@ -26,6 +26,12 @@ class Queue final : public Object {
   void forget(const Command& finished);
   void flush() const;
   void finish();
+
+  /// Many programs keep no events, so a command that fails while running also fails the next wait on its queue.
+  void noteFailure(cl_int status) { failure_ = status; }
+  /// The status of a failed command that no wait has told of yet, or CL_SUCCESS.
+  cl_int takeFailure() const { return failure_ == CL_SUCCESS ? CL_SUCCESS : failure_.exchange(CL_SUCCESS); }
+
   /// Null without the checker.
   const std::shared_ptr<checker::QueueTrace>& trace() const { return trace_; }
 
@@ -35,6 +41,7 @@ class Queue final : public Object {
   std::vector<cl_queue_properties> propertyList_;
   std::shared_ptr<checker::QueueTrace> trace_;
   std::shared_ptr<Stream> stream_;
+  mutable std::atomic<cl_int> failure_ = CL_SUCCESS;
 
   std::mutex mutex_;
   /// What every new command waits for: the last barrier, which in an in-order queue is the last command.

@@ -74,15 +74,15 @@ std::shared_ptr<checker::Effects> effectsOn(std::initializer_list<const Place*> 
 
 bool isBridged(const Place& place) { return place.owner && place.owner->residency(); }
 
-Work mappingWork(checker::Effects::Kind kind, const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping,
+Work mappingWork(checker::Effects::Kind kind, const std::shared_ptr<Memory>& memory, const Mapping& mapping,
                  std::optional<Access::Kind> access) {
   Work work = noWork({memory});
   if (settings().checks) {
     work.effects = std::make_shared<checker::Effects>(
-        checker::Effects{kind, {memory->touch(mapping.box, mapping.region, mapping.writes)}});
+        checker::Effects{kind, {rootOf(memory)->touch(mapping.box, mapping.region, mapping.writes)}});
   }
   if (access && memory->residency()) {
-    work.order = std::make_shared<Order>(Order{{{{memory, mapping.box}, mapping.region, *access}}});
+    work.order = std::make_shared<Order>(Order{{{{rootOf(memory), mapping.box}, mapping.region, *access}}});
     work.isBrief = *access != Access::Kind::Read;
   }
   return work;
@@ -135,14 +135,14 @@ Work noWork(std::vector<std::shared_ptr<Memory>> kept) {
   return {[kept = std::move(kept)] {}, true};
 }
 
-Work mapWork(const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping, bool keepsContents) {
+Work mapWork(const std::shared_ptr<Memory>& memory, const Mapping& mapping, bool keepsContents) {
   // A part of an image cannot be invalidated alone.
   const bool fetches = keepsContents || memory->facts().isImage();
   return mappingWork(checker::Effects::Kind::Map, memory, mapping,
                      fetches ? std::optional(Access::Kind::Read) : std::nullopt);
 }
 
-Work unmapWork(const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping) {
+Work unmapWork(const std::shared_ptr<Memory>& memory, const Mapping& mapping) {
   return mappingWork(checker::Effects::Kind::Unmap, memory, mapping,
                      mapping.writes ? std::optional(Access::Kind::Overwrite) : std::nullopt);
 }

@@ -2,6 +2,7 @@
 
 #include "rules/transfers.hpp"
 #include "runtime/device.hpp"
+#include "runtime/mapping_table.hpp"
 
 namespace clarify {
 
@@ -26,8 +27,8 @@ Work copyWork(Place to, Place from, const Size3& region);
 Work fillWork(Place to, const Size3& region, std::string pattern, std::string colour = {});
 /// For commands that only order others, and that keep their objects alive until then.
 Work noWork(std::vector<std::shared_ptr<Memory>> kept = {});
-Work mapWork(const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping, bool keepsContents);
-Work unmapWork(const std::shared_ptr<Memory>& memory, const rules::Mapping& mapping);
+Work mapWork(const std::shared_ptr<Memory>& memory, const Mapping& mapping, bool keepsContents);
+Work unmapWork(const std::shared_ptr<Memory>& memory, const Mapping& mapping);
 Work migrationWork(std::vector<std::shared_ptr<Memory>> objects, cl_mem_migration_flags flags);
 
 }  // namespace clarify

@@ -4,6 +4,7 @@
 
 #include "devices/cpu/host.hpp"
 #include "devices/cpu/printf_format.hpp"
+#include "devices/cpu/scratch.hpp"
 #include "runtime/memory.hpp"
 #include "support/arithmetic.hpp"
 
@@ -86,6 +87,7 @@ BoundLaunch::BoundLaunch(CpuExecutable& executable, const Launch& launch, const 
   }
   block_.frameBytes = saturatingMultiply(needs.frameBytes, needs.framesPersist ? vectorsPerGroup_ : 1);
   layOutArguments(launch.kernel, launch.arguments);
+  if (!Scratch::isAvailable(scratchBytes())) rules::noMemoryForGroup(launch.kernel, scratchBytes()).raise();
 }
 
 void BoundLaunch::layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments) {

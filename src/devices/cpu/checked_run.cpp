@@ -24,11 +24,11 @@ Value argumentOf(const LaunchBlock& block, const Parameter& parameter) {
 
 class CheckedRun {
  public:
-  CheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device)
+  CheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device, unsigned workers)
       : executable_(std::move(executable)),
         launch_(std::move(launch)),
         // The program's own groups are kept, since reports name them.
-        groupSize_(launch_.range.local.value_or(chooseGroupSize(launch_, device, 1))),
+        groupSize_(launch_.range.local.value_or(chooseGroupSize(launch_, device, workers))),
         checked_(*executable_, launch_, GroupShape{groupSize_}, CodeKind::Checked),
         chosen_(itemToDebug(launch_.kernel, checked_.block())) {
     if (chosen_) debuggable_.emplace(*executable_, launch_, GroupShape{groupSize_}, CodeKind::Debuggable);
@@ -118,10 +118,11 @@ class CheckedRun {
 
 }  // namespace
 
-Work prepareCheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device) {
+Work prepareCheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device,
+                       unsigned workers) {
   auto effects = std::make_shared<checker::Effects>(
       checker::Effects{.kind = checker::Effects::Kind::Launch, .kernel = launch.kernel.name});
-  auto run = std::make_shared<CheckedRun>(std::move(executable), std::move(launch), device);
+  auto run = std::make_shared<CheckedRun>(std::move(executable), std::move(launch), device, workers);
   return {.run = [run = std::move(run), effects] { run->run(*effects); }, .effects = effects};
 }
 

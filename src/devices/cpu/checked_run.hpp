@@ -5,7 +5,8 @@
 namespace clarify::cpu {
 
 /// The work runs the groups in order on one thread, with checks compiled in. A debugger gets the group that it asks
-/// for.
-Work prepareCheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device);
+/// for. A group size that is left open is the one that a plain run on so many workers chooses.
+Work prepareCheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device,
+                       unsigned workers);
 
 }  // namespace clarify::cpu

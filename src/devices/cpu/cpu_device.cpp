@@ -47,7 +47,7 @@ std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module
 
 Work CpuDevice::prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) {
   auto own = std::static_pointer_cast<CpuExecutable>(executable);
-  if (settings().checks) return prepareCheckedRun(std::move(own), std::move(launch), facts());
+  if (settings().checks) return prepareCheckedRun(std::move(own), std::move(launch), facts(), pool_.size());
   return prepareKernelRun(std::move(own), std::move(launch), facts(), pool_);
 }
 

@@ -15,6 +15,7 @@ class KernelRun {
  public:
   KernelRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device, WorkerPool& pool)
       : executable_(std::move(executable)),
+        kernel_(launch.kernel),
         pool_(pool),
         workers_(pool.size()),
         launch_(*executable_, launch, chooseGroupShape(launch, device, workers_), CodeKind::Fast),
@@ -29,6 +30,7 @@ class KernelRun {
     using Clock = std::chrono::steady_clock;
     const auto start = launch_.choice().timeSpent ? Clock::now() : Clock::time_point();
     pool_.runShared(isBrief() ? 0 : std::min<uint64_t>(workers_, launch_.groups()) - 1, [this] { runGroups(); });
+    if (nextGroup_ != launch_.groups()) rules::noMemoryForGroup(kernel_, launch_.scratchBytes()).raise();
     if (launch_.choice().timeSpent)
       *launch_.choice().timeSpent += std::chrono::nanoseconds(Clock::now() - start).count();
     launch_.flushOutput();
@@ -46,16 +48,22 @@ class KernelRun {
   }
 
   void runGroups() {
-    const Scratch scratch(launch_.scratchBytes());
+    std::optional<Scratch> scratch;
+    try {
+      scratch.emplace(launch_.scratchBytes());
+    } catch (const std::bad_alloc&) {
+      return;  // The threads that did get memory run all the groups.
+    }
     const FloatingPointMode mode(executable_->mayFlushDenormals());
     while (true) {
       const auto [first, end] = claimGroups();
       if (first == end) return;
-      launch_.runGroups(scratch.data(), first, end);
+      launch_.runGroups(scratch->data(), first, end);
     }
   }
 
   std::shared_ptr<CpuExecutable> executable_;
+  const KernelInfo& kernel_;
   WorkerPool& pool_;
   unsigned workers_;
   BoundLaunch launch_;

@@ -35,6 +35,14 @@ Scratch::Scratch(size_t bytes) {
     memory_ = AlignedMemory(bytes > kLargestKept ? bytes : std::bit_ceil(bytes), kFrameAlignment);
 }
 
+bool Scratch::isAvailable(size_t bytes) {
+  try {
+    return bytes <= kLargestKept || Scratch(bytes).data();
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+}
+
 Scratch::~Scratch() {
   if (!memory_.data() || memory_.size() > kLargestKept) return;
   const std::lock_guard lock(spares().mutex);

@@ -13,6 +13,9 @@ class Scratch {
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
 
+  /// Whether a block of that size can be had now. Small ones are taken to be, since trying costs time.
+  static bool isAvailable(size_t bytes);
+
   std::byte* data() const { return memory_.data() ? memory_.data() + kLocalMargin : nullptr; }
 
  private:
