@@ -1,6 +1,7 @@
 #include "compiler/ir_support.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/MDBuilder.h>
@@ -36,6 +37,15 @@ Value* fromElements(Builder& builder, Type* type, ArrayRef<Value*> elements) {
   Value* vector = PoisonValue::get(type);
   for (unsigned i = 0; i < elementCount(type); ++i) vector = builder.CreateInsertElement(vector, elements[i], i);
   return vector;
+}
+
+Value* createVectorIntrinsic(Builder& builder, CallInst& call, Type* type,
+                             function_ref<Value*(const Use&, bool staysScalar)> argumentFor) {
+  const Intrinsic::ID intrinsic = call.getIntrinsicID();
+  Values arguments;
+  for (const Use& argument : call.args())
+    arguments.push_back(argumentFor(argument, isVectorIntrinsicWithScalarOpAtArg(intrinsic, argument.getOperandNo())));
+  return builder.CreateIntrinsic(type, intrinsic, arguments, isa<FPMathOperator>(call) ? &call : nullptr);
 }
 
 AllocaInst* createStackSlot(Builder& builder, Type* type) {

@@ -13,7 +13,13 @@ namespace clarify::compiler {
 using Builder = llvm::IRBuilder<>;
 using Values = llvm::SmallVector<llvm::Value*, 4>;
 
-/// A snapshot, so that the caller may change the function while it goes through the list.
+struct FunctionEraser {
+  void operator()(llvm::Function* function) const { function->eraseFromParent(); }
+};
+/// A function that is erased from its module unless it is released.
+using TemporaryFunction = std::unique_ptr<llvm::Function, FunctionEraser>;
+
+/// Returns a copy of the list, so that the caller may change the function while it goes through it.
 template <class Kind>
 std::vector<Kind*> instructionsOf(llvm::Function& function) {
   std::vector<Kind*> found;
@@ -31,6 +37,11 @@ Values elementsOf(Builder& builder, llvm::Value* value);
 llvm::Value* fromElements(Builder& builder, llvm::Type* type, llvm::ArrayRef<llvm::Value*> elements);
 unsigned elementCount(const llvm::Type* type);
 
+/// Emits the form of an intrinsic call that returns the vector `type`. Some arguments, such as the flag of `llvm.abs`,
+/// stay scalar in that form.
+llvm::Value* createVectorIntrinsic(Builder& builder, llvm::CallInst& call, llvm::Type* type,
+                                   llvm::function_ref<llvm::Value*(const llvm::Use&, bool staysScalar)> argumentFor);
+
 /// A stack slot in the entry block of the function that `builder` is in.
 llvm::AllocaInst* createStackSlot(Builder& builder, llvm::Type* type);
 
@@ -47,11 +58,11 @@ class CountedLoop {
   uint64_t step_;
 };
 
-/// Emits `condition ? likely() : otherwise()` with branches. Both give the same number of values, perhaps none.
+/// Emits `condition ? likely() : otherwise()` with branches. Both arms return equally many values, or none.
 Values emitChoice(Builder& builder, llvm::Value* condition, llvm::function_ref<Values()> likely,
                   llvm::function_ref<Values()> otherwise);
 
-/// Throws std::runtime_error if the bytes are no bitcode. A lazy module keeps referring to them.
+/// Throws std::runtime_error if the bytes are not bitcode. A lazy module keeps referring to them.
 std::unique_ptr<llvm::Module> readBitcode(llvm::StringRef bytes, llvm::LLVMContext& context, bool lazy = false);
 std::string writeBitcode(const llvm::Module& module);
 

@@ -3,43 +3,84 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/IR/Instructions.h>
 
-// The vocabulary that the built-in library and the passes share.
+// A primitive is a function without a body, which the built-in library or a stage calls and a later stage replaces.
 
 namespace clarify::compiler {
 
 /// The address spaces of spir64. The x86 back end treats them all as flat memory.
 enum AddressSpace : uint8_t { kPrivateSpace, kGlobalSpace, kConstantSpace, kLocalSpace, kGenericSpace };
 
-/// Functions with this prefix have no body: a pass gives them their meaning.
-inline constexpr llvm::StringLiteral kPrimitivePrefix = "__clarify_";
-inline constexpr llvm::StringLiteral kGroupBarrier = "__clarify_group_barrier";
-inline constexpr llvm::StringLiteral kSubGroupBarrier = "__clarify_sub_group_barrier";
-/// The work-item's place in its vector.
-inline constexpr llvm::StringLiteral kLaneIndex = "__clarify_lane";
-/// Whether a condition surely holds in all lanes of the vector.
-inline constexpr llvm::StringLiteral kAllLanes = "__clarify_all_lanes";
-/// Takes the last four arguments of a PrintFunction.
-inline constexpr llvm::StringLiteral kPrint = "__clarify_print";
-/// Local memory for work-group functions, with 8 bytes for each work-item.
-inline constexpr llvm::StringLiteral kExchangeArea = "__clarify_exchange_area";
-/// The address of the CheckHooks.
-inline constexpr llvm::StringLiteral kCheckHooks = "__clarify_check_hooks";
-/// On a call of one of them.
-inline constexpr llvm::StringLiteral kCheckAttribute = "clarify.check";
-/// Followed by SLEEF's name and accuracy, as in `sin_u35`, and then by a dot and the type.
-inline constexpr llvm::StringLiteral kSleefPrefix = "__clarify_sleef_";
-/// Followed by the name of a function of the C library.
-inline constexpr llvm::StringLiteral kLibmPrefix = "__clarify_libm_";
+enum class Primitive : uint8_t {
+  // The work-item queries take a dimension. They are in the order of kWorkItemQueries.
+  LocalId,
+  LocalSize,
+  EnqueuedLocalSize,
+  GroupId,
+  NumGroups,
+  GlobalId,
+  GlobalSize,
+  GlobalOffset,
 
-/// The name of the function that `value` calls, or nothing.
+  WorkDim,
+  GroupBarrier,
+  SubGroupBarrier,
+  ExchangeArea,  ///< Local memory for the work-group functions, with 8 bytes for each work-item.
+  LocalBegin,    ///< This and the next three tell which address space a generic pointer points into.
+  LocalBytes,
+  PrivateBegin,
+  PrivateBytes,
+  Print,          ///< Takes the last four arguments of a PrintFunction.
+  CheckHooks,     ///< The address of the CheckHooks.
+  LaneIndex,      ///< The work-item's position in its vector.
+  AllLanes,       ///< True only if its argument is true in all active lanes.
+  SleefFunction,  ///< One of SLEEF's mathematical functions, which exist for every vector width.
+  LibmFunction,   ///< A scalar function of the C library.
+};
+
+enum PrimitiveProperty : uint8_t {
+  kIsWorkItemQuery = 1 << 0,
+  kIsBarrier = 1 << 1,      ///< Work-items wait for each other in it.
+  kObservesGroup = 1 << 2,  ///< A kernel that uses it can tell how its work-items are grouped.
+  kIsExternal = 1 << 3,     ///< It becomes a call of a shared library.
+  kHasVectorForm = 1 << 4,  ///< One call on vectors does the work of a call in each lane.
+};
+
+/// A row of the table of primitives.
+struct PrimitiveInfo {
+  /// As with LLVM's intrinsics, an overload appends a dot and its type, as in `__clarify_sleef_sin_u35.float`.
+  llvm::StringLiteral symbol;
+  Primitive kind;
+  unsigned properties = 0;
+  llvm::StringLiteral externalName = "";  ///< What the shared library calls the function.
+  llvm::StringLiteral accuracy = "";      ///< SLEEF's error bound: `u10` is 1 ULP and `u35` is 3.5.
+
+  bool has(PrimitiveProperty property) const { return (properties & property) != 0; }
+};
+
+/// Null if the function is not a primitive.
+const PrimitiveInfo* findPrimitive(const llvm::Function& function);
+/// Null if the value is not a call of a primitive.
+const PrimitiveInfo* calledPrimitive(const llvm::Value& value);
+/// For the kinds that have a single row in the table.
+llvm::StringRef symbolOf(Primitive kind);
+
+bool isPrimitive(const llvm::Function& function, Primitive kind);
+bool isPrimitive(const llvm::Function& function, PrimitiveProperty property);
+bool isCallOf(const llvm::Value& value, Primitive kind);
+bool isCallOf(const llvm::Value& value, PrimitiveProperty property);
+inline bool isBarrier(const llvm::Value& value) { return isCallOf(value, kIsBarrier); }
+
+/// These two look at the function's own instructions, so its calls must have been inlined.
+bool hasBarriers(const llvm::Function& function);
+bool usesSubGroups(const llvm::Function& function);
+
+/// The attribute that marks a call of one of the CheckHooks.
+inline constexpr llvm::StringLiteral kCheckAttribute = "clarify.check";
+
+/// The name of the function that `value` calls, or an empty string.
 inline llvm::StringRef calleeName(const llvm::Value& value) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
   return call && call->getCalledFunction() ? call->getCalledFunction()->getName() : "";
-}
-
-inline bool isBarrier(const llvm::Value& value) {
-  const llvm::StringRef name = calleeName(value);
-  return name == kGroupBarrier || name == kSubGroupBarrier;
 }
 
 }  // namespace clarify::compiler

@@ -10,18 +10,93 @@
 #include <map>
 #include <stdexcept>
 
+#include "support/text.hpp"
+
 namespace clarify::compiler {
 namespace {
 
 using namespace llvm;
 
 constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
+constexpr const char* kHost = "host";
 
-/// Only the vector instructions must be there. The rest, which includes the likes of SGX, is turned off if it is not.
-void limitToHost(SubtargetFeatures& features, const std::string& cpu, const StringMap<bool>& host) {
-  if (X86::parseArchX86(cpu, /*Only64Bit=*/true) == X86::CK_None) {
+constexpr CostTable kSseCosts = {
+    .mathCall = 40,
+    .division = 8,
+    .gatherPerLane = 7,
+    .scatterPerLane = 7,
+    .laneLoopPerLane = 7,
+    .localAtomic = 4,
+    .divergentBranch = 6,
+    .integerLatency = 4,
+    .floatLatency = 8,
+    .spill = 2,
+    .lanesAlongYFactor = 1.6,
+};
+
+constexpr CostTable kAvx2Costs = {
+    .mathCall = 40,
+    .division = 8,
+    .gatherPerLane = 4,
+    .scatterPerLane = 7,
+    .laneLoopPerLane = 7,
+    .localAtomic = 4,
+    .divergentBranch = 6,
+    .integerLatency = 4,
+    .floatLatency = 8,
+    .spill = 2,
+    .lanesAlongYFactor = 1.6,
+};
+
+/// AVX-512 has not been tuned on its own.
+constexpr CostTable kAvx512Costs = kAvx2Costs;
+
+/// A processor gets the first one whose features it has.
+constexpr auto kInstructionSets = std::to_array<InstructionSet>({
+    {.name = "avx512",
+     .typicalProcessor = "x86-64-v4",
+     .features = "+avx2,+fma,+avx512f,+avx512bw,+avx512dq,+avx512vl",
+     .vectorBits = 512,
+     .vectorRegisters = 32,
+     .smallestMaskedElement = 1,
+     .hasFma = true,
+     .hasGathers = true,
+     .hasScatters = true,
+     .hasMaskRegisters = true,
+     .costs = kAvx512Costs},
+    {.name = "avx2",
+     .typicalProcessor = "x86-64-v3",
+     .features = "+avx2,+fma",
+     .vectorBits = 256,
+     .vectorRegisters = 16,
+     .smallestMaskedElement = 4,
+     .hasFma = true,
+     .hasGathers = true,
+     .costs = kAvx2Costs},
+    {.name = "sse",
+     .typicalProcessor = "x86-64-v2",
+     .features = "+sse2",
+     .vectorBits = 128,
+     .vectorRegisters = 16,
+     .costs = kSseCosts},
+});
+
+bool isProcessor(StringRef name) { return X86::parseArchX86(name, /*Only64Bit=*/true) != X86::CK_None; }
+
+SubtargetFeatures hostFeatures() {
+  SubtargetFeatures features;
+  for (const auto& feature : sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
+  return features;
+}
+
+/// The host must have the processor's vector instructions. Its other features, such as SGX, are turned off if the host
+/// lacks them.
+SubtargetFeatures limitToHost(const std::string& cpu) {
+  if (!isProcessor(cpu)) {
     throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', which is no x86-64 processor; try x86-64-v2 or x86-64-v3");
   }
+  const StringMap<bool> host = sys::getHostCPUFeatures();
+  SubtargetFeatures features;
   SmallVector<StringRef> needed;
   X86::getFeaturesForCPU(cpu, needed);
   for (const StringRef feature : needed) {
@@ -30,41 +105,45 @@ void limitToHost(SubtargetFeatures& features, const std::string& cpu, const Stri
       throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', but this CPU lacks " + feature.str());
     features.AddFeature(feature, false);
   }
+  return features;
 }
 
-Target createTarget(const std::string& cpu) {
+Target createTarget(const std::string& processor, SubtargetFeatures features) {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
   LLVMInitializeX86TargetMC();
   LLVMInitializeX86AsmPrinter();
-  const StringMap<bool> host = sys::getHostCPUFeatures();
   // Without this LLVM turns a gather into a branch for each lane on most AVX2 processors.
-  SubtargetFeatures features("+fast-gather");
-  if (cpu.empty()) {
-    for (const auto& feature : host) features.AddFeature(feature.first(), feature.second);
-  } else {
-    limitToHost(features, cpu, host);
-  }
+  features.AddFeature("fast-gather");
   std::string error;
   const llvm::Target& x86 = *TargetRegistry::lookupTarget(kTriple, error);
-  const std::string name = cpu.empty() ? sys::getHostCPUName().str() : cpu;
-  Target target;
-  target.machine.reset(x86.createTargetMachine(kTriple, name, features.getString(), TargetOptions(), Reloc::PIC_));
-  target.hasFastGathers =
-      std::unique_ptr<MCSubtargetInfo>(x86.createMCSubtargetInfo(kTriple, name, ""))->checkFeatures("+fast-gather");
-  const MCSubtargetInfo& subtarget = *target.machine->getMCSubtargetInfo();
-  target.hasAvx2 = subtarget.checkFeatures("+avx2,+fma");
-  target.hasAvx512 = subtarget.checkFeatures("+avx512f,+avx512bw,+avx512dq,+avx512vl");
-  if (target.hasAvx2) target.vectorBits = target.hasAvx512 ? 512 : 256;
-  return target;
+  const std::string name = processor == kHost ? sys::getHostCPUName().str() : processor;
+  const std::shared_ptr<TargetMachine> machine(
+      x86.createTargetMachine(kTriple, name, features.getString(), TargetOptions(), Reloc::PIC_));
+  const InstructionSet& widest = *find_if(kInstructionSets, [&](const InstructionSet& set) {
+    return machine->getMCSubtargetInfo()->checkFeatures(set.features);
+  });
+  const std::unique_ptr<MCSubtargetInfo> unchanged(x86.createMCSubtargetInfo(kTriple, name, ""));
+  return {widest, processor, machine, unchanged->checkFeatures("+fast-gather")};
 }
 
 }  // namespace
 
-const Target& Target::named(const std::string& cpu) {
+const Target& Target::runnable(const std::string& cpu) {
   static std::map<std::string, Target> targets;
-  if (!targets.contains(cpu)) targets.emplace(cpu, createTarget(cpu));
+  if (!targets.contains(cpu)) targets.emplace(cpu, cpu.empty() ? named(kHost) : createTarget(cpu, limitToHost(cpu)));
   return targets.at(cpu);
+}
+
+Target Target::named(const std::string& name) {
+  if (name == kHost) return createTarget(name, hostFeatures());
+  for (const InstructionSet& set : kInstructionSets) {
+    if (set.name == name) return createTarget(std::string(set.typicalProcessor), SubtargetFeatures());
+  }
+  if (isProcessor(name)) return createTarget(name, SubtargetFeatures());
+  throw std::runtime_error(
+      clarify::format("there is no target '{}'; use host, {} or the name of an x86-64 processor", name,
+                      clarify::join(kInstructionSets, ", ", [](const InstructionSet& set) { return set.name; })));
 }
 
 }  // namespace clarify::compiler

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
+
+#include "compiler/cost_table.hpp"
 
 namespace llvm {
 class TargetMachine;
@@ -9,21 +13,40 @@ class TargetMachine;
 
 namespace clarify::compiler {
 
-/// The CPU that code is made for.
-struct Target {
+/// What the stages know about one family of vector instructions.
+struct InstructionSet {
+  std::string_view name;
+  std::string_view typicalProcessor;  ///< The LLVM processor that `name` stands for in clarify-opt.
+  std::string_view features;          ///< The LLVM features that a processor needs for it.
+  unsigned vectorBits = 0;
+  unsigned vectorRegisters = 0;
+  unsigned smallestMaskedElement = 0;  ///< In bytes, for masked loads and stores. Zero if there are none.
+  bool hasFma = false;
+  bool hasGathers = false;
+  bool hasScatters = false;
+  bool hasMaskRegisters = false;  ///< With them, a masked store costs no more than a plain one.
+  CostTable costs;
+
+  /// The number of work-items whose 32-bit values fill one register.
+  unsigned nativeLanes() const { return vectorBits / 32; }
+  bool hasMaskedAccess(int64_t elementBytes) const {
+    return smallestMaskedElement != 0 && elementBytes >= smallestMaskedElement;
+  }
+};
+
+/// The processor that code is made for, with the widest instruction set that it has.
+struct Target : InstructionSet {
+  std::string processor;  ///< LLVM's name for it, or `host`.
   std::shared_ptr<llvm::TargetMachine> machine;
-  unsigned vectorBits = 128;
-  bool hasAvx2 = false;    ///< With FMA: gathers, and masked access to elements of 4 and 8 bytes.
-  bool hasAvx512 = false;  ///< Mask registers, scatters, and masked access to elements of any size.
-  /// Otherwise a load for each lane is faster, as on AMD's processors.
+  /// If false, a scalar load for each lane is faster than a gather instruction, as on AMD's processors.
   bool hasFastGathers = false;
 
-  /// Work-items whose 32-bit values fill one register.
-  unsigned nativeLanes() const { return vectorBits / 32; }
-  unsigned vectorRegisters() const { return hasAvx512 ? 32 : 16; }
-
-  /// `cpu` is an LLVM processor name, or empty for the host. Throws std::runtime_error if the host cannot run its code.
-  static const Target& named(const std::string& cpu);
+  /// For code that will run here. `cpu` is an LLVM processor name, or empty for the host. Throws std::runtime_error if
+  /// the host cannot run its code.
+  static const Target& runnable(const std::string& cpu);
+  /// For code that is only looked at. `name` is `host`, an instruction set or an LLVM processor name. Throws
+  /// std::runtime_error if it is none of those.
+  static Target named(const std::string& name);
 };
 
 }  // namespace clarify::compiler

@@ -12,13 +12,12 @@ using namespace llvm;
 
 /// SLEEF's deterministic functions, `finz` with FMA and `cinz` without, give one result at every width. So a
 /// work-item's result does not depend on its neighbours or on the group size.
-std::string sleefSymbol(StringRef primitive, const Type* element, unsigned count, const Target& target) {
-  const auto [name, accuracy] = primitive.split('.').first.split('_');
+std::string sleefSymbol(const PrimitiveInfo& primitive, const Type* element, unsigned count, const Target& target) {
   const unsigned bits = count * element->getScalarSizeInBits();
-  std::string instructions = target.hasAvx2 ? "avx2128" : "sse2";
+  std::string instructions = target.hasFma ? "avx2128" : "sse2";
   if (bits > 128) instructions = bits == 512 ? "avx512f" : "avx2";
-  return (Twine(target.hasAvx2 ? "Sleef_finz_" : "Sleef_cinz_") + name + (element->isFloatTy() ? "f" : "d") +
-          Twine(count) + "_" + accuracy + instructions)
+  return (Twine(target.hasFma ? "Sleef_finz_" : "Sleef_cinz_") + primitive.externalName +
+          (element->isFloatTy() ? "f" : "d") + Twine(count) + "_" + primitive.accuracy + instructions)
       .str();
 }
 
@@ -32,7 +31,7 @@ Value* callPure(Builder& builder, const std::string& symbol, ArrayRef<Value*> ar
   return call;
 }
 
-Value* callSleef(Builder& builder, CallInst& call, StringRef primitive, const Target& target) {
+Value* callSleef(Builder& builder, CallInst& call, const PrimitiveInfo& primitive, const Target& target) {
   const Type* element = call.getType()->getScalarType();
   const unsigned count = elementCount(call.getType());
   const unsigned bits = element->getScalarSizeInBits();
@@ -58,13 +57,12 @@ Value* callSleef(Builder& builder, CallInst& call, StringRef primitive, const Ta
 
 void bindExternalCalls(Function& function, const Target& target) {
   for (CallInst* call : instructionsOf<CallInst>(function)) {
+    const PrimitiveInfo* primitive = calledPrimitive(*call);
+    if (!primitive || !primitive->has(kIsExternal)) continue;
     Builder builder(call);
-    StringRef name = calleeName(*call);
-    if (name.consume_front(kSleefPrefix)) {
-      replaceAndErase(*call, callSleef(builder, *call, name, target));
-    } else if (name.consume_front(kLibmPrefix)) {
-      replaceAndErase(*call, callPure(builder, name.str(), to_vector_of<Value*>(call->args())));
-    }
+    replaceAndErase(*call, primitive->kind == Primitive::SleefFunction
+                               ? callSleef(builder, *call, *primitive, target)
+                               : callPure(builder, primitive->externalName.str(), to_vector_of<Value*>(call->args())));
   }
 }
 

@@ -5,10 +5,7 @@
 #include <unistd.h>
 
 #include <lld/Common/Driver.h>
-#include <llvm/IR/LegacyPassManager.h>
-#include <llvm/IR/Verifier.h>
 #include <llvm/Object/ObjectFile.h>
-#include <llvm/Target/TargetMachine.h>
 
 #include "support/file.hpp"
 
@@ -18,20 +15,6 @@ namespace clarify::compiler {
 namespace {
 
 using namespace llvm;
-
-SmallVector<char, 0> emitObject(llvm::Module& module, const Target& target) {
-  std::string problems;
-  raw_string_ostream problemStream(problems);
-  if (verifyModule(module, &problemStream)) throw std::runtime_error("the compiler made invalid code: " + problems);
-  SmallVector<char, 0> object;
-  raw_svector_ostream stream(object);
-  legacy::PassManager passes;
-  if (target.machine->addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile)) {
-    throw std::runtime_error("LLVM cannot write object files");
-  }
-  passes.run(module);
-  return object;
-}
 
 /// The dynamic loader knows where a run-time library is, even on a machine with no development files.
 std::string pathOfLibrary(const char* name) {
@@ -61,7 +44,9 @@ std::vector<std::string> librariesFor(StringRef object) {
   return paths;
 }
 
-std::string link(StringRef object) {
+}  // namespace
+
+std::string linkSharedObject(std::string_view object) {
   const std::vector<std::string> libraries = librariesFor(object);
   const FileDescriptor input = createMemoryFile("object", object);
   const FileDescriptor output = createMemoryFile("shared object");
@@ -89,13 +74,6 @@ std::string link(StringRef object) {
   auto linked = readAll(output.get());
   if (result.retCode != 0 || !linked) throw std::runtime_error("cannot link the kernel: " + errors);
   return std::move(*linked);
-}
-
-}  // namespace
-
-std::string emitSharedObject(llvm::Module& module, const Target& target) {
-  const SmallVector<char, 0> code = emitObject(module, target);
-  return link({code.data(), code.size()});
 }
 
 }  // namespace clarify::compiler

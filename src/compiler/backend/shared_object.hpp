@@ -1,12 +1,12 @@
 #pragma once
 
-#include <llvm/IR/Module.h>
-
-#include "compiler/target.hpp"
+#include <string>
+#include <string_view>
 
 namespace clarify::compiler {
 
-/// Generates machine code and links it in this process, so no tool chain is needed. Throws std::runtime_error.
-std::string emitSharedObject(llvm::Module& module, const Target& target);
+/// Links an object file in this process, so no tool chain is needed. It takes over the process's standard output.
+/// Throws std::runtime_error.
+std::string linkSharedObject(std::string_view object);
 
 }  // namespace clarify::compiler

@@ -36,12 +36,9 @@ Value* applyToAllElements(const Overload& overload, Function& scalar) {
     Type* type = FixedVectorType::get(original.getType(), count);
     Value* copy = nullptr;
     if (auto* call = dyn_cast<IntrinsicInst>(&original)) {
-      Values arguments;
-      for (const auto [index, argument] : enumerate(call->args()))
-        arguments.push_back(isVectorIntrinsicWithScalarOpAtArg(call->getIntrinsicID(), index) ? argument
-                                                                                              : vectorFor(argument));
-      copy =
-          builder.CreateIntrinsic(type, call->getIntrinsicID(), arguments, isa<FPMathOperator>(call) ? call : nullptr);
+      copy = createVectorIntrinsic(builder, *call, type, [&](const Use& argument, bool staysScalar) {
+        return staysScalar ? argument.get() : vectorFor(argument);
+      });
     } else {
       Instruction* clone = original.clone();
       clone->mutateType(type);

@@ -11,6 +11,7 @@
 
 #include "compiler/builtins/signature.hpp"
 #include "compiler/ir_support.hpp"
+#include "compiler/primitives.hpp"
 #include "support/file.hpp"
 
 namespace clarify::compiler {
@@ -92,10 +93,20 @@ void dropTargetDetails(Function& function) {
   }
 }
 
+/// A primitive that the table lacks would otherwise only be noticed by the first program that needs it.
+void checkDeclarations(const llvm::Module& own) {
+  for (const Function& function : own) {
+    if (function.isDeclaration() && !function.isIntrinsic() && !Signature::demangle(function.getName()) &&
+        !findPrimitive(function))
+      throw std::runtime_error(function.getName().str() + " has no definition and no row in primitives.cpp");
+  }
+}
+
 void buildLibrary(ArrayRef<const char*> paths) {
   LLVMContext context;
   const std::unique_ptr<llvm::Module> library = load(paths[2], context);
   for (const char* path : paths.drop_front(3)) link(*library, load(path, context));
+  checkDeclarations(*library);
   std::unique_ptr<llvm::Module> libclc = load(paths[1], context);
   selectFromLibclc(*libclc, *library);
   link(*library, std::move(libclc));

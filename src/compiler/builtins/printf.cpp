@@ -38,8 +38,9 @@ void lowerCall(CallInst& call) {
   auto* table = new GlobalVariable(program, data->getType(), true, GlobalValue::PrivateLinkage, data, "printf.types",
                                    nullptr, GlobalValue::NotThreadLocal, kConstantSpace);
   Value* format = call.getArgOperand(0);
-  const FunctionCallee print = program.getOrInsertFunction(kPrint, builder.getInt32Ty(), format->getType(),
-                                                           table->getType(), builder.getInt32Ty(), packed->getType());
+  const FunctionCallee print =
+      program.getOrInsertFunction(symbolOf(Primitive::Print), builder.getInt32Ty(), format->getType(), table->getType(),
+                                  builder.getInt32Ty(), packed->getType());
   replaceAndErase(call, builder.CreateCall(print, {format, table, builder.getInt32(types.size()), packed}));
 }
 

@@ -25,7 +25,9 @@ Value* callPrimitive(Builder& builder, const Twine& name, Type* type, ArrayRef<V
   return call;
 }
 
-Value* hooks(Builder& builder) { return callPrimitive(builder, kCheckHooks, builder.getPtrTy(), {}); }
+Value* hooks(Builder& builder) {
+  return callPrimitive(builder, symbolOf(Primitive::CheckHooks), builder.getPtrTy(), {});
+}
 
 CheckSite placed(CheckSite site, const DebugLoc& place) {
   if (!place) return site;
@@ -59,14 +61,14 @@ uint32_t CheckWriter::addCopySites(const DebugLoc& place) {
 }
 
 Value* CheckWriter::itemIndex(Builder& builder) {
-  const auto query = [&](StringRef name, unsigned dimension) {
+  const auto query = [&](Primitive kind, unsigned dimension) {
     return builder.CreateTrunc(
-        callPrimitive(builder, kPrimitivePrefix + name, builder.getInt64Ty(), {builder.getInt32(dimension)}),
+        callPrimitive(builder, symbolOf(kind), builder.getInt64Ty(), {builder.getInt32(dimension)}),
         builder.getInt32Ty());
   };
-  Value* index = query("local_id", 2);
+  Value* index = query(Primitive::LocalId, 2);
   for (const unsigned d : {1, 0})
-    index = builder.CreateAdd(builder.CreateMul(index, query("local_size", d)), query("local_id", d));
+    index = builder.CreateAdd(builder.CreateMul(index, query(Primitive::LocalSize, d)), query(Primitive::LocalId, d));
   return index;
 }
 

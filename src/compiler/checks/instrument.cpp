@@ -117,7 +117,7 @@ CheckTables startTables(Function& item, const KernelInfo& kernel) {
                                parameter.access == ImageAccess::ReadWrite);
   }
   for (const Function* function : reachableFunctions(item)) {
-    tables.usesSubGroups |= function->getName() == kSubGroupBarrier;
+    tables.usesSubGroups |= isPrimitive(*function, Primitive::SubGroupBarrier);
     tables.synchronizesWithAtomics |=
         builtinName(function->getName()).ends_with("_fence") || function->getName().contains("_Atomic");
   }

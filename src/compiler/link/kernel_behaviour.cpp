@@ -58,17 +58,14 @@ bool mayBeWritten(const Argument& argument, const Parameter& parameter) {
 
 void describeBehaviour(Function& kernel, KernelInfo& info) {
   const std::vector<Function*> functions = reachableFunctions(kernel);
-  const auto usesPrimitive = [&](StringRef word) {
-    return any_of(functions, [&](const Function* function) {
-      StringRef name = function->getName();
-      return name.consume_front(kPrimitivePrefix) && name.contains(word);
-    });
+  const auto usesPrimitive = [&](PrimitiveProperty property) {
+    return any_of(functions, [&](const Function* function) { return isPrimitive(*function, property); });
   };
   const auto namesSubGroups = [](const Function* function) { return function->getName().contains("sub_group"); };
   const bool hasLocalMemory = !info.localVariables.empty() ||
                               std::ranges::count(info.parameters, ParameterKind::LocalPointer, &Parameter::kind) != 0;
-  info.observesGroups = hasLocalMemory || usesPrimitive("local") || usesPrimitive("group");
-  info.cooperates = hasLocalMemory || usesPrimitive("barrier") || any_of(functions, namesSubGroups);
+  info.observesGroups = hasLocalMemory || usesPrimitive(kObservesGroup);
+  info.cooperates = hasLocalMemory || usesPrimitive(kIsBarrier) || any_of(functions, namesSubGroups);
   for (auto [argument, parameter] : zip(kernel.args(), info.parameters))
     parameter.mayBeWritten = mayBeWritten(argument, parameter);
 }

@@ -41,7 +41,7 @@ class LinkChecker {
       return report(call, quoted(*callee) + " is called recursively, which OpenCL C does not allow");
     }
     if (!callee->isDeclaration()) return visit(*callee);
-    const bool provided = callee->isIntrinsic() || callee->getName().starts_with(kPrimitivePrefix);
+    const bool provided = callee->isIntrinsic() || findPrimitive(*callee);
     if (!provided && visited_.insert(callee).second) {
       report(call, "function " + quoted(*callee) + " is declared but never defined");
     }
@@ -49,7 +49,7 @@ class LinkChecker {
 
   void checkVariables(const Value& value, const Instruction& place) {
     if (const auto* variable = dyn_cast<GlobalVariable>(&value)) {
-      if (!visited_.insert(variable).second || variable->getName().starts_with(kPrimitivePrefix)) return;
+      if (!visited_.insert(variable).second) return;
       if (variable->hasInitializer()) return checkVariables(*variable->getInitializer(), place);
       report(place, "variable " + quoted(*variable) + " is declared but never defined");
     } else if (isa<ConstantExpr, ConstantAggregate>(value)) {

@@ -43,24 +43,24 @@ void makeLocationsReadable(llvm::Module& program) {
   }
 }
 
-/// Work-items take turns, so one variable says which of them runs.
-class Binder {
+/// Only one work-item runs at a time, so a single global variable can point to its DebugItem.
+class DebugItemBinder {
  public:
-  explicit Binder(llvm::Module& program)
+  explicit DebugItemBinder(llvm::Module& program)
       : builder_(program.getContext()),
         current_(new GlobalVariable(program, builder_.getPtrTy(), false, GlobalValue::PrivateLinkage,
                                     ConstantPointerNull::get(builder_.getPtrTy()), "clarify.current")) {}
 
   void bindPrimitives(Function& function) {
     for (CallInst* call : instructionsOf<CallInst>(function)) {
-      StringRef name = calleeName(*call);
-      if (!name.consume_front(kPrimitivePrefix) || name.starts_with("sleef_") || name.starts_with("libm_")) continue;
+      const PrimitiveInfo* primitive = calledPrimitive(*call);
+      if (!primitive || primitive->has(kIsExternal)) continue;
       builder_.SetInsertPoint(call);
-      replaceAndErase(*call, valueOf(*call, name));
+      replaceAndErase(*call, valueOf(*call, *primitive));
     }
   }
 
-  /// One group runs at a time, so a local variable can be a real one, which gdb can print.
+  /// Only one group runs at a time, so a variable in local memory can stay a global variable, which gdb can print.
   void bindVariable(GlobalVariable& variable) {
     const std::optional<uint64_t> offset = programVariableOffset(variable);
     if (!offset) {
@@ -113,21 +113,25 @@ class Binder {
     return builder_.CreateStore(self, current_);
   }
 
-  Value* valueOf(CallInst& call, StringRef name) {
+  Value* answerQuery(CallInst& call, Primitive query) {
+    static_assert(static_cast<size_t>(Primitive::GlobalOffset) + 1 == kWorkItemQueries.size());
+    Value* axis = builder_.CreateBinaryIntrinsic(Intrinsic::umin, call.getArgOperand(0), builder_.getInt32(3));
+    const size_t offset = offsetof(DebugItem, answers) + static_cast<size_t>(query) * sizeof(DebugItem::answers[0]);
+    Value* answers = builder_.CreatePtrAdd(item(), builder_.getInt64(offset));
+    return builder_.CreateLoad(call.getType(), builder_.CreateGEP(call.getType(), answers, axis));
+  }
+
+  Value* valueOf(CallInst& call, const PrimitiveInfo& primitive) {
+    if (primitive.has(kIsWorkItemQuery)) return answerQuery(call, primitive.kind);
+    if (primitive.has(kIsBarrier)) return wait(primitive.kind == Primitive::SubGroupBarrier);
     Type* type = call.getType();
-    if (const auto* query = find(kWorkItemQueries, std::string_view(name)); query != kWorkItemQueries.end()) {
-      Value* axis = builder_.CreateBinaryIntrinsic(Intrinsic::umin, call.getArgOperand(0), builder_.getInt32(3));
-      Value* answers = builder_.CreatePtrAdd(
-          item(), builder_.getInt64(offsetof(DebugItem, answers) +
-                                    (query - kWorkItemQueries.begin()) * sizeof(DebugItem::answers[0])));
-      return builder_.CreateLoad(type, builder_.CreateGEP(type, answers, axis));
+    switch (primitive.kind) {
+      case Primitive::ExchangeArea: return itemMember(type, offsetof(DebugItem, exchangeArea));
+      case Primitive::LocalBegin: return itemMember(type, offsetof(DebugItem, localMemory));
+      case Primitive::PrivateBegin: return itemMember(type, offsetof(DebugItem, stack));
+      case Primitive::PrivateBytes: return itemMember(type, offsetof(DebugItem, stackBytes));
+      default: return launchPrimitive(builder_, call, itemMember(builder_.getPtrTy(), offsetof(DebugItem, launch)));
     }
-    if (isBarrier(call)) return wait(calleeName(call) == kSubGroupBarrier);
-    if (calleeName(call) == kExchangeArea) return itemMember(type, offsetof(DebugItem, exchangeArea));
-    if (name == "local_begin") return itemMember(type, offsetof(DebugItem, localMemory));
-    if (name == "private_begin") return itemMember(type, offsetof(DebugItem, stack));
-    if (name == "private_bytes") return itemMember(type, offsetof(DebugItem, stackBytes));
-    return launchPrimitive(builder_, call, itemMember(builder_.getPtrTy(), offsetof(DebugItem, launch)));
   }
 
   Builder builder_;
@@ -139,7 +143,7 @@ class Binder {
 void makeDebuggable(Function& item, const KernelInfo& info) {
   llvm::Module& program = *item.getParent();
   makeLocationsReadable(program);
-  Binder binder(program);
+  DebugItemBinder binder(program);
   for (GlobalVariable& variable : program.globals()) {
     if (variable.isDeclaration()) binder.bindVariable(variable);
   }

@@ -93,7 +93,7 @@ Function& createEntryPoint(Function& group, const KernelInfo& info, const std::a
     pass(Context::GlobalSize, d, globalSize);
     pass(Context::GlobalOffset, d, globalOffset);
   }
-  // What held for one work-item's pointers need not hold for a group's.
+  // `restrict` holds within one work-item, and the function now runs many.
   for (Argument& argument : group.args()) argument.removeAttr(Attribute::NoAlias);
   builder.CreateCall(&group, arguments);
   groups.close(builder);

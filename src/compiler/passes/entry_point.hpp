@@ -8,7 +8,7 @@ namespace clarify::compiler {
 llvm::Function& createEntryPoint(llvm::Function& group, const KernelInfo& info,
                                  const std::array<uint32_t, 3>& groupSize);
 
-/// What an item function takes for the parameter, from the LaunchBlock's arguments.
+/// Loads a kernel argument from the LaunchBlock, in the form that an item function takes.
 llvm::Value* kernelArgument(Builder& builder, llvm::Value* launch, llvm::Value* localMemory, const Parameter& parameter,
                             llvm::Type* type);
 

@@ -35,12 +35,11 @@ Function& isolateKernel(llvm::Module& program, const std::string& name, const Ta
   program.setDataLayout(target.machine->createDataLayout());
 
   bool hasBarriers = false;
-  for (const StringRef barrierName : {kGroupBarrier, kSubGroupBarrier}) {
-    Function* barrier = program.getFunction(barrierName);
-    if (!barrier) continue;
+  for (Function& function : program) {
+    if (!isPrimitive(function, kIsBarrier)) continue;
     hasBarriers = true;
-    barrier->setCannotDuplicate();
-    barrier->addFnAttr(Attribute::NoMerge);
+    function.setCannotDuplicate();
+    function.addFnAttr(Attribute::NoMerge);
   }
   for (Function* function : used) {
     function->removeFnAttr(Attribute::OptimizeNone);
@@ -49,7 +48,7 @@ Function& isolateKernel(llvm::Module& program, const std::string& name, const Ta
     for (Argument& argument : function->args()) argument.removeAttr(Attribute::NoAlias);
   }
   for (GlobalVariable& variable : program.globals()) {
-    // Other work-items write local variables, which LLVM must not think it sees every use of.
+    // Other work-items write local variables too. As declarations, LLVM cannot assume that it sees all their uses.
     if (variable.getAddressSpace() == kLocalSpace) variable.setInitializer(nullptr);
     variable.setLinkage(variable.hasInitializer() ? GlobalValue::PrivateLinkage : GlobalValue::ExternalLinkage);
   }
@@ -89,7 +88,7 @@ void inlineEverything(Function& root, function_ref<bool(const Function&)> isChos
   std::vector<WeakVH> pending;
   for (CallInst* call : instructionsOf<CallInst>(root)) pending.emplace_back(call);
   while (!pending.empty()) {
-    // The last call goes first: splitting a block then moves few instructions.
+    // The last call is inlined first, so that splitting its block moves few instructions.
     auto* call = cast_or_null<CallBase>(pending.back());
     pending.pop_back();
     if (!call || !call->getCalledFunction() || call->getCalledFunction()->isDeclaration()) continue;

@@ -39,14 +39,14 @@ void declareRanges(Function& item, const Variant& variant) {
   }
 }
 
-/// LLVM then reads the argument block in place, and may do so early.
+/// With these attributes LLVM reads the argument block in place instead of copying it, and may hoist the loads.
 void declareConstantMemory(Argument& pointer, uint64_t bytes, Align alignment) {
   AttrBuilder attributes(pointer.getContext());
   attributes.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
   pointer.addAttrs(attributes.addDereferenceableAttr(bytes).addAlignmentAttr(alignment));
 }
 
-/// The code is made for whole groups, so in a short one the spare work-items leave as at any other guard.
+/// The code is made for whole groups. In a smaller last group, the work-items that do not exist return at once.
 void returnIfBeyondGroup(Builder& builder, const Variant& variant) {
   Function& item = *builder.GetInsertBlock()->getParent();
   Value* exists = builder.getTrue();
@@ -64,16 +64,21 @@ void returnIfBeyondGroup(Builder& builder, const Variant& variant) {
 }
 
 struct Query {
-  StringLiteral name;
+  Primitive primitive;
   Context context;
   uint64_t beyondThirdDimension;
 };
 
-constexpr std::array kQueries = {
-    Query{"local_id", Context::LocalId, 0},       Query{"local_size", Context::LocalSize, 1},
-    Query{"global_id", Context::GroupOrigin, 0},  Query{"enqueued_local_size", Context::EnqueuedSize, 1},
-    Query{"group_id", Context::GroupId, 0},       Query{"num_groups", Context::GroupCount, 1},
-    Query{"global_size", Context::GlobalSize, 1}, Query{"global_offset", Context::GlobalOffset, 0}};
+constexpr auto kQueries = std::to_array<Query>({
+    {Primitive::LocalId, Context::LocalId, 0},
+    {Primitive::LocalSize, Context::LocalSize, 1},
+    {Primitive::EnqueuedLocalSize, Context::EnqueuedSize, 1},
+    {Primitive::GroupId, Context::GroupId, 0},
+    {Primitive::NumGroups, Context::GroupCount, 1},
+    {Primitive::GlobalId, Context::GroupOrigin, 0},
+    {Primitive::GlobalSize, Context::GlobalSize, 1},
+    {Primitive::GlobalOffset, Context::GlobalOffset, 0},
+});
 
 Value* queryValue(Builder& builder, Context which, unsigned dimension, const Variant& variant) {
   const uint32_t knownSize = variant.groupSize[dimension];
@@ -85,7 +90,8 @@ Value* queryValue(Builder& builder, Context which, unsigned dimension, const Var
   return builder.CreateAdd(value, localId, "", /*HasNUW=*/true, /*HasNSW=*/!variant.largeRange);
 }
 
-/// What the application's own group would answer in x, where several of them run as one.
+/// Several of the application's narrow groups may run as one. This gives the answer in x that the narrow group would
+/// give.
 Value* joinedQueryValue(Builder& builder, Context which, const Variant& variant) {
   const auto joined = [&](Context context) {
     return builder.CreateZExt(queryValue(builder, context, 0, variant), builder.getInt64Ty());
@@ -121,9 +127,9 @@ Value* answer(CallInst& call, const Query& query, const Variant& variant) {
 
 }  // namespace
 
-Value* LaneLayout::localSize(const Function& function, unsigned dimension) const {
+Value* localSize(const Function& function, const LaneLayout& layout, unsigned dimension) {
   Value* argument = contextArgument(function, Context::LocalSize, dimension);
-  return groupSize[dimension] ? ConstantInt::get(argument->getType(), groupSize[dimension]) : argument;
+  return layout.groupSize[dimension] ? ConstantInt::get(argument->getType(), layout.groupSize[dimension]) : argument;
 }
 
 Function& createItemFunction(Function& kernel, const KernelInfo& info, const Variant& variant) {
@@ -161,10 +167,9 @@ Function& createItemFunction(Function& kernel, const KernelInfo& info, const Var
 
 void bindWorkItemQueries(Function& item, const Variant& variant) {
   for (CallInst* call : instructionsOf<CallInst>(item)) {
-    StringRef name = calleeName(*call);
-    if (!name.consume_front(kPrimitivePrefix)) continue;
-    const auto* query = find_if(kQueries, [&](const Query& candidate) { return candidate.name == name; });
-    if (query != kQueries.end()) replaceAndErase(*call, answer(*call, *query, variant));
+    const PrimitiveInfo* primitive = calledPrimitive(*call);
+    if (!primitive || !primitive->has(kIsWorkItemQuery)) continue;
+    replaceAndErase(*call, answer(*call, *std::ranges::find(kQueries, primitive->kind, &Query::primitive), variant));
   }
 }
 

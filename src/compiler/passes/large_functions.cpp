@@ -75,9 +75,9 @@ void prepareLargeFunctions(llvm::Module& module) {
   for (Function& function : module) isCut |= cutLongBlocks(function);
   for (const char* name : {"disable-machine-licm", "disable-machine-sink", "disable-machine-cse"})
     setLlvmOption(name, isBranchy);
-  // By then the pieces are one block again.
+  // The scheduler that runs after register allocation would see the pieces as one long block again.
   setLlvmOption("disable-post-ra", isCut);
-  // This would join the cut blocks again, and it starts over after each branch that it changes.
+  // CodeGenPrepare would join the cut blocks again, and it starts over after each branch that it changes.
   setLlvmOption("disable-cgp", isCut || isBranchy);
 }
 

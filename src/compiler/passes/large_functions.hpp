@@ -2,15 +2,15 @@
 
 #include "compiler/ir_support.hpp"
 
-// Ways round the parts of LLVM whose time grows with the square of a function's size.
+// Workarounds for the parts of LLVM whose time grows with the square of a function's size.
 
 namespace clarify::compiler {
 
-/// In such a function, hoisting makes every value live across every block.
+/// Such a function is not worth hoisting in, since each hoisted value is then live across all its blocks.
 bool hasManyBlocks(const llvm::Function& function);
 
-/// LLVM searches all dominators of each `freeze`, in every pass. While this exists, they are calls of an opaque
-/// function.
+/// In every pass, LLVM searches all dominators of each `freeze`. While this object exists, the `freeze` instructions
+/// of a large function are replaced by calls of an opaque function.
 class HiddenFreezes {
  public:
   explicit HiddenFreezes(llvm::Function& function);
@@ -22,7 +22,7 @@ class HiddenFreezes {
   llvm::DenseMap<llvm::Type*, llvm::Function*> standIns_;
 };
 
-/// As mem2reg, in time that depends only on how long each slot lives.
+/// Does what mem2reg does, in time that depends only on how long each slot lives.
 void promoteStackSlots(llvm::Function& function);
 
 /// Cuts long blocks, and sets the back end's options for this module.

@@ -42,7 +42,7 @@ struct RequestUnrolling : PassInfoMixin<RequestUnrolling> {
     return PreservedAnalyses::all();
   }
 
-  /// Gives the loop's size afterwards.
+  /// Returns the number of instructions that the loop has after the requested unrolling.
   static uint64_t request(Loop& loop, ScalarEvolution& evolution) {
     uint64_t size = 0;
     for (const BasicBlock* block : loop.blocks()) {
@@ -64,7 +64,8 @@ void returnInsteadOfUnreachable(Function& function) {
   }
 }
 
-/// One thread runs a whole group, and work-items take turns at an atomic.
+/// Atomics on local memory can be plain loads and stores, since one thread runs a whole group and its work-items make
+/// their atomic operations one after another.
 void relaxLocalAtomics(Function& function) {
   for (AtomicRMWInst* update : instructionsOf<AtomicRMWInst>(function)) {
     if (update->getPointerAddressSpace() == kLocalSpace) lowerAtomicRMWInst(update);

@@ -6,7 +6,8 @@
 
 namespace clarify::compiler {
 
-/// Host pointers and casts give addresses that are less aligned than their type. x86 only minds if it is told.
+/// Host pointers and casts can give addresses that are less aligned than their type. x86 faults on those only in
+/// instructions that assume alignment, so this sets the alignment of all plain accesses to 1.
 void forgetAlignment(llvm::Function& function);
 
 /// The short pipelines of LLVM's passes that run between Clarify's own.
@@ -20,11 +21,12 @@ class Optimizer {
   void optimizeItem(llvm::Function& item);
   /// Splits vector arithmetic into scalars. Loads and stores stay whole.
   void scalarize(llvm::Function& function);
-  /// The reverse, for arithmetic that treats the elements of a vector one by one but alike.
+  /// Joins scalar operations that do the same to each element of a vector into vector operations.
   void joinElements(llvm::Function& function);
   void addPrefetches(llvm::Function& function);
   /// Leaves two-way branches only, and natural loops in simplified and closed SSA form.
   void canonicalizeControlFlow(llvm::Function& function);
+  /// Turns stack slots into SSA values.
   void promoteSlots(llvm::Function& function);
   void cleanWideCode(llvm::Function& function);
   void finish(llvm::Function& entry);

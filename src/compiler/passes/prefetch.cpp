@@ -12,12 +12,13 @@ namespace {
 
 using namespace llvm;
 
-constexpr unsigned kTurnsAhead = 6;
+constexpr unsigned kIterationsAhead = 6;
 constexpr uint64_t kLongStep = 512;
 /// A loop with more loads than this keeps the memory busy by itself.
 constexpr size_t kMostPrefetches = 4;
 
-/// How far the value moves in one turn, if it does not wrap. Null if that is not always the same.
+/// How much the value changes in one iteration, assuming that it does not wrap. Null if that differs between
+/// iterations.
 const SCEV* stepOf(const SCEV* value, const Loop& loop, ScalarEvolution& evolution) {
   Type* wide = Type::getInt64Ty(evolution.getContext());
   if (evolution.isLoopInvariant(value, &loop)) return evolution.getZero(wide);
@@ -56,9 +57,9 @@ void prefetchIn(const Loop& loop, ScalarEvolution& evolution) {
   for (const auto& [load, step] : loads) {
     Builder builder(load);
     Value* distance = expander.expandCodeFor(
-        evolution.getMulExpr(step, evolution.getConstant(step->getType(), kTurnsAhead)), step->getType(), before);
+        evolution.getMulExpr(step, evolution.getConstant(step->getType(), kIterationsAhead)), step->getType(), before);
     Value* address = builder.CreatePtrAdd(load->getPointerOperand(), distance);
-    // For reading, into every level, and as data.
+    // The arguments mean: for reading, into every level of the cache, and as data.
     builder.CreateIntrinsic(Intrinsic::prefetch, address->getType(),
                             {address, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
   }
@@ -69,8 +70,8 @@ void prefetchIn(const Loop& loop, ScalarEvolution& evolution) {
 PreservedAnalyses PrefetchLongSteps::run(Function& function, FunctionAnalysisManager& analyses) {
   ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
   for (const Loop* loop : analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder()) {
-    const unsigned turns = evolution.getSmallConstantMaxTripCount(loop);
-    if (loop->isInnermost() && loop->getLoopPreheader() && (turns == 0 || turns > 2 * kTurnsAhead))
+    const unsigned iterations = evolution.getSmallConstantMaxTripCount(loop);
+    if (loop->isInnermost() && loop->getLoopPreheader() && (iterations == 0 || iterations > 2 * kIterationsAhead))
       prefetchIn(*loop, evolution);
   }
   return PreservedAnalyses::none();

@@ -13,7 +13,8 @@ namespace {
 
 using namespace llvm;
 
-/// Rewrites one variable so that `granule` bytes of each lane lie side by side.
+/// Changes the layout of one variable so that the lanes' copies alternate in pieces, called granules. A granule is as
+/// large as the largest element that is accessed.
 class Interleaver {
  public:
   explicit Interleaver(AllocaInst& variable) : variable_(variable), layout_(variable.getDataLayout()) {}
@@ -25,7 +26,8 @@ class Interleaver {
     for (size_t next = 0; next < addresses.size(); ++next) {
       for (const Use& use : addresses[next]->uses()) {
         auto* user = cast<Instruction>(use.getUser());
-        if (isa<GetElementPtrInst, AddrSpaceCastInst>(user) || (isa<PHINode, SelectInst>(user) && isOurs(*user))) {
+        if (isa<GetElementPtrInst, AddrSpaceCastInst>(user) ||
+            (isa<PHINode, SelectInst>(user) && pointsIntoVariable(*user))) {
           addresses.insert(user);
         } else if (!isa<ICmpInst>(user) && !addAccess(*user, use)) {
           return false;
@@ -59,7 +61,7 @@ class Interleaver {
   }
 
  private:
-  bool isOurs(const Value& address) const {
+  bool pointsIntoVariable(const Value& address) const {
     SmallVector<const Value*> objects;
     getUnderlyingObjects(&address, objects, nullptr, /*MaxLookup=*/0);
     return objects.size() == 1 && objects.front() == &variable_;
@@ -83,7 +85,7 @@ class Interleaver {
     const auto* length = dyn_cast<ConstantInt>(fill.getLength());
     const auto* copy = dyn_cast<MemCpyInst>(&fill);
     const auto isAligned = [&](const Value* address, MaybeAlign alignment) {
-      return !isOurs(*address) || alignment.valueOrOne() >= granule_;
+      return !pointsIntoVariable(*address) || alignment.valueOrOne() >= granule_;
     };
     return length && !length->isZero() && length->getZExtValue() % granule_ == 0 &&
            isAligned(fill.getRawDest(), fill.getDestAlign()) &&
@@ -104,14 +106,14 @@ class Interleaver {
     if (const auto* copy = dyn_cast<MemCpyInst>(&fill)) {
       value = builder.CreateAlignedLoad(type, builder.CreateInBoundsPtrAdd(copy->getRawSource(), loop.index()),
                                         alignment(copy->getSourceAlign()));
-      if (isOurs(*copy->getRawSource())) accesses_.push_back(cast<Instruction>(value));
+      if (pointsIntoVariable(*copy->getRawSource())) accesses_.push_back(cast<Instruction>(value));
     } else {
       value = builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(fill).getValue(), type),
                                 builder.getInt(APInt::getSplat(8 * granule_, APInt(8, 1))));
     }
     Instruction* store = builder.CreateAlignedStore(
         value, builder.CreateInBoundsPtrAdd(fill.getRawDest(), loop.index()), alignment(fill.getDestAlign()));
-    if (isOurs(*fill.getRawDest())) accesses_.push_back(store);
+    if (pointsIntoVariable(*fill.getRawDest())) accesses_.push_back(store);
     loop.close(builder);
     builder.CreateBr(after);
     fill.eraseFromParent();
@@ -141,17 +143,18 @@ class Interleaver {
 };
 
 Value* createLaneIndex(Builder& builder) {
-  FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(kLaneIndex, builder.getInt64Ty());
+  FunctionCallee callee =
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbolOf(Primitive::LaneIndex), builder.getInt64Ty());
   return builder.CreateCall(callee);
 }
 
 }  // namespace
 
-uint64_t Frame::allocate(uint64_t bytes, Align alignment) {
-  alignment = std::min(alignment, Align(kFrameAlignment));
-  alignment_ = std::max(alignment_, alignment);
-  const uint64_t offset = alignTo(size_, alignment);
-  size_ = offset + bytes;
+uint64_t Frame::allocate(uint64_t bytes, Align wanted) {
+  const uint64_t granted = std::min(wanted.value(), kFrameAlignment);
+  alignment = std::max(alignment, granted);
+  const uint64_t offset = alignTo(usedBytes, granted);
+  usedBytes = offset + bytes;
   return offset;
 }
 

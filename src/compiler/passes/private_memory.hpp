@@ -4,16 +4,15 @@
 
 namespace clarify::compiler {
 
-/// The layout of the memory that one vector of work-items has to itself. The driver provides it, so the size of a
-/// kernel's arrays does not depend on any thread's stack.
-class Frame {
- public:
-  uint64_t allocate(uint64_t bytes, llvm::Align alignment);
-  uint64_t size() const { return llvm::alignTo(size_, alignment_); }
+/// A frame is the memory that one vector of work-items has to itself. The driver provides it, so the size of a kernel's
+/// arrays does not depend on any thread's stack.
+struct Frame {
+  uint64_t usedBytes = 0;
+  uint64_t alignment = 1;
 
- private:
-  uint64_t size_ = 0;
-  llvm::Align alignment_;
+  /// Returns the offset of the new part.
+  uint64_t allocate(uint64_t bytes, llvm::Align wanted);
+  uint64_t size() const { return llvm::alignTo(usedBytes, alignment); }
 };
 
 /// Moves the variables that are still in memory into the frame, with room for each lane. Where it can, it interleaves

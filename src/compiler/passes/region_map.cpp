@@ -3,20 +3,20 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/analysis/shapes.hpp"
 #include "compiler/passes/item_function.hpp"
-#include "compiler/passes/regions.hpp"
 #include "compiler/primitives.hpp"
-#include "compiler/vectorizer/shapes.hpp"
 
 namespace clarify::compiler {
 namespace {
 
 using namespace llvm;
 
+/// Why a region starts at a block.
 enum class Cut : uint8_t { Join, SubGroupBarrier, GroupBarrier };
 using Cuts = DenseMap<BasicBlock*, Cut>;
 
-/// A return that several paths share would be a needless region.
+/// Gives each path its own return, since a shared one would be a join and so need a region of its own.
 void separateReturns(Function& function) {
   for (ReturnInst* shared : instructionsOf<ReturnInst>(function)) {
     BasicBlock* block = shared->getParent();
@@ -34,7 +34,7 @@ Cuts splitAtBarriers(Function& function) {
   for (CallInst* call : instructionsOf<CallInst>(function)) {
     if (!isBarrier(*call)) continue;
     BasicBlock* resume = call->getParent()->splitBasicBlock(call, "resume");
-    cuts[resume] = calleeName(*call) == kGroupBarrier ? Cut::GroupBarrier : Cut::SubGroupBarrier;
+    cuts[resume] = isCallOf(*call, Primitive::GroupBarrier) ? Cut::GroupBarrier : Cut::SubGroupBarrier;
     call->eraseFromParent();
   }
   return cuts;
@@ -85,11 +85,11 @@ RegionMap cutAtBarriers(Function& function, Optimizer& optimizer) {
   const BasicBlock* body = splitOffStackSlots(function);
   Cuts cuts = splitAtBarriers(function);
 
-  // The analysis that finds what lanes agree on serves for vectors too, given what tells vectors apart.
-  Seeds seeds;
-  for (unsigned d = 0; d < 3; ++d) seeds[contextArgument(function, Context::LocalId, d)] = Shape::varying();
-  seeds[contextArgument(function, Context::Frame)] = Shape::varying();
-  const ShapeAnalysis shapes(function, seeds, /*largeRange=*/true);
+  // The shape analysis compares lanes. Here it compares the vectors of a group, which differ in their ids and frames.
+  ShapeMap arguments;
+  for (unsigned d = 0; d < 3; ++d) arguments[contextArgument(function, Context::LocalId, d)] = Shape::varying();
+  arguments[contextArgument(function, Context::Frame)] = Shape::varying();
+  const ShapeAnalysis shapes(function, arguments, /*largeRange=*/true);
   assignRegions(function, shapes.loops(), cuts, map);
   map.firstRegion = map.regionOf.lookup(body);
   map.inLockstep = all_of(map.entries, [&](const BasicBlock* entry) { return shapes.schedule().hasAllLanes(*entry); });

@@ -3,7 +3,6 @@
 #include <llvm/Analysis/ValueTracking.h>
 
 #include "compiler/passes/region_map.hpp"
-#include "compiler/primitives.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -14,16 +13,16 @@ using namespace llvm;
 constexpr int kRecomputeBudget = 12;
 
 struct Region {
-  BasicBlock* begin = nullptr;  ///< Before the loop over the vectors. What is the same for all is restored here.
-  BasicBlock* head = nullptr;   ///< Starts the turn of one vector, and restores its values.
-  BasicBlock* latch = nullptr;  ///< Ends that turn.
+  BasicBlock* begin = nullptr;  ///< Before the loop over the vectors. It restores the values that all vectors share.
+  BasicBlock* head = nullptr;   ///< Starts one vector's iteration, and restores its own values.
+  BasicBlock* latch = nullptr;  ///< Ends that iteration.
   BasicBlock* end = nullptr;    ///< After the loop. It chooses the next region.
   Value* frame = nullptr;
   DenseMap<const Value*, Value*> available;
   SmallVector<unsigned> successors;
 };
 
-/// Where a value rests between regions: a stack slot if the whole group shares it, else a place in each frame.
+/// Where a value is kept between regions: in a stack slot if the whole group shares it, and otherwise in each frame.
 struct Slot {
   AllocaInst* shared = nullptr;
   uint64_t offset = 0;
@@ -81,12 +80,12 @@ class RegionBuilder {
     outermostFirst.push_back(layout_.dimension);
     for (const unsigned d : outermostFirst) {
       const unsigned step = d == layout_.dimension ? layout_.lanes : 1;
-      Value* size = layout_.localSize(function_, d);
+      Value* size = localSize(function_, layout_, d);
       Value* id = loops.emplace_back(builder_, builder_.getInt32(0), size, step).index();
       region.available[contextArgument(function_, Context::LocalId, d)] = id;
-      Value* turns = builder_.CreateLShr(builder_.CreateAdd(size, builder_.getInt32(step - 1)), Log2_32(step));
+      Value* vectors = builder_.CreateLShr(builder_.CreateAdd(size, builder_.getInt32(step - 1)), Log2_32(step));
       vectorIndex =
-          builder_.CreateNUWAdd(builder_.CreateNUWMul(vectorIndex, turns), builder_.CreateLShr(id, Log2_32(step)));
+          builder_.CreateNUWAdd(builder_.CreateNUWMul(vectorIndex, vectors), builder_.CreateLShr(id, Log2_32(step)));
     }
     region.frame = contextArgument(function_, Context::AllFrames);
     if (regions_.size() > 1) {
@@ -128,7 +127,7 @@ class RegionBuilder {
     }
   }
 
-  /// A shared value is read before the loop, so the turn of one vector cannot change it for the next.
+  /// A shared value is read before the loop, so that one vector's iteration cannot change it for the next.
   Value* restore(const Region& region, Instruction& value) {
     if (!slots_.contains(&value)) {
       slots_[&value] = createSlot(value);
@@ -159,7 +158,7 @@ class RegionBuilder {
     return copy;
   }
 
-  /// The value as it was when the region was entered.
+  /// Makes a value from another region available at the start of this one, by recomputing or restoring it.
   Value* bringInto(unsigned index, Value* value) {
     if (Value* original = originals_.lookup(value)) value = original;
     Region& region = regions_[index];
@@ -195,7 +194,7 @@ class RegionBuilder {
     }
   }
 
-  /// Ends the vector's turn. `to` is the entry of the next region, or null if the work-items are done.
+  /// Ends the vector's iteration. `to` is the entry of the next region, or null if the work-items are done.
   BasicBlock* createExit(BasicBlock& from, BasicBlock* to) {
     const unsigned index = map_.regionOf.lookup(&from);
     const unsigned target = to ? map_.regionOf.lookup(to) : finished();
@@ -256,24 +255,16 @@ class RegionBuilder {
   std::vector<Region> regions_;
   Builder builder_;
   Value* next_;
-  /// Out of lockstep, each frame says here which region its vector waits at.
+  /// If the vectors are not in lockstep, each frame holds at this offset the region that its vector runs next.
   uint64_t stateOffset_ = 0;
   BasicBlock* dispatch_ = nullptr;
   DenseMap<const Value*, Slot> slots_;
-  /// For a value that stands in for another in some region, that other value.
+  /// Maps a restored or recomputed value to the value that it is a copy of.
   DenseMap<const Value*, Value*> originals_;
   SmallVector<Instruction*> frameOffsets_;
 };
 
-bool calls(Function& function, StringRef name) {
-  return any_of(instructions(function),
-                [&](const Instruction& instruction) { return calleeName(instruction) == name; });
-}
-
 }  // namespace
-
-bool usesSubGroups(Function& function) { return calls(function, kSubGroupBarrier); }
-bool hasBarriers(Function& function) { return calls(function, kGroupBarrier) || usesSubGroups(function); }
 
 void formRegions(Function& function, const LaneLayout& layout, Frame& frame, Optimizer& optimizer) {
   RegionBuilder(function, layout, frame, cutAtBarriers(function, optimizer)).run();

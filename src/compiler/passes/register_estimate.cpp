@@ -47,8 +47,8 @@ class Liveness {
   }
 
   uint64_t registersOf(const Value& value) const {
-    // Conditions have registers of their own. An address is taken to be an offset from an argument, and the compiler
-    // of a GPU folds a constant step from another address into the access.
+    // A GPU keeps conditions in predicate registers. An address counts as an offset from an argument, and the compiler
+    // of a GPU folds a constant offset from another address into the access.
     if (value.getType()->isIntOrIntVectorTy(1)) return 0;
     const auto* address = dyn_cast<GetElementPtrInst>(&value);
     if (address && address->hasAllConstantIndices()) return 0;

@@ -49,7 +49,7 @@ class SharedMemoryBinder {
   }
 
   uint64_t allocateLocal(uint64_t bytes, Align alignment) {
-    // On a cache line of its own, a vector access to an array's start is not split.
+    // An array starts on a cache line, so that a vector access to its start does not span two lines.
     const uint64_t offset = alignTo(localBytes_, bytes >= 64 ? std::max(alignment, Align(64)) : alignment);
     localBytes_ = offset + bytes;
     return offset;
@@ -65,17 +65,18 @@ class SharedMemoryBinder {
   }
 
   Value* valueOf(CallInst& call, uint64_t groupSize) {
-    StringRef name = calleeName(call);
-    if (name == kExchangeArea) {
-      if (!exchangeOffset_) exchangeOffset_ = allocateLocal(sizeof(uint64_t) * groupSize, Align::Of<uint64_t>());
-      return offsetFrom(contextArgument(item_, Context::LocalMemory), *exchangeOffset_);
-    }
-    if (!name.consume_front(kPrimitivePrefix)) return nullptr;
+    const PrimitiveInfo* primitive = calledPrimitive(call);
+    if (!primitive) return nullptr;
     Type* type = call.getType();
-    if (name == "private_bytes") return member(type, offsetof(LaunchBlock, frameBytes));
-    if (name == "local_begin") return builder_.CreatePtrToInt(contextArgument(item_, Context::LocalMemory), type);
-    if (name == "private_begin") return builder_.CreatePtrToInt(contextArgument(item_, Context::AllFrames), type);
-    return launchPrimitive(builder_, call, contextArgument(item_, Context::Launch));
+    switch (primitive->kind) {
+      case Primitive::ExchangeArea:
+        if (!exchangeOffset_) exchangeOffset_ = allocateLocal(sizeof(uint64_t) * groupSize, Align::Of<uint64_t>());
+        return offsetFrom(contextArgument(item_, Context::LocalMemory), *exchangeOffset_);
+      case Primitive::PrivateBytes: return member(type, offsetof(LaunchBlock, frameBytes));
+      case Primitive::LocalBegin: return builder_.CreatePtrToInt(contextArgument(item_, Context::LocalMemory), type);
+      case Primitive::PrivateBegin: return builder_.CreatePtrToInt(contextArgument(item_, Context::AllFrames), type);
+      default: return launchPrimitive(builder_, call, contextArgument(item_, Context::Launch));
+    }
   }
 
   Function& item_;
@@ -88,11 +89,10 @@ class SharedMemoryBinder {
 
 Value* launchPrimitive(Builder& builder, CallInst& call, Value* launch) {
   const auto member = [&](Type* type, size_t offset) { return loadInvariant(builder, type, launch, offset); };
-  const StringRef name = calleeName(call);
-  if (name == kCheckHooks) return member(call.getType(), offsetof(LaunchBlock, checks));
-  if (name == "__clarify_work_dim") return member(call.getType(), offsetof(LaunchBlock, dimensions));
-  if (name == "__clarify_local_bytes") return member(call.getType(), offsetof(LaunchBlock, localBytes));
-  if (name != kPrint) return nullptr;
+  if (isCallOf(call, Primitive::CheckHooks)) return member(call.getType(), offsetof(LaunchBlock, checks));
+  if (isCallOf(call, Primitive::WorkDim)) return member(call.getType(), offsetof(LaunchBlock, dimensions));
+  if (isCallOf(call, Primitive::LocalBytes)) return member(call.getType(), offsetof(LaunchBlock, localBytes));
+  if (!isCallOf(call, Primitive::Print)) return nullptr;
   SmallVector<Value*> arguments = {member(builder.getPtrTy(), offsetof(LaunchBlock, printSink))};
   append_range(arguments, call.args());
   SmallVector<Type*> types;

@@ -4,9 +4,9 @@
 
 namespace clarify::compiler {
 
-/// Points local and program-scope variables, and the primitives that need the LaunchBlock, at what the driver
-/// provides. It comes after optimisation, which tells variables apart better than offsets. Gives the bytes of local
-/// memory that the kernel needs besides its arguments.
+/// Replaces local and program-scope variables by addresses in the memory that the driver provides, and the primitives
+/// that need the LaunchBlock by loads from it. This comes after optimisation, because alias analysis tells variables
+/// apart better than offsets. Returns the bytes of local memory that the kernel needs besides its arguments.
 uint64_t bindSharedMemory(llvm::Function& item, const Variant& variant);
 
 /// The value of a primitive that needs nothing but the LaunchBlock. Null for any other call.

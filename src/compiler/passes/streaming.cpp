@@ -12,14 +12,14 @@ namespace {
 
 using namespace llvm;
 
-/// Not LLVM's own mark, which would also stream the scalar copies of a store.
+/// LLVM's own `nontemporal` would also apply to the scalar copies that the vectoriser may make of a store.
 constexpr StringLiteral kStreamed = "clarify.streamed";
 constexpr uint64_t kLineBytes = 64;
 
 }  // namespace
 
 void markStreamedStores(Function& item) {
-  // An atomic may publish what was stored before it.
+  // An atomic may publish earlier stores to other threads, but it does not order streamed ones.
   if (any_of(instructions(item), [](const Instruction& instruction) { return instruction.isAtomic(); })) return;
   SmallPtrSet<const Value*, 8> read;
   for (const LoadInst* load : instructionsOf<LoadInst>(item))

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "compiler/primitives.hpp"
+#include "compiler/vectorizer/load_store.hpp"
 #include "compiler/vectorizer/stride_guess.hpp"
 
 namespace clarify::compiler {
@@ -17,12 +18,13 @@ using namespace llvm;
 
 constexpr size_t kMostElements = 4;
 /// Each access is compared with this many others at most.
-constexpr size_t kMostOpenFamilies = 16;
+constexpr size_t kMostOpenChains = 16;
 /// Only strides are wanted here, and those hardly depend on the width.
 constexpr unsigned kAssumedLanes = 8;
 
-/// Loads, or stores, of one type at known distances, with nothing between them that fixes their order.
-struct Family {
+/// Loads, or stores, of one type at known distances from each other, with nothing between them that fixes their order.
+/// A run is a part of a chain that has no gaps.
+struct Chain {
   Instruction* leader;
   std::map<int64_t, Instruction*> members;  ///< By their distance from the leader, in elements.
 };
@@ -39,7 +41,7 @@ bool mustKeepOrder(const Instruction& access, const Instruction& other) {
   return !address || other.isAtomic() || other.isVolatile() || mayOverlap(getLoadStorePointerOperand(&access), address);
 }
 
-/// Loads meet at the first of them, and stores at the last.
+/// The merged load takes the place of the first load, and the merged store that of the last store.
 void merge(ArrayRef<Instruction*> run) {
   const auto isEarlier = [](const Instruction* a, const Instruction* b) { return a->comesBefore(b); };
   const bool stores = isa<StoreInst>(run.front());
@@ -68,29 +70,26 @@ class RunFinder {
         guesser_(shapes_, kAssumedLanes),
         libraries_(noLibraries_),
         assumptions_(item),
-        dominators_(item),
-        loops_(dominators_),
-        evolution_(item, libraries_, assumptions_, dominators_, loops_) {
+        evolution_(item, libraries_, assumptions_, shapes_.dominators(), shapes_.loops()) {
     for (BasicBlock& block : item) {
       for (Instruction& instruction : block) visit(instruction);
-      closeIf([](const Family&) { return true; });
+      closeIf([](const Chain&) { return true; });
     }
   }
 
   std::vector<SmallVector<Instruction*>> takeRuns() { return std::move(runs_); }
 
  private:
-  static int64_t bytesOf(Instruction& access) { return getLoadStoreType(&access)->getPrimitiveSizeInBits() / 8; }
+  static int64_t bytesOf(Instruction& access) { return elementBytes(getLoadStoreType(&access)); }
 
-  /// Lanes that lie side by side, or share an address, are better off as they are. So is private memory, which is
-  /// interleaved later.
+  /// An access whose lanes lie side by side or share an address is already cheap. So is private memory, once it is
+  /// interleaved.
   bool isCandidate(Instruction& instruction) {
     const Value* address = getLoadStorePointerOperand(&instruction);
     if (!address || instruction.isAtomic() || instruction.isVolatile()) return false;
     const Type* type = getLoadStoreType(&instruction);
-    const bool isPlainScalar = type->isFloatingPointTy() ||
-                               (type->isIntegerTy() && is_contained({8U, 16U, 32U, 64U}, type->getIntegerBitWidth()));
-    if (!isPlainScalar || address->getType()->getPointerAddressSpace() == kPrivateSpace) return false;
+    const bool isNumber = !type->isVectorTy() && !type->isPointerTy() && elementBytes(type) != 0;
+    if (!isNumber || address->getType()->getPointerAddressSpace() == kPrivateSpace) return false;
     const Stride stride = guesser_.strideOf(address);
     return !stride || std::cmp_greater(magnitude(*stride), bytesOf(instruction));
   }
@@ -107,57 +106,54 @@ class RunFinder {
     return bytes->getAPInt().getSExtValue() / bytesOf(to);
   }
 
-  bool admit(Family& family, Instruction& access) {
-    if (family.leader->getOpcode() != access.getOpcode() ||
-        getLoadStoreType(family.leader) != getLoadStoreType(&access) ||
-        getLoadStoreAddressSpace(family.leader) != getLoadStoreAddressSpace(&access))
+  bool admit(Chain& chain, Instruction& access) {
+    if (chain.leader->getOpcode() != access.getOpcode() ||
+        getLoadStoreType(chain.leader) != getLoadStoreType(&access) ||
+        getLoadStoreAddressSpace(chain.leader) != getLoadStoreAddressSpace(&access))
       return false;
-    const std::optional<int64_t> distance = elementsBetween(*family.leader, access);
-    return distance && family.members.try_emplace(*distance, &access).second;
+    const std::optional<int64_t> distance = elementsBetween(*chain.leader, access);
+    return distance && chain.members.try_emplace(*distance, &access).second;
   }
 
   void visit(Instruction& instruction) {
     if (!instruction.mayReadOrWriteMemory()) return;
     const bool isWanted = isCandidate(instruction);
     const Instruction* joined = nullptr;
-    for (Family& family : open_) {
-      if (isWanted && !joined && admit(family, instruction)) joined = family.leader;
+    for (Chain& chain : open_) {
+      if (isWanted && !joined && admit(chain, instruction)) joined = chain.leader;
     }
-    closeIf(
-        [&](const Family& family) { return family.leader != joined && mustKeepOrder(*family.leader, instruction); });
+    closeIf([&](const Chain& chain) { return chain.leader != joined && mustKeepOrder(*chain.leader, instruction); });
     if (!isWanted || joined) return;
-    if (open_.size() == kMostOpenFamilies)
-      closeIf([oldest = open_.front().leader](const Family& family) { return family.leader == oldest; });
+    if (open_.size() == kMostOpenChains)
+      closeIf([oldest = open_.front().leader](const Chain& chain) { return chain.leader == oldest; });
     open_.push_back({&instruction, {{0, &instruction}}});
   }
 
-  void closeIf(function_ref<bool(const Family&)> test) {
-    std::erase_if(open_, [&](const Family& family) { return test(family) && (addRuns(family), true); });
+  void closeIf(function_ref<bool(const Chain&)> test) {
+    std::erase_if(open_, [&](const Chain& chain) { return test(chain) && (addRuns(chain), true); });
   }
 
-  /// A run that reached into the next lane's would make their accesses overlap.
-  void addRuns(const Family& family) {
-    const Stride stride = guesser_.strideOf(getLoadStorePointerOperand(family.leader));
+  /// A run is no longer than the stride, since the accesses of neighbouring lanes would otherwise overlap.
+  void addRuns(const Chain& chain) {
+    const Stride stride = guesser_.strideOf(getLoadStorePointerOperand(chain.leader));
     const size_t longest =
-        std::min(kMostElements, stride ? magnitude(*stride) / bytesOf(*family.leader) : kMostElements);
-    for (auto next = family.members.begin(); next != family.members.end();) {
+        std::min(kMostElements, stride ? magnitude(*stride) / bytesOf(*chain.leader) : kMostElements);
+    for (auto next = chain.members.begin(); next != chain.members.end();) {
       SmallVector<Instruction*> run;
-      for (int64_t place = next->first; next != family.members.end() && next->first == place && run.size() < longest;
+      for (int64_t place = next->first; next != chain.members.end() && next->first == place && run.size() < longest;
            ++place)
         run.push_back((next++)->second);
       if (run.size() > 1) runs_.push_back(std::move(run));
     }
   }
 
-  const ShapeAnalysis shapes_;
+  ShapeAnalysis shapes_;
   StrideGuesser guesser_;
   TargetLibraryInfoImpl noLibraries_;
   TargetLibraryInfo libraries_;
   AssumptionCache assumptions_;
-  DominatorTree dominators_;
-  LoopInfo loops_;
   ScalarEvolution evolution_;
-  std::vector<Family> open_;
+  std::vector<Chain> open_;
   std::vector<SmallVector<Instruction*>> runs_;
 };
 

@@ -5,7 +5,8 @@
 namespace clarify::compiler {
 
 /// Where a work-item loads or stores neighbouring scalars, such as the channels of a pixel, this makes one access of a
-/// vector type. Across lanes, that is then dense where the scalars were not, or takes one gather for all of them.
+/// vector type. Across the lanes that access is often dense where the scalars were not, and otherwise one gather
+/// serves them all.
 void mergeAdjacentAccesses(llvm::Function& item, const LaneLayout& layout);
 
 }  // namespace clarify::compiler

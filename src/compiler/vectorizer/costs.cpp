@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "compiler/primitives.hpp"
-#include "compiler/vectorizer/memory.hpp"
+#include "compiler/vectorizer/access_planner.hpp"
 #include "compiler/vectorizer/operations.hpp"
 
 namespace clarify::compiler {
@@ -15,35 +15,25 @@ namespace {
 
 using namespace llvm;
 
-constexpr double kMathCallCost = 40;
-constexpr double kDivisionCost = 8;
-constexpr double kGatherCostPerLane = 4;
-constexpr double kLoopCostPerLane = 7;
-constexpr double kLocalUpdateCost = 4;
-/// For its masks, and the test whether a side has any lanes.
-constexpr double kDivergentBranchCost = 6;
-/// A loop is taken to run this often, and a divergent one to keep half its lanes busy.
+// These are assumptions about kernels. What depends on the processor is in the target's CostTable.
+
+/// A loop is assumed to run this many iterations.
 constexpr double kLoopWeight = 16;
-constexpr double kDivergenceWeight = 2;
 constexpr unsigned kDeepestLoop = 4;
-/// A block runs this often for each condition that it is under.
+/// A divergent loop is assumed to keep half its lanes busy.
+constexpr double kDivergenceWeight = 2;
+/// Each condition that a block is under is assumed to hold half of the time.
 constexpr double kConditionWeight = 0.5;
 constexpr unsigned kDeepestCondition = 6;
-
-/// The slots that pass while the next instruction waits for a result.
-constexpr double kIntegerLatency = 4;
-constexpr double kFloatLatency = 8;
-/// A value that finds no register is stored and loaded again.
-constexpr double kSpillCost = 2;
-/// Values from other blocks can be operands in memory, so they claim no more registers than this.
-constexpr double kRegistersForOutsiders = 4;
+/// Values from other blocks can be operands in memory, so they are counted for no more registers than this.
+constexpr double kRegistersForLiveIns = 4;
 
 using Measure = function_ref<double(Instruction&)>;
 
-/// How often each block is taken to run.
-class Weights {
+/// An estimate of how often each block runs.
+class BlockFrequencies {
  public:
-  Weights(const DominatorTree& dominators, const LoopInfo& loops) : loops_(loops) {
+  BlockFrequencies(const DominatorTree& dominators, const LoopInfo& loops) : loops_(loops) {
     const PostDominatorTree postDominators(*dominators.getRoot()->getParent());
     for (const DomTreeNode* node : depth_first(dominators.getRootNode())) {
       const BasicBlock* above = node->getIDom() ? node->getIDom()->getBlock() : nullptr;
@@ -73,11 +63,11 @@ bool isLocalUpdate(const Instruction& instruction) {
   return update && update->getPointerAddressSpace() == kLocalSpace;
 }
 
-double operationCost(const Instruction& instruction) {
-  if (isLocalUpdate(instruction)) return kLocalUpdateCost;
+double operationCost(const Instruction& instruction, const CostTable& costs) {
+  if (isLocalUpdate(instruction)) return costs.localAtomic;
   if (isa<PHINode, FreezeInst, BitCastInst, AddrSpaceCastInst, GetElementPtrInst, AllocaInst>(instruction)) return 0;
-  if (calleeName(instruction).starts_with(kSleefPrefix)) return kMathCallCost;
-  return instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ? kDivisionCost : 1;
+  if (isCallOf(instruction, Primitive::SleefFunction)) return costs.mathCall;
+  return instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ? costs.division : 1;
 }
 
 double peakRegisters(BasicBlock& block, Measure registersOf) {
@@ -90,17 +80,16 @@ double peakRegisters(BasicBlock& block, Measure registersOf) {
     if (any_of(value.users(), leaves) && live.insert(&value).second) now += registersOf(value);
   }
   double peak = now;
-  double outsiders = 0;
+  double liveIns = 0;
   for (Instruction& instruction : reverse(make_range(block.getFirstNonPHIIt(), block.end()))) {
     if (live.erase(&instruction)) now -= registersOf(instruction);
     for (Value* operand : instruction.operand_values()) {
       auto* source = dyn_cast<Instruction>(operand);
-      if (source && live.insert(source).second)
-        (source->getParent() == &block ? now : outsiders) += registersOf(*source);
+      if (source && live.insert(source).second) (source->getParent() == &block ? now : liveIns) += registersOf(*source);
     }
     peak = std::max(peak, now);
   }
-  return peak + std::min(outsiders, kRegistersForOutsiders);
+  return peak + std::min(liveIns, kRegistersForLiveIns);
 }
 
 bool isVectorArithmetic(const Instruction& instruction) {
@@ -108,15 +97,17 @@ bool isVectorArithmetic(const Instruction& instruction) {
          isa<BinaryOperator, UnaryOperator, SelectInst, CmpInst, IntrinsicInst>(instruction);
 }
 
-/// Code on vector types fills registers at any width, so only its chains tell whether more lanes help.
-double longestVectorChain(const BasicBlock& block) {
+/// The latency of the longest chain of dependent vector operations. Code on vector types fills registers at any width,
+/// so more lanes only help it by running several such chains side by side.
+double longestVectorChain(const BasicBlock& block, const CostTable& costs) {
   DenseMap<const Value*, double> readyAt;
   double longest = 0;
   for (const Instruction& instruction : block) {
     if (!isVectorArithmetic(instruction)) continue;
     double start = 0;
     for (const Value* operand : instruction.operand_values()) start = std::max(start, readyAt.lookup(operand));
-    readyAt[&instruction] = start + (instruction.getType()->isFPOrFPVectorTy() ? kFloatLatency : kIntegerLatency);
+    readyAt[&instruction] =
+        start + (instruction.getType()->isFPOrFPVectorTy() ? costs.floatLatency : costs.integerLatency);
     longest = std::max(longest, readyAt[&instruction]);
   }
   return longest;
@@ -125,32 +116,34 @@ double longestVectorChain(const BasicBlock& block) {
 double blockCost(BasicBlock& block, Measure costOf, Measure registersOf, const Target& target) {
   double slots = 0;
   for (Instruction& instruction : block) slots += costOf(instruction);
-  const double available = target.vectorRegisters();
+  const double available = target.vectorRegisters;
   const double spilled = 1 - available / std::max(peakRegisters(block, registersOf), available);
-  return std::max(slots * (1 + kSpillCost * spilled), longestVectorChain(block));
+  return std::max(slots * (1 + target.costs.spill * spilled), longestVectorChain(block, target.costs));
 }
 
 class WideCost {
  public:
   WideCost(const ShapeAnalysis& shapes, const LaneLayout& layout, const Target& target)
       : shapes_(shapes),
-        weights_(shapes.dominators(), shapes.loops()),
+        frequencies_(shapes.dominators(), shapes.loops()),
         guesser_(shapes, layout.lanes),
         lanes_(layout.lanes),
         packsVectors_(layout.packsVectors),
-        target_(target) {}
+        target_(target),
+        costs_(target.costs) {}
 
-  double of(const Level& level) {
+  double of(const LoopLevel& level) {
     double cost = 0;
-    for (const Step& step : level.steps) {
-      cost += step.loop ? of(*step.loop) * (idlesLanes(*step.loop) ? kDivergenceWeight : 1) : of(*step.block);
+    for (const ScheduleNode& node : level.nodes) {
+      cost += node.loop ? of(*node.loop) * (idlesLanes(*node.loop) ? kDivergenceWeight : 1) : of(*node.block);
     }
     return cost;
   }
 
  private:
-  /// Lanes that count in step, as in a grid-stride loop, part only in the last turn.
-  bool idlesLanes(const Level& level) {
+  /// Whether some lanes may be inactive for long. Lanes whose counters advance together, as in a grid-stride loop,
+  /// diverge only in the last iteration.
+  bool idlesLanes(const LoopLevel& level) {
     return level.divergent && any_of(level.loop->blocks(), [&](const BasicBlock* block) {
              return level.loop->isLoopExiting(block) &&
                     !guesser_.canTest(cast<BranchInst>(block->getTerminator())->getCondition());
@@ -162,11 +155,11 @@ class WideCost {
       return shapes_.of(&value).isVarying() && !movesElements(value) ? registersFor(value.getType(), lanes_, target_)
                                                                      : 0;
     };
-    return weights_.of(block) *
+    return frequencies_.of(block) *
            blockCost(block, [&](Instruction& instruction) { return of(instruction); }, registersOf, target_);
   }
 
-  /// Between parts, that only renames them.
+  /// Where vector types are split into parts, moving an element only renames a part and costs nothing.
   bool movesElements(const Instruction& instruction) const {
     return !packsVectors_ && isa<ExtractElementInst, InsertElementInst, ShuffleVectorInst>(instruction);
   }
@@ -175,8 +168,8 @@ class WideCost {
     if (isa<LoadInst, StoreInst>(instruction)) return ofAccess(instruction);
     if (movesElements(instruction)) return 0;
     if (const auto* branch = dyn_cast<BranchInst>(&instruction); branch && branch->isConditional())
-      return shapes_.of(branch->getCondition()).isUniform() ? 1 : kDivergentBranchCost;
-    if (!shapes_.of(&instruction).isVarying()) return operationCost(instruction);
+      return shapes_.of(branch->getCondition()).isUniform() ? 1 : costs_.divergentBranch;
+    if (!shapes_.of(&instruction).isVarying()) return operationCost(instruction, costs_);
     if (isa<PHINode>(instruction) && shapes_.schedule().merges(*instruction.getParent()))
       return 2 * registersFor(instruction.getType(), lanes_, target_);
     if (const auto* cast = dyn_cast<BitCastInst>(&instruction); cast && !packsVectors_) return ofRegrouping(*cast);
@@ -185,18 +178,18 @@ class WideCost {
     const auto* call = dyn_cast<CallInst>(&instruction);
     // The checker is called once for each work-item at any width.
     if (call && call->hasFnAttr(kCheckAttribute)) return 0;
-    if (isLocalUpdate(instruction)) return lanes_ * kLocalUpdateCost;
-    if (instruction.isAtomic() || (call && !isWidenable(*call))) return lanes_ * kLoopCostPerLane;
-    return operationCost(instruction) * registersFor(instruction.getType(), lanes_, target_);
+    if (isLocalUpdate(instruction)) return lanes_ * costs_.localAtomic;
+    if (instruction.isAtomic() || (call && !isWidenable(*call))) return lanes_ * costs_.laneLoopPerLane;
+    return operationCost(instruction, costs_) * registersFor(instruction.getType(), lanes_, target_);
   }
 
-  /// Each narrow element is shifted and cut out of a wide one, or the reverse.
+  /// A bitcast between element sizes takes a shift and a truncation or extension for each narrow element.
   double ofRegrouping(const BitCastInst& cast) const {
     const auto [few, many] = std::minmax({elementCount(cast.getSrcTy()), elementCount(cast.getDestTy())});
     return few == many ? 0 : 2 * registersFor(cast.getType(), lanes_, target_) * many / few;
   }
 
-  /// Each part takes something from each register, and bytes and shorts take two steps.
+  /// Separating loaded vectors into parts takes a shuffle for each part and register, or two for bytes and shorts.
   double ofTransposition(Type* type, double registers) const {
     if (elementCount(type) == 1) return 0;
     return elementCount(type) * std::min<double>(registers, lanes_) * (type->getScalarSizeInBits() < 32 ? 2 : 1);
@@ -207,19 +200,20 @@ class WideCost {
     const Value* address = getLoadStorePointerOperand(&access);
     const Stride stride = guesser_.strideOf(address);
     const double registers = registersFor(type, lanes_, target_);
-    if (access.isAtomic() || access.isVolatile()) return lanes_ * kLoopCostPerLane;
+    if (access.isAtomic() || access.isVolatile()) return lanes_ * costs_.laneLoopPerLane;
     if (stride == 0) return isa<AllocaInst>(getUnderlyingObject(address)) ? registers : 1;
     const double shuffles = packsVectors_ ? 0 : ofTransposition(type, registers);
     if (stride && isDenseAccess(type, *stride, isa<StoreInst>(access), target_)) return registers + shuffles;
-    return lanes_ * (isa<LoadInst>(access) && target_.hasAvx2 ? kGatherCostPerLane : kLoopCostPerLane) + shuffles;
+    return lanes_ * (isa<LoadInst>(access) ? costs_.gatherPerLane : costs_.scatterPerLane) + shuffles;
   }
 
   const ShapeAnalysis& shapes_;
-  Weights weights_;
+  BlockFrequencies frequencies_;
   StrideGuesser guesser_;
   unsigned lanes_;
   bool packsVectors_;
   const Target& target_;
+  const CostTable& costs_;
 };
 
 }  // namespace
@@ -233,11 +227,13 @@ double registersFor(Type* type, unsigned copies, const Target& target) {
 double scalarCost(Function& item, const Target& target) {
   const DominatorTree dominators(item);
   const LoopInfo loops(dominators);
-  const Weights weights(dominators, loops);
+  const BlockFrequencies frequencies(dominators, loops);
   const auto registersOf = [&](Instruction& value) { return registersFor(value.getType(), 1, target); };
-  const auto costOf = [&](Instruction& instruction) { return operationCost(instruction) * registersOf(instruction); };
+  const auto costOf = [&](Instruction& instruction) {
+    return operationCost(instruction, target.costs) * registersOf(instruction);
+  };
   double cost = 0;
-  for (BasicBlock& block : item) cost += weights.of(block) * blockCost(block, costOf, registersOf, target);
+  for (BasicBlock& block : item) cost += frequencies.of(block) * blockCost(block, costOf, registersOf, target);
   return cost;
 }
 

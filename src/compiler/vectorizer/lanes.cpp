@@ -38,6 +38,10 @@ Value* assemble(Builder& builder, Type* type, ArrayRef<Value*>& leaves) {
 
 }  // namespace
 
+ShapeAnalysis analyzeLanes(Function& item, const LaneLayout& layout) {
+  return {item, {{contextArgument(item, Context::LocalId, layout.dimension), Shape{1}}}, layout.largeRange};
+}
+
 SmallVector<Type*, 4> leavesOf(Type* type) {
   if (type->isVoidTy()) return {};
   if (!type->isAggregateType()) return SmallVector<Type*, 4>(elementCount(type), type->getScalarType());
@@ -57,7 +61,7 @@ bool Lanes::isPacked(const Value* original) const {
 }
 
 Values Lanes::parts(Value* original) {
-  // Made at each use, so that only the scalar stays live.
+  // The vector is made again at each use, so that only the scalar stays live between uses.
   if (const Stride stride = shapes.of(original).stride)
     return *stride == 0 ? splat(base(original)) : Values{spread(base(original), *stride)};
   if (!isPacked(original)) return varying_.at(original);
@@ -159,7 +163,7 @@ class Lanes::LaneLoop {
   struct LaneArray {
     AllocaInst* memory;
     Type* leaf;
-    Type* stored;  ///< Whole bytes, since a vector of odd integers is packed.
+    Type* stored;  ///< Rounded up to whole bytes, since LLVM stores a vector of `i1` as bits.
   };
 
   LaneArray claimArray(Type* leaf) {
@@ -226,6 +230,12 @@ class Lanes::LaneLoop {
   Builder& builder_;
   size_t used_ = 0;
 };
+
+void Lanes::runOnce(Instruction& instruction) {
+  Instruction* copy = instruction.clone();
+  for (Use& operand : copy->operands()) operand.set(base(operand));
+  setBase(&instruction, builder.Insert(copy));
+}
 
 Values Lanes::runForEachLane(Instruction& instruction) { return LaneLoop(*this).run(instruction); }
 

@@ -1,17 +1,21 @@
 #pragma once
 
+#include "compiler/analysis/shapes.hpp"
 #include "compiler/passes/item_function.hpp"
 #include "compiler/target.hpp"
-#include "compiler/vectorizer/shapes.hpp"
 
 namespace clarify::compiler {
 
-/// The scalar types that make up a type, in order.
+/// The shapes of an item function's values across the lanes of one vector.
+ShapeAnalysis analyzeLanes(llvm::Function& item, const LaneLayout& layout);
+
+/// The leaves of a type are the scalar types that it is made of, in order.
 llvm::SmallVector<llvm::Type*, 4> leavesOf(llvm::Type* type);
 
-/// What each value of the item function has become in the wide one, and the current mask. A uniform or strided value
-/// is kept as its base. A varying one is kept as parts: a vector across the lanes for each of its leaves. One of a
-/// vector type may instead be packed: a single vector in which each lane's elements stay together, as in memory.
+/// The state of the vectoriser: the current mask, and what each value of the item function has become in the vector
+/// function. A uniform or linear value is kept as its base, which is a scalar. A varying value is kept as parts: for
+/// each of its leaves, one vector with an element for each lane. A varying value of a vector type may instead be packed
+/// into a single vector, in which each lane's elements stay together as they do in memory.
 class Lanes {
  public:
   Lanes(Builder& builder, const ShapeAnalysis& shapes, const Target& target, const LaneLayout& layout)
@@ -41,7 +45,7 @@ class Lanes {
   }
   llvm::SmallVector<llvm::Type*, 4> preferredTypes(llvm::Type* type) const;
   llvm::Value* pack(llvm::ArrayRef<llvm::Value*> parts);
-  /// Repeats each lane of a vector across the lanes, such as a mask, to go with `like`, which may be packed.
+  /// `perLane` has one element for each lane, as a mask does. If `like` is packed, this repeats each element to match.
   llvm::Value* stretch(llvm::Value* perLane, const llvm::Value* like);
 
   llvm::Type* vectorOf(llvm::Type* leaf) const { return llvm::FixedVectorType::get(leaf, count); }
@@ -60,19 +64,15 @@ class Lanes {
   llvm::Value* firstActive();
   llvm::Value* lastActive();
 
-  /// Takes from the budget for code that is written out for each lane, which bounds a long kernel's compile time.
-  bool claimUnrolling() { return (unrolled_ += count) <= kMostUnrolledLanes; }
-
-  /// The general way to run an instruction: a loop that runs a copy for each active lane in turn.
+  /// Emits a single scalar copy of an instruction whose operands are all uniform.
+  void runOnce(llvm::Instruction& instruction);
+  /// Emits a loop that runs a scalar copy of the instruction for each active lane. This works for any instruction.
   Values runForEachLane(llvm::Instruction& instruction);
 
  private:
   class LaneLoop;
 
-  static constexpr size_t kMostUnrolledLanes = 768;
-
   bool packsVectors_;
-  size_t unrolled_ = 0;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> bases_;
   llvm::DenseMap<const llvm::Value*, Values> varying_;
   /// Stack arrays with an element for each lane. They only live during one lane loop, so all loops share them.

@@ -4,44 +4,35 @@
 
 #include "compiler/passes/streaming.hpp"
 #include "compiler/vectorizer/scattered_access.hpp"
-#include "protocol/launch_abi.hpp"
 
 namespace clarify::compiler {
 namespace {
 
 using namespace llvm;
 
-bool hasMaskedAccess(int64_t bytes, const Target& target) { return target.hasAvx512 || (target.hasAvx2 && bytes >= 4); }
-
-class AccessWidener {
+/// Emits the strategies that make one access for all lanes: Broadcast and Dense.
+class StridedAccessWidener {
  public:
-  AccessWidener(Lanes& lanes, Instruction& access) : lanes_(lanes), builder_(lanes.builder), access_(lanes, access) {}
+  StridedAccessWidener(Lanes& lanes, const AccessSite& site)
+      : lanes_(lanes), builder_(lanes.builder), site_(site), access_(lanes, *site.instruction) {}
 
-  Values run(StrideGuesser& guesser) {
-    if (access_.bytes == 0 || access_.instruction.isAtomic() || access_.instruction.isVolatile())
-      return access_.runForEachLane();
-    const Stride stride = guesser.strideOf(access_.address);
-    if (!stride || !isDenseAccess(access_.type, *stride, access_.stored != nullptr, lanes_.target))
-      return widenScattered(access_, /*isRare=*/false);
-    const auto [base, holds] = guesser.emit(lanes_, access_.address);
-    Value* usable = holds;
-    const bool overlaps = std::abs(*stride) < access_.elements * access_.bytes;
-    const bool needsAllLanes =
-        *stride != 0 && !ignoresMask() && (overlaps || !hasMaskedAccess(access_.bytes, lanes_.target));
-    if (needsAllLanes) usable = builder_.CreateAnd(holds, lanes_.holdsForAll(lanes_.mask));
-    Value* start = base;
+  Values run(StrideGuesser& guesser, const AccessPlan& plan) {
+    const StrideGuesser::Guess guess = guesser.emit(lanes_, access_.address);
+    const bool isDense = plan.strategy == AccessStrategy::Dense;
+    const bool testsMask = isDense && needsFullMask(site_, lanes_.target);
+    Value* usable = testsMask ? builder_.CreateAnd(guess.holds, lanes_.holdsForAll(lanes_.mask)) : guess.holds;
     return emitChoice(
         builder_, usable,
-        [&] { return *stride == 0 ? shared(start) : dense(start, *stride / access_.bytes, needsAllLanes); },
-        [&] { return widenScattered(access_, /*isRare=*/true); });
+        [&] {
+          return isDense ? dense(guess.base, *site_.stride / access_.bytes, testsMask || mayIgnoreMask(site_))
+                         : broadcast(guess.base);
+        },
+        [&] { return widenScattered(access_, plan.fallback.value_or(AccessStrategy::LaneLoop)); });
   }
 
  private:
-  /// Local memory has a margin, so what the inactive lanes would load is there.
-  bool ignoresMask() const { return lanes_.allActive() || (!access_.stored && access_.isLocal()); }
-
   /// All lanes have one address. Of several stores, the last lane's stays, as it would at width 1.
-  Values shared(Value* address) {
+  Values broadcast(Value* address) {
     if (!access_.stored)
       return access_.fromParts(lanes_.splat(builder_.CreateAlignedLoad(access_.type, address, access_.alignment)));
     Value* lane = lanes_.lastActive();
@@ -58,7 +49,6 @@ class AccessWidener {
     const auto place = [&](int lane, int part) { return static_cast<int>(lane * step + part - lowest); };
     const int span = static_cast<int>(std::abs(step)) * (count - 1) + access_.elements;
     const bool hasGaps = std::abs(step) > access_.elements;
-    allActive |= ignoresMask();
     if (!access_.stored && allActive && std::abs(step) != access_.elements)
       return loadInHalves(base, lowest, span, place);
     const bool masked = !allActive || hasGaps;
@@ -89,8 +79,8 @@ class AccessWidener {
     return access_.fromBlock(emitChoice(builder_, useWhole, whole, partial).front(), place);
   }
 
-  /// A load may read the gaps, which lie inside the object, but not past the last lane. Two halves that overlap do
-  /// that in whole registers.
+  /// A load may read the gaps between lanes, which lie inside the object, but nothing past the last lane. Two
+  /// overlapping loads of whole registers cover exactly that range.
   Values loadInHalves(Value* base, int lowest, int span, function_ref<int(int lane, int part)> place) {
     const int half = static_cast<int>(PowerOf2Ceil(span) / 2);
     const auto loadAt = [&](int offset) -> Value* {
@@ -111,7 +101,7 @@ class AccessWidener {
     const auto partial = [&] { return builder_.CreateMaskedStore(block, start, access_.alignment, mask), Values(); };
     const bool exact = elementCount(block->getType()) == lanes_.count * access_.elements && !hasGaps;
     Value* useWhole = builder_.getInt1(!mask);
-    if (mask && exact && !lanes_.target.hasAvx512) useWhole = lanes_.holdsForAll(lanes_.mask);
+    if (mask && exact && !lanes_.target.hasMaskRegisters) useWhole = lanes_.holdsForAll(lanes_.mask);
     emitChoice(builder_, useWhole, whole, partial);
   }
 
@@ -121,20 +111,27 @@ class AccessWidener {
 
   Lanes& lanes_;
   Builder& builder_;
-  const Access access_;
+  const AccessSite& site_;
+  const LoadOrStore access_;
 };
 
-}  // namespace
-
-bool isDenseAccess(Type* type, int64_t stride, bool isStore, const Target& target) {
-  constexpr int64_t kSparsest = 4;
-  const int64_t bytes = elementBytes(type);
-  if (bytes == 0 || stride % bytes != 0 || magnitude(stride) > kLocalMargin / kMaxLanes) return false;
-  const int64_t step = std::abs(stride / bytes);
-  const int64_t elements = elementCount(type);
-  if (step == 0 || step == elements) return true;
-  return step < elements ? !isStore : step <= kSparsest * elements && (!isStore || target.hasAvx512);
+Values sumIntoOneAtomic(Lanes& lanes, AtomicRMWInst& update) {
+  Builder& builder = lanes.builder;
+  Value* terms = lanes.vector(update.getValOperand());
+  Value* total =
+      builder.CreateAddReduce(builder.CreateSelect(lanes.mask, terms, Constant::getNullValue(terms->getType())));
+  builder.CreateAtomicRMW(update.getOperation(), lanes.base(update.getPointerOperand()), total, update.getAlign(),
+                          update.getOrdering());
+  return {};
 }
+
+Values widenAtomic(Lanes& lanes, Instruction& atomic, AccessStrategy strategy) {
+  if (strategy == AccessStrategy::LaneLoop) return lanes.runForEachLane(atomic);
+  auto& update = cast<AtomicRMWInst>(atomic);
+  return strategy == AccessStrategy::Reduction ? sumIntoOneAtomic(lanes, update) : updateEachLane(lanes, update);
+}
+
+}  // namespace
 
 void widenPrefetch(Lanes& lanes, StrideGuesser& guesser, IntrinsicInst& prefetch) {
   constexpr int64_t kLine = 64;
@@ -150,8 +147,17 @@ void widenPrefetch(Lanes& lanes, StrideGuesser& guesser, IntrinsicInst& prefetch
   }
 }
 
-Values widenAccess(Lanes& lanes, StrideGuesser& guesser, Instruction& access) {
-  return AccessWidener(lanes, access).run(guesser);
+void widenAccess(Lanes& lanes, StrideGuesser& guesser, const AccessSite& site, const AccessPlan& plan) {
+  Instruction& access = *site.instruction;
+  if (plan.strategy == AccessStrategy::Uniform) {
+    lanes.runOnce(access);
+  } else if (plan.kind == AccessKind::Atomic) {
+    lanes.setVarying(&access, widenAtomic(lanes, access, plan.strategy));
+  } else if (plan.strategy == AccessStrategy::Broadcast || plan.strategy == AccessStrategy::Dense) {
+    lanes.setVarying(&access, StridedAccessWidener(lanes, site).run(guesser, plan));
+  } else {
+    lanes.setVarying(&access, widenScattered(LoadOrStore(lanes, access), plan.strategy));
+  }
 }
 
 }  // namespace clarify::compiler

@@ -2,18 +2,14 @@
 
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "compiler/vectorizer/stride_guess.hpp"
+#include "compiler/vectorizer/access_planner.hpp"
 
 namespace clarify::compiler {
 
-/// Whether lanes that access `type` at this stride lie close enough for one vector access and a shuffle.
-bool isDenseAccess(llvm::Type* type, int64_t stride, bool isStore, const Target& target);
-
-/// Fetches the lines that the lanes cover, if they lie side by side.
+/// Prefetches the cache lines that the lanes cover, if they lie side by side.
 void widenPrefetch(Lanes& lanes, StrideGuesser& guesser, llvm::IntrinsicInst& prefetch);
 
-/// Widens a load or a store that is not uniform. Inactive lanes store nothing and cannot fault. Gives what a
-/// load has read.
-Values widenAccess(Lanes& lanes, StrideGuesser& guesser, llvm::Instruction& access);
+/// Emits an access as its plan says, and records the result in `lanes`. Inactive lanes store nothing and cannot fault.
+void widenAccess(Lanes& lanes, StrideGuesser& guesser, const AccessSite& site, const AccessPlan& plan);
 
 }  // namespace clarify::compiler

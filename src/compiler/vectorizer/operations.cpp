@@ -7,7 +7,6 @@
 
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/memory.hpp"
-#include "compiler/vectorizer/scattered_access.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -23,15 +22,13 @@ bool isDivisionOfShorts(const BinaryOperator& operation) {
          all_of(operation.operand_values(), isShort);
 }
 
-/// Computes a varying instruction, as parts or packed. Inactive lanes hold rubbish, so no promise such as `nsw` carries
-/// over.
+/// Computes a varying instruction, as parts or packed. Inactive lanes hold arbitrary values, so flags such as `nsw`
+/// are dropped.
 class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
  public:
-  VaryingBuilder(Lanes& lanes, StrideGuesser& guesser) : lanes_(lanes), guesser_(guesser), builder_(lanes.builder) {}
+  explicit VaryingBuilder(Lanes& lanes) : lanes_(lanes), builder_(lanes.builder) {}
 
   Values visitInstruction(Instruction& instruction) { return lanes_.runForEachLane(instruction); }
-  Values visitLoadInst(LoadInst& load) { return widenAccess(lanes_, guesser_, load); }
-  Values visitStoreInst(StoreInst& store) { return widenAccess(lanes_, guesser_, store); }
 
   Values visitUnaryOperator(UnaryOperator& operation) {
     return elementwise(operation,
@@ -118,25 +115,12 @@ class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
     return parts;
   }
 
-  /// Lanes that only add to one counter need a single atomic between them.
-  Values visitAtomicRMWInst(AtomicRMWInst& update) {
-    const bool sums = update.getOperation() == AtomicRMWInst::Add || update.getOperation() == AtomicRMWInst::Sub;
-    if (!sums || !update.use_empty() || !lanes_.shapes.of(update.getPointerOperand()).isUniform())
-      return updateEachLane(lanes_, update);
-    Value* terms = lanes_.vector(update.getValOperand());
-    Value* total =
-        builder_.CreateAddReduce(builder_.CreateSelect(lanes_.mask, terms, Constant::getNullValue(terms->getType())));
-    builder_.CreateAtomicRMW(update.getOperation(), lanes_.base(update.getPointerOperand()), total, update.getAlign(),
-                             update.getOrdering());
-    return {};
-  }
-
   Values visitCallInst(CallInst& call) {
     if (!isWidenable(call)) return visitInstruction(call);
     if (call.getIntrinsicID()) return widenIntrinsic(call);
     Type* type = lanes_.vectorOf(call.getType());
     Values arguments;
-    // Rubbish in an inactive lane could send SLEEF down its slow path.
+    // An arbitrary value in an inactive lane could send SLEEF down its slow path.
     for (Value* argument : call.args())
       arguments.push_back(builder_.CreateSelect(lanes_.mask, lanes_.vector(argument), ConstantFP::get(type, 1)));
     const FunctionCallee callee = call.getModule()->getOrInsertFunction(
@@ -170,7 +154,7 @@ class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
     return lanes_.preferredTypes(instruction.getType()).front();
   }
 
-  /// A scalar operand, such as the condition of a select, goes with every element.
+  /// A scalar operand, such as the condition of a select, is repeated for every element.
   Values elementwise(Instruction& instruction, function_ref<Value*(ArrayRef<Value*>)> emit) {
     const Builder::FastMathFlagGuard restoreFlags(builder_);
     if (isa<FPMathOperator>(instruction)) builder_.setFastMathFlags(instruction.getFastMathFlags());
@@ -192,14 +176,10 @@ class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
   }
 
   Values widenIntrinsic(CallInst& call) {
-    const Intrinsic::ID intrinsic = call.getIntrinsicID();
     return elementwise(call, [&](ArrayRef<Value*> in) {
-      Values arguments(in);
-      for (const auto [index, argument] : enumerate(call.args())) {
-        if (isVectorIntrinsicWithScalarOpAtArg(intrinsic, index)) arguments[index] = lanes_.base(argument);
-      }
-      return builder_.CreateIntrinsic(resultType(call), intrinsic, arguments,
-                                      isa<FPMathOperator>(call) ? &call : nullptr);
+      return createVectorIntrinsic(builder_, call, resultType(call), [&](const Use& argument, bool staysScalar) {
+        return staysScalar ? lanes_.base(argument) : in[argument.getOperandNo()];
+      });
     });
   }
 
@@ -223,7 +203,8 @@ class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
         dividend->getType());
   }
 
-  /// x86 divides no integer vectors, but floating point gives exact quotients of narrow integers, and never traps.
+  /// x86 has no division of integer vectors, but floating point gives exact quotients of narrow integers, and never
+  /// traps.
   Value* divide(Instruction::BinaryOps opcode, Value* dividend, Value* divisor) {
     Type* type = dividend->getType();
     if (type->getScalarSizeInBits() > 32) {
@@ -269,11 +250,11 @@ class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
   }
 
   Lanes& lanes_;
-  StrideGuesser& guesser_;
   Builder& builder_;
 };
 
-/// Whether doing it once does it for all lanes.
+}  // namespace
+
 bool runsOnce(const Instruction& instruction, const ShapeAnalysis& shapes) {
   const auto isUniform = [&](const Value* value) { return shapes.of(value).isUniform(); };
   const bool repeatable = !instruction.mayWriteToMemory() || isBarrier(instruction) ||
@@ -281,28 +262,22 @@ bool runsOnce(const Instruction& instruction, const ShapeAnalysis& shapes) {
   return repeatable && isUniform(&instruction) && all_of(instruction.operand_values(), isUniform);
 }
 
-}  // namespace
-
 bool isWidenable(const CallInst& call) {
   if (call.getType()->isAggregateType()) return false;
-  if (calleeName(call).starts_with(kSleefPrefix)) return !call.getType()->isVectorTy();
+  if (isCallOf(call, kHasVectorForm)) return !call.getType()->isVectorTy();
   return isTriviallyVectorizable(call.getIntrinsicID()) && call.getIntrinsicID() != Intrinsic::powi;
 }
 
 void widenInstruction(Lanes& lanes, StrideGuesser& guesser, Instruction& instruction) {
   const ShapeAnalysis& shapes = lanes.shapes;
-  if (calleeName(instruction) == kLaneIndex) return lanes.setBase(&instruction, lanes.builder.getInt64(0));
-  if (calleeName(instruction) == kAllLanes)
+  if (isCallOf(instruction, Primitive::LaneIndex)) return lanes.setBase(&instruction, lanes.builder.getInt64(0));
+  if (isCallOf(instruction, Primitive::AllLanes))
     return lanes.setBase(&instruction, guesser.emitTest(lanes, instruction.getOperand(0)));
   if (auto* call = dyn_cast<IntrinsicInst>(&instruction); call && call->getIntrinsicID() == Intrinsic::prefetch)
     return widenPrefetch(lanes, guesser, *call);
-  if (runsOnce(instruction, shapes)) {
-    Instruction* copy = instruction.clone();
-    for (Use& operand : copy->operands()) operand.set(lanes.base(operand));
-    return lanes.setBase(&instruction, lanes.builder.Insert(copy));
-  }
+  if (runsOnce(instruction, shapes)) return lanes.runOnce(instruction);
   if (instruction.getType()->isVoidTy() || shapes.of(&instruction).isVarying()) {
-    return lanes.setVarying(&instruction, VaryingBuilder(lanes, guesser).visit(instruction));
+    return lanes.setVarying(&instruction, VaryingBuilder(lanes).visit(instruction));
   }
   lanes.setBase(&instruction,
                 emitLinearBase(

@@ -29,22 +29,38 @@ void expandSmallCopy(MemIntrinsic& fill) {
   fill.eraseFromParent();
 }
 
+TemporaryFunction copyOf(Function& function) {
+  ValueToValueMapTy copies;
+  return TemporaryFunction(CloneFunction(&function, copies));
+}
+
 }  // namespace
 
-Function& copyForWidening(Function& item, const LaneLayout& layout, Optimizer& optimizer) {
-  ValueToValueMapTy copies;
-  Function& copy = *CloneFunction(&item, copies);
-  for (IntrinsicInst* call : instructionsOf<IntrinsicInst>(copy)) {
+TemporaryFunction copyWithJoinedElements(Function& item, Optimizer& optimizer) {
+  TemporaryFunction copy = copyOf(item);
+  optimizer.joinElements(*copy);
+  return copy;
+}
+
+TemporaryFunction copyForWidening(Function& item, const LaneLayout& layout, Optimizer& optimizer) {
+  TemporaryFunction copy = copyOf(item);
+  for (IntrinsicInst* call : instructionsOf<IntrinsicInst>(*copy)) {
     if (call->isAssumeLikeIntrinsic() && call->use_empty()) {
       call->eraseFromParent();
     } else if (auto* fill = dyn_cast<MemIntrinsic>(call)) {
       expandSmallCopy(*fill);
     }
   }
-  if (!layout.packsVectors) optimizer.scalarize(copy);
-  optimizer.canonicalizeControlFlow(copy);
-  mergeAdjacentAccesses(copy, layout);
+  if (!layout.packsVectors) optimizer.scalarize(*copy);
+  optimizer.canonicalizeControlFlow(*copy);
+  mergeAdjacentAccesses(*copy, layout);
   return copy;
+}
+
+TemporaryFunction copyForPlan(Function& item, const Plan& plan, const Variant& variant, Optimizer& optimizer) {
+  TemporaryFunction joined = plan.joinsElements ? copyWithJoinedElements(item, optimizer) : nullptr;
+  if (plan.choice.lanes == 1) return joined;
+  return copyForWidening(joined ? *joined : item, LaneLayout(plan.choice, variant), optimizer);
 }
 
 }  // namespace clarify::compiler

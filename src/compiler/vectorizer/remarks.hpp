@@ -1,13 +1,16 @@
 #pragma once
 
-#include "compiler/passes/item_function.hpp"
-#include "compiler/target.hpp"
+#include "compiler/vectorizer/access_planner.hpp"
+
+// Remarks are lines for a build log that say how a kernel is vectorised.
 
 namespace clarify::compiler {
 
-/// Lines for a build log that say, by source line, how the kernel is vectorised. `prepared` has its debug locations,
-/// and `obstacle` is why the layout has one lane, if it has.
-std::string remarksOn(const std::string& kernel, llvm::Function& prepared, const LaneLayout& layout,
-                      std::string_view obstacle, const Target& target);
+/// One line with the width and the axis, or with the reason for width 1.
+std::string remarkOnLanes(const std::string& kernel, const Plan& plan, const Variant& variant);
+
+/// A line for each branch, loop and access that has a source location. If the vector form was rejected, only what made
+/// it costly is listed.
+std::string remarksOnLines(const LaneAnalysis& analysis, llvm::ArrayRef<AccessPlan> plans, bool isRejected);
 
 }  // namespace clarify::compiler

@@ -4,15 +4,13 @@
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "compiler/analysis/pointer_bias.hpp"
 #include "compiler/primitives.hpp"
-#include "compiler/vectorizer/pointer_bias.hpp"
 
 namespace clarify::compiler {
 namespace {
 
 using namespace llvm;
-
-constexpr int64_t kWord = 4;
 
 /// `base + offsets`, where the offsets are 32-bit counts of `unit` bytes, as a gather takes them. Without a base, the
 /// offsets are whole addresses.
@@ -40,13 +38,18 @@ struct AddressSum {
   }
 };
 
-std::optional<AddressSum> decompose(const Lanes& lanes, Value* address) {
+/// Empty unless the lanes' addresses are known to be less than 2^31 bytes apart.
+std::optional<AddressSum> decompose(Value* address, const ShapeAnalysis& shapes) {
+  if (shapes.largeRange()) return std::nullopt;
   AddressSum sum{address};
-  while (!lanes.shapes.of(sum.root).isUniform()) {
+  while (!shapes.of(sum.root).isUniform()) {
     auto* step = dyn_cast<GetElementPtrInst>(sum.root);
     if (!step || !step->collectOffset(step->getDataLayout(), 64, sum.terms, sum.constant)) return std::nullopt;
     sum.root = step->getPointerOperand();
   }
+  const bool isInScratch = is_contained({kPrivateSpace, kLocalSpace}, address->getType()->getPointerAddressSpace());
+  if (!isInScratch && any_of(sum.terms, [](const auto& term) { return mayLeadToOtherObject(*term.first); }))
+    return std::nullopt;
   return sum;
 }
 
@@ -73,8 +76,8 @@ std::optional<Addresses> withIndexAsOffset(Lanes& lanes, const AddressSum& sum, 
   const auto [index, scale] = *find_if(sum.terms, differs);
   const DataLayout& layout = builder.GetInsertBlock()->getDataLayout();
   // Elements narrower than a word are gathered by byte offsets, which are rounded down to words.
-  const bool fits = elementBytes >= kWord ? scale.isPowerOf2() && scale.ule(8)
-                                          : scale == 1 && isKnownNonNegative(index, SimplifyQuery(layout));
+  const bool fits = elementBytes >= kWordBytes ? scale.isPowerOf2() && scale.ule(8)
+                                               : scale == 1 && isKnownNonNegative(index, SimplifyQuery(layout));
   const auto* extension = dyn_cast<ZExtInst>(index);
   const bool has32Bits = ComputeMaxSignificantBits(index, layout) <= 32 ||
                          (extension && extension->hasNonNeg() && extension->getSrcTy()->isIntegerTy(32));
@@ -95,21 +98,19 @@ Addresses relativeToActiveLane(Lanes& lanes, const AddressSum& sum) {
 }
 
 Addresses addressesOf(Lanes& lanes, Value* address, int64_t elementBytes) {
-  const std::optional<AddressSum> sum = lanes.shapes.largeRange() ? std::nullopt : decompose(lanes, address);
-  const bool isInScratch = is_contained({kPrivateSpace, kLocalSpace}, address->getType()->getPointerAddressSpace());
-  if (!sum || (!isInScratch && any_of(sum->terms, [](const auto& term) { return mayLeadToOtherObject(*term.first); })))
-    return {nullptr, lanes.vector(address)};
+  const std::optional<AddressSum> sum = decompose(address, lanes.shapes);
+  if (!sum) return {nullptr, lanes.vector(address)};
   if (!mayBeBiased(*sum->root, lanes.builder.GetInsertBlock()->getDataLayout())) return relativeToRoot(lanes, *sum);
   const std::optional<Addresses> exact = withIndexAsOffset(lanes, *sum, elementBytes);
   return exact ? *exact : relativeToActiveLane(lanes, *sum);
 }
 
-/// For a vector of offsets, or for one.
+/// Turns a vector of offsets, or a single one, into addresses.
 Value* resolve(Builder& builder, const Addresses& addresses, Value* offsets) {
   return addresses.base ? builder.CreateGEP(builder.getIntNTy(8 * addresses.unit), addresses.base, offsets) : offsets;
 }
 
-/// An inactive lane gets the address of an active one.
+/// A scalar address for each lane. An inactive lane gets the address of an active one, so that it cannot fault.
 Values eachAddress(Lanes& lanes, const Addresses& addresses) {
   Builder& builder = lanes.builder;
   Value* offsets = addresses.offsets;
@@ -124,31 +125,20 @@ Values eachAddress(Lanes& lanes, const Addresses& addresses) {
 
 class ScatteredWidener {
  public:
-  ScatteredWidener(const Access& access, bool isRare)
+  ScatteredWidener(const LoadOrStore& access, AccessStrategy strategy)
       : access_(access),
         lanes_(access.lanes),
         builder_(lanes_.builder),
-        target_(lanes_.target),
-        isRare_(isRare),
+        isUnrolled_(strategy == AccessStrategy::Unrolled),
         addresses_(addressesOf(lanes_, access.address, access.bytes)) {}
 
-  Values store() {
-    if (target_.hasAvx512 && access_.bytes >= kWord && access_.elements <= 2) return scatter();
-    // Groups shuffle data in local memory, so there a guess fails often.
-    const bool isWorthUnrolling =
-        (!isRare_ || access_.isLocal()) && (access_.elements <= 4 || lanes_.packs(access_.type));
-    return lanes_.allActive() && isWorthUnrolling && lanes_.claimUnrolling() ? storeEachLane()
-                                                                             : access_.runForEachLane();
-  }
+  Values store() { return isUnrolled_ ? storeEachLane() : scatter(); }
 
   Values load() {
     const int64_t size = access_.elements * access_.bytes;
-    if (isRare_ && (!target_.hasAvx2 || access_.elements > 1)) return access_.runForEachLane();
-    if (size >= 4 * kWord) return loadEachVector();
-    usesGatherInstructions_ = target_.hasAvx2 && (isRare_ || target_.hasFastGathers || !lanes_.claimUnrolling());
-    if (!usesGatherInstructions_ && isPowerOf2_64(size)) return loadAsOneNumber(size);
-    if (access_.bytes >= kWord) return gatherElements();
-    return addresses_.base ? gatherWords() : access_.runForEachLane();
+    if (isUnrolled_ && loadsWholeValuePerLane(size))
+      return size >= kLargeValueBytes ? loadEachVector() : loadAsOneNumber(size);
+    return access_.bytes >= kWordBytes ? gatherElements() : gatherWords();
   }
 
  private:
@@ -166,7 +156,7 @@ class ScatteredWidener {
 
   Value* gather(Type* scalar, const Addresses& addresses) {
     Type* type = lanes_.vectorOf(scalar);
-    if (!usesGatherInstructions_) return fromElements(builder_, type, loadEach(scalar, addresses));
+    if (isUnrolled_) return fromElements(builder_, type, loadEach(scalar, addresses));
     return builder_.CreateMaskedGather(type, resolve(builder_, addresses, addresses.offsets), Align(1), lanes_.mask);
   }
 
@@ -183,20 +173,19 @@ class ScatteredWidener {
     return access_.fromPacked(builder_.CreateBitCast(gather(builder_.getIntNTy(8 * size), addresses_), packed));
   }
 
-  /// One load for each lane and a transposition beat a gather for each element.
   Values loadEachVector() {
     return access_.fromPacked(concatenateVectors(builder_, loadEach(access_.type, addresses_)));
   }
 
-  /// Bytes and shorts come with the rest of a word.
+  /// There are no gathers of bytes or shorts, so this gathers whole words and cuts them out.
   Values gatherWords() {
     const int64_t size = access_.elements * access_.bytes;
     Type* words = addresses_.offsets->getType();
     const Addresses inBytes{addresses_.base,
                             builder_.CreateMul(addresses_.offsets, ConstantInt::get(words, addresses_.unit))};
     Values parts;
-    for (int64_t at = 0; at < size; at += kWord) {
-      const int64_t wanted = std::min(kWord, size - at);
+    for (int64_t at = 0; at < size; at += kWordBytes) {
+      const int64_t wanted = std::min(kWordBytes, size - at);
       Value* word = gatherBytes(advance(inBytes, at), wanted);
       for (int64_t byte = 0; byte < wanted; byte += access_.bytes) {
         Value* bits =
@@ -207,13 +196,13 @@ class ScatteredWidener {
     return access_.fromParts(parts);
   }
 
-  /// Gives words that start with the wanted bytes. What else is read lies in an aligned word with one of them, and so
-  /// in the same page.
+  /// Returns words that start with the wanted bytes. Each other byte that is read shares an aligned word with a wanted
+  /// one, so it lies in the same page and cannot fault.
   Value* gatherBytes(const Addresses& addresses, int64_t wanted) {
     Value* skew = lanes_.splat(builder_.CreatePtrToInt(addresses.base, builder_.getInt32Ty())).front();
-    Value* misalignment = builder_.CreateAnd(builder_.CreateAdd(addresses.offsets, skew), kWord - 1);
+    Value* misalignment = builder_.CreateAnd(builder_.CreateAdd(addresses.offsets, skew), kWordBytes - 1);
     Value* before = builder_.CreateBinaryIntrinsic(Intrinsic::umin, misalignment,
-                                                   ConstantInt::get(skew->getType(), kWord - wanted));
+                                                   ConstantInt::get(skew->getType(), kWordBytes - wanted));
     Value* word = gather(builder_.getInt32Ty(), {addresses.base, builder_.CreateSub(addresses.offsets, before)});
     return builder_.CreateLShr(word, builder_.CreateShl(before, 3));
   }
@@ -236,25 +225,24 @@ class ScatteredWidener {
     return {};
   }
 
-  const Access& access_;
+  const LoadOrStore& access_;
   Lanes& lanes_;
   Builder& builder_;
-  const Target& target_;
-  bool isRare_;
-  bool usesGatherInstructions_ = false;
+  bool isUnrolled_;
   Addresses addresses_;
 };
 
 }  // namespace
 
-Values widenScattered(const Access& access, bool isRare) {
-  ScatteredWidener widener(access, isRare);
+bool hasNarrowOffsets(Value* address, const ShapeAnalysis& shapes) { return decompose(address, shapes).has_value(); }
+
+Values widenScattered(const LoadOrStore& access, AccessStrategy strategy) {
+  if (strategy == AccessStrategy::LaneLoop) return access.runForEachLane();
+  ScatteredWidener widener(access, strategy);
   return access.stored ? widener.store() : widener.load();
 }
 
 Values updateEachLane(Lanes& lanes, AtomicRMWInst& update) {
-  if (!lanes.allActive() || update.getPointerAddressSpace() != kLocalSpace || !lanes.claimUnrolling())
-    return lanes.runForEachLane(update);
   Builder& builder = lanes.builder;
   Values results = elementsOf(builder, lanes.vector(update.getValOperand()));
   const Addresses addresses = addressesOf(lanes, update.getPointerOperand(), elementBytes(update.getType()));

@@ -1,5 +1,6 @@
 #include "compiler/vectorizer/stride_guess.hpp"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -12,7 +13,7 @@ namespace {
 
 constexpr unsigned kDeepestGuess = 24;
 constexpr unsigned kDeepestTest = 6;
-/// Of a remainder that is taken to have a stride, in vectors.
+/// A remainder is guessed to have a stride if it wraps at most once in this many vectors.
 constexpr uint64_t kShortestPeriod = 3;
 
 bool treatsOperandAsSigned(const Instruction& instruction) {
@@ -28,47 +29,47 @@ Stride StrideGuesser::strideOf(const Value* value) {
   if (const Stride proven = shapes_.of(value).stride) return proven;
   const auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || !value->getType()->isIntOrPtrTy() || value->getType()->getScalarSizeInBits() > 64) return {};
-  if (plans_.try_emplace(value).second && depth_ < kDeepestGuess && !value->getType()->isIntegerTy(1)) {
+  if (derivations_.try_emplace(value).second && depth_ < kDeepestGuess && !value->getType()->isIntegerTy(1)) {
     ++depth_;
-    const std::optional<Plan> plan = planFor(*instruction);
+    const std::optional<Derivation> derivation = derive(*instruction);
     --depth_;
-    plans_[value] = plan;
+    derivations_[value] = derivation;
   }
-  const std::optional<Plan> plan = plans_[value];
-  return plan ? plan->stride : Stride();
+  const std::optional<Derivation> derivation = derivations_[value];
+  return derivation ? derivation->stride : Stride();
 }
 
-std::optional<StrideGuesser::Plan> StrideGuesser::planFor(const Instruction& instruction) {
+std::optional<StrideGuesser::Derivation> StrideGuesser::derive(const Instruction& instruction) {
   if (const Stride stride =
           linearStride(instruction, [&](const Value* v) { return strideOf(v); }, shapes_.largeRange())) {
-    return Plan{Rule::Linear, *stride};
+    return Derivation{Rule::Linear, *stride};
   }
   if (const auto* phi = dyn_cast<PHINode>(&instruction)) {
-    // A loop's own values are not asked, since their guesses rest on this one.
+    // At a loop's header only the initial value is asked, since the guesses inside the loop depend on this one.
     const Loop* loop = shapes_.loops().getLoopFor(phi->getParent());
-    if (!loop || loop->getHeader() != phi->getParent()) return planForSide(Rule::Compare, phi->operands());
+    if (!loop || loop->getHeader() != phi->getParent()) return deriveFromSide(Rule::Compare, phi->operands());
     const Use* start = phi->op_begin() + phi->getBasicBlockIndex(loop->getLoopPreheader());
-    return planForSide(Rule::Compare, {start, start + 1});
+    return deriveFromSide(Rule::Compare, {start, start + 1});
   }
-  if (isa<SelectInst>(instruction)) return planForSide(Rule::Choice, drop_begin(instruction.operands()));
-  if (isa<SExtInst, ZExtInst>(instruction)) return planForRun(instruction, 0);
+  if (isa<SelectInst>(instruction)) return deriveFromSide(Rule::Choice, drop_begin(instruction.operands()));
+  if (isa<SExtInst, ZExtInst>(instruction)) return deriveFromRun(instruction, 0);
   if (!isa<BinaryOperator, MinMaxIntrinsic>(instruction) && !match(&instruction, m_Intrinsic<Intrinsic::abs>()))
     return {};
-  if (shapes_.of(instruction.getOperand(1)).isUniform()) return planForRun(instruction, 0);
+  if (shapes_.of(instruction.getOperand(1)).isUniform()) return deriveFromRun(instruction, 0);
   if (instruction.isCommutative() && shapes_.of(instruction.getOperand(0)).isUniform())
-    return planForRun(instruction, 1);
+    return deriveFromRun(instruction, 1);
   const auto* extreme = dyn_cast<MinMaxIntrinsic>(&instruction);
   if (extreme && isRun(extreme->getLHS()) && isRun(extreme->getRHS()))
-    return planForSide(Rule::Extreme, extreme->args());
+    return deriveFromSide(Rule::Extreme, extreme->args());
   return {};
 }
 
-/// The side that moves forward is the usual one; the others handle edges.
-std::optional<StrideGuesser::Plan> StrideGuesser::planForSide(Rule rule, User::const_op_range sides) {
-  std::optional<Plan> best;
+/// Of several possible values, the one with the largest stride is usually taken, and the others only at edges.
+std::optional<StrideGuesser::Derivation> StrideGuesser::deriveFromSide(Rule rule, User::const_op_range sides) {
+  std::optional<Derivation> best;
   for (const Use& side : sides) {
     const int64_t stride = strideOf(side).value_or(0);
-    if (stride != 0 && (!best || stride > best->stride)) best = Plan{rule, stride, side.getOperandNo()};
+    if (stride != 0 && (!best || stride > best->stride)) best = Derivation{rule, stride, side.getOperandNo()};
   }
   return best;
 }
@@ -80,20 +81,23 @@ bool StrideGuesser::isRun(const Value* value) {
          magnitude(*stride) <= (uint64_t{1} << (bits - 1)) / lanes_;
 }
 
-std::optional<StrideGuesser::Plan> StrideGuesser::planForRun(const Instruction& instruction, unsigned operand) {
+std::optional<StrideGuesser::Derivation> StrideGuesser::deriveFromRun(const Instruction& instruction,
+                                                                      unsigned operand) {
   if (!isRun(instruction.getOperand(operand))) return {};
   const unsigned bits = instruction.getOperand(operand)->getType()->getScalarSizeInBits();
   const int64_t stride = *strideOf(instruction.getOperand(operand));
   const uint64_t span = magnitude(stride) * lanes_;
-  const Plan window{Rule::Window, stride, operand};
-  const Plan plateau{Rule::Plateau, 0, operand};
-  if (isa<CastInst>(instruction)) return Plan{Rule::Rescale, stride, operand};
+  const Derivation window{Rule::Window, stride, operand};
+  const Derivation plateau{Rule::Plateau, 0, operand};
+  if (isa<CastInst>(instruction)) return Derivation{Rule::Rescale, stride, operand};
   if (isa<CallInst>(instruction)) return window;
 
   const APInt* constant = nullptr;
   const bool isConstant = match(instruction.getOperand(1 - operand), m_APInt(constant));
-  const auto when = [](bool condition, const Plan& plan) { return condition ? std::optional(plan) : std::nullopt; };
-  // Runs that a small divisor cuts at odd places are seldom whole.
+  const auto when = [](bool condition, const Derivation& derivation) {
+    return condition ? std::optional(derivation) : std::nullopt;
+  };
+  // With a small divisor that is no multiple of the run, most runs would wrap and fail the test.
   const auto isRarelyCut = [&] {
     return !isConstant || span == 0 || constant->abs().uge(kShortestPeriod * span) || constant->abs().urem(span) == 0;
   };
@@ -113,7 +117,7 @@ std::optional<StrideGuesser::Plan> StrideGuesser::planForRun(const Instruction& 
     case Instruction::AShr: {
       if (!isConstant || constant->uge(bits - 1)) return {};
       const int64_t divisor = int64_t{1} << constant->getZExtValue();
-      if (stride % divisor == 0) return Plan{Rule::Rescale, stride / divisor, operand};
+      if (stride % divisor == 0) return Derivation{Rule::Rescale, stride / divisor, operand};
       return when(static_cast<uint64_t>(divisor) >= span, plateau);
     }
     default: return {};
@@ -133,6 +137,24 @@ bool StrideGuesser::canTest(const Value* condition, unsigned depth) {
          isRun(comparison->getOperand(1));
 }
 
+bool StrideGuesser::isNarrowIndex(const Instruction& extension) const {
+  return !shapes_.largeRange() && isa<CastInst>(extension) && extension.getOperand(0)->getType()->isIntegerTy(32) &&
+         all_of(extension.users(), IsaPred<GetElementPtrInst>);
+}
+
+bool StrideGuesser::needsTest(const Value* address, bool hasAllLanes) const {
+  SmallSetVector<const Value*, 8> sources;
+  sources.insert(address);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    if (!shapes_.of(sources[next]).isVarying()) continue;
+    const auto& instruction = *cast<Instruction>(sources[next]);
+    const std::optional<Derivation> derivation = derivations_.lookup(&instruction);
+    if (!derivation || (derivation->rule != Rule::Linear && !(hasAllLanes && isNarrowIndex(instruction)))) return true;
+    sources.insert(instruction.value_op_begin(), instruction.value_op_end());
+  }
+  return false;
+}
+
 class StrideGuesser::Emitter {
  public:
   Emitter(StrideGuesser& guesser, Lanes& lanes, bool forAccess)
@@ -141,7 +163,7 @@ class StrideGuesser::Emitter {
   Value* baseOf(Value* value) {
     if (!lanes_.shapes.of(value).isVarying()) return lanes_.base(value);
     if (Value* known = bases_.lookup(value)) return known;
-    Value* base = follow(*cast<Instruction>(value), *guesser_.plans_[value]);
+    Value* base = follow(*cast<Instruction>(value), *guesser_.derivations_[value]);
     bases_[value] = base;
     return base;
   }
@@ -197,54 +219,49 @@ class StrideGuesser::Emitter {
                                                      builder_.CreateICmp(predicate, left.last, right.last)}));
   }
 
-  Value* follow(Instruction& instruction, Plan plan) {
-    switch (plan.rule) {
+  Value* follow(Instruction& instruction, Derivation derivation) {
+    switch (derivation.rule) {
       case Rule::Linear:
         return emitLinearBase(
             builder_, instruction, [&](const Value* v) { return guesser_.strideOf(v); },
             [&](Value* v) { return baseOf(v); }, lanes_.shapes.largeRange());
       case Rule::Choice: {
-        conditions_.push_back(isEverywhere(instruction.getOperand(0), plan.operand == 1));
-        return baseOf(instruction.getOperand(plan.operand));
+        conditions_.push_back(isEverywhere(instruction.getOperand(0), derivation.operand == 1));
+        return baseOf(instruction.getOperand(derivation.operand));
       }
       case Rule::Extreme: {
-        Value* chosen = instruction.getOperand(plan.operand);
+        Value* chosen = instruction.getOperand(derivation.operand);
         const auto predicate = CmpInst::getNonStrictPredicate(cast<MinMaxIntrinsic>(instruction).getPredicate());
-        conditions_.push_back(isOrdered(predicate, chosen, instruction.getOperand(1 - plan.operand)));
+        conditions_.push_back(isOrdered(predicate, chosen, instruction.getOperand(1 - derivation.operand)));
         return baseOf(chosen);
       }
       case Rule::Compare: {
         Value* vector = lanes_.vector(&instruction);
         Value* lane = lanes_.firstActive();
-        Value* base = lanes_.atLane(builder_.CreateExtractElement(vector, lane), -plan.stride, lane);
-        conditions_.push_back(lanes_.holdsEverywhere(builder_.CreateICmpEQ(vector, lanes_.spread(base, plan.stride))));
+        Value* base = lanes_.atLane(builder_.CreateExtractElement(vector, lane), -derivation.stride, lane);
+        conditions_.push_back(
+            lanes_.holdsEverywhere(builder_.CreateICmpEQ(vector, lanes_.spread(base, derivation.stride))));
         return base;
       }
-      default: return followRun(instruction, plan);
+      default: return followRun(instruction, derivation);
     }
   }
 
-  Value* followRun(Instruction& instruction, Plan plan) {
-    Value* operand = instruction.getOperand(plan.operand);
-    Value* result = apply(instruction, plan.operand, baseOf(operand));
-    if (plan.rule == Rule::BlockSwap) {
+  Value* followRun(Instruction& instruction, Derivation derivation) {
+    Value* operand = instruction.getOperand(derivation.operand);
+    Value* result = apply(instruction, derivation.operand, baseOf(operand));
+    if (derivation.rule == Rule::BlockSwap) {
       conditions_.push_back(
           builder_.CreateIsNull(builder_.CreateAnd(builder_.CreateOr(baseOf(operand), result), lanes_.count - 1)));
       return result;
     }
-    if (isIndexOfFullAccess(instruction)) return result;
+    if (forAccess_ && lanes_.allActive() && guesser_.isNarrowIndex(instruction)) return result;
     const Run run = runOf(operand, treatsOperandAsSigned(instruction));
-    if (run.first != run.last && plan.rule != Rule::Rescale) {
-      Value* expected = lanes_.atLane(result, plan.stride, builder_.getInt64(lanes_.count - 1));
-      conditions_.push_back(builder_.CreateICmpEQ(apply(instruction, plan.operand, run.last), expected));
+    if (run.first != run.last && derivation.rule != Rule::Rescale) {
+      Value* expected = lanes_.atLane(result, derivation.stride, builder_.getInt64(lanes_.count - 1));
+      conditions_.push_back(builder_.CreateICmpEQ(apply(instruction, derivation.operand, run.last), expected));
     }
     return result;
-  }
-
-  /// If all lanes access one small object, their 32-bit indices cannot wrap, and so need no test.
-  bool isIndexOfFullAccess(const Instruction& extension) const {
-    return forAccess_ && lanes_.allActive() && !lanes_.shapes.largeRange() && isa<CastInst>(extension) &&
-           extension.getOperand(0)->getType()->isIntegerTy(32) && all_of(extension.users(), IsaPred<GetElementPtrInst>);
   }
 
   Value* apply(const Instruction& instruction, unsigned operand, Value* value) {

@@ -1,5 +1,6 @@
 #include "compiler/vectorizer/vectorize.hpp"
 
+#include "compiler/vectorizer/memory.hpp"
 #include "compiler/vectorizer/operations.hpp"
 
 namespace clarify::compiler {
@@ -11,17 +12,19 @@ using namespace llvm;
 /// LLVM later turns into SSA form.
 class ControlFlowWidener {
  public:
-  ControlFlowWidener(Lanes& lanes, Function& wide)
+  ControlFlowWidener(Lanes& lanes, LaneAnalysis& analysis, ArrayRef<AccessPlan> plans, Function& wide)
       : lanes_(lanes),
         builder_(lanes.builder),
         schedule_(lanes.shapes.schedule()),
-        guesser_(lanes.shapes, lanes.count),
+        guesser_(analysis.guesser),
+        sites_(analysis.sites),
+        plans_(plans),
         wide_(wide) {}
 
   void run(Value* mask) {
     Scope scope = createScope(schedule_.function(), nullptr, nullptr);
     builder_.CreateBr(scope.starts.front());
-    emitSteps(scope, mask);
+    emitNodes(scope, mask);
     builder_.SetInsertPoint(scope.starts.back());
     builder_.CreateRetVoid();
   }
@@ -29,10 +32,10 @@ class ControlFlowWidener {
  private:
   /// A level while it is being emitted.
   struct Scope {
-    const Level& level;
+    const LoopLevel& level;
     const Scope* outer;
-    const Step* stepInOuter;
-    std::vector<BasicBlock*> starts;  ///< For each step, and for the level's end.
+    const ScheduleNode* nodeInOuter;
+    std::vector<BasicBlock*> starts;  ///< For each node, and for the level's end.
   };
 
   BasicBlock* createBlock(const Twine& name) { return BasicBlock::Create(wide_.getContext(), name, &wide_); }
@@ -40,8 +43,8 @@ class ControlFlowWidener {
   Value* noLanes() const { return Constant::getNullValue(maskType()); }
   Value* load(AllocaInst* slot) { return builder_.CreateLoad(slot->getAllocatedType(), slot); }
 
-  Scope createScope(const Level& level, const Scope* outer, const Step* stepInOuter) {
-    Scope scope{level, outer, stepInOuter, {}};
+  Scope createScope(const LoopLevel& level, const Scope* outer, const ScheduleNode* nodeInOuter) {
+    Scope scope{level, outer, nodeInOuter, {}};
     for (unsigned i = 0; i < level.end(); ++i) scope.starts.push_back(createBlock("step"));
     scope.starts.push_back(!outer || level.divergent ? createBlock("level.end") : nullptr);
     return scope;
@@ -61,16 +64,16 @@ class ControlFlowWidener {
     return slots;
   }
 
-  /// Where the vector goes when all lanes of a step take one edge.
-  BasicBlock* route(const Scope& scope, const Step& step, const BasicBlock* successor) const {
-    if (BasicBlock* start = scope.starts[scope.level.nextAfter(step, successor)]) return start;
-    if (successor == scope.level.steps.front().block) return scope.starts.front();
-    return route(*scope.outer, *scope.stepInOuter, successor);
+  /// Where the vector goes when all lanes of a node take one edge.
+  BasicBlock* route(const Scope& scope, const ScheduleNode& node, const BasicBlock* successor) const {
+    if (BasicBlock* start = scope.starts[scope.level.nextAfter(node, successor)]) return start;
+    if (successor == scope.level.nodes.front().block) return scope.starts.front();
+    return route(*scope.outer, *scope.nodeInOuter, successor);
   }
 
-  BasicBlock* routeAll(const Scope& scope, const Step& step) const {
-    if (step.successors.size() == 1) return route(scope, step, step.successors.front());
-    return scope.starts[scope.level.nextAfter(step)];
+  BasicBlock* routeAll(const Scope& scope, const ScheduleNode& node) const {
+    if (node.successors.size() == 1) return route(scope, node, node.successors.front());
+    return scope.starts[scope.level.nextAfter(node)];
   }
 
   /// Hands `mask` and the values of the phis to the successor.
@@ -88,7 +91,7 @@ class ControlFlowWidener {
     }
   }
 
-  /// Clears what an earlier iteration left for a block, so that no value seems to live round the loop.
+  /// Clears what an earlier iteration left for a block, so that LLVM sees no value as live around the loop.
   void forget(const BasicBlock& block) {
     builder_.CreateStore(noLanes(), maskSlot(&block));
     for (const PHINode& phi : block.phis()) {
@@ -96,60 +99,68 @@ class ControlFlowWidener {
     }
   }
 
-  void emitSteps(const Scope& scope, Value* levelMask) {
-    const Level& level = scope.level;
+  void emitNodes(const Scope& scope, Value* levelMask) {
+    const LoopLevel& level = scope.level;
     Values masks;
-    for (const auto [index, step] : enumerate(level.steps)) {
+    for (const auto [index, node] : enumerate(level.nodes)) {
       builder_.SetInsertPoint(scope.starts[index]);
       if (index == 0 && level.loop && level.divergent) {
-        levelMask = load(maskSlot(step.block));
-        builder_.CreateStore(noLanes(), maskSlot(step.block));
+        levelMask = load(maskSlot(node.block));
+        builder_.CreateStore(noLanes(), maskSlot(node.block));
       }
-      Value* mask = step.sameLanesAs ? masks[*step.sameLanesAs] : levelMask;
-      if (!step.sameLanesAs && !step.waiting.empty()) mask = load(maskSlot(step.block));
+      Value* mask = node.sameLanesAs ? masks[*node.sameLanesAs] : levelMask;
+      if (!node.sameLanesAs && !node.waiting.empty()) mask = load(maskSlot(node.block));
       masks.push_back(mask);
-      if (step.needsGuard()) {
+      if (node.needsGuard()) {
         BasicBlock* body = createBlock("active");
-        builder_.CreateCondBr(lanes_.any(mask), body, scope.starts[step.waiting.front()]);
+        builder_.CreateCondBr(lanes_.any(mask), body, scope.starts[node.waiting.front()]);
         builder_.SetInsertPoint(body);
       }
-      for (const unsigned child : step.dominated) forget(*level.steps[child].block);
+      for (const unsigned child : node.dominated) forget(*level.nodes[child].block);
       lanes_.mask = mask;
-      step.loop ? emitLoop(scope, step) : emitBlock(scope, step);
+      node.loop ? emitLoop(scope, node) : emitBlock(scope, node);
     }
   }
 
-  void emitLoop(const Scope& outer, const Step& step) {
-    const Scope scope = createScope(*step.loop, &outer, &step);
+  void emitLoop(const Scope& outer, const ScheduleNode& node) {
+    const Scope scope = createScope(*node.loop, &outer, &node);
     builder_.CreateBr(scope.starts.front());
-    emitSteps(scope, lanes_.mask);
-    if (!step.loop->divergent) return;
+    emitNodes(scope, lanes_.mask);
+    if (!node.loop->divergent) return;
     builder_.SetInsertPoint(scope.starts.back());
-    builder_.CreateCondBr(lanes_.any(load(maskSlot(step.block))), scope.starts.front(), routeAll(outer, step));
+    builder_.CreateCondBr(lanes_.any(load(maskSlot(node.block))), scope.starts.front(), routeAll(outer, node));
   }
 
-  void emitBlock(const Scope& scope, const Step& step) {
-    BasicBlock& block = *step.block;
+  void emitBlock(const Scope& scope, const ScheduleNode& node) {
+    BasicBlock& block = *node.block;
     for (const PHINode& phi : block.phis()) {
       Values values;
       for (AllocaInst* slot : phiSlots(phi)) values.push_back(load(slot));
       lanes_.shapes.of(&phi).isVarying() ? lanes_.setVarying(&phi, values) : lanes_.setBase(&phi, values.front());
     }
     for (Instruction& instruction : make_range(block.getFirstNonPHIIt(), block.getTerminator()->getIterator())) {
-      widenInstruction(lanes_, guesser_, instruction);
+      emitInstruction(instruction);
     }
-    if (step.successors.size() == 2) return emitBranch(scope, step, *cast<BranchInst>(block.getTerminator()));
-    for (BasicBlock* successor : step.successors) takeEdge(block, *successor, lanes_.mask);
-    builder_.CreateBr(routeAll(scope, step));
+    if (node.successors.size() == 2) return emitBranch(scope, node, *cast<BranchInst>(block.getTerminator()));
+    for (BasicBlock* successor : node.successors) takeEdge(block, *successor, lanes_.mask);
+    builder_.CreateBr(routeAll(scope, node));
   }
 
-  void emitBranch(const Scope& scope, const Step& step, const BranchInst& branch) {
-    if (step.divergent) {
+  void emitInstruction(Instruction& instruction) {
+    if (sites_.empty() || sites_.front().instruction != &instruction)
+      return widenInstruction(lanes_, guesser_, instruction);
+    widenAccess(lanes_, guesser_, sites_.front(), plans_.front());
+    sites_ = sites_.drop_front();
+    plans_ = plans_.drop_front();
+  }
+
+  void emitBranch(const Scope& scope, const ScheduleNode& node, const BranchInst& branch) {
+    if (node.divergent) {
       // Inactive lanes may hold poison, which must not leak into a mask.
       Value* condition = builder_.CreateFreeze(lanes_.vector(branch.getCondition()));
-      takeEdge(*step.block, *branch.getSuccessor(0), builder_.CreateAnd(condition, lanes_.mask));
-      takeEdge(*step.block, *branch.getSuccessor(1), builder_.CreateAnd(builder_.CreateNot(condition), lanes_.mask));
-      builder_.CreateBr(routeAll(scope, step));
+      takeEdge(*node.block, *branch.getSuccessor(0), builder_.CreateAnd(condition, lanes_.mask));
+      takeEdge(*node.block, *branch.getSuccessor(1), builder_.CreateAnd(builder_.CreateNot(condition), lanes_.mask));
+      builder_.CreateBr(routeAll(scope, node));
       return;
     }
     const std::array edges = {createBlock("edge"), createBlock("edge")};
@@ -157,15 +168,18 @@ class ControlFlowWidener {
                           branch.getMetadata(LLVMContext::MD_prof));
     for (const auto [index, edge] : enumerate(edges)) {
       builder_.SetInsertPoint(edge);
-      takeEdge(*step.block, *branch.getSuccessor(index), lanes_.mask);
-      builder_.CreateBr(route(scope, step, branch.getSuccessor(index)));
+      takeEdge(*node.block, *branch.getSuccessor(index), lanes_.mask);
+      builder_.CreateBr(route(scope, node, branch.getSuccessor(index)));
     }
   }
 
   Lanes& lanes_;
   Builder& builder_;
   const Schedule& schedule_;
-  StrideGuesser guesser_;
+  StrideGuesser& guesser_;
+  /// The accesses that are still to be emitted, in order, and their plans.
+  ArrayRef<AccessSite> sites_;
+  ArrayRef<AccessPlan> plans_;
   Function& wide_;
   DenseMap<const BasicBlock*, AllocaInst*> maskSlots_;
   DenseMap<const PHINode*, SmallVector<AllocaInst*, 1>> phiSlots_;
@@ -175,23 +189,21 @@ class ControlFlowWidener {
 Value* existingLanes(Lanes& lanes, const Function& wide, const LaneLayout& layout) {
   if (layout.fillsAllVectors()) return ConstantInt::getTrue(lanes.vectorOf(lanes.builder.getInt1Ty()));
   return lanes.builder.CreateICmpSLT(lanes.spread(contextArgument(wide, Context::LocalId, layout.dimension), 1),
-                                     lanes.splat(layout.localSize(wide, layout.dimension)).front());
+                                     lanes.splat(localSize(wide, layout, layout.dimension)).front());
 }
 
 }  // namespace
 
-Function& vectorize(Function& item, const LaneLayout& layout, const Target& target, Optimizer& optimizer) {
+Function& vectorize(Function& item, LaneAnalysis& analysis, ArrayRef<AccessPlan> plans, const Target& target,
+                    Optimizer& optimizer) {
+  checkAccessPlans(plans, analysis, target);
   Function& wide = *Function::Create(item.getFunctionType(), item.getLinkage(), "clarify.wide", item.getParent());
   wide.copyAttributesFrom(&item);
-  {
-    const ShapeAnalysis shapes = analyzeLanes(item, layout);
-    Builder builder(BasicBlock::Create(item.getContext(), "", &wide));
-    Lanes lanes(builder, shapes, target, layout);
-    for (auto [original, argument] : zip(item.args(), wide.args())) lanes.setBase(&original, &argument);
-    ControlFlowWidener(lanes, wide).run(existingLanes(lanes, wide, layout));
-  }
+  Builder builder(BasicBlock::Create(item.getContext(), "", &wide));
+  Lanes lanes(builder, analysis.shapes, target, analysis.layout);
+  for (auto [original, argument] : zip(item.args(), wide.args())) lanes.setBase(&original, &argument);
+  ControlFlowWidener(lanes, analysis, plans, wide).run(existingLanes(lanes, wide, analysis.layout));
   optimizer.promoteSlots(wide);
-  item.eraseFromParent();
   return wide;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "compiler/passes/item_function.hpp"
 #include "compiler/passes/optimizer.hpp"
+#include "compiler/vectorizer/access_planner.hpp"
 
 namespace clarify::compiler {
 
-/// Replaces the item function by one of the same type that runs a vector of work-items. Its LocalId is that of the
-/// first lane. Barriers stay calls, which a vector makes once.
-llvm::Function& vectorize(llvm::Function& item, const LaneLayout& layout, const Target& target, Optimizer& optimizer);
+/// Creates a function with the item function's type that runs a whole vector of work-items. Its LocalId is that of the
+/// first lane. Barriers stay calls, which a vector makes once. Throws std::runtime_error if the plans do not fit.
+llvm::Function& vectorize(llvm::Function& item, LaneAnalysis& analysis, llvm::ArrayRef<AccessPlan> plans,
+                          const Target& target, Optimizer& optimizer);
 
 }  // namespace clarify::compiler

@@ -1,0 +1,208 @@
+#include "compiler/vectorizer/lane_planner.hpp"
+
+#include "compiler/primitives.hpp"
+#include "compiler/vectorizer/costs.hpp"
+#include "compiler/vectorizer/lanes.hpp"
+#include "compiler/vectorizer/preparation.hpp"
+#include "compiler/vectorizer/spin_loops.hpp"
+#include "protocol/launch_abi.hpp"
+#include "support/text.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+/// How many registers each value should span. A loop that carries few values from one iteration to the next waits on
+/// their latency, and more lanes fill that time.
+unsigned interleaveFactor(const Function& function, const ShapeAnalysis& shapes, const Target& target) {
+  constexpr size_t kLargestInterleavedLoop = 200;
+  constexpr size_t kLargestInterleavedFunction = 600;
+  double carried = 0;
+  for (const Loop* loop : shapes.loops().getLoopsInPreorder()) {
+    double registers = 0;
+    size_t size = 0;
+    for (const BasicBlock* block : loop->blocks()) size += block->size();
+    for (const PHINode& phi : loop->getHeader()->phis()) {
+      if (shapes.of(&phi).isVarying()) registers += registersFor(phi.getType(), target.nativeLanes(), target);
+    }
+    // Values that already live on the stack cost no more there when there are twice as many.
+    if (loop->isInnermost() && size > kLargestInterleavedLoop)
+      return registers > 2 * target.vectorRegisters && size <= kLargestInterleavedFunction ? 2 : 1;
+    if (loop->isInnermost()) carried = std::max(carried, registers);
+  }
+  // Without loops, a second register of each value shares the scalar work and overlaps the chains.
+  if (carried == 0) return function.getInstructionCount() <= kLargestInterleavedFunction ? 2 : 1;
+  return std::clamp(bit_floor(static_cast<unsigned>(target.vectorRegisters / (2 * carried))), 1U, 4U);
+}
+
+bool usesVectorTypes(const Function& function) {
+  return any_of(instructions(function), [](const Instruction& value) { return value.getType()->isVectorTy(); });
+}
+
+unsigned firstWideDimension(const Variant& variant) {
+  if (variant.groupSize[0] != 1) return 0;
+  return variant.groupSize[1] != 1 ? 1 : 2;
+}
+
+/// A vector's private memory must stay small. No vector may span two sub-groups either, since each sub-group reaches
+/// its barriers independently.
+unsigned mostLanes(Function& item, const KernelInfo& kernel, const Variant& variant) {
+  constexpr uint64_t kLargestFrame = uint64_t{64} << 20;
+  const uint64_t fitting = bit_floor(std::max<uint64_t>(kLargestFrame / std::max<uint64_t>(kernel.privateBytes, 1), 1));
+  const auto [x, y, z] = variant.groupSize;
+  return std::min<uint64_t>(fitting, usesSubGroups(item) ? bit_ceil(subGroupSize(x, y * z)) : kMaxLanes);
+}
+
+/// The checker and sub-groups number work-items along the rows, so their lanes must follow that order.
+bool allowsAnyDimension(const Function& item, const Variant& variant) {
+  return variant.kind == CodeKind::Fast && !usesSubGroups(item);
+}
+
+void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInfo& kernel, const Variant& variant) {
+  if (const unsigned most = mostLanes(item, kernel, variant); choice.lanes > most) {
+    throw std::runtime_error(
+        clarify::format("the plan has {} lanes, but the sub-groups or the private memory of '{}' allow only {}",
+                        choice.lanes, kernel.name, most));
+  }
+  if (choice.dimension != firstWideDimension(variant) && !allowsAnyDimension(item, variant))
+    throw std::runtime_error("the plan turns the axis, which checked code and kernels with sub-groups do not allow");
+  if (variant.isRowOrColumn && choice.dimension > 1)
+    throw std::runtime_error("the plan's axis is z, but the group is a row or a column");
+}
+
+class LanePlanner {
+ public:
+  LanePlanner(Function& item, const KernelInfo& kernel, const Variant& variant, const PlanConstraints& constraints,
+              const Target& target, Optimizer& optimizer)
+      : source_(&item),
+        variant_(variant),
+        constraints_(constraints),
+        target_(target),
+        optimizer_(optimizer),
+        mostLanes_(mostLanes(item, kernel, variant)) {}
+
+  PlannedLanes run() {
+    const LaneChoice scalar{.dimension = firstWideDimension(variant_)};
+    if (constraints_.lanes == 1 || sizeAlongLanes(scalar) == 1 || mostLanes_ == 1)
+      return {{.choice = scalar, .scalarReason = ScalarReason::OneLaneAllowed}};
+    if (!constraints_.packsVectors) considerDimensions(scalar);
+    // Checks take far longer than arithmetic, so a packed form is not worth its compile time in checked code.
+    const bool mayPack = !constraints_.lanes && variant_.kind == CodeKind::Fast && usesVectorTypes(*source_);
+    if (constraints_.packsVectors || mayPack) {
+      joinElements();
+      considerDimensions({.dimension = scalar.dimension, .packsVectors = true});
+    }
+    if (constraints_.lanes || (!best_.maySpin && best_.cost < costAtWidthOne()))
+      return {{.choice = best_.choice, .joinsElements = best_.choice.packsVectors}, std::move(best_.copy)};
+
+    // Scalar code gains from joined elements too.
+    Plan plan{.choice = scalar, .joinsElements = joined_ != nullptr};
+    plan.scalarReason = best_.maySpin ? ScalarReason::SpinLoop : ScalarReason::TooCostly;
+    if (!best_.maySpin) plan.rejected = best_.choice;
+    return {plan, std::move(joined_)};
+  }
+
+ private:
+  struct Candidate {
+    LaneChoice choice;
+    TemporaryFunction copy;
+    double cost = 0;  ///< For each work-item.
+    bool maySpin = false;
+  };
+
+  unsigned sizeAlongLanes(const LaneChoice& choice) const { return variant_.groupSize[choice.dimension]; }
+
+  void joinElements() {
+    joined_ = copyWithJoinedElements(*source_, optimizer_);
+    source_ = joined_.get();
+    costAtWidthOne_.reset();
+  }
+
+  double costAtWidthOne() {
+    if (!costAtWidthOne_) costAtWidthOne_ = scalarCost(*source_, target_);
+    return *costAtWidthOne_;
+  }
+
+  /// Many kernels take their row from x and their column from y, so that their memory is contiguous along y. That axis
+  /// is tried unless lanes along x already give the whole gain of a vector.
+  void considerDimensions(LaneChoice choice) {
+    consider(choice, 1);
+    const bool mayTurn = choice.dimension == 0 && !contextArgument(*source_, Context::LocalId, 1)->use_empty() &&
+                         variant_.groupSize[1] > 1 && allowsAnyDimension(*source_, variant_);
+    choice.dimension = 1;
+    if (mayTurn && best_.cost * target_.nativeLanes() > costAtWidthOne())
+      consider(choice, target_.costs.lanesAlongYFactor);
+  }
+
+  void consider(const LaneChoice& choice, double costFactor) {
+    const LaneLayout layout(choice, variant_);
+    Candidate candidate{choice, copyForWidening(*source_, layout, optimizer_)};
+    const ShapeAnalysis shapes = analyzeLanes(*candidate.copy, layout);
+    candidate.maySpin = mayHaveSpinLoop(shapes);
+    candidate.cost = costFactor * chooseWidth(candidate.choice, *candidate.copy, shapes);
+    if (!best_.copy || candidate.cost < best_.cost) best_ = std::move(candidate);
+  }
+
+  /// Returns the cost for each work-item.
+  double chooseWidth(LaneChoice& choice, const Function& copy, const ShapeAnalysis& shapes) const {
+    if (constraints_.lanes) {
+      choice.lanes = std::min(constraints_.lanes, mostLanes_);
+      return costPerItem(shapes, choice);
+    }
+    if (choice.packsVectors) return chooseCheapestWidth(choice, shapes);
+    while (choice.lanes < target_.nativeLanes() && mayDouble(choice)) choice.lanes *= 2;
+    const double cost = costPerItem(shapes, choice);
+    const unsigned widest = choice.lanes * interleaveFactor(copy, shapes, target_);
+    while (choice.lanes < widest && mayDouble(choice)) choice.lanes *= 2;
+    return std::min(cost, costPerItem(shapes, choice));
+  }
+
+  double chooseCheapestWidth(LaneChoice& choice, const ShapeAnalysis& shapes) const {
+    double least = std::numeric_limits<double>::infinity();
+    for (LaneChoice trial = choice; trial.lanes <= target_.nativeLanes() && mayDouble(trial);) {
+      trial.lanes *= 2;
+      const double cost = costPerItem(shapes, trial);
+      if (cost >= least) continue;
+      least = cost;
+      choice = trial;
+    }
+    return least;
+  }
+
+  /// More lanes than fill one register are only worth it if the group fills all its vectors.
+  bool mayDouble(const LaneChoice& choice) const {
+    const unsigned size = sizeAlongLanes(choice);
+    if (choice.lanes >= mostLanes_) return false;
+    if (choice.lanes < target_.nativeLanes()) return size == 0 || choice.lanes < size;
+    return size != 0 && size % (2 * choice.lanes) == 0;
+  }
+
+  double costPerItem(const ShapeAnalysis& shapes, const LaneChoice& choice) const {
+    const unsigned size = sizeAlongLanes(choice);
+    const double usefulLanes = size ? size / static_cast<double>(divideCeil(size, choice.lanes)) : choice.lanes;
+    return wideCost(shapes, LaneLayout(choice, variant_), target_) / usefulLanes;
+  }
+
+  /// The function that candidates are copied from: the item function, and later `joined_`.
+  Function* source_;
+  const Variant& variant_;
+  const PlanConstraints& constraints_;
+  const Target& target_;
+  Optimizer& optimizer_;
+  unsigned mostLanes_;
+  TemporaryFunction joined_;
+  std::optional<double> costAtWidthOne_;
+  Candidate best_;
+};
+
+}  // namespace
+
+PlannedLanes planLanes(Function& item, const KernelInfo& kernel, const Variant& variant,
+                       const PlanConstraints& constraints, const Target& target, Optimizer& optimizer) {
+  if (!constraints.plan) return LanePlanner(item, kernel, variant, constraints, target, optimizer).run();
+  checkForcedChoice(constraints.plan->choice, item, kernel, variant);
+  return {*constraints.plan};
+}
+
+}  // namespace clarify::compiler

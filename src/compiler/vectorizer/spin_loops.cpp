@@ -1,0 +1,44 @@
+#include "compiler/vectorizer/spin_loops.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+bool mayObserveOtherItems(const Instruction& instruction) {
+  return isa<FenceInst>(instruction) ||
+         ((instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty());
+}
+
+/// Whether the value depends only on the number of iterations so far. A phi inside the loop's body does not, since it
+/// depends on the path that the iteration took.
+bool isCounted(const Value& value, const Loop& loop, const ShapeAnalysis& shapes, SmallPtrSetImpl<const Value*>& seen) {
+  const auto* instruction = dyn_cast<Instruction>(&value);
+  if (!instruction || !loop.contains(instruction) || !shapes.of(&value).isVarying() || !seen.insert(&value).second)
+    return true;
+  if (instruction->mayReadFromMemory() || (isa<PHINode>(value) && instruction->getParent() != loop.getHeader()))
+    return false;
+  return all_of(instruction->operand_values(),
+                [&](const Value* operand) { return isCounted(*operand, loop, shapes, seen); });
+}
+
+bool endsByCounting(const Loop& loop, const ShapeAnalysis& shapes) {
+  SmallVector<BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  SmallPtrSet<const Value*, 32> seen;
+  return all_of(exiting, [&](const BasicBlock* block) {
+    return shapes.dominators().dominates(block, loop.getLoopLatch()) &&
+           isCounted(*cast<BranchInst>(block->getTerminator())->getCondition(), loop, shapes, seen);
+  });
+}
+
+}  // namespace
+
+bool mayHaveSpinLoop(const ShapeAnalysis& shapes) {
+  return any_of(shapes.loops().getLoopsInPreorder(), [&](const Loop* loop) {
+    return any_of(loop->blocks(), [](const BasicBlock* block) { return any_of(*block, mayObserveOtherItems); }) &&
+           !endsByCounting(*loop, shapes);
+  });
+}
+
+}  // namespace clarify::compiler
