@@ -2,7 +2,7 @@
 
 #include "compiler/backend/machine_code.hpp"
 #include "compiler/backend/shared_object.hpp"
-#include "compiler/describe.hpp"
+#include "compiler/kernel_remarks.hpp"
 #include "compiler/passes/register_estimate.hpp"
 #include "compiler/snapshot.hpp"
 #include "compiler/stages.hpp"

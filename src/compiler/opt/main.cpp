@@ -1,14 +1,15 @@
 // clarify-opt runs stages of the compiler on a file, for developers and for tests. docs/compiler.md describes it.
 
 #include <llvm/IR/Verifier.h>
-#include <llvm/Support/Error.h>
 
+#include <fstream>
 #include <set>
 
 #include "compiler/backend/machine_code.hpp"
-#include "compiler/describe.hpp"
+#include "compiler/kernel_remarks.hpp"
 #include "compiler/opt/input.hpp"
 #include "compiler/stages.hpp"
+#include "support/file.hpp"
 #include "support/text.hpp"
 
 namespace clarify::compiler::opt {
@@ -91,21 +92,21 @@ void compile(const Options& options, llvm::raw_ostream& out) {
   }
 }
 
-/// The output file is only replaced on success, and it may be the input.
-void run(const Options& options) {
-  llvm::Error error = llvm::writeToOutput(options.outputFile, [&](llvm::raw_ostream& out) -> llvm::Error {
-    try {
-      if (options.listsStages) {
-        out << listStages();
-      } else {
-        compile(options, out);
-      }
-      return llvm::Error::success();
-    } catch (const std::runtime_error& failure) {
-      return llvm::createStringError(failure.what());
-    }
-  });
-  if (error) throw std::runtime_error(llvm::toString(std::move(error)));
+void run(const Options& options, llvm::raw_ostream& out) {
+  if (options.listsStages) {
+    out << listStages();
+  } else {
+    compile(options, out);
+  }
+}
+
+/// The file is only opened on success, so it may be the input, and a failure leaves it as it was.
+void runIntoFile(const Options& options) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  run(options, stream);
+  std::ofstream file(options.outputFile, std::ios::binary);
+  if (!(file << text << std::flush)) throwSystemError("cannot write " + options.outputFile);
 }
 
 }  // namespace
@@ -116,7 +117,8 @@ int main(int argc, const char** argv) {
   try {
     const std::variant<Options, int> parsed = parseOptions(argc, argv);
     if (const int* status = std::get_if<int>(&parsed)) return *status;
-    run(std::get<Options>(parsed));
+    const auto& options = std::get<Options>(parsed);
+    options.outputFile == "-" ? run(options, llvm::outs()) : runIntoFile(options);
     return 0;
   } catch (const std::exception& error) {
     llvm::outs().flush();

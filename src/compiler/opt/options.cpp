@@ -9,7 +9,7 @@ constexpr int kUsageError = 2;
 
 /// Adds an option whose value is one of the names.
 template <class Enum>
-CLI::Option* addChoice(CLI::App& app, const std::string& name, Enum& value, std::map<std::string, Enum> names,
+CLI::Option* addChoice(CLI::App& app, const std::string& name, Enum& value, const std::map<std::string, Enum>& names,
                        const std::string& description) {
   const auto set = [&value, names](const std::string& given) { value = names.at(given); };
   return app.add_option_function<std::string>(name, set, description)->check(CLI::IsMember(names));

@@ -1,4 +1,4 @@
-#include "compiler/describe.hpp"
+#include "compiler/kernel_remarks.hpp"
 
 #include "compiler/stages.hpp"
 #include "compiler/vectorizer/remarks.hpp"
@@ -8,7 +8,7 @@ namespace clarify::compiler {
 std::string remarksOn(Compilation& compilation) {
   compilation.keepsSourceLines = true;
   runStages(compilation, "plan-lanes");
-  const std::string verdict = remarkOnLanes(compilation.kernel.name, compilation.plan, compilation.variant);
+  std::string verdict = remarkOnLanes(compilation.kernel.name, compilation.plan, compilation.variant);
   // To show what a rejected vector form would have cost, planning goes on as if it had been chosen.
   const std::optional<LaneChoice> rejected = compilation.plan.rejected;
   if (rejected) {
