@@ -29,6 +29,14 @@ std::string fromUtf16(std::string bytes, const std::string& fileName) {
   return text.substr(0, text.size() - room);
 }
 
+/// TOML's lines end with LF or CRLF. A CR on its own is valid nowhere in it, so it can only be meant as a line end.
+std::string withTomlLineEnds(std::string text) {
+  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text[at + 1] != '\n') text[at] = '\n';
+  }
+  return text;
+}
+
 std::optional<uint64_t> numberIn(const toml::node& node, uint64_t least, uint64_t most) {
   const std::optional<int64_t> value = node.value_exact<int64_t>();
   const bool fits = value && std::cmp_greater_equal(*value, least) && std::cmp_less_equal(*value, most);
@@ -48,11 +56,13 @@ struct TomlTable::Node {
 
 TomlTable TomlTable::parse(std::string_view bytes, const std::string& fileName) {
   const bool isUtf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
-  const std::string text = isUtf16 ? fromUtf16(std::string(bytes), fileName) : std::string(bytes);
+  const std::string text = withTomlLineEnds(isUtf16 ? fromUtf16(std::string(bytes), fileName) : std::string(bytes));
   try {
     return TomlTable(std::make_shared<Node>(Node{fileName, std::make_shared<toml::table>(toml::parse(text))}));
   } catch (const toml::parse_error& error) {
-    throw std::runtime_error(format("{}:{}: {}", fileName, error.source().begin.line, error.description()));
+    const bool isInvisible = error.description().find("\\u00A0") != std::string_view::npos;
+    throw std::runtime_error(format("{}:{}: {}{}", fileName, error.source().begin.line, error.description(),
+                                    isInvisible ? ", which is a no-break space; type a plain space there" : ""));
   }
 }
 

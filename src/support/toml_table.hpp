@@ -11,7 +11,7 @@ namespace clarify {
 /// A table of a TOML file that a person wrote. Whatever is wrong throws std::runtime_error, with `FILE:LINE: cause`.
 class TomlTable {
  public:
-  /// Takes UTF-8 and, after a byte order mark, UTF-16.
+  /// Takes UTF-8 and, after a byte order mark, UTF-16. Lines may end with LF, CRLF or CR.
   static TomlTable parse(std::string_view bytes, const std::string& fileName);
   static TomlTable read(const std::filesystem::path& path);
 

@@ -90,8 +90,9 @@ def test_vivante_refuses_what_the_real_one_did(clarify, kernel, items, operation
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_own_profile_gives_a_kernel_its_limit(clarify, tmp_path, encoding):
-    (tmp_path / "my gpu.toml").write_text('name = "Mine"\n[kernel_limits]\nk = 32\n', encoding, newline="\r\n")
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_own_profile_gives_a_kernel_its_limit(clarify, tmp_path, encoding, newline):
+    (tmp_path / "my gpu.toml").write_text('name = "Mine"\n[kernel_limits]\nk = 32\n', encoding, newline=newline)
     said = clarify.python("cl.Program(context, 'kernel void k() {}').build().k(queue, (64,), (64,))",
                           "run", "--as", tmp_path / "my gpu.toml").stderr
     assert "CL_KERNEL_WORK_GROUP_SIZE for this kernel is 32" in said and "estimate" not in said

@@ -104,6 +104,8 @@ def test_suppression(clarify, tmp_path, entry, left):
     ('[[suppress]]\nline = "7"', ":2: 'line' must be a whole number"),
     ("\n[[suppress]]\n", ":2: this entry would hide every report"),
     ('[suppress]\nrule = "zero-size"', ":1: each 'suppress' must start with the line [[suppress]]"),
+    ('# old line ends\r[[suppress]]\rkernal = "k"\r', ":3: there is no key 'kernal'"),
+    ("format\u00a0= 1", ":1: Error while parsing key: expected space or tab, saw '\\u00A0', which is a no-break"),
     ("format = 2", ":1: it has format 2"),
     ("\nrule = zero-size", ":2: ")])
 def test_wrong_suppression_file_gets_its_line(clarify, tmp_path, text, cause):
