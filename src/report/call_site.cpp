@@ -60,28 +60,25 @@ struct CallSite::Trace {
   auto operator<=>(const Trace&) const = default;
 };
 
-CallSite CallSite::capture() { return capture(/*mayWait=*/true); }
-CallSite CallSite::captureIfCheap() {
-  return settings().checks || spendOnCapture() ? capture(/*mayWait=*/false) : CallSite();
-}
+CallSite CallSite::captureIfCheap() { return settings().checks || spendOnCapture() ? capture() : CallSite(); }
 
-CallSite CallSite::capture(bool mayWait) {
+CallSite CallSite::capture() {
   constexpr size_t kMostKept = 65536;
   static const Immortal<std::set<Trace>> known;
   static const Immortal<std::mutex> mutex;
   Trace trace;
-  if (std::optional<HostPlace> place = currentPythonLine(mayWait)) {
-    trace = {.script = std::move(place->file), .scriptLine = place->line};
-  } else if (!isPythonThread()) {
-    trace.frames = walkStack();
-  }
+  std::optional<HostPlace> script = currentPythonLine();
+  if (script) trace = {.script = std::move(script->file), .scriptLine = script->line};
+  if (!script || !isPythonProgram()) trace.frames = walkStack();
   const std::lock_guard lock(*mutex);
   return known->size() < kMostKept ? CallSite(&*known->insert(std::move(trace)).first) : CallSite();
 }
 
 std::optional<HostPlace> CallSite::place() const {
   if (!trace_) return std::nullopt;
-  if (trace_->scriptLine != 0) return HostPlace{trace_->script, trace_->scriptLine};
+  // A program that embeds Python may be called back by its script, and then make the call itself.
+  if (trace_->scriptLine != 0 && !isCalledByExecutable(trace_->frames))
+    return HostPlace{trace_->script, trace_->scriptLine};
   return applicationPlaceIn(trace_->frames);
 }
 

@@ -4,9 +4,10 @@
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
-#include <fcntl.h>
 #include <filesystem>
 #include <map>
 #include <mutex>
@@ -144,25 +145,41 @@ bool isWrapper(const HostPlace& place) {
          place.file.find("/include/c++/") != std::string::npos || place.function.find("cl::") != std::string::npos;
 }
 
+/// The file that a return address lies in, unless that is Clarify, the loader or unknown.
+std::optional<Dl_info> applicationFileAt(uintptr_t frame) {
+  Dl_info ours{};
+  dladdr(reinterpret_cast<void*>(&applicationPlaceIn), &ours);
+  // The byte before a return address lies within the call.
+  Dl_info file{};
+  if (frame == 0 || dladdr(reinterpret_cast<void*>(frame - 1), &file) == 0) return std::nullopt;
+  const std::string name = std::filesystem::path(file.dli_fname).filename();
+  const bool isLoader = name.starts_with("libOpenCL") || name == "libclarify-explain.so";
+  return file.dli_fbase == ours.dli_fbase || isLoader ? std::nullopt : std::optional(file);
+}
+
 }  // namespace
 
 std::optional<HostPlace> applicationPlaceIn(std::span<const uintptr_t> frames) {
   static const Immortal<DebugInformation> information;
-  Dl_info ours{};
-  dladdr(reinterpret_cast<void*>(&applicationPlaceIn), &ours);
   for (const uintptr_t frame : frames) {
-    // One before the return address lies within the call.
-    Dl_info library{};
-    if (frame == 0 || dladdr(reinterpret_cast<void*>(frame - 1), &library) == 0) continue;
-    if (library.dli_fbase == ours.dli_fbase ||
-        std::string_view(library.dli_fname).find("libOpenCL") != std::string::npos) {
-      continue;
-    }
-    for (const HostPlace& place : information->placesOf(frame - 1, library)) {
+    const std::optional<Dl_info> file = applicationFileAt(frame);
+    if (!file) continue;
+    for (const HostPlace& place : information->placesOf(frame - 1, *file)) {
       if (!isWrapper(place)) return place;
     }
   }
   return std::nullopt;
+}
+
+bool isCalledByExecutable(std::span<const uintptr_t> frames) {
+  for (const uintptr_t frame : frames) {
+    const std::optional<Dl_info> file = applicationFileAt(frame);
+    Dl_info executable{};
+    if (file)
+      return dladdr(reinterpret_cast<void*>(getauxval(AT_ENTRY)), &executable) != 0 &&
+             file->dli_fbase == executable.dli_fbase;
+  }
+  return false;
 }
 
 }  // namespace clarify

@@ -11,4 +11,7 @@ namespace clarify {
 /// from elfutils' libdw, where that is installed.
 std::optional<HostPlace> applicationPlaceIn(std::span<const uintptr_t> frames);
 
+/// Whether the OpenCL call came directly from the program's executable file, and not from a shared library.
+bool isCalledByExecutable(std::span<const uintptr_t> frames);
+
 }  // namespace clarify

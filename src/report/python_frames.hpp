@@ -4,10 +4,12 @@
 
 namespace clarify {
 
-bool isPythonThread();
+/// The line of Python that best explains the calling thread's OpenCL call, or nothing if the thread runs no Python.
+/// That is the innermost line of the user's own code. If the whole program is an installed package, it is the innermost
+/// line outside the OpenCL binding.
+std::optional<HostPlace> currentPythonLine();
 
-/// The innermost line that this thread runs in a Python program, not counting installed packages. If the thread has
-/// let go of the interpreter for this call, the line is only known if `mayWait` allows taking it back.
-std::optional<HostPlace> currentPythonLine(bool mayWait);
+/// Whether the process is Python's own interpreter, as opposed to a program that embeds it.
+bool isPythonProgram();
 
 }  // namespace clarify
