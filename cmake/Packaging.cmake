@@ -1,6 +1,7 @@
 # The parts find each other by relative places, so these do not follow CMAKE_INSTALL_LIBDIR.
 install(TARGETS clarify DESTINATION bin COMPONENT product)
 install(TARGETS clarify-explain DESTINATION lib/clarify/explain COMPONENT product)
+install(FILES ${CLARIFY_LIB_DIR}/explain/libclarify-explain.so DESTINATION lib/clarify/explain COMPONENT product)
 install(FILES packaging/clarify.1 DESTINATION share/man/man1 COMPONENT product)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME clarify COMPONENT product)
 

@@ -66,6 +66,8 @@ file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp)
 add_library(clarify-driver MODULE ${sources})
 clarify_guest(clarify-driver ${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.map)
 set_target_properties(clarify-driver PROPERTIES OUTPUT_NAME clarify LIBRARY_OUTPUT_DIRECTORY ${CLARIFY_LIB_DIR})
+# The name lets a loader that asks for "libclarify.so" find a driver that was loaded by its full path.
+target_link_options(clarify-driver PRIVATE LINKER:-soname,libclarify.so)
 target_link_libraries(clarify-driver PRIVATE clarify_api clarify_profile_device clarify_bridge)
 file(GENERATE OUTPUT ${CLARIFY_LIB_DIR}/vendors/clarify.icd CONTENT "$<TARGET_FILE:clarify-driver>\n")
 

@@ -6,6 +6,7 @@
 #include "api/handles.hpp"
 #include "rules/programs.hpp"
 #include "runtime/program.hpp"
+#include "support/file.hpp"
 
 namespace clarify::api {
 namespace {
@@ -69,10 +70,7 @@ const std::string& sourceOf(const Program& program, ParameterName parameter) {
 }
 
 Program::Recipe fromSource(ModuleKind output, SourceUnit unit) {
-  std::error_code isGone;
-  const std::filesystem::path directory = std::filesystem::current_path(isGone);
-  return [request =
-              BuildRequest{.output = output, .units = {std::move(unit)}, .workingDirectory = isGone ? "/" : directory}](
+  return [request = BuildRequest{.output = output, .units = {std::move(unit)}, .workingDirectory = workingDirectory()}](
              size_t) { return request; };
 }
 

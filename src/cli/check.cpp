@@ -4,20 +4,17 @@
 
 #include "cli/environment.hpp"
 #include "cli/temporary_folder.hpp"
-#include "support/file.hpp"
 #include "support/text.hpp"
 
 namespace clarify::cli {
 namespace {
 
-namespace fs = std::filesystem;
-
 int runChecked(const Words& command) {
   const TemporaryFolder folder;
-  const fs::path verdict = folder.file("verdict");
-  setenv("CLARIFY_VERDICT", verdict.c_str(), 1);
-  const int status = runWitnessed(command, folder.file("witness"));
-  return status == 0 && !readFile(verdict).value_or("").empty() ? W_EXITCODE(1, 0) : status;
+  const FlagFile hasError(folder, "error");
+  setenv("CLARIFY_VERDICT", hasError.path().c_str(), 1);
+  const int status = runExpectingUse(command, FlagFile(folder, "reached"));
+  return status == 0 && hasError.isRaised() ? W_EXITCODE(1, 0) : status;
 }
 
 int runDebugger(const Words& words) {

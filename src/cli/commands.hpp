@@ -7,16 +7,18 @@
 
 namespace clarify::cli {
 
+class FlagFile;
+
 using Words = std::vector<std::string>;
 
 /// Replaces this process, so signals and the exit status are the command's own.
 int runCommand(const Words& command);
 /// Runs the command as a child, and passes signals on to it. Gives its status as waitpid does.
 int superviseCommand(const Words& command);
-/// The same, and says so if the command never reached the driver.
+/// Supervises the command, and warns with `never-reached` if it ends without having loaded the driver.
 int runOnClarify(const Words& command);
-/// The same, with an empty file for the driver to leave its mark in.
-int runWitnessed(const Words& command, const std::string& witness);
+/// Does the same with a flag file of the caller's, which the driver raises when it is loaded.
+int runExpectingUse(const Words& command, const FlagFile& isReached);
 /// Ends this process as that child ended.
 int endLike(int waitStatus);
 

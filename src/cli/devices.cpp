@@ -1,13 +1,18 @@
+#include <dlfcn.h>
+
 #include <iostream>
 
-#include "cli/commands.hpp"
+#include "cli/environment.hpp"
 #include "devices/vendor/queries.hpp"
 #include "rules/versions.hpp"
 
 namespace clarify::cli {
 
 int listDevices() {
-  // Through the system's loader, so that this shows what a program under `clarify run` gets.
+  // An installed .icd file has only the driver's name, and a new LD_LIBRARY_PATH does not affect this process.
+  if (!dlopen(installed("libclarify.so").c_str(), RTLD_LAZY | RTLD_LOCAL))
+    throw std::runtime_error(format("the driver cannot be loaded: {}", dlerror()));
+  // Asking through the system's loader shows what a program under `clarify run` gets.
   const vendor::OpenCl cl = vendor::openLoader();
   const std::vector<cl_device_id> devices = vendor::allDevices(cl);
   if (devices.empty()) throw std::runtime_error(format("the loader, {}, cannot reach the driver", cl.path));

@@ -2,13 +2,13 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
 #include "devices/profile/profile.hpp"
 #include "devices/vendor/queries.hpp"
+#include "report/report_file.hpp"
 #include "report/suppressions.hpp"
 #include "support/file.hpp"
-#include "support/mpi.hpp"
+#include "support/icd_places.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::cli {
@@ -31,33 +31,37 @@ void prepend(const char* name, const std::string& entry) {
   set(name, join(entries, ":"));
 }
 
-/// Several processes may add to it, so it is emptied here and only here.
-void startReportFile(const fs::path& path) {
-  constexpr std::string_view kStart = R"({"format":)";
-  if (fs::is_regular_file(path) && fs::file_size(path) != 0 && !readFile(path).value_or("").starts_with(kStart)) {
-    throw std::runtime_error(
-        format("{} is no report file, so it is not overwritten; choose another name", path.string()));
+/// Makes the folder of one of our libraries the first that the dynamic linker searches.
+void prependLibraryFolder(const fs::path& library) {
+  if (library.native().find_first_of(":;") != std::string::npos) {
+    throw std::runtime_error(format(
+        "{} cannot be loaded, since its path has a colon or a semicolon; move the installation", library.string()));
   }
-  // One rank may have reported before another starts.
-  if (!fs::is_fifo(path) && !std::ofstream(path, mpiRank() ? std::ios::app : std::ios::trunc))
-    throwSystemError(format("cannot write {}", path.string()));
+  prepend("LD_LIBRARY_PATH", library.parent_path());
+}
+
+void requireNoColon(const std::string& place) {
+  if (place.find(':') != std::string::npos)
+    throw std::runtime_error(format("{} has a colon, which separates drivers", place));
 }
 
 void selectDrivers(const DeviceOptions& devices) {
   // The loader's own variables are about to name Clarify alone.
-  set("CLARIFY_INSTALLED", join(installedDrivers(), ":"));
-  if (devices.usesGpus) set("CLARIFY_GPUS", "1");
+  const Words installedPlaces = installedDrivers();
+  set("CLARIFY_INSTALLED", join(installedPlaces, ":"));
+  if (devices.usesGpus) {
+    std::ranges::for_each(installedPlaces, requireNoColon);
+    set("CLARIFY_GPUS", "1");
+  }
   Words places = devices.drivers;
   for (std::string& place : places) {
     const bool isLibraryName = place.find('/') == std::string::npos && place.find(".so") != std::string::npos;
-    if (fs::exists(place)) {
-      place = fs::absolute(place);
-    } else if (!isLibraryName) {
+    place = fs::exists(place) ? fs::absolute(place).string() : resolveIcdPlace(place);
+    if (!fs::exists(place) && !isLibraryName) {
       throw std::runtime_error(
           format("there is no {}; --driver takes an .icd file, a folder of them or a library", place));
     }
-    if (place.find(':') != std::string::npos)
-      throw std::runtime_error(format("{} has a colon, which separates drivers", place));
+    requireNoColon(place);
   }
   if (!places.empty()) set("CLARIFY_DRIVERS", join(places, ":"));
 }
@@ -96,8 +100,7 @@ void selectClarify(const DeviceOptions& devices) {
   const fs::path icd = installed("vendors/clarify.icd");
   set("OCL_ICD_VENDORS", icd.parent_path() / "");
   // An installed tree may be moved, so its .icd file has only the library's name.
-  if (!readFile(icd).value_or("").starts_with('/'))
-    prepend("LD_LIBRARY_PATH", installed("libclarify.so").parent_path());
+  if (!readFile(icd).value_or("").starts_with('/')) prependLibraryFolder(installed("libclarify.so"));
   for (const char* name : {"OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "OCL_ICD_DEFAULT_PLATFORM"}) unsetenv(name);
   prepend("OPENCL_LAYERS", installed("libclarify.so"));
 
@@ -111,15 +114,13 @@ void selectClarify(const DeviceOptions& devices) {
 
 void selectExplain() {
   const fs::path library = installed("explain/libOpenCL.so.1");
-  if (library.native().find_first_of(": ") != std::string::npos) {
-    throw std::runtime_error(format("{} cannot be preloaded, since its path has a space or a colon", library.string()));
-  }
   if (variable("CLARIFY_LOADER").empty()) set("CLARIFY_LOADER", fs::absolute(vendor::openLoader().path));
-  // The first serves programs that link libOpenCL, and the second those that open it by either of its names. A
-  // sanitizer must stay first among the preloaded.
+  // LD_LIBRARY_PATH serves programs that open libOpenCL by name, and LD_PRELOAD those that link it. A sanitizer must
+  // stay first among the preloaded libraries.
+  prependLibraryFolder(library);
+  const std::string name = library.native().find(' ') == std::string::npos ? library.string() : "libclarify-explain.so";
   const std::string preloaded = variable("LD_PRELOAD");
-  set("LD_PRELOAD", preloaded.empty() ? library.string() : format("{}:{}", preloaded, library.string()));
-  prepend("LD_LIBRARY_PATH", library.parent_path());
+  set("LD_PRELOAD", preloaded.empty() ? name : format("{}:{}", preloaded, name));
   set("ASAN_OPTIONS", "verify_asan_link_order=0:" + variable("ASAN_OPTIONS"));
 }
 

@@ -93,7 +93,7 @@ class Fitter {
         rules::parseBuildOptions(joinOptions(request_.buildOptions), BuildStep::Build, std::array{&device.facts()})
             .standard;
     options.push_back("-I" + fs::absolute(request_.file).parent_path().string());
-    BuildReply reply = device.build({.units = {{source_, options}}, .workingDirectory = fs::current_path()});
+    BuildReply reply = device.build({.units = {{source_, options}}, .workingDirectory = workingDirectory()});
     if (!reply.module) rules::buildFailed(BuildStep::Build, device.facts().name, reply.log).raise();
     return std::move(*reply.module);
   }

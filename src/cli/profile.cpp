@@ -1,7 +1,6 @@
 #include "devices/profile/profile.hpp"
 
 #include <filesystem>
-#include <fstream>
 #include <iostream>
 
 #include "cli/commands.hpp"
@@ -63,7 +62,7 @@ int writeProfile(const std::string& device, const std::string& path) {
   if (path.empty()) return std::cout << text << std::flush ? 0 : 1;
   if (std::filesystem::exists(path))
     throw std::runtime_error(format("{} exists; remove it first, or choose another name", path));
-  if (!(std::ofstream(path) << text << std::flush)) throwSystemError(format("cannot write {}", path));
+  writeFile(path, text);
   return 0;
 }
 

@@ -66,21 +66,22 @@ int superviseCommand(const Words& command) {
 
 int runOnClarify(const Words& command) {
   std::optional<TemporaryFolder> folder;
-  std::filesystem::path witness;
+  std::optional<FlagFile> isReached;
   try {
-    witness = folder.emplace().file("witness");
+    isReached.emplace(folder.emplace(), "reached");
   } catch (const std::system_error&) {
-    return superviseCommand(command);  // A machine with nowhere to write only goes without the hint.
+    return superviseCommand(command);  // With nowhere to write, only the warning `never-reached` is lost.
   }
-  return runWitnessed(command, witness);
+  return runExpectingUse(command, *isReached);
 }
 
-int runWitnessed(const Words& command, const std::string& witness) {
+int runExpectingUse(const Words& command, const FlagFile& isReached) {
   const char* outer = std::getenv("CLARIFY_WITNESS");
-  setenv("CLARIFY_WITNESS", (outer ? format("{}:{}", outer, witness) : witness).c_str(), 1);
+  const std::string own = isReached.path();
+  setenv("CLARIFY_WITNESS", (outer ? format("{}:{}", outer, own) : own).c_str(), 1);
   const int status = superviseCommand(command);
   const bool hasRun = WIFEXITED(status) && WEXITSTATUS(status) != kCannotRun && WEXITSTATUS(status) != kNotFound;
-  if (hasRun && readFile(witness) == "") publish(rules::neverReached(command.front()));
+  if (hasRun && !isReached.isRaised()) publish(rules::neverReached(command.front()));
   return status;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdlib>
-#include <fstream>
 
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -24,14 +23,28 @@ class TemporaryFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
-  /// Makes an empty one.
-  std::filesystem::path file(const char* name) const {
-    if (!std::ofstream(path_ / name)) throwSystemError(format("cannot write in {}", path_.string()));
-    return path_ / name;
+ private:
+  std::filesystem::path path_;
+};
+
+/// A file through which the driver tells the command that something has happened. See raiseFlagFile.
+class FlagFile {
+ public:
+  FlagFile(const TemporaryFolder& folder, const char* name) : path_(folder.path() / name) {
+    writeFile(path_, "");
+    std::filesystem::last_write_time(path_, std::filesystem::last_write_time(path_) - std::chrono::hours(1));
+    lowered_ = std::filesystem::last_write_time(path_);
+  }
+
+  const std::filesystem::path& path() const { return path_; }
+  bool isRaised() const {
+    std::error_code isGone;
+    return std::filesystem::last_write_time(path_, isGone) != lowered_ && !isGone;
   }
 
  private:
   std::filesystem::path path_;
+  std::filesystem::file_time_type lowered_;
 };
 
 }  // namespace clarify::cli

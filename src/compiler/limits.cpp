@@ -3,16 +3,19 @@
 #include <llvm/Support/ErrorHandling.h>
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <cstring>
+#include <ctime>
 
 #include "compiler/ir_support.hpp"
 #include "protocol/channel.hpp"
 #include "protocol/module.hpp"
 #include "support/arithmetic.hpp"
 #include "support/file.hpp"
+#include "support/resource_limits.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 
@@ -52,17 +55,45 @@ void handleSignalsOfThisThread(size_t stackBytes) {
   std::signal(SIGALRM, [](int) { exceedLimit(tooSlow); });  // NOLINT(bugprone-signal-handler): it only writes and exits
 }
 
-/// Gives the limit, which a cap on the application may make lower.
-rlim_t limitMemory() {
+/// Returns the limit, which `ulimit -v` or `ulimit -d` may make lower than ours.
+size_t limitMemory() {
+  const size_t space = std::min(resourceLimit(RLIMIT_AS).value_or(kMostMemory), kMostMemory);
+  const size_t least = std::min(resourceLimit(RLIMIT_DATA).value_or(space), space);
+  static const bool kIsOurs = least == kMostMemory;
+  static const std::string kTooLarge = format("the program takes more than {} MiB of memory to compile{}", least / kMiB,
+                                              kIsOurs ? "" : limitsBehind(ENOMEM));
   rlimit memory{};
   getrlimit(RLIMIT_AS, &memory);
-  memory.rlim_cur = std::min(memory.rlim_cur, kMostMemory);
+  memory.rlim_cur = space;
   setrlimit(RLIMIT_AS, &memory);
-  static const std::string kTooLarge =
-      format("the program takes more than {} MiB of memory to compile", memory.rlim_cur / kMiB);
-  std::set_new_handler([] { exceedLimit(kTooLarge); });
-  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { exceedLimit(kTooLarge); });
-  return memory.rlim_cur;
+  std::set_new_handler([] { kIsOurs ? exceedLimit(kTooLarge) : exceedUlimit(kTooLarge); });
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { std::get_new_handler()(); });
+  return least;
+}
+
+/// At `ulimit -t` the system kills a process without a word, so a timer ends this one a tenth of a second earlier.
+void watchProcessorTime() {
+  const std::optional<uint64_t> seconds = resourceLimit(RLIMIT_CPU);
+  if (seconds.value_or(0) == 0) return;
+  static const std::string kTooSlow =
+      format("the program takes too long to compile (ulimit -t allows {} seconds of processor time)", *seconds);
+  std::signal(SIGPROF,
+              [](int) { exceedUlimit(kTooSlow); });  // NOLINT(bugprone-signal-handler): it only writes and exits
+  const itimerval timer{.it_value = {.tv_sec = static_cast<time_t>(*seconds - 1), .tv_usec = 900'000}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+}
+
+/// The linker writes each kernel to a file in memory, to which `ulimit -f` applies as to any file.
+void watchFileSize() {
+  static const std::string kTooLarge = "the kernel's code does not fit in a file" + limitsBehind(EFBIG);
+  std::signal(SIGXFSZ,
+              [](int) { exceedUlimit(kTooLarge); });  // NOLINT(bugprone-signal-handler): it only writes and exits
+}
+
+[[noreturn]] void exitWith(std::string_view mark, std::string_view excess) {
+  writeAll(STDERR_FILENO, mark);
+  writeAll(STDERR_FILENO, excess);
+  _exit(1);
 }
 
 uint64_t inlinedSize(llvm::Function& function, llvm::DenseMap<const llvm::Function*, uint64_t>& known) {
@@ -76,14 +107,20 @@ uint64_t inlinedSize(llvm::Function& function, llvm::DenseMap<const llvm::Functi
 
 }  // namespace
 
-void exceedLimit(std::string_view excess) {
-  writeAll(STDERR_FILENO, kLimitMark);
-  writeAll(STDERR_FILENO, excess);
-  _exit(1);
+void exceedLimit(std::string_view excess) { exitWith(kLimitMark, excess); }
+void exceedUlimit(std::string_view excess) { exitWith(kUlimitMark, excess); }
+
+bool shouldRetire() {
+  const std::optional<uint64_t> seconds = resourceLimit(RLIMIT_CPU);
+  return seconds && 10 * static_cast<uint64_t>(std::clock()) / CLOCKS_PER_SEC >= *seconds;
 }
 
 void startWithinLimits(void (*body)()) {
+  // These are read before our own limit is set.
+  const std::string memoryLimits = limitsBehind(ENOMEM);
   static const size_t kStack = std::min<size_t>(kMostStack, limitMemory() / 8);
+  watchProcessorTime();
+  watchFileSize();
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStack);
@@ -95,7 +132,7 @@ void startWithinLimits(void (*body)()) {
   };
   pthread_t thread{};
   if (const int error = pthread_create(&thread, &attributes, start, reinterpret_cast<void*>(body)))
-    exceedLimit(format("the compiler cannot start its thread: {}", std::strerror(error)));
+    exceedUlimit(format("Clarify's compiler cannot start its thread{}: {}", memoryLimits, describeError(error)));
 }
 
 Deadline::Deadline() { alarm(settings().compileSeconds); }

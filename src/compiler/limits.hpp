@@ -19,8 +19,13 @@ inline constexpr size_t kMostTokens = 10'000'000;
 
 /// Ends the process, since neither Clang nor LLVM can be unwound. The driver starts another.
 [[noreturn]] void exceedLimit(std::string_view excess);
+/// The same, for a limit that the user has set on the process.
+[[noreturn]] void exceedUlimit(std::string_view excess);
 
-/// Runs `body` on a thread of its own, within the limits on memory and nesting.
+/// Whether the process should end now, so that the next request gets a new one with all of `ulimit -t` before it.
+bool shouldRetire();
+
+/// Runs `body` on a thread of its own, within the limits on memory, nesting and processor time.
 void startWithinLimits(void (*body)());
 /// While one exists, the limit on time applies.
 class Deadline {

@@ -12,6 +12,7 @@
 #include "compiler/generate.hpp"
 #include "compiler/limits.hpp"
 #include "protocol/channel.hpp"
+#include "support/resource_limits.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -25,6 +26,7 @@ std::string answer(const Request& request) {
 [[noreturn]] void serve() {
   while (const auto message = receiveMessage(kCompilerSocket)) {
     if (!sendMessage(kCompilerSocket, answer(decode<Request>(*message)))) break;
+    if (shouldRetire()) break;
   }
   _exit(0);
 }
@@ -48,7 +50,9 @@ int main() {
   }
   const auto application = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));
   // An application that waits for all its children must not wait for us.
-  if (fork() > 0) _exit(0);
+  const pid_t child = fork();
+  if (child < 0) exceedUlimit("Clarify's compiler cannot start its process: " + clarify::describeError(errno));
+  if (child > 0) _exit(0);
   // A second heap would reserve address space that counts against the limit.
   mallopt(M_ARENA_MAX, 1);
   startWithinLimits(serve);

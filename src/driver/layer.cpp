@@ -1,8 +1,10 @@
-// A loader finds the driver by reading through a call's first handle. So it crashes on a stray one, and answers a null
-// one without a word. As a layer of the loader, the driver sees such a call first.
+// The driver is also a layer of the ICD loader (cl_loader_layers). A loader finds a call's driver by dereferencing the
+// call's first handle, so it crashes on an invalid handle and rejects a null one without a message. A layer is called
+// before that happens, which lets Clarify report both mistakes.
 
 #include <CL/cl_layer.h>
 
+#include <atomic>
 #include <cstring>
 
 #include "api/boundary.hpp"
@@ -12,17 +14,22 @@
 namespace clarify::api {
 namespace {
 
+/// The next table in the loader's chain, or null while no loader uses this layer.
 const cl_icd_dispatch* loader = nullptr;
+
+enum class Answer : uint8_t { Unknown, Yes, No };
+/// Whether Clarify is that loader's only platform. This is asked at the first call, once the loader has started.
+std::atomic<Answer> isAlone = Answer::Unknown;
 
 /// A child process may inherit the layer but choose other drivers.
 bool isOnlyPlatform() {
-  static const bool kIsOnly = [] {
-    cl_platform_id first = nullptr;
-    cl_uint count = 0;
-    return loader->clGetPlatformIDs(1, &first, &count) == CL_SUCCESS && count == 1 &&
-           first == Platform::instance().handle();
-  }();
-  return kIsOnly;
+  if (const Answer known = isAlone; known != Answer::Unknown) return known == Answer::Yes;
+  cl_platform_id first = nullptr;
+  cl_uint count = 0;
+  const bool isOnly =
+      loader->clGetPlatformIDs(1, &first, &count) == CL_SUCCESS && count == 1 && first == Platform::instance().handle();
+  isAlone = isOnly ? Answer::Yes : Answer::No;
+  return isOnly;
 }
 
 template <auto kCall, class Result, class First, class... Rest>
@@ -45,7 +52,7 @@ cl_icd_dispatch createTable() {
 #define CLARIFY_CALL(name, ...) guard<&cl_icd_dispatch::name>(table.name);
 #include "rules/entry_points.inc"
 #undef CLARIFY_CALL
-  // The loader fills the gaps with its own, and these two are its to answer.
+  // The loader fills null entries with its own functions, and it must answer these two itself.
   table.clGetPlatformIDs = nullptr;
   table.clGetExtensionFunctionAddress = nullptr;
   return table;
@@ -54,26 +61,48 @@ cl_icd_dispatch createTable() {
 }  // namespace
 }  // namespace clarify::api
 
-extern "C" __attribute__((visibility("default"))) cl_int clGetLayerInfo(cl_layer_info param_name,
-                                                                        size_t param_value_size, void* param_value,
-                                                                        size_t* param_value_size_ret) {
-  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-  if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version)) return CL_INVALID_VALUE;
-  if (param_value) std::memcpy(param_value, &version, sizeof version);
-  if (param_value_size_ret) *param_value_size_ret = sizeof version;
-  return CL_SUCCESS;
+#define CLARIFY_EXPORT extern "C" __attribute__((visibility("default")))
+
+CLARIFY_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* param_value,
+                                     size_t* param_value_size_ret) {
+  const auto answer = [&](const auto& value) {
+    if (param_value && param_value_size < sizeof value) return CL_INVALID_VALUE;
+    if (param_value) std::memcpy(param_value, &value, sizeof value);
+    if (param_value_size_ret) *param_value_size_ret = sizeof value;
+    return CL_SUCCESS;
+  };
+  switch (param_name) {
+    case CL_LAYER_API_VERSION: return answer(cl_layer_api_version{CL_LAYER_API_VERSION_100});
+    case CL_LAYER_NAME: return answer("Clarify");
+    default: return CL_INVALID_VALUE;
+  }
 }
 
-extern "C" __attribute__((visibility("default"))) cl_int clInitLayer(cl_uint num_entries,
-                                                                     const cl_icd_dispatch* target_dispatch,
-                                                                     cl_uint* num_entries_ret,
-                                                                     const cl_icd_dispatch** layer_dispatch_ret) {
+CLARIFY_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+                                  const cl_icd_dispatch** layer_dispatch_ret) {
   static const cl_icd_dispatch kTable = clarify::api::createTable();
-  constexpr cl_uint kEntries = sizeof kTable / sizeof(void*);
-  // With a second loader in the process, there would be no telling which of the two a call came through.
-  if (num_entries < kEntries || clarify::api::loader) return CL_INVALID_VALUE;
+  // Newer headers have a longer table, but this layer only fills in the entries up to OpenCL 3.0.
+  constexpr cl_uint kEntries = offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void*) + 1;
+  if (num_entries < kEntries || !target_dispatch || !num_entries_ret || !layer_dispatch_ret) return CL_INVALID_VALUE;
+  // With a second loader in the process, the layer could not tell which of the two a call came through.
+  if (clarify::api::loader) return CL_INVALID_VALUE;
   clarify::api::loader = target_dispatch;
   *num_entries_ret = kEntries;
   *layer_dispatch_ret = &kTable;
+  return CL_SUCCESS;
+}
+
+/// Khronos's loader calls this in place of clInitLayer. No property is defined yet.
+CLARIFY_EXPORT cl_int clInitLayerWithProperties(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
+                                                cl_uint* num_entries_ret, const cl_icd_dispatch** layer_dispatch_ret,
+                                                const cl_properties* properties) {
+  if (properties && *properties != 0) return CL_INVALID_PROPERTY;
+  return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+/// The driver stays loaded when its loader is unloaded, and may then serve another.
+CLARIFY_EXPORT cl_int clDeinitLayer() {
+  clarify::api::loader = nullptr;
+  clarify::api::isAlone = clarify::api::Answer::Unknown;
   return CL_SUCCESS;
 }

@@ -11,7 +11,7 @@ namespace clarify::api {
 
 DeviceList findDevices() {
   Activity::watchForks();
-  for (const std::string& witness : settings().witnesses) appendToExistingFile(witness, "1");
+  for (const std::string& witness : settings().witnesses) raiseFlagFile(witness, "1");
   publishSettingProblems();
   DeviceList devices = bridge::createDevices();
   if (settings().profiles.empty()) devices.push_back(cpu::createDevice());

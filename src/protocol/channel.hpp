@@ -8,6 +8,8 @@ namespace clarify {
 
 /// The compiler writes this and a sentence to its stderr, and ends, when a program passes one of its limits.
 inline constexpr std::string_view kLimitMark = "clarify-limit: ";
+/// It writes this instead when the limit is one that the user has set with `ulimit`.
+inline constexpr std::string_view kUlimitMark = "clarify-ulimit: ";
 
 /// The descriptor on which the compiler finds its socket.
 inline constexpr int kCompilerSocket = 3;

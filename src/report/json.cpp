@@ -4,7 +4,8 @@
 
 #include "report/names.hpp"
 #include "report/report.hpp"
-#include "support/mpi.hpp"
+#include "report/report_file.hpp"
+#include "support/launcher.hpp"
 
 namespace clarify {
 
@@ -26,7 +27,8 @@ std::string toJson(const Report& report, size_t count) {
                {"help", report.helps},
                {"count", count},
                {"pid", getpid()}});
-  if (const auto rank = mpiRank()) json["rank"] = *rank;
+  if (const auto rank = launcherRank()) json["rank"] = *rank;
+  if (const std::string job = reportFileJob(); !job.empty()) json["job"] = job;
   // Users' text need not be UTF-8.
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

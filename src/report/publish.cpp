@@ -1,12 +1,12 @@
 #include "report/publish.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <map>
 #include <mutex>
 
+#include "report/report_file.hpp"
 #include "report/suppressions.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
@@ -71,7 +71,7 @@ class Journal {
     if (std::exchange(entry.count, entry.count + report.occurrences) != 0) return true;
     print(report);
     store(report, report.occurrences);
-    if (report.isError()) appendToExistingFile(settings().verdictFile, "error\n");
+    if (report.isError()) raiseFlagFile(settings().verdictFile, "error\n");
     return true;
   }
 
@@ -100,15 +100,14 @@ class Journal {
     if (!settings().isQuiet) writeAll(STDERR_FILENO, toText(report, settings().allowsColour && isatty(STDERR_FILENO)));
   }
 
-  /// The file is opened each time, since programs close descriptors that they do not know.
   void store(const Report& report, size_t count) {
     const std::filesystem::path& path = settings().reportFile;
-    if (path.empty()) return;
-    const FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    if ((file && writeAll(file.get(), toJson(report, count))) || std::exchange(hasFailedToStore_, true)) return;
-    const std::string cause = std::generic_category().message(errno);
-    writeAll(STDERR_FILENO, toText({.rule = Rule::BadSetting,
-                                    .message = format("cannot write reports to {}: {}", path.string(), cause)}));
+    try {
+      if (!path.empty()) appendToReportFile(path, toJson(report, count));
+    } catch (const std::system_error& error) {
+      if (!std::exchange(hasFailedToStore_, true))
+        writeAll(STDERR_FILENO, toText({.rule = Rule::BadSetting, .message = error.what()}));
+    }
   }
 
   std::mutex mutex_;

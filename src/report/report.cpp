@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "report/names.hpp"
-#include "support/mpi.hpp"
+#include "support/launcher.hpp"
 
 namespace clarify {
 namespace {
@@ -26,7 +26,7 @@ class TextWriter {
     const std::string label = format("{}[{}]", report.isError() ? "error" : "warning", infoOf(report.rule).name);
     text_ =
         format("{}: {}\n", paint(report.isError() ? kRed : kYellow, label), paint(kBold, printable(report.message)));
-    if (const auto rank = mpiRank()) field(kBlue, "rank", std::to_string(*rank));
+    if (const auto rank = launcherRank()) field(kBlue, "rank", std::to_string(*rank));
     const std::string from = report.site ? "from " + report.site->text() : "";
     if (!report.call.empty()) {
       field(kBlue, "call",

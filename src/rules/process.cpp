@@ -24,4 +24,10 @@ Refusal compilerLimit(std::string_view excess) {
       .help("look for a macro, an array or a chain of calls that is far larger than was meant");
 }
 
+Refusal compilerUlimit(std::string_view excess) {
+  return Refusal(Rule::CompilerLimit, CL_OUT_OF_RESOURCES, "{}", excess)
+      .note("the compiler is a separate process, which inherits the application's limits")
+      .help("raise that limit");
+}
+
 }  // namespace clarify::rules

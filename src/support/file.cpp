@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -9,22 +10,48 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "support/resource_limits.hpp"
+#include "support/signals.hpp"
+
 namespace clarify {
+namespace {
+
+class SystemError : public std::system_error {
+ public:
+  SystemError(const std::string& action, int error)
+      : system_error(error, std::generic_category()), text_(action + ": " + describeError(error)) {}
+  const char* what() const noexcept override { return text_.c_str(); }
+
+ private:
+  std::string text_;
+};
+
+}  // namespace
 
 FileDescriptor::~FileDescriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
-void throwSystemError(const std::string& action) { throw std::system_error(errno, std::generic_category(), action); }
+void throwSystemError(const std::string& action, int error) { throw SystemError(action, error); }
 
 bool writeAll(int descriptor, std::string_view bytes) {
+  const WriteSignalGuard guard;
   while (!bytes.empty()) {
     const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     if (written < 0 && errno == EINTR) continue;
+    if (written < 0) guard.discardRaised();
     if (written <= 0) return false;
     bytes.remove_prefix(written);
   }
   return true;
+}
+
+void writeFile(const std::filesystem::path& path, std::string_view bytes) {
+  const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (file && writeAll(file.get(), bytes)) return;
+  const int error = errno;
+  if (std::error_code ignored; file && std::filesystem::is_regular_file(path, ignored)) ::unlink(path.c_str());
+  throwSystemError("cannot write " + path.string(), error);
 }
 
 std::optional<std::string> readAll(int descriptor) {
@@ -47,6 +74,18 @@ std::optional<std::string> readFile(const std::filesystem::path& path) {
 void appendToExistingFile(const std::filesystem::path& path, std::string_view bytes) {
   const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   if (file) writeAll(file.get(), bytes);
+}
+
+void raiseFlagFile(const std::filesystem::path& path, std::string_view text) {
+  appendToExistingFile(path, text);
+  ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+}
+
+std::filesystem::path workingDirectory() {
+  std::error_code error;
+  std::filesystem::path path = std::filesystem::current_path(error);
+  if (!error && ::access(path.c_str(), F_OK) == 0) return path;
+  return "/proc/" + std::to_string(::getpid()) + "/cwd";
 }
 
 bool replaceFile(const std::filesystem::path& path, std::string_view bytes) {

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "support/icd_places.hpp"
 #include "support/immortal.hpp"
 #include "support/text.hpp"
 
@@ -109,11 +110,7 @@ class SettingsReader {
 
 std::vector<std::string> installedDrivers() {
   if (const std::string_view known = variable("CLARIFY_INSTALLED"); !known.empty()) return split(known, ':');
-  std::vector<std::string> places = split(variable("OCL_ICD_FILENAMES"), ':');
-  std::string_view vendors = variable("OCL_ICD_VENDORS");
-  if (vendors.empty()) vendors = variable("OPENCL_VENDOR_PATH");
-  places.emplace_back(vendors.empty() ? "/etc/OpenCL/vendors/" : vendors);
-  return places;
+  return loaderPlaces();
 }
 
 const Settings& settings() {

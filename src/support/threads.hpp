@@ -4,8 +4,8 @@
 
 namespace clarify {
 
-/// Starts a thread that nothing joins, and that leaves the application's signals to the application's threads. Throws
-/// std::system_error.
+/// Starts a detached thread. It blocks all asynchronous signals, so that they reach the application's own threads.
+/// Throws std::system_error.
 void startThread(const char* name, std::function<void()> body);
 
 }  // namespace clarify

@@ -75,10 +75,9 @@ seven(queue)
 used = int(open("/proc/self/statm").read().split()[0]) * 4096
 resource.setrlimit(resource.RLIMIT_AS, (used + (500 << 20),) * 2)
 print(code_of(lambda: cl.Buffer(context, 0, 1 << 30)), code_of(lambda: cl._cl._Program(context, source)))
-failed = greedy(queue, (1024,), (1024,), cl.Buffer(context, 0, 8))
-print(code_of(failed.wait), failed.command_execution_status, seven(queue))
+print(code_of(lambda: greedy(queue, (1024,), (1024,), cl.Buffer(context, 0, 8))), seven(queue))
 """)
-    assert done.stdout == "-4 -6\n-14 -6 7\n" and "out-of-memory" in rules_in(done)
+    assert done.stdout == "-4 -6\n-5 7\n" and "out-of-memory" in rules_in(done)
 
 
 def test_runs_beside_pocl_mesa_and_another_llvm(clarify, tmp_path):

@@ -6,14 +6,6 @@ namespace {
 
 using CpuQuota = WithScratchFolder;
 
-TEST(MpiRanks, ShareOnlyWhatTheLauncherDidNotDivide) {
-  const Cores socket = {4, 5, 6, 7};
-  EXPECT_EQ(shareOfRank(socket, 4, {1, 2}), Cores({6, 7}));
-  EXPECT_EQ(shareOfRank(socket, 8, {1, 2}), socket);
-  EXPECT_EQ(shareOfRank(socket, 8, {3, 4}), Cores({6, 7}));
-  EXPECT_EQ(shareOfRank(socket, 4, {8, 9}), Cores({7}));
-}
-
 TEST_F(CpuQuota, TightestAncestorCountsAndIsRoundedUp) {
   write("proc/self/cgroup", "0::/outer/inner\n");
   write("sys/fs/cgroup/outer/cpu.max", "250000 100000\n");

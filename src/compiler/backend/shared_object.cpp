@@ -21,7 +21,7 @@ std::string pathOfLibrary(const char* name) {
   void* library = dlopen(name, RTLD_LAZY);
   const link_map* loaded = nullptr;
   if (!library || dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&loaded)) != 0) {
-    throw std::runtime_error(std::string("kernels need ") + name + ", which is not installed");
+    throw std::runtime_error(std::string("kernels need ") + name + ", which cannot be loaded: " + dlerror());
   }
   return loaded->l_name;
 }

@@ -19,17 +19,27 @@ class RecordingDisk final : public vfs::ProxyFileSystem {
   RecordingDisk(FileContents& read, std::vector<std::string>& missing)
       : ProxyFileSystem(vfs::createPhysicalFileSystem().release()), read_(read), missing_(missing) {}
 
+  // LLVM's own working directory must have a real path, which a deleted one lacks. So it is kept here.
+  ErrorOr<std::string> getCurrentWorkingDirectory() const override { return directory_; }
+  std::error_code setCurrentWorkingDirectory(const Twine& path) override {
+    directory_ = path.str();
+    return {};
+  }
+
   ErrorOr<vfs::Status> status(const Twine& path) override {
-    auto result = ProxyFileSystem::status(path);
-    if (!result) missing_.push_back(path.str());
-    return result;
+    const auto result = ProxyFileSystem::status(onDisk(path));
+    if (result) return vfs::Status::copyWithNewName(*result, path);
+    missing_.push_back(path.str());
+    // A folder that may not be searched must not end the search in the others.
+    if (result.getError() == std::errc::permission_denied) return std::errc::no_such_file_or_directory;
+    return result.getError();
   }
 
   ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const Twine& path) override {
     const auto kind = status(path);
     if (!kind) return kind.getError();
     if (!kind->isRegularFile()) return std::errc::no_such_file_or_directory;
-    auto contents = getUnderlyingFS().getBufferForFile(path);
+    auto contents = getUnderlyingFS().getBufferForFile(onDisk(path));
     if (!contents) return contents.getError();
     // The compiler gets the very bytes that were recorded, even if the file is being edited.
     const std::string& kept = read_.try_emplace(path.str(), (*contents)->getBuffer()).first->second;
@@ -52,11 +62,16 @@ class RecordingDisk final : public vfs::ProxyFileSystem {
     StringRef contents_;
   };
 
+  std::string onDisk(const Twine& path) const {
+    return sys::path::is_absolute(path) ? path.str() : (directory_ + "/" + path).str();
+  }
+
+  std::string directory_ = "/";
   FileContents& read_;
   std::vector<std::string>& missing_;
 };
 
-/// A folder that is gone only makes relative includes fail, and the build log says so.
+/// Neither file system looks at the folder, so this cannot fail.
 void enter(vfs::FileSystem& files, const Twine& folder) {
   [[maybe_unused]] const std::error_code ignored = files.setCurrentWorkingDirectory(folder);
 }

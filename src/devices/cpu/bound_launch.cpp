@@ -7,6 +7,7 @@
 #include "devices/cpu/scratch.hpp"
 #include "runtime/memory.hpp"
 #include "support/arithmetic.hpp"
+#include "support/signals.hpp"
 
 namespace clarify::cpu {
 namespace {
@@ -131,7 +132,9 @@ void BoundLaunch::runGroups(std::byte* scratch, uint64_t first, uint64_t end) co
 }
 
 void BoundLaunch::flushOutput() const {
-  if (printed_) std::fflush(stdout);
+  if (!printed_) return;
+  const WriteSignalGuard guard({SIGXFSZ});
+  if (std::fflush(stdout) != 0) guard.discardRaised();
 }
 
 /// One write for each call, so the output of different work-items does not mix.
@@ -139,7 +142,11 @@ int BoundLaunch::print(void* sink, const char* format, const PrintArgument* argu
                        const std::byte* values) {
   const std::optional<std::string> text = formatPrintf(format, {arguments, count}, values);
   static_cast<BoundLaunch*>(sink)->printed_ = true;
-  return text && std::fwrite(text->data(), 1, text->size(), stdout) == text->size() ? 0 : -1;
+  if (!text) return -1;
+  const WriteSignalGuard guard({SIGXFSZ});
+  const bool isWritten = std::fwrite(text->data(), 1, text->size(), stdout) == text->size();
+  if (!isWritten || std::ferror(stdout)) guard.discardRaised();
+  return isWritten ? 0 : -1;
 }
 
 }  // namespace clarify::cpu

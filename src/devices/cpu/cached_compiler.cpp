@@ -1,11 +1,14 @@
 #include "devices/cpu/cached_compiler.hpp"
 
+#include <sys/stat.h>
+
 #include "devices/cpu/compiler_process.hpp"
 #include "devices/cpu/host.hpp"
 #include "report/report.hpp"
 #include "support/digest.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
+#include "support/resource_limits.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::cpu {
@@ -24,6 +27,14 @@ bool isCurrent(const BuildReply& reply, const BuildRequest& request, const fs::p
   std::error_code ignored;
   return std::ranges::none_of(reply.missingFiles,
                               [&](const std::string& path) { return fs::exists(directory / path, ignored); });
+}
+
+/// A line for the log of a build that missed a header, if the working directory is a likely reason.
+std::string noteOnDirectory(const fs::path& directory) {
+  struct stat status{};
+  if (stat((directory / ".").c_str(), &status) != 0)
+    return format("note: the working directory cannot be searched for headers: {}\n", describeError(errno));
+  return status.st_nlink == 0 ? "note: the working directory has been deleted, so no header is found in it\n" : "";
 }
 
 }  // namespace
@@ -45,6 +56,8 @@ BuildReply buildProgram(BuildRequest request) {
   const std::string encoded = askCompiler(encode(Request(std::move(request))));
   auto reply = decode<BuildReply>(encoded);
   if (reply.module && !reply.dependsOnTime) cache().store(key, encoded);
+  if (!reply.module && !directory.empty() && reply.log.find("file not found") != std::string::npos)
+    reply.log += noteOnDirectory(directory);
   return reply;
 }
 
@@ -59,9 +72,10 @@ CodeReply generateKernel(const Module& module, const std::string& moduleDigest, 
   const std::string encoded = askCompiler(encode(Request(request)));
   auto reply = decode<CodeReply>(encoded);
   if (!reply.error.empty()) {
-    Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler cannot make code for '{}'",
-            request.kernel.name)
-        .excerpt(reply.error)
+    const size_t firstLine = std::min(reply.error.find('\n'), reply.error.size());
+    Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler cannot make code for '{}': {}",
+            request.kernel.name, reply.error.substr(0, firstLine))
+        .excerpt(reply.error.substr(std::min(firstLine + 1, reply.error.size())))
         .raise();
   }
   cache().store(key, encoded);

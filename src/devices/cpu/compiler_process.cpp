@@ -14,16 +14,18 @@
 #include <cstring>
 #include <mutex>
 
+#include "devices/cpu/affinity.hpp"
 #include "protocol/channel.hpp"
 #include "rules/process.hpp"
 #include "support/digest.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
+#include "support/resource_limits.hpp"
 
 namespace clarify::cpu {
 namespace {
 
-/// It lies beside the driver, and the command is in bin/.
+/// The compiler lies beside the driver in lib/clarify/. The command, which also has this code, lies in bin/.
 const std::string& compilerPath() {
   static const Immortal<std::string> path([] {
     Dl_info driver{};
@@ -38,11 +40,14 @@ const std::string& compilerPath() {
   return *path;
 }
 
+/// The driver's path may be relative, so it is resolved before the application can change its directory.
+[[gnu::constructor]] void findCompiler() { compilerPath(); }
+
 [[noreturn]] void cannotStart(int error) {
-  Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler cannot be started: {}",
-          std::generic_category().message(error))
-      .note("it should be {}", compilerPath())
-      .raise();
+  const bool isLimited = !limitsBehind(error).empty();
+  Refusal refusal(isLimited ? Rule::SystemFailure : Rule::CompilerFailed, CL_OUT_OF_RESOURCES,
+                  "Clarify's compiler cannot be started: {}", describeError(error));
+  (isLimited ? refusal.help("raise that limit") : refusal.note("it should be {}", compilerPath())).raise();
 }
 
 template <class Record>
@@ -110,16 +115,21 @@ class SpawnSettings {
   posix_spawnattr_t attributes_{};
 };
 
-/// Out of the way of the descriptors that the child gets, even if the application has closed its standard ones.
-FileDescriptor raised(const FileDescriptor& descriptor) {
-  return FileDescriptor(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, kCompilerSocket + 1));
+/// Gives the descriptor a number above those that the child's are moved to, even if the application has closed its
+/// standard streams.
+FileDescriptor raised(FileDescriptor descriptor) {
+  if (descriptor.get() > kCompilerSocket) return descriptor;
+  FileDescriptor copy(fcntl(descriptor.get(), F_DUPFD_CLOEXEC, kCompilerSocket + 1));
+  if (!copy) cannotStart(EMFILE);
+  return copy;
 }
 
-/// One that is kept between calls. The application may close it meanwhile, and reuse its number.
+/// A descriptor that is kept between calls. The application may close it meanwhile, and reuse its number.
 class KeptDescriptor {
  public:
   KeptDescriptor() = default;
-  explicit KeptDescriptor(const FileDescriptor& original) : descriptor_(raised(original)), identity_(identityNow()) {}
+  explicit KeptDescriptor(FileDescriptor original)
+      : descriptor_(raised(std::move(original))), identity_(identityNow()) {}
   KeptDescriptor(KeptDescriptor&&) = default;
   KeptDescriptor& operator=(KeptDescriptor&& other) noexcept {
     std::swap(descriptor_, other.descriptor_);
@@ -144,18 +154,31 @@ class KeptDescriptor {
   std::pair<dev_t, ino_t> identity_;
 };
 
-/// The process ends when the socket is closed.
+/// Stores one end of a new pipe or socket pair, and returns the other, which is for the child.
+FileDescriptor keepFirstEnd(const std::array<int, 2>& ends, KeptDescriptor& ours) {
+  FileDescriptor theirs(ends[1]);
+  ours = KeptDescriptor(FileDescriptor(ends[0]));
+  return raised(std::move(theirs));
+}
+
+/// A running compiler, which ends when the socket is closed.
 class Connection {
  public:
-  Connection() : messages_(createMemoryFile("clarify-compiler messages")) {
+  Connection() {
+    // The compiler's stderr is a pipe, since `ulimit -f` would cut a file short. It never blocks either side.
     std::array<int, 2> ends{};
+    if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) cannotStart(errno);
+    const FileDescriptor theirMessages = keepFirstEnd(ends, messages_);
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) cannotStart(errno);
-    socket_ = KeptDescriptor(FileDescriptor(ends[0]));
-    const FileDescriptor theirs = raised(FileDescriptor(ends[1]));
+    const FileDescriptor theirSocket = keepFirstEnd(ends, socket_);
+    // The child inherits this thread's cores, and OpenMP may have bound this thread to one.
+    const ScopedAffinity affinity(allowedCores());
     // This child forks the real compiler and exits at once.
-    const pid_t child = SpawnSettings(theirs.get(), messages_.get()).spawn(compilerPath());
-    while (waitpid(child, nullptr, 0) < 0 && errno == EINTR) {
+    const pid_t child = SpawnSettings(theirSocket.get(), theirMessages.get()).spawn(compilerPath());
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
+    hasStarted_ = status == 0;
   }
 
   /// After a fork, the parent still talks on this socket.
@@ -171,11 +194,17 @@ class Connection {
   }
 
   std::string receive() const {
-    if (auto reply = receiveMessage(socket_.get())) return std::move(*reply);
-    const std::string messages = readAll(messages_.get()).value_or("");
+    std::optional<std::string> reply = receiveMessage(socket_.get());
+    const std::string messages = takeMessages();
+    if (reply) return std::move(*reply);
     if (const size_t mark = messages.rfind(kLimitMark); mark != std::string::npos)
       rules::compilerLimit(messages.substr(mark + kLimitMark.size())).raise();
-    Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler stopped before it had finished")
+    if (const size_t mark = messages.rfind(kUlimitMark); mark != std::string::npos)
+      rules::compilerUlimit(messages.substr(mark + kUlimitMark.size())).raise();
+    if (const std::string limits = limitsBehind(ENOMEM); !hasStarted_ && !limits.empty())
+      rules::compilerUlimit("Clarify's compiler has too little memory to start" + limits).excerpt(messages).raise();
+    Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "Clarify's compiler stopped before it had finished{}",
+            limitsBehind(ENOMEM))
         .excerpt(messages)
         .help(
             "unless it was killed or ran out of memory, this is a fault in Clarify: please report it with the kernel's "
@@ -184,9 +213,18 @@ class Connection {
   }
 
  private:
+  std::string takeMessages() const {
+    std::string messages;
+    std::array<char, 4096> block{};
+    for (ssize_t count = 0; (count = read(messages_.get(), block.data(), block.size())) > 0;)
+      messages.append(block.data(), count);
+    return messages;
+  }
+
   KeptDescriptor messages_;
   KeptDescriptor socket_;
   pid_t owner_ = getpid();
+  bool hasStarted_ = false;
 };
 
 class IdleConnections {
@@ -221,7 +259,7 @@ const std::string& compilerIdentity() {
 std::string askCompiler(const std::string& request) {
   static const Immortal<IdleConnections> idle;
   std::optional<Connection> connection = idle->take();
-  // One that died while idle is no reason to fail.
+  // A compiler that ended while it was idle is replaced.
   if (!connection || !connection->deliver(request)) connection.emplace().deliver(request);
   std::string reply = connection->receive();
   idle->giveBack(std::move(*connection));

@@ -98,7 +98,7 @@ std::shared_ptr<Device> CpuDevice::createPart(const Cores& cores, Partition part
 }
 
 unsigned workerCount() {
-  const unsigned cores = allowedCores().size();
+  const unsigned cores = ownCoreCount();
   return std::min(cores, settings().threads != 0 ? settings().threads : cpuQuota().value_or(cores));
 }
 

@@ -4,11 +4,11 @@
 
 #include <condition_variable>
 #include <deque>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "report/publish.hpp"
+#include "support/file.hpp"
 #include "support/settings.hpp"
 
 // gdb keeps breakpoints in these two, and reads their argument. They differ so that no linker folds them.
@@ -137,7 +137,7 @@ std::vector<uint64_t> answerQueries(Runner& runner, const checker::Scene& scene,
 void storeSources(const Module& module) {
   for (const SourceUnit& unit : module.units) {
     const std::filesystem::path path = settings().debugFolder / sourceFileName(unit.source);
-    if (!std::filesystem::exists(path)) std::ofstream(path) << unit.source;
+    if (!std::filesystem::exists(path)) writeFile(path, unit.source);
   }
 }
 

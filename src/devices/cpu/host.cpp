@@ -2,10 +2,8 @@
 
 #include <cpuid.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 
-#include <future>
 #include <sstream>
 
 #include "protocol/extensions.hpp"
@@ -62,30 +60,6 @@ cl_uint vectorBytes() {
   return chosen == "x86-64-v3" || !__builtin_cpu_supports("avx512bw") ? 32 : 64;
 }
 
-constexpr unsigned kMostCores = 16 * CPU_SETSIZE;
-using CoreMask = std::array<cpu_set_t, kMostCores / CPU_SETSIZE>;
-
-Cores coresOf(pid_t thread) {
-  CoreMask mask{};
-  Cores cores;
-  if (sched_getaffinity(thread, sizeof mask, mask.data()) != 0) return {0};
-  for (unsigned core = 0; core < kMostCores; ++core) {
-    if (CPU_ISSET_S(core, sizeof mask, mask.data())) cores.push_back(core);
-  }
-  return cores;
-}
-
-/// A thread that asks for every core gets those that its cgroup allows.
-size_t coresInContainer() {
-  const auto ask = [] {
-    CoreMask all{};
-    for (unsigned core = 0; core < kMostCores; ++core) CPU_SET_S(core, sizeof all, all.data());
-    sched_setaffinity(0, sizeof all, all.data());
-    return coresOf(0).size();
-  };
-  return std::async(std::launch::async, ask).get();
-}
-
 std::vector<cl_image_format> imageFormats() {
   std::vector<cl_image_format> formats;
   for (const cl_channel_order order :
@@ -109,22 +83,6 @@ cl_ulong largestCache() {
     if (!kibibytes) return largest != 0 ? largest : std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
     largest = std::max(largest, std::strtoul(kibibytes->c_str(), nullptr, 10) * kKiB);
   }
-}
-
-Cores shareOfRank(const Cores& bound, size_t machineCores, LocalRanks ranks) {
-  // The launcher deals ranks out to the sockets in turn, if it binds them at all.
-  const size_t domains = std::max<size_t>(machineCores / bound.size(), 1);
-  const size_t sharers = divideRoundingUp(ranks.count - ranks.own % domains, domains);
-  const size_t first = bound.size() * (ranks.own / domains) / sharers;
-  const size_t end = std::max(bound.size() * (ranks.own / domains + 1) / sharers, first + 1);
-  return {bound.begin() + first, bound.begin() + end};
-}
-
-Cores allowedCores() {
-  Cores bound = coresOf(getpid());
-  const LocalRanks ranks = localMpiRanks();
-  if (ranks.count == 1) return bound;
-  return shareOfRank(bound, coresInContainer(), ranks);
 }
 
 std::optional<unsigned> cpuQuota(const fs::path& root) {

@@ -4,18 +4,18 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <fstream>
 
 #include "devices/cpu/cached_compiler.hpp"
 #include "support/file.hpp"
+#include "support/resource_limits.hpp"
 #include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace clarify::cpu {
 namespace {
 
-/// The dynamic loader takes a path that it has seen for the library that it has loaded, but descriptors are reused.
-/// So the path spells a serial number in steps that lead nowhere.
+/// Given a path that it has seen before, dlopen returns the earlier library, and descriptor numbers are reused. So each
+/// path is made unique by a serial number, whose bits are written as the redundant components "/." and "//".
 std::string uniquePathOf(const FileDescriptor& file) {
   static std::atomic<uint64_t> serial;
   std::string path = "/proc/self/fd";
@@ -28,7 +28,7 @@ std::optional<std::string> storeForOtherProcesses(const std::string& code) {
   if (settings().debugFolder.empty()) return cache().fileWith(code, ".so");
   static std::atomic<uint64_t> serial;
   std::string path = settings().debugFolder / format("kernel-{}-{}.so", getpid(), ++serial);
-  std::ofstream(path, std::ios::binary) << code;
+  writeFile(path, code);
   return path;
 }
 
@@ -41,7 +41,9 @@ KernelCode::KernelCode(const std::string& kernel, CodeReply reply) : needs_(std:
   // A file in memory works even where the cache is missing or mounted noexec.
   if (!library_) load(uniquePathOf(createMemoryFile(kernel, code)));
   if (library_) entry_ = dlsym(library_.get(), entrySymbol(kernel).c_str());
-  if (!entry_) throw std::runtime_error("the code of '" + kernel + "' cannot be loaded: " + dlerror());
+  if (!entry_)
+    throw std::runtime_error(
+        format("the code of '{}' cannot be loaded: {}{}", kernel, dlerror(), limitsBehind(ENOMEM)));
 }
 
 void KernelCode::Unload::operator()(void* library) const { dlclose(library); }

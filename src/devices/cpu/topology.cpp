@@ -2,6 +2,7 @@
 
 #include <hwloc.h>
 
+#include <algorithm>
 #include <memory>
 
 namespace clarify::cpu {
@@ -30,6 +31,12 @@ hwloc_obj_type_t objectTypeOf(cl_device_affinity_domain domain) {
 }
 
 }  // namespace
+
+size_t countParts(const std::string& kind) {
+  hwloc_obj_type_t type = HWLOC_OBJ_PU;
+  if (!topology() || (kind != "hwthread" && hwloc_type_sscanf(kind.c_str(), &type, nullptr, 0) != 0)) return 0;
+  return std::max(hwloc_get_nbobjs_by_type(topology(), type), 0);
+}
 
 std::vector<Cores> groupByDomain(const Cores& cores, cl_device_affinity_domain domain) {
   if (!topology()) return {};

@@ -74,6 +74,7 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
     tasks_.insert(isUrgent ? tasks_.begin() : tasks_.end(), std::move(task));
     Activity::tasks.begin();
     waiting_ = tasks_.size();
+    if (started_ == 0) return runWithoutWorkers(lock);
     const bool needsWaking = tasks_.size() > polling_;
     lock.unlock();
     if (needsWaking) wake_.notify_one();
@@ -104,9 +105,23 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
       for (; started_ < threads_; ++started_)
         startThread("clarify-worker", [self = shared_from_this()] { self->work(); });
     } catch (const std::system_error&) {
-      if (started_ == 0) throw;
-      threads_ = started_;
+      if (started_ != 0) threads_ = started_;
     }
+  }
+
+  /// When the system allows no further thread, the one that posts a task runs it, and then those that it has posted.
+  void runWithoutWorkers(std::unique_lock<std::mutex>& lock) {
+    if (std::exchange(isCallerWorking_, true)) return;
+    while (!tasks_.empty()) {
+      std::function<void()> task = std::move(tasks_.front());
+      tasks_.pop_front();
+      waiting_ = tasks_.size();
+      lock.unlock();
+      std::exchange(task, nullptr)();
+      Activity::tasks.end();
+      lock.lock();
+    }
+    isCallerWorking_ = false;
   }
 
   std::function<void()> nextTask() {
@@ -144,6 +159,7 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
   unsigned polling_ = 0;
   unsigned started_ = 0;
   bool stopping_ = false;
+  bool isCallerWorking_ = false;
 };
 
 WorkerPool::WorkerPool(Cores cores, unsigned threads)
