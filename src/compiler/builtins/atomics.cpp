@@ -69,7 +69,13 @@ Emitted emitAtomic(const Overload& overload) {
     Value* expected = overload.argument(1);
     const auto [found, exchanged] =
         compareExchange(builder, object, builder.CreateLoad(type, expected), overload.argument(2));
-    builder.CreateStore(found, expected);
+    // On success `expected` must not be written: it may be the object itself, or shared with other work-items.
+    emitChoice(
+        builder, exchanged, [] { return Values(); },
+        [&] {
+          builder.CreateStore(found, expected);
+          return Values();
+        });
     return exchanged;
   }
   const AtomicRMWInst::BinOp operation = operationOf(name, overload.signature.parameters[0].isSigned());
