@@ -15,9 +15,10 @@ void* createWithSource(cl_context handle, cl_uint count, const char** strings, c
   std::string source;
   for (size_t i = 0; i < count; ++i) {
     if (!strings[i]) rules::requirePointer(ParameterName("strings", i).text(), false);
-    // A length often counts the final NUL.
-    source.append(strings[i], lengths && lengths[i] != 0 ? strnlen(strings[i], lengths[i]) : std::strlen(strings[i]));
+    source.append(strings[i], lengths && lengths[i] != 0 ? lengths[i] : std::strlen(strings[i]));
   }
+  // A NUL does not end a string of stated length. The specification leaves NULs out of the program's source.
+  std::erase(source, '\0');
   return handOut(std::make_shared<Program>(context, context->devices(), std::move(source)));
 }
 

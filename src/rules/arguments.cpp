@@ -128,6 +128,11 @@ void checkMemoryArgument(const KernelInfo& kernel, cl_uint index, const MemoryFa
               format("pass a {}", constantName(expected)));
   }
   if (!memory.isImage()) return;
+  const cl_channel_order order = memory.image.format.image_channel_order;
+  if (parameter.baseType.find("_depth_t") != std::string::npos && order != CL_DEPTH) {
+    wrongKind(kernel, index, CL_INVALID_MEM_OBJECT, format("the image's channel order is {}", constantName(order)),
+              "create the image with the channel order CL_DEPTH");
+  }
   const cl_mem_flags forbidding = memory.flags & ((parameter.access != ImageAccess::WriteOnly ? CL_MEM_WRITE_ONLY : 0) |
                                                   (parameter.access != ImageAccess::ReadOnly ? CL_MEM_READ_ONLY : 0));
   if (!forbidding) return;

@@ -91,14 +91,51 @@ bool isVendorOption(const std::string& word, Devices devices) {
   });
 }
 
+/// The option's words in lower case, without the `cl` or `f` that options of OpenCL and of GCC start with.
+std::vector<std::string> wordsOf(std::string_view option) {
+  std::string text(option);
+  for (char& character : text) {
+    const auto code = static_cast<unsigned char>(character);
+    character = std::isalnum(code) ? static_cast<char>(std::tolower(code)) : '-';
+  }
+  const size_t start = std::min(text.find_first_not_of('-'), text.size());
+  if (text.compare(start, 2, "cl") == 0) text.erase(start, 2);
+  if (text.starts_with("-f") && !text.starts_with("-fast") && !text.starts_with("-finite")) text.erase(1, 1);
+  return split(text, '-');
+}
+
+/// A word that differs from another by a prefix, as "safe" does from "unsafe", is no misspelling of it.
+bool isSameWord(const std::string& typed, const std::string& known) {
+  if (known.starts_with(typed)) return typed.size() > 2 || typed == known;
+  return !known.ends_with(typed) && !typed.ends_with(known) && editDistance(typed, known) <= (known.size() > 3 ? 2 : 1);
+}
+
+/// A similar spelling is not enough for a suggestion, since one word can turn an option into its opposite. So the known
+/// option must have each word that was typed, and must add no word that negates.
+bool mayMean(std::string_view typed, std::string_view known) {
+  const std::vector<std::string> typedWords = wordsOf(typed);
+  const std::vector<std::string> knownWords = wordsOf(known);
+  if (join(typedWords, "") == join(knownWords, "")) return true;
+  const auto isKnown = [&](const std::string& word) {
+    return std::ranges::any_of(knownWords, [&](const std::string& other) { return isSameWord(word, other); });
+  };
+  const auto addsNegation = [&](const std::string& word) {
+    return (word == "no" || word == "disable" || word == "unsafe") &&
+           std::ranges::none_of(typedWords, [&](const std::string& other) { return isSameWord(other, word); });
+  };
+  return std::ranges::all_of(typedWords, isKnown) && std::ranges::none_of(knownWords, addsNegation);
+}
+
 [[noreturn]] void unknownOption(const std::string& word, std::string_view text, BuildStep step) {
   Refusal refusal(Rule::BadBuildOption, codeFor(step), "'{}' is not a {} option", word,
                   step == BuildStep::Link ? "linker" : "compiler");
   refusal.note("options: {}", text);
   if (!word.starts_with('-')) refusal.help("put double quotes around a path or a macro value that has spaces").raise();
-  const std::string_view nearest = nearestName(word, fixedOptions(step));
+  std::vector<std::string_view> candidates = fixedOptions(step);
+  std::erase_if(candidates, [&](std::string_view known) { return !mayMean(word, known); });
+  const std::string_view nearest = nearestName(word, candidates);
   if (!nearest.empty() && word.size() > 3) refusal.help("did you mean {}?", nearest).raise();
-  refusal.help("pass a vendor's option only on that vendor's devices").raise();
+  refusal.help("leave it out, or pass a vendor's option only on that vendor's devices").raise();
 }
 
 }  // namespace

@@ -37,6 +37,7 @@ struct DeviceFacts {
   cl_device_type type = CL_DEVICE_TYPE_CPU;
   cl_uint version = 300;          ///< 120 for OpenCL 1.2.
   cl_uint languageVersion = 120;  ///< The one in CL_DEVICE_OPENCL_C_VERSION.
+  bool compilesOpenClC2 = false;  ///< It takes -cl-std=CL2.0 although `languageVersion` is lower.
   cl_uint computeUnits = 1;
   cl_uint clockMegahertz = 0;
   cl_uint addressBits = 64;

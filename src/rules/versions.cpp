@@ -27,6 +27,7 @@ bool answersQuery(const DeviceFacts& device, cl_device_info query) {
 std::vector<unsigned> languageVersions(const DeviceFacts& device) {
   std::vector<unsigned> versions = {100, 110, 120, 200};
   std::erase_if(versions, [&](unsigned version) { return version > device.languageVersion; });
+  if (device.compilesOpenClC2) versions.push_back(200);
   if (device.version >= 300) versions.push_back(300);
   return versions;
 }

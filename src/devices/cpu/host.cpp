@@ -120,6 +120,7 @@ DeviceFacts describeHost(cl_uint computeUnits) {
       .vendor = "Clarify",
       .vendorId = vendor == "AuthenticAMD" ? 0x1022U : 0x8086U,
       .type = CL_DEVICE_TYPE_CPU,
+      .compilesOpenClC2 = true,
       .computeUnits = computeUnits,
       .clockMegahertz = static_cast<cl_uint>(std::strtoul(cpuinfoField(cpuinfo, "cpu MHz").c_str(), nullptr, 10)),
       .vectorBytes = vectorBytes(),
