@@ -28,13 +28,16 @@ enum class SiteKind : uint8_t {
 /// A place in the source where something is checked.
 struct CheckSite {
   SiteKind kind = SiteKind::Read;
+  std::string unit;  ///< The sourceFileName of the unit that was compiled.
+  std::string function;
   std::string file;
   uint32_t line = 0;
   uint32_t column = 0;
   uint32_t bytes = 0;  ///< Of an access.
   uint32_t elements = 1;
   uint32_t alignment = 1;
-  std::string variable;  ///< The private variable that is declared or read, if it is one.
+  uint32_t vectorBytes = 0;  ///< Of the whole vector, if the access is to some of its components.
+  std::string variable;      ///< The private variable that is declared or read, if it is one.
 
   auto operator<=>(const CheckSite&) const = default;
 };

@@ -27,14 +27,14 @@ CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestric
 CLARIFY_RECORD(LocalVariable, name, size)
 CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, argumentBytes, privateBytes,
                needsUniformGroups, observesGroups, cooperates)
-CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions)
+CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions, conditionProbe)
 CLARIFY_RECORD(Module, kind, bitcode, units, kernels, variableBytes, globalVariableBytes)
 CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables)
 CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
 CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
 CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind, joinedWidth, hasShortGroups, isRowOrColumn,
                streamsOutput)
-CLARIFY_RECORD(CheckSite, kind, file, line, column, bytes, elements, alignment, variable)
+CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, elements, alignment, vectorBytes, variable)
 CLARIFY_RECORD(CheckedVariable, name, space, size)
 CLARIFY_RECORD(CheckTables, sites, variables, isRead, isWritten, followsUnknownPointers, usesSubGroups,
                synchronizesWithAtomics)

@@ -78,12 +78,17 @@ struct SourceUnit {
   FileContents embeddedHeaders;            ///< Given to clCompileProgram.
   FileContents includedFiles;              ///< Read from disk, by the path that the preprocessor used.
   std::vector<std::string> vendorOptions;  ///< Only for that vendor's compiler.
+  /// Preprocessor directives that define kProbeMismatchMacro in a compiler that would see other code in this unit than
+  /// Clarify's did. Empty if every compiler sees the same code.
+  std::string conditionProbe;
 };
+
+inline constexpr std::string_view kProbeMismatchMacro = "CLARIFY_SEES_OTHER_CODE";
 
 /// The result of compiling or linking. It does not depend on the CPU.
 struct Module {
   ModuleKind kind = ModuleKind::Object;
-  std::string bitcode;            ///< Empty if only another driver's compiler accepts the units.
+  std::string bitcode;            ///< Empty if Clarify's compiler rejects or misreads another driver's program.
   std::vector<SourceUnit> units;  ///< Enough to make the module again.
   // The rest describes executables only.
   std::vector<KernelInfo> kernels;

@@ -14,8 +14,9 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from generator import INPUT_WORDS, SLOTS, generate
+from generator import INPUT_WORDS, SLOTS, VECTOR_WORDS, generate
 
+LOST_COMPONENTS = "components-that-differ-from-their-mirror"
 PATIENCE_SECONDS = 20  # For one kernel, so that wrong code that never ends is a result too.
 
 
@@ -33,11 +34,17 @@ def digest_of(queue, seed, source=None):
     digest = hashlib.sha256()
     for size, local, offset in kernel.launches:
         items = size[0] * size[1]
-        results = [np.zeros(items * SLOTS, np.uint32), np.zeros(items * SLOTS, np.uint8), np.zeros(5, np.uint32)]
+        results = [np.zeros(items * SLOTS, np.uint32), np.zeros(items * SLOTS, np.uint8), np.zeros(5, np.uint32),
+                   np.zeros(VECTOR_WORDS, np.uint32), np.zeros(VECTOR_WORDS, np.uint32)]
         outputs = [buffer(result) for result in results]
         run(queue, size, local, inputs, ones, *outputs, np.uint32(20 + seed % 100), global_offset=offset)
         for result, output in zip(results, outputs):
             cl.enqueue_copy(queue, result, output)
+        *compared, vectors, mirror = results
+        # Other drivers store whole vectors, as Clang does, and so lose their neighbours' components.
+        if source is None and queue.device.platform.name == "Clarify" and not np.array_equal(vectors, mirror):
+            return LOST_COMPONENTS
+        for result in (*compared, mirror):
             digest.update(result.tobytes())
     return digest.hexdigest()
 
@@ -101,7 +108,7 @@ def main():
     differing = set()
     for way, results in zip(ways, others):
         for seed, result in results.items():
-            if result != reference[seed] or " " in result:
+            if result != reference[seed] or " " in result or result == LOST_COMPONENTS:
                 differing.add(seed)
                 print(f"seed {seed}: {way} gives {result}, and width 1 gives {reference[seed]}")
     print(f"{len(seeds) - len(differing)} passed, {len(differing)} failed")

@@ -2,13 +2,21 @@
 
 They have no undefined behaviour and no race, and floating point only sees small integers. So every lowering, and
 every correct driver, must give the same bytes.
+
+Neighbouring work-items also own different components of the same vectors. Each store to a component in `vectors` is
+repeated as a scalar store in `mirror`, so the two buffers must end up equal, whatever another lowering gives.
 """
 import random
 from dataclasses import dataclass, field, replace
 
 INPUT_WORDS = 4096
 SLOTS = 8  # Words of `out`, and bytes of `bytes`, that each work-item owns.
+VECTOR_WORDS = 6144  # Of `vectors` and `mirror`, in which each of the regions below has room for 1024 work-items.
+QUADS, HALVES, TRIPLES, BYTE_QUADS, DIFFERENCES = 0, 1024, 3072, 4608, 5120
 GROUPS = [(1, 1), (7, 1), (100, 1), (16, 1), (64, 1), (33, 1), (128, 1), (8, 8), (1, 24), (5, 3), (16, 2), (2, 9)]
+# How two neighbours split a vector of four: the swizzle of each, and the places of its two components.
+PAIR_FORMS = [(("lo", "hi"), ("id % 2 * 2", "id % 2 * 2 + 1")), (("even", "odd"), ("id % 2", "id % 2 + 2")),
+              (("zx", "wy"), ("id % 2 + 2", "id % 2"))]
 SCALARS = ["a", "b", "c", "d"]
 
 PROLOGUE = """#pragma OPENCL FP_CONTRACT OFF
@@ -23,7 +31,7 @@ uint fold(uint* values, uint count) {
   return ~sum;
 }
 kernel void run(global const uint* in, global const uint* ones, global uint* out, global uchar* bytes,
-                global uint* counters, uint n) {
+                global uint* counters, global uint* vectors, global uint* mirror, uint n) {
 %s
   const uint items = get_global_size(0) * get_global_size(1);
   uint a = in[id], b = lid, c = n, d = x, u = n + group;
@@ -73,6 +81,7 @@ class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.names = 0
+        self.pair_form = self.pick(*PAIR_FORMS)
         self.channels = self.pick(3, 4)  # Of the pixel that a work-item owns in the upper half of `bytes`.
 
     def pick(self, *options):
@@ -163,6 +172,34 @@ class Generator:
             f"{target} += any(v > (uint4)({p})) + all(w.lo != (uchar4)({q}));",
             f"atomic_add(counters + {self.pick('0', f'{q} % 4')}, {p});", f"atomic_max(counters + 4, {p});")
 
+    def component_store(self, scope):
+        """Changes the work-item's own components of a vector that it shares with its neighbours."""
+        t, operator = self.fresh("t"), self.pick("=", "+=", "^=")
+        change = self.pick(f"{operator} {t}", f"{operator} {t}", "++")
+        quad = f"((global uint4*)(vectors + {QUADS}))[id / 4]"
+        half = f"((global uint4*)(vectors + {HALVES}))[id / 2]"
+        names = self.pick(("x", "y", "z", "w"), ("lo.x", "s01.y", "even.hi", "wx.s0"))
+        cases = " ".join(f"case {i}: {quad}.{name} {change}; break;" for i, name in enumerate(names))
+        swizzles, places = self.pair_form
+        first, second = (f"{half}.{swizzle} {operator} (uint2)({t}, ~{t});" for swizzle in swizzles)
+        low, high = (f"mirror[{HALVES} + id / 2 * 4 + {place}]" for place in places)
+        stores = self.pick(
+            f"{quad}[id % 4] {change}; mirror[{QUADS} + id] {change};",
+            f"switch (id % 4) {{ {cases} }} mirror[{QUADS} + id] {change};",
+            f"if (id % 2 == 0) {first} else {second} {low} {operator} {t}; {high} {operator} ~{t};",
+            f"((global uint3*)(vectors + {TRIPLES}))[id / 3][id % 3] {change}; "
+            f"mirror[{TRIPLES} + id / 3 * 4 + id % 3] {change};",
+            f"((global uchar4*)(vectors + {BYTE_QUADS}))[id / 4][id % 4] {change}; "
+            f"((global uchar*)(mirror + {BYTE_QUADS}))[id] {change};")
+        return f"{{ const uint {t} = {self.value(scope, 2)}; {stores} }}"
+
+    def component_exchange(self, scope):
+        """The same in local memory, with `shared` as the mirror."""
+        barrier, other = "barrier(CLK_LOCAL_MEM_FENCE);", self.fresh("other")
+        return (f"shared[lid] = {self.value(scope)}; cells[lid / 4][lid % 4] = shared[lid];\n{barrier}\n"
+                f"{{ const uint {other} = {self.value(scope, 1)} % size;\n"
+                f"vectors[{DIFFERENCES} + id] |= cells[{other} / 4][{other} % 4] ^ shared[{other}]; }}\n{barrier}")
+
     def block(self, scope, count=None):
         inner = replace(scope, depth=scope.depth + 1)
         return " ".join(self.statement(inner) for _ in range(count or self.number(1, 3)))
@@ -213,7 +250,8 @@ class Generator:
         i, test = self.fresh("i"), f"{self.uniform(scope)} % {self.number(2, 3)} == 0"
         looping = replace(scope, counters=scope.counters + (i,), uniform_counters=scope.uniform_counters + (i,))
         return self.pick(
-            lambda: self.exchange(scope), lambda: self.exchange(scope), f"u = u * 5 + {self.uniform(scope)};",
+            lambda: self.exchange(scope), lambda: self.exchange(scope), lambda: self.component_exchange(scope),
+            f"u = u * 5 + {self.uniform(scope)};",
             lambda: f"if ({test}) {{\n{self.block(scope)}\n{self.exchange(scope)}\n}} else {{\n{self.block(scope)}\n}}",
             lambda: f"for (uint {i} = 0; {i} < {self.uniform(scope)} % 4; ++{i}) {{\n{self.block(looping)}\n"
                     f"if ({self.uniform(looping)} % 4 == 0) {self.pick('break', 'continue')};\n"
@@ -221,7 +259,7 @@ class Generator:
             f"if ({self.uniform(scope)} % 11 == 0) return;")
 
     def statement(self, scope):
-        options = [self.simple] * 4
+        options = [self.simple] * 4 + [self.component_store]
         if scope.depth < 4:
             options += [self.loop, self.branch, self.branch, self.pick_one(self.switch, self.switch, self.tangle)]
         if scope.converged and not scope.may_return and scope.depth < 3:
@@ -253,7 +291,7 @@ class Generator:
         ids = self.pick(ROWS, ROWS, COLUMNS)
         with_barriers = ""
         if self.number(0, 1):
-            ids, launch = ids + GROUP_IDS + "\n  local uint shared[128];", self.launch
+            ids, launch = ids + GROUP_IDS + "\n  local uint shared[128]; local uint4 cells[32];", self.launch
             with_barriers = self.block(Scope(), self.number(2, 5)) if self.number(0, 5) else ""
         elif self.number(0, 1):
             ids, launch = ids + GROUP_IDS, self.launch_without_barriers

@@ -1,5 +1,6 @@
 #include "checker/kernel/findings.hpp"
 
+#include <filesystem>
 #include <span>
 #include <sstream>
 
@@ -16,18 +17,29 @@ std::string lineOf(const std::string& text, unsigned number) {
   return line;
 }
 
-void quote(SourcePlace& place, const Module& module) {
+/// The text of a file that the unit included. Embedded headers come first, as they do for the preprocessor.
+const std::string* headerOf(const SourceUnit& unit, const std::filesystem::path& name) {
+  for (const FileContents* files : {&unit.embeddedHeaders, &unit.includedFiles}) {
+    for (const auto& [path, text] : *files) {
+      if (std::filesystem::path(path).lexically_normal() == name.lexically_normal()) return &text;
+    }
+  }
+  return nullptr;
+}
+
+/// Linked units may each have another header of the same name, so only the site's own unit is searched.
+void quote(SourcePlace& place, const CheckSite& site, const Module& module) {
   for (const SourceUnit& unit : module.units) {
-    if (place.file == sourceFileName(unit.source)) {
+    if (site.unit != sourceFileName(unit.source)) continue;
+    if (site.file == site.unit) {
       place.file = "<source>";
-      place.text = lineOf(unit.source, place.line);
-      return;
+      place.text = lineOf(unit.source, site.line);
+      // The sources of all units have this name.
+      if (module.units.size() > 1) place.label += format(" (in '{}')", site.function);
+    } else if (const std::string* header = headerOf(unit, site.file)) {
+      place.text = lineOf(*header, site.line);
     }
-    for (const FileContents* files : {&unit.includedFiles, &unit.embeddedHeaders}) {
-      for (const auto& [path, text] : *files) {
-        if (path.ends_with(place.file) || place.file.ends_with(path)) place.text = lineOf(text, place.line);
-      }
-    }
+    return;
   }
 }
 
@@ -53,11 +65,20 @@ std::string tupleOf(const Numbers& numbers, size_t dimensions) {
 
 }  // namespace
 
+uint32_t Findings::lineIdOf(uint32_t site) {
+  if (site >= scene_.tables.sites.size()) return 0;
+  uint32_t& number = lineIdOfSite_[site];
+  if (number == 0) {
+    const CheckSite& where = scene_.tables.sites[site];
+    const Line line{std::filesystem::path(where.file).lexically_normal(), where.line, place(site, "").text};
+    number = lineIds_.try_emplace(line, lineIds_.size() + 1).first->second;
+  }
+  return number;
+}
+
 template <class Describe>
 Findings::Cause& Findings::count(Rule rule, uint32_t site, uint32_t otherSite, const void* subject, Describe describe) {
-  const auto& sites = scene_.tables.sites;
-  const auto lineAt = [&](uint32_t number) { return number < sites.size() ? sites[number].line : 0; };
-  const auto [low, high] = std::minmax({lineAt(site), lineAt(otherSite)});
+  const auto [low, high] = std::minmax({lineIdOf(site), lineIdOf(otherSite)});
   const auto [entry, isNew] = indices_.try_emplace({rule, low, high, subject}, causes_.size());
   if (!isNew) {
     ++causes_[entry->second].report.occurrences;
@@ -73,7 +94,7 @@ Findings::Cause& Findings::count(Rule rule, uint32_t site, uint32_t otherSite, c
 SourcePlace Findings::place(uint32_t site, std::string label) const {
   const CheckSite& where = scene_.tables.sites[site];
   SourcePlace result{.file = where.file, .line = where.line, .column = where.column, .label = std::move(label)};
-  if (result.line != 0) quote(result, scene_.module);
+  if (result.line != 0) quote(result, where, scene_.module);
   return result;
 }
 
@@ -88,24 +109,36 @@ std::string Findings::textOf(const WorkItem& who) const {
                 tupleOf(local, launch.dimensions), tupleOf(group, launch.dimensions));
 }
 
+Access Findings::toWholeVector(Access access) const {
+  if (const int64_t bytes = scene_.tables.sites[access.site].vectorBytes) {
+    access.offset &= -bytes;
+    access.bytes = bytes;
+  }
+  return access;
+}
+
 std::string Findings::labelOf(const Access& access) const {
-  const auto bytes = static_cast<int64_t>(std::max<uint64_t>(access.bytes, 1));
+  const Access whole = toWholeVector(access);
+  const auto bytes = static_cast<int64_t>(std::max<uint64_t>(whole.bytes, 1));
   return format("{} {} {} byte{} at offset {}{}", textOf(access.who), verb(access.writes), access.bytes,
-                bytes == 1 ? "" : "s", access.offset,
-                access.offset % bytes == 0 ? format(", which is index {}", access.offset / bytes) : "");
+                access.bytes == 1 ? "" : "s", access.offset,
+                whole.offset % bytes == 0 ? format(", which is index {}", whole.offset / bytes) : "");
 }
 
 void Findings::outOfBounds(const Access& access) {
   const KernelObject& object = *access.object;
+  const Access whole = toWholeVector(access);
   Cause& cause = count(Rule::OutOfBounds, access.site, access.site, identityOf(object), [&](Report& report) {
     report.message = format("{} outside {}", verb(access.writes), nameOf(object));
     report.places = {place(access.site, access.writes ? "this write is dropped" : "this read gives zero")};
-    report.notes = {labelOf(access), format("it has {} bytes, which is {} of that size", object.size,
-                                            object.size / std::max<uint64_t>(access.bytes, 1))};
+    report.notes = {
+        labelOf(access),
+        format("it has {} bytes, which is {} {}", object.size, object.size / std::max<uint64_t>(whole.bytes, 1),
+               whole.bytes == access.bytes ? "of that size" : format("vectors of {} bytes", whole.bytes))};
   });
-  if (!cause.overrun) cause.overrun = access;
-  cause.lowest = std::min(cause.lowest, access.offset);
-  cause.highest = std::max(cause.highest, access.offset);
+  if (!cause.overrun) cause.overrun = whole;
+  cause.lowest = std::min(cause.lowest, whole.offset);
+  cause.highest = std::max(cause.highest, whole.offset);
 }
 
 std::string Findings::likelyCause(const Cause& cause) const {
@@ -113,7 +146,8 @@ std::string Findings::likelyCause(const Cause& cause) const {
   const LaunchBlock& launch = scene_.launch;
   const uint64_t size = access.object->size;
   const uint64_t needed = cause.highest + access.bytes;
-  const uint64_t element = access.bytes / scene_.tables.sites[access.site].elements;
+  const CheckSite& site = scene_.tables.sites[access.site];
+  const uint64_t element = (site.vectorBytes ? site.bytes : access.bytes) / site.elements;
   const bool isArgument = access.object->isParameter;
   if (cause.lowest < 0) return "an index is negative: guard the lower edge, and check for overflow";
   if (isArgument && element > 1 && needed == size * element)

@@ -31,7 +31,7 @@ struct Race {
 /// Collects what a launch does wrong, once for each cause, and words it.
 class Findings {
  public:
-  explicit Findings(const Scene& scene) : scene_(scene) {}
+  explicit Findings(const Scene& scene) : scene_(scene), lineIdOfSite_(scene.tables.sites.size()) {}
 
   /// It hears of each new cause at once, while the work-item is still there.
   void setListener(std::function<void(const Report&)> listener) { listener_ = std::move(listener); }
@@ -57,10 +57,16 @@ class Findings {
     int64_t highest = INT64_MIN;
   };
   using Key = std::tuple<Rule, uint32_t, uint32_t, const void*>;
+  /// A file, a line in it, and that line's text, which tells apart the headers of linked units that share a name.
+  using Line = std::tuple<std::string, uint32_t, std::string>;
 
   /// `describe` is called only for a new cause.
   template <class Describe>
   Cause& count(Rule rule, uint32_t site, uint32_t otherSite, const void* subject, Describe describe);
+  /// Sites have the same id if they are on the same line of the same file.
+  uint32_t lineIdOf(uint32_t site);
+  /// Indices and sizes are told in whole vectors, also where only some components are accessed.
+  Access toWholeVector(Access access) const;
   SourcePlace place(uint32_t site, std::string label) const;
   std::string textOf(const WorkItem& who) const;
   std::string labelOf(const Access& access) const;
@@ -69,6 +75,8 @@ class Findings {
   const Scene& scene_;
   std::map<Key, size_t> indices_;
   std::vector<Cause> causes_;
+  std::map<Line, uint32_t> lineIds_;
+  std::vector<uint32_t> lineIdOfSite_;  ///< Zero until a site is first asked for.
   std::function<void(const Report&)> listener_;
 };
 

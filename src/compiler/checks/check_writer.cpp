@@ -2,6 +2,7 @@
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "compiler/passes/item_function.hpp"
@@ -31,6 +32,9 @@ Value* hooks(Builder& builder) {
 
 CheckSite placed(CheckSite site, const DebugLoc& place) {
   if (!place) return site;
+  const DISubprogram* function = place->getScope()->getSubprogram();
+  site.unit = sys::path::filename(function->getUnit()->getFilename());
+  site.function = function->getName();
   site.file = place->getFilename();
   site.line = place.getLine();
   site.column = place.getCol();

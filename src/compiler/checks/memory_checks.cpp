@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SetVector.h>
 
+#include "compiler/frontend/vector_components.hpp"
 #include "compiler/primitives.hpp"
 
 namespace clarify::compiler {
@@ -148,11 +149,13 @@ void MemoryChecks::checkAccess(Instruction& access) {
   Value* value = load ? nullptr : access.getOperand(1 - operand);
   Type* type = load ? load->getType() : value->getType();
   const uint64_t bytes = layout_.getTypeStoreSize(type);
-  const uint64_t alignment = std::min(alignmentOf(access).value(), PowerOf2Ceil(bytes));
+  const uint32_t vectorBytes = sizeOfEnclosingVector(access);
+  const uint64_t alignment = std::min(alignmentOf(access).value(), PowerOf2Ceil(vectorBytes ? vectorBytes : bytes));
   const uint32_t site = writer_.addSite({.kind = kindOf(access),
                                          .bytes = static_cast<uint32_t>(bytes),
                                          .elements = elementCount(type),
                                          .alignment = static_cast<uint32_t>(alignment),
+                                         .vectorBytes = vectorBytes,
                                          .variable = pointer.variable},
                                         access.getDebugLoc());
 

@@ -65,10 +65,11 @@ std::vector<std::string> clangArguments(const SourceUnit& unit, const Dialect& d
   arguments.insert(arguments.end(),
                    {"-internal-isystem", std::string(kSystemFolder), "-I" + kEmbeddedFolder.str(), "-cl-std=CL1.2"});
   if (dialect.describesVariables) {
+    const std::string fileName = sourceFileName(unit.source);
     // At level 0, Clang does not mark the debug information as that of optimised code.
     arguments.insert(arguments.end(), {"-O0", "-disable-O0-optnone", "-debug-info-kind=limited", "-dwarf-version=5",
-                                       "-fdebug-prefix-map=" + kEmbeddedFolder.str() + '=',
-                                       "-fdebug-prefix-map=" + kSourceName.str() + '=' + sourceFileName(unit.source)});
+                                       "-main-file-name", fileName, "-fdebug-prefix-map=" + kEmbeddedFolder.str() + '=',
+                                       "-fdebug-prefix-map=" + kSourceName.str() + '=' + fileName});
   }
   addDialect(dialect, isOpenClC3(options), arguments);
   for (const std::string& option : options) {

@@ -11,7 +11,9 @@
 
 #include "compiler/frontend/annotations.hpp"
 #include "compiler/frontend/clang_arguments.hpp"
+#include "compiler/frontend/preprocessing.hpp"
 #include "compiler/frontend/source_files.hpp"
+#include "compiler/frontend/vector_components.hpp"
 #include "compiler/limits.hpp"
 #include "support/text.hpp"
 
@@ -95,8 +97,8 @@ class KernelAnnotator final : public clang::ASTConsumer {
 
 class CompileAction final : public clang::EmitLLVMOnlyAction {
  public:
-  CompileAction(llvm::LLVMContext& context, bool& dependsOnTime)
-      : EmitLLVMOnlyAction(&context), context_(context), dependsOnTime_(dependsOnTime) {}
+  CompileAction(llvm::LLVMContext& context, SourceUnit& unit, bool& dependsOnTime)
+      : EmitLLVMOnlyAction(&context), context_(context), unit_(unit), dependsOnTime_(dependsOnTime) {}
 
   std::unique_ptr<llvm::Module> takeAnnotatedModule() {
     std::unique_ptr<llvm::Module> module = takeModule();
@@ -112,6 +114,8 @@ class CompileAction final : public clang::EmitLLVMOnlyAction {
  protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
+    preferEmbeddedHeaders(compiler.getPreprocessor(), unit_);
+    recordConditions(compiler.getPreprocessor(), unit_);
     compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(dependsOnTime_));
     compiler.getPreprocessor().setTokenWatcher([count = size_t{0}](const clang::Token&) mutable {
       if (++count > kMostTokens)
@@ -125,12 +129,13 @@ class CompileAction final : public clang::EmitLLVMOnlyAction {
 
  private:
   llvm::LLVMContext& context_;
+  SourceUnit& unit_;
   bool& dependsOnTime_;
   Annotations annotations_;
 };
 
 /// Several units may each hold a copy of an `inline` function, perhaps beside one external definition.
-void mergeableInlineFunctions(llvm::Module& module) {
+void makeInlineFunctionsWeak(llvm::Module& module) {
   for (llvm::Function& function : module) {
     const bool isInline = function.hasFnAttribute(llvm::Attribute::InlineHint);
     if (isInline && !function.isDeclaration() && !function.hasLocalLinkage()) {
@@ -163,10 +168,12 @@ std::unique_ptr<llvm::Module> compileUnit(SourceUnit& unit, const BuildRequest& 
   startDiagnostics();  // Again, now that the warning options are known.
   compiler.createFileManager(createSourceFiles(unit, request.workingDirectory, reply.missingFiles));
 
-  CompileAction action(context, reply.dependsOnTime);
+  CompileAction action(context, unit, reply.dependsOnTime);
   if (!compiler.ExecuteAction(action)) return nullptr;
   std::unique_ptr<llvm::Module> module = action.takeAnnotatedModule();
-  mergeableInlineFunctions(*module);
+  makeInlineFunctionsWeak(*module);
+  narrowComponentStores(*module);
+  if (request.dialect.describesVariables) narrowComponentLoads(*module);
   return module;
 }
 

@@ -76,6 +76,19 @@ void enter(vfs::FileSystem& files, const Twine& folder) {
   [[maybe_unused]] const std::error_code ignored = files.setCurrentWorkingDirectory(folder);
 }
 
+IntrusiveRefCntPtr<vfs::FileSystem> withEmbeddedHeaders(IntrusiveRefCntPtr<vfs::FileSystem> files,
+                                                        const FileContents& headers) {
+  if (headers.empty()) return files;
+  auto overlay = makeIntrusiveRefCnt<vfs::OverlayFileSystem>(std::move(files));
+  auto embedded = makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  overlay->pushOverlay(embedded);
+  // With a working directory of its own, this layer answers alike in every directory and when a binary is rebuilt.
+  enter(*embedded, kEmbeddedFolder);
+  for (const auto& [name, contents] : headers) embedded->addFile(name, 0, MemoryBuffer::getMemBuffer(contents, name));
+  enter(*embedded, kReplayDirectory);
+  return overlay;
+}
+
 }  // namespace
 
 IntrusiveRefCntPtr<vfs::FileSystem> createSourceFiles(SourceUnit& unit, const std::string& workingDirectory,
@@ -96,9 +109,8 @@ IntrusiveRefCntPtr<vfs::FileSystem> createSourceFiles(SourceUnit& unit, const st
   };
   add(kSourceName, unit.source);
   add(Twine(kSystemFolder) + "opencl-c-base.h", baseHeader());
-  for (const auto& [name, contents] : unit.embeddedHeaders) add(kEmbeddedFolder + name, contents);
   for (const auto& [path, contents] : unit.includedFiles) add(path, contents);
-  return files;
+  return withEmbeddedHeaders(files, unit.embeddedHeaders);
 }
 
 }  // namespace clarify::compiler

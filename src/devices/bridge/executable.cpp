@@ -82,7 +82,7 @@ bool BridgedExecutable::repair(const Launch& launch, const Report& refusal, cons
   }
   Refusal(refusal, refusal.code)
       .note("--repair cannot help, since {}", module_->bitcode.empty()
-                                                  ? "only the driver's own compiler accepts the program"
+                                                  ? "Clarify's compiler does not see the same program as the driver's"
                                                   : "another build would not share the program's variables")
       .raise();
 }

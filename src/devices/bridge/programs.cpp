@@ -1,13 +1,13 @@
 #include "devices/bridge/programs.hpp"
 
+#include "devices/bridge/header_files.hpp"
 #include "devices/vendor/signatures.hpp"
-#include "support/file.hpp"
 
 namespace clarify::bridge {
 namespace {
 
 /// Drivers split options in different ways, so macros go into the source, where nothing needs quoting.
-std::string sourceWithMacros(const SourceUnit& unit, const std::string& prelude) {
+std::string sourceWithMacros(const SourceUnit& unit, std::string_view source, const std::string& prelude) {
   std::string text = prelude;
   for (const std::string& option : unit.options) {
     const size_t equals = option.find('=');
@@ -18,7 +18,7 @@ std::string sourceWithMacros(const SourceUnit& unit, const std::string& prelude)
     text += format("#define {} {}\n", option.substr(2, equals - 2), value);
   }
   if (!text.empty()) text += "#line 1\n";
-  return text.append(withoutByteOrderMark(unit.source));
+  return text.append(withoutByteOrderMark(source));
 }
 
 /// The options that only Clang knows, such as -O2 and -Wall, stay behind.
@@ -37,33 +37,14 @@ std::string optionsOf(const SourceUnit& unit, const std::string& extra) {
   return join(words, " ");
 }
 
-/// A binary brings the files that it included. They stand in for those that are gone or changed.
-FileContents headersOf(const SourceUnit& unit) {
-  FileContents headers = unit.embeddedHeaders;
-  const auto isOnDisk = [](const auto& file) { return readFile(file.first) == file.second; };
-  if (std::ranges::all_of(unit.includedFiles, isOnDisk)) return headers;
-  std::vector<std::string> folders;
-  for (const std::string& option : unit.options) {
-    if (option.starts_with("-I")) folders.push_back(option.substr(2));
-  }
-  folders.emplace_back(".");
-  for (const std::string& folder : folders) {
-    for (const auto& [path, contents] : unit.includedFiles) {
-      const std::string name = std::filesystem::path(path).lexically_normal().lexically_relative(
-          std::filesystem::path(folder).lexically_normal());
-      if (!name.empty() && !name.starts_with("..")) headers.emplace(name, contents);
-    }
-  }
-  return headers;
-}
-
 class Builder {
  public:
   Builder(Session& session, const Amendment& amendment)
       : session_(session), cl_(session.cl()), device_(session.device()), amendment_(amendment) {}
 
   DriverBuild run(ModuleKind output, std::span<const SourceUnit> units) {
-    const bool isWhole = output == ModuleKind::Executable && units.size() == 1 && headersOf(units.front()).empty();
+    const bool isWhole =
+        output == ModuleKind::Executable && units.size() == 1 && driverInputFor(units.front()).headers.empty();
     std::vector<Shared<cl_program>> parts;
     for (const SourceUnit& unit : units) {
       parts.push_back(isWhole ? build(unit) : compile(unit));
@@ -81,15 +62,15 @@ class Builder {
   }
 
   Shared<cl_program> build(const SourceUnit& unit) {
-    const Shared<cl_program> program = fromSource(sourceWithMacros(unit, amendment_.prelude));
+    const Shared<cl_program> program = fromSource(sourceWithMacros(unit, unit.source, amendment_.prelude));
     const std::string options = optionsOf(unit, amendment_.option);
     return outcome("clBuildProgram", program,
                    cl_.clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr));
   }
 
   Shared<cl_program> compile(const SourceUnit& unit) {
-    const Shared<cl_program> program = fromSource(sourceWithMacros(unit, amendment_.prelude));
-    const FileContents headers = headersOf(unit);
+    const auto [source, headers] = driverInputFor(unit);
+    const Shared<cl_program> program = fromSource(sourceWithMacros(unit, source, amendment_.prelude));
     std::vector<Shared<cl_program>> owned;
     std::vector<cl_program> handles;
     std::vector<const char*> names;
@@ -130,24 +111,53 @@ class Builder {
   std::string log_;
 };
 
-/// With these macros the driver's compiler may see other code than Clarify's does.
-bool mayDependOnCompiler(const SourceUnit& unit) {
-  const auto mentionsOne = [](std::string_view text) {
-    constexpr std::array kStarts = {"__NV",    "__CUDA",  "__GPU__",   "__CPU__",  "__AMD",
-                                    "__SPIR",  "__clang", "__x86_64",  "POCL_",    "cl_nv_",
-                                    "cl_amd_", "cl_arm_", "cl_intel_", "cl_qcom_", "subgroup"};
-    return std::ranges::any_of(kStarts, [&](const char* start) { return text.find(start) != std::string_view::npos; });
-  };
-  const auto inFile = [&](const auto& file) { return mentionsOne(file.second); };
-  return mentionsOne(unit.source) || std::ranges::any_of(unit.includedFiles, inFile) ||
-         std::ranges::any_of(unit.embeddedHeaders, inFile);
+/// Whether the driver's preprocessor keeps the same parts of the unit as Clarify's did. The answer is the name of a
+/// kernel, since some drivers print the errors of a failed build.
+bool seesSameCode(Session& session, const SourceUnit& unit) {
+  if (unit.conditionProbe.empty()) return true;
+  SourceUnit probe{.source = unit.conditionProbe + format(R"(#ifdef {}
+__kernel void clarify_differs(__global int* clarify_out) {{ *clarify_out = 0; }}
+#else
+__kernel void clarify_agrees(__global int* clarify_out) {{ *clarify_out = 0; }}
+#endif
+)",
+                                                          kProbeMismatchMacro),
+                   .options = unit.options,
+                   .vendorOptions = unit.vendorOptions};
+  std::erase(probe.options, "-Werror");
+  probe.options.emplace_back("-w");
+  const Shared<cl_program> program = buildInDriver(session, ModuleKind::Executable, {&probe, 1}).program;
+  const auto held = session.lock();
+  return program &&
+         vendor::askText(session.cl().clGetProgramInfo, program.get(), CL_PROGRAM_KERNEL_NAMES) == "clarify_agrees";
 }
 
-void assumeTheWorst(KernelInfo& kernel) {
-  kernel.observesGroups = kernel.cooperates = true;
+/// Clarify compiles for 64-bit addresses, and drops the code under a condition such as `sizeof(size_t) == 4`.
+bool mayDependOnAddressSize(Session& session, const SourceUnit& unit) {
+  const auto hasSizeof = [](std::string_view text) { return text.find("sizeof") != std::string_view::npos; };
+  const auto inFile = [&](const auto& file) { return hasSizeof(file.second); };
+  return vendor::ask<cl_uint>(session.cl().clGetDeviceInfo, session.device(), CL_DEVICE_ADDRESS_BITS) != 64 &&
+         (hasSizeof(unit.source) || std::ranges::any_of(unit.options, hasSizeof) ||
+          std::ranges::any_of(unit.includedFiles, inFile) || std::ranges::any_of(unit.embeddedHeaders, inFile));
+}
+
+void assumeAllAreWritten(KernelInfo& kernel) {
   for (Parameter& parameter : kernel.parameters)
     parameter.mayBeWritten =
         parameter.kind != ParameterKind::ConstantPointer && parameter.access != ImageAccess::ReadOnly;
+}
+
+/// Clarify's description resolves typedefs and has the fields of structs, so it stays unless the driver contradicts it.
+void correct(KernelInfo& kernel, const KernelInfo& told) {
+  kernel.requiredGroupSize = told.requiredGroupSize;
+  kernel.localVariables = told.localVariables;
+  for (size_t i = 0; i < std::min(kernel.parameters.size(), told.parameters.size()); ++i) {
+    Parameter& own = kernel.parameters[i];
+    const Parameter& other = told.parameters[i];
+    const bool differs =
+        other.kind != own.kind || other.access != own.access || (other.size != 0 && other.size != own.size);
+    if (other.kind != ParameterKind::Unknown && differs) own = other;
+  }
 }
 
 /// False unless the program has just these kernels.
@@ -175,18 +185,33 @@ DriverBuild buildInDriver(Session& session, ModuleKind output, std::span<const S
 }
 
 void adoptKernels(Module& module, Session& session, cl_program program) {
-  if (module.bitcode.empty() || !confirm(module.kernels, session, program)) {
-    module.bitcode.clear();
-    module.kernels.clear();
-    for (vendor::BuiltKernel& kernel : vendor::describeKernels(session.cl(), program, session.device())) {
-      if (std::ranges::count(kernel.info.parameters, ParameterKind::Unknown, &Parameter::kind) != 0)
-        throw std::runtime_error(format(
-            "Clarify's compiler does not accept '{}', and its driver does not tell its parameters", kernel.info.name));
-      module.kernels.push_back(std::move(kernel.info));
+  const bool hasSameKernels = !module.bitcode.empty() && confirm(module.kernels, session, program);
+  if (hasSameKernels && std::ranges::all_of(module.units, std::bind_front(seesSameCode, std::ref(session)))) {
+    if (std::ranges::any_of(module.units, std::bind_front(mayDependOnAddressSize, std::ref(session))))
+      std::ranges::for_each(module.kernels, assumeAllAreWritten);
+    return;
+  }
+  // Nothing that was concluded from Clarify's code holds for the driver's, and the CPU cannot stand in for it.
+  module.bitcode.clear();
+  module.globalVariableBytes = std::max<uint64_t>(
+      module.globalVariableBytes, vendor::ask<size_t>(session.cl().clGetProgramBuildInfo, program, session.device(),
+                                                      CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE));
+  if (!hasSameKernels) module.kernels.clear();
+  for (vendor::BuiltKernel& told : vendor::describeKernels(session.cl(), program, session.device())) {
+    const auto own = std::ranges::find(module.kernels, told.info.name, &KernelInfo::name);
+    if (own != module.kernels.end()) {
+      correct(*own, told.info);
+    } else if (std::ranges::count(told.info.parameters, ParameterKind::Unknown, &Parameter::kind) == 0) {
+      module.kernels.push_back(std::move(told.info));
+    } else {
+      throw std::runtime_error(format(
+          "Clarify's compiler does not accept '{}', and its driver does not tell its parameters", told.info.name));
     }
   }
-  if (module.bitcode.empty() || std::ranges::any_of(module.units, mayDependOnCompiler))
-    std::ranges::for_each(module.kernels, assumeTheWorst);
+  for (KernelInfo& kernel : module.kernels) {
+    kernel.observesGroups = kernel.cooperates = true;
+    assumeAllAreWritten(kernel);
+  }
 }
 
 std::string preludeForGroupsOf(const Size3& size) {
