@@ -1,4 +1,4 @@
-// convert_TYPE[_sat][_ROUNDING]
+// The conversions, whose names have the form convert_TYPE[_sat][_ROUNDING].
 
 #include <cmath>
 
@@ -60,8 +60,9 @@ Value* floatToInteger(Builder& builder, Value* value, Type* type, IntegerRange t
   return builder.CreateSelect(builder.CreateFCmpUNO(value, value), Constant::getNullValue(type), result);
 }
 
-/// Moves a value that was rounded to nearest by one step, if it lies on the wrong side of the exact one.
-Value* redirect(Builder& builder, Value* nearest, Value* tooHigh, Value* tooLow, Rounding rounding) {
+/// Turns rounding to nearest into a directed rounding: the result moves by one ULP if it lies on the wrong side of the
+/// exact value.
+Value* applyDirectedRounding(Builder& builder, Value* nearest, Value* tooHigh, Value* tooLow, Rounding rounding) {
   Type* bitsType = nearest->getType()->getWithNewType(builder.getIntNTy(nearest->getType()->getScalarSizeInBits()));
   Value* bits = builder.CreateBitCast(nearest, bitsType);
   Value* negative = builder.CreateIsNeg(bits);
@@ -76,7 +77,7 @@ Value* redirect(Builder& builder, Value* nearest, Value* tooHigh, Value* tooLow,
 
 Value* integerToFloat(Builder& builder, Value* value, Type* type, IntegerRange from, Rounding rounding) {
   if (type->getScalarType()->isHalfTy()) {
-    // Rounding twice is harmless: what float cannot hold exactly is far beyond half's range.
+    // Rounding twice is harmless, since any integer that a float cannot hold exactly overflows a half anyway.
     Value* single = integerToFloat(builder, value, type->getWithNewType(builder.getFloatTy()), from, rounding);
     return narrowFloat(builder, single, type, rounding);
   }
@@ -87,7 +88,7 @@ Value* integerToFloat(Builder& builder, Value* value, Type* type, IntegerRange f
   const auto greater = from.isSigned ? CmpInst::ICMP_SGT : CmpInst::ICMP_UGT;
   Value* tooHigh = builder.CreateOr(beyond, builder.CreateICmp(greater, back, value));
   Value* tooLow = builder.CreateAnd(builder.CreateNot(beyond), builder.CreateICmp(greater, value, back));
-  return redirect(builder, nearest, tooHigh, tooLow, rounding);
+  return applyDirectedRounding(builder, nearest, tooHigh, tooLow, rounding);
 }
 
 }  // namespace
@@ -104,7 +105,8 @@ Value* narrowFloat(Builder& builder, Value* value, Type* type, Rounding rounding
   Value* nearest = builder.CreateFPTrunc(value, type);
   if (rounding == Rounding::ToNearestEven) return nearest;
   Value* back = builder.CreateFPExt(nearest, value->getType());
-  return redirect(builder, nearest, builder.CreateFCmpOGT(back, value), builder.CreateFCmpOLT(back, value), rounding);
+  return applyDirectedRounding(builder, nearest, builder.CreateFCmpOGT(back, value), builder.CreateFCmpOLT(back, value),
+                               rounding);
 }
 
 Emitted emitConversion(const Overload& overload) {

@@ -8,7 +8,7 @@ namespace {
 
 using namespace llvm;
 
-/// A division is left out, since the library's own need no guard against zero and a copy would get one.
+/// Integer division is excluded. A copy outside the library would get a guard against zero, which it does not need.
 bool hasVectorForm(const Instruction& instruction) {
   const auto isNumber = [](const Value* value) {
     return value->getType()->isIntegerTy() || value->getType()->isFloatingPointTy();

@@ -7,6 +7,7 @@
 
 namespace clarify::compiler {
 
+/// The overload that is being defined. `builder` points into the empty body of `function`.
 struct Overload {
   Builder& builder;
   Library& library;
@@ -21,8 +22,8 @@ struct Overload {
   llvm::Value* call(llvm::Function& callee, llvm::ArrayRef<llvm::Value*> arguments) const;
 };
 
-/// The overload's result, which a void function ignores; nothing if the overload is not of this family, in which case
-/// no code was emitted.
+/// The value that the overload returns, which is ignored for a void function. It is nullopt if the overload is not of
+/// this family, and then no code was emitted.
 using Emitted = std::optional<llvm::Value*>;
 
 Emitted emitConversion(const Overload& overload);
@@ -37,7 +38,7 @@ enum class Rounding : uint8_t { ToNearestEven, TowardZero, Up, Down };
 
 /// The mode that a name's suffix, such as `_rtz`, asks for.
 std::optional<Rounding> roundingOf(llvm::StringRef name);
-/// Narrows a floating-point value.
+/// Converts a floating-point value to a narrower type with the given rounding.
 llvm::Value* narrowFloat(Builder& builder, llvm::Value* value, llvm::Type* type, Rounding rounding);
 
 /// Replaces each call of printf by a call that hands the driver its arguments and their types.

@@ -22,7 +22,7 @@ class ImageOverload {
         hasSampler ? builder_.CreateTrunc(overload_.argument(1), builder_.getInt32Ty()) : builder_.getInt32(0);
     const bool interpolated = coordinate->getType()->isFPOrFPVectorTy();
     Value* bits = call(interpolated ? "__library_sample_image" : "__library_read_image",
-                       {builder_.getInt32(dimensions_), sampler, place(coordinate)});
+                       {builder_.getInt32(dimensions_), sampler, fullCoordinate(coordinate)});
     Type* type = overload_.resultType();
     if (type->isIntOrIntVectorTy()) return bits;
     Value* colour = builder_.CreateBitCast(bits, vectorOf(builder_.getFloatTy()));
@@ -33,8 +33,8 @@ class ImageOverload {
     Value* colour = overload_.argument(2);
     if (!colour->getType()->isVectorTy()) colour = builder_.CreateVectorSplat(4, colour);
     if (colour->getType()->isFPOrFPVectorTy()) colour = builder_.CreateFPExt(colour, vectorOf(builder_.getFloatTy()));
-    return call("__library_write_image",
-                {place(overload_.argument(1)), builder_.CreateBitCast(colour, vectorOf(builder_.getInt32Ty()))});
+    return call("__library_write_image", {fullCoordinate(overload_.argument(1)),
+                                          builder_.CreateBitCast(colour, vectorOf(builder_.getInt32Ty()))});
   }
 
   Emitted query(StringRef property) const {
@@ -54,7 +54,7 @@ class ImageOverload {
   static Type* vectorOf(Type* element) { return FixedVectorType::get(element, 4); }
 
   /// The coordinate as (x, y, z, layer), with zeros for what the image lacks.
-  Value* place(Value* coordinate) const {
+  Value* fullCoordinate(Value* coordinate) const {
     const SmallVector<Value*> given = elementsOf(builder_, coordinate);
     SmallVector<Value*> parts(4, Constant::getNullValue(given.front()->getType()));
     std::copy_n(given.begin(), dimensions_, parts.begin());

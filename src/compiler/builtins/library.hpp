@@ -6,7 +6,8 @@
 
 namespace clarify::compiler {
 
-/// Copies functions of the built-in library into a program, with all that they use. Only those are read.
+/// Copies functions of the built-in library into a program, together with everything that they use. The library is
+/// loaded lazily, so the other functions are never parsed.
 class Library final : llvm::ValueMaterializer {
  public:
   explicit Library(llvm::Module& program);

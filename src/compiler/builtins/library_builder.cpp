@@ -55,7 +55,7 @@ void saturateConversions(Function& function) {
   }
 }
 
-/// libclc relies on it in places, as in abs_diff(INT_MAX, INT_MIN).
+/// libclc relies on signed overflow wrapping in places, as in abs_diff(INT_MAX, INT_MIN).
 void allowSignedOverflow(Function& function) {
   for (BinaryOperator* operation : instructionsOf<BinaryOperator>(function)) {
     if (isa<OverflowingBinaryOperator>(operation)) operation->setHasNoSignedWrap(false);

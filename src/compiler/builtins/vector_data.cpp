@@ -1,4 +1,5 @@
-// Built-ins that move elements about: vload, vstore, shuffle, any, all and the asynchronous copies.
+// Built-ins that load, store or rearrange vector elements: vload, vstore, shuffle, any, all and the asynchronous
+// copies.
 
 #include "compiler/builtins/families.hpp"
 #include "compiler/primitives.hpp"
@@ -63,7 +64,7 @@ Value* emitGroupCopy(const Overload& overload, bool strided) {
   Builder& builder = overload.builder;
   const uint64_t elementBytes =
       elementAlignment(overload.elementType(0)).value() * PowerOf2Ceil(overload.signature.parameters[0].width);
-  // The stride belongs to the global side.
+  // The stride applies to the pointer into global memory.
   Value* stride = strided ? overload.argument(3) : builder.getInt64(1);
   const bool toLocal = overload.argument(0)->getType()->getPointerAddressSpace() == kLocalSpace;
   overload.call(*overload.library.import("__library_group_copy"),

@@ -30,7 +30,7 @@ Value* hooks(Builder& builder) {
   return callPrimitive(builder, symbolOf(Primitive::CheckHooks), builder.getPtrTy(), {});
 }
 
-CheckSite placed(CheckSite site, const DebugLoc& place) {
+CheckSite withLocation(CheckSite site, const DebugLoc& place) {
   if (!place) return site;
   const DISubprogram* function = place->getScope()->getSubprogram();
   site.unit = sys::path::filename(function->getUnit()->getFilename());
@@ -41,7 +41,8 @@ CheckSite placed(CheckSite site, const DebugLoc& place) {
   return site;
 }
 
-Value* orZero(Value* value, BasicBlock* from, BasicBlock* skipping, BasicBlock* join) {
+/// Replaces the value's uses by a phi that is zero where the block `from` was skipped.
+Value* mergeWithZero(Value* value, BasicBlock* from, BasicBlock* skipping, BasicBlock* join) {
   PHINode* merged = Builder(join, join->begin()).CreatePHI(value->getType(), 2);
   value->replaceAllUsesWith(merged);
   merged->addIncoming(value, from);
@@ -52,13 +53,13 @@ Value* orZero(Value* value, BasicBlock* from, BasicBlock* skipping, BasicBlock* 
 }  // namespace
 
 uint32_t CheckWriter::addSite(CheckSite site, const DebugLoc& place) {
-  const auto [entry, isNew] = numbers_.try_emplace(placed(std::move(site), place), tables.sites.size());
+  const auto [entry, isNew] = numbers_.try_emplace(withLocation(std::move(site), place), tables.sites.size());
   if (isNew) tables.sites.push_back(entry->first);
   return entry->second;
 }
 
 uint32_t CheckWriter::addCopySites(const DebugLoc& place) {
-  // No other access has 0 bytes, so the second is new whenever the first is.
+  // Only the sites of copies have a size of 0. So both are new or both are known, and their numbers are consecutive.
   const uint32_t write = addSite({.kind = SiteKind::Write}, place);
   addSite({.kind = SiteKind::Read}, place);
   return write;
@@ -117,16 +118,17 @@ Value* emitIf(Value* condition, Instruction& before, function_ref<Value*(Builder
   builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateFreeze(condition), &before, false,
                                                    MDBuilder(before.getContext()).createUnlikelyBranchWeights()));
   Value* value = emit(builder);
-  return value ? orZero(value, builder.GetInsertBlock(), skipping, before.getParent()) : nullptr;
+  return value ? mergeWithZero(value, builder.GetInsertBlock(), skipping, before.getParent()) : nullptr;
 }
 
-Value* guard(Instruction& instruction, Value* condition) {
+Value* executeOnlyIf(Instruction& instruction, Value* condition) {
   if (condition == ConstantInt::getTrue(instruction.getContext())) return &instruction;
   BasicBlock* skipping = instruction.getParent();
   Instruction* end = SplitBlockAndInsertIfThen(Builder(&instruction).CreateFreeze(condition), &instruction, false);
   BasicBlock* join = instruction.getParent();
   instruction.moveBefore(end);
-  return instruction.getType()->isVoidTy() ? &instruction : orZero(&instruction, end->getParent(), skipping, join);
+  return instruction.getType()->isVoidTy() ? &instruction
+                                           : mergeWithZero(&instruction, end->getParent(), skipping, join);
 }
 
 }  // namespace clarify::compiler

@@ -20,9 +20,9 @@ constexpr uint32_t kAllFences = 3;
 /// The built-in's name, or nothing if the function is not from the library.
 StringRef builtinName(StringRef symbol) { return symbol.consume_front("library.") ? symbol.split('(').first : ""; }
 
-/// Built-ins are checked by what they mean. Only those that write through a pointer or choose a value must be seen
-/// into.
-bool isSeenInto(const Function& function) {
+/// Most built-ins stay calls, and their result is uninitialised if any argument is. Those that access memory through a
+/// pointer, or select one of their arguments, are inlined so that their instructions are checked.
+bool isInlinedForChecks(const Function& function) {
   const StringRef name = builtinName(function.getName());
   if (name.empty() || name.starts_with("select")) return true;
   return !name.starts_with("__") && name != "wait_group_events" && name != "get_fence" &&
@@ -32,10 +32,10 @@ bool isSeenInto(const Function& function) {
 class FunctionChecker : public InstVisitor<FunctionChecker> {
  public:
   FunctionChecker(Function& function, ArrayRef<Instruction*> instructions, CheckWriter& writer,
-                  ProvenanceBuilder& provenance, bool followsValues)
+                  ProvenanceBuilder& provenance, bool tracksUninitialised)
       : writer_(writer),
-        taints_(function, instructions, followsValues),
-        memory_(function, instructions, writer, provenance, taints_, followsValues) {}
+        taints_(function, instructions, tracksUninitialised),
+        memory_(function, instructions, writer, provenance, taints_, tracksUninitialised) {}
 
   void visitLoadInst(LoadInst& load) { memory_.checkAccess(load); }
   void visitStoreInst(StoreInst& store) { memory_.checkAccess(store); }
@@ -54,8 +54,8 @@ class FunctionChecker : public InstVisitor<FunctionChecker> {
     Value* isZero = builder.getFalse();
     for (Value* element : elementsOf(builder, operation.getOperand(1)))
       isZero = builder.CreateOr(builder.CreateIsNull(element), isZero);
-    // An uninitialised divisor has its own report.
-    Value* isKnown = builder.CreateIsNull(taints_.worstOf(builder, operation.getOperand(1)));
+    // An uninitialised divisor is reported as such, and not as a division by zero.
+    Value* isKnown = builder.CreateIsNull(taints_.mergedOf(builder, operation.getOperand(1)));
     writer_.notifyIf(builder.CreateAnd(isZero, isKnown), operation, SiteKind::Division, builder.getInt32(0));
   }
 
@@ -78,7 +78,8 @@ class FunctionChecker : public InstVisitor<FunctionChecker> {
   }
 
  private:
-  /// A sampler that says what lies beyond the edge makes any place valid.
+  /// Checks that the coordinate lies inside the image. With a sampler that clamps, repeats, normalises or interpolates,
+  /// any coordinate is valid.
   void checkPixel(CallInst& call, SiteKind kind, Value* place, Value* sampler) {
     constexpr uint32_t kNormalizedAddressingOrLinear = 0x2f;
     memory_.checkUse(call, place, SiteKind::Address);
@@ -91,7 +92,7 @@ class FunctionChecker : public InstVisitor<FunctionChecker> {
     }
     Value* image = call.getArgOperand(0);
     Value* isOutside = builder.getFalse();
-    // A read clamps the layer.
+    // A read clamps the array index, so only a write checks it.
     for (unsigned d = 0; d < (sampler ? 3 : 4); ++d) {
       Value* extent =
           loadInvariant(builder, builder.getInt32Ty(), image, offsetof(ImageArgument, width) + d * sizeof(int32_t));
@@ -109,7 +110,7 @@ class FunctionChecker : public InstVisitor<FunctionChecker> {
   MemoryChecks memory_;
 };
 
-CheckTables startTables(Function& item, const KernelInfo& kernel) {
+CheckTables initialTables(Function& item, const KernelInfo& kernel) {
   CheckTables tables;
   for (const Parameter& parameter : kernel.parameters) {
     tables.isRead.push_back(parameter.access == ImageAccess::ReadOnly || parameter.access == ImageAccess::ReadWrite);
@@ -125,41 +126,41 @@ CheckTables startTables(Function& item, const KernelInfo& kernel) {
 }
 
 void checkFunction(Function& function, CheckWriter& writer, ProvenanceBuilder::Numbers& numbers,
-                   const KernelInfo& kernel, bool followsValues) {
-  // Definitions come before their uses.
+                   const KernelInfo& kernel, bool tracksUninitialised) {
+  // In reverse post-order, each value is visited before its uses.
   std::vector<Instruction*> instructions;
   for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function))
     append_range(instructions, make_pointer_range(*block));
   ProvenanceBuilder provenance(writer, numbers, kernel.parameters.size(), function.getDataLayout());
-  FunctionChecker checker(function, instructions, writer, provenance, followsValues);
+  FunctionChecker checker(function, instructions, writer, provenance, tracksUninitialised);
   for (Instruction* instruction : instructions) checker.visit(*instruction);
 }
 
 }  // namespace
 
 CheckTables addChecks(Function& item, const KernelInfo& kernel) {
-  CheckTables tables = startTables(item, kernel);
+  CheckTables tables = initialTables(item, kernel);
   CheckWriter writer(tables);
-  inlineEverything(item, isSeenInto);
+  inlineEverything(item, isInlinedForChecks);
   removeUnreachableBlocks(item);
   promoteVariables(item, writer);
   ProvenanceBuilder::Numbers numbers;
   for (unsigned i = 0; i < kernel.parameters.size(); ++i) numbers[contextArgument(item, Context::Count, i)] = i;
-  checkFunction(item, writer, numbers, kernel, /*followsValues=*/true);
+  checkFunction(item, writer, numbers, kernel, /*tracksUninitialised=*/true);
   return tables;
 }
 
 CheckTables addChecksInPlace(Function& item, const KernelInfo& kernel) {
-  CheckTables tables = startTables(item, kernel);
+  CheckTables tables = initialTables(item, kernel);
   CheckWriter writer(tables);
   ProvenanceBuilder::Numbers numbers;
   for (Function* function : reachableFunctions(item)) {
     if (!function->getSubprogram() || function->isDeclaration()) continue;
     inlineEverything(
-        *function, [](const Function& callee) { return !callee.getSubprogram() && isSeenInto(callee); },
+        *function, [](const Function& callee) { return !callee.getSubprogram() && isInlinedForChecks(callee); },
         Leftovers::Keep);
     removeUnreachableBlocks(*function);
-    checkFunction(*function, writer, numbers, kernel, /*followsValues=*/false);
+    checkFunction(*function, writer, numbers, kernel, /*tracksUninitialised=*/false);
   }
   return tables;
 }

@@ -7,7 +7,7 @@
 namespace clarify::compiler {
 
 /// Inlines the program's own functions into the item function and adds all checks. It comes before any optimisation,
-/// so that a dead read is seen and no access is invented.
+/// so that unused reads are still checked, and no access that the optimiser adds is.
 CheckTables addChecks(llvm::Function& item, const KernelInfo& kernel);
 
 /// Adds checks to each of the program's functions as it is, so that a debugger still finds every call and variable.

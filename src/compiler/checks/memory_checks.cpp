@@ -15,7 +15,7 @@ using Hook = CheckWriter::Hook;
 
 bool isGroupCopy(const Instruction& instruction) { return calleeName(instruction) == "library.__library_group_copy"; }
 
-/// Whether every access to the variable can be seen to be one, so that a shadow would not miss a write.
+/// Whether the variable's address never escapes, so that its shadow would not miss a write.
 bool isOnlyAccessedDirectly(AllocaInst& variable) {
   SetVector<const Value*> addresses;
   addresses.insert(&variable);
@@ -33,12 +33,13 @@ bool isOnlyAccessedDirectly(AllocaInst& variable) {
   return true;
 }
 
-/// Integers with the size of the type's elements.
+/// The integer type, or vector of integers, with the same element size.
 Type* bitsTypeOf(Type* type, const DataLayout& layout) {
   Type* element = IntegerType::get(type->getContext(), layout.getTypeStoreSizeInBits(type->getScalarType()));
   return type->isVectorTy() ? type->getWithNewType(element) : element;
 }
 
+/// The value as the `access` hook takes it: as 64 bits, or as zero if it is larger.
 Value* bitsOf(Builder& builder, Value* value, uint64_t bytes) {
   Type* type = value->getType();
   if (type->isPointerTy()) return builder.CreatePtrToInt(value, builder.getInt64Ty());
@@ -48,7 +49,8 @@ Value* bitsOf(Builder& builder, Value* value, uint64_t bytes) {
       builder.getInt64Ty());
 }
 
-Value* elementBits(Builder& builder, Value* taint) {
+/// A mask with a bit for each element that is uninitialised.
+Value* uninitialisedMask(Builder& builder, Value* taint) {
   Value* bits = builder.getInt32(0);
   for (const auto [index, element] : enumerate(elementsOf(builder, taint))) {
     bits = builder.CreateOr(
@@ -75,19 +77,19 @@ Align alignmentOf(Instruction& access) {
 }  // namespace
 
 MemoryChecks::MemoryChecks(Function& function, ArrayRef<Instruction*> instructions, CheckWriter& writer,
-                           ProvenanceBuilder& provenance, Taints& taints, bool followsValues)
+                           ProvenanceBuilder& provenance, Taints& taints, bool tracksUninitialised)
     : layout_(function.getDataLayout()), writer_(writer), provenance_(provenance), taints_(taints) {
   for (Instruction* instruction : instructions) {
     auto* variable = dyn_cast<AllocaInst>(instruction);
-    if (variable && followsValues && isOnlyAccessedDirectly(*variable)) addShadow(*variable);
+    if (variable && tracksUninitialised && isOnlyAccessedDirectly(*variable)) addShadow(*variable);
   }
   for (Instruction* instruction : instructions) {
     const bool isCopy = isa<MemTransferInst>(instruction) || isGroupCopy(*instruction);
-    if (isa<LoadInst>(instruction)) describe(*instruction, 0, true, false);
-    if (isa<StoreInst>(instruction)) describe(*instruction, 1, false, true);
-    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) describe(*instruction, 0, true, true);
-    if (isCopy || isa<MemSetInst>(instruction)) describe(*instruction, 0, false, true);
-    if (isCopy) describe(*instruction, 1, true, false);
+    if (isa<LoadInst>(instruction)) recordPointer(*instruction, 0, true, false);
+    if (isa<StoreInst>(instruction)) recordPointer(*instruction, 1, false, true);
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) recordPointer(*instruction, 0, true, true);
+    if (isCopy || isa<MemSetInst>(instruction)) recordPointer(*instruction, 0, false, true);
+    if (isCopy) recordPointer(*instruction, 1, true, false);
   }
 }
 
@@ -100,7 +102,7 @@ void MemoryChecks::addShadow(AllocaInst& variable) {
   shadows_[&variable] = {shadow, declarationOf(variable).first};
 }
 
-void MemoryChecks::describe(Instruction& access, unsigned operand, bool reads, bool writes) {
+void MemoryChecks::recordPointer(Instruction& access, unsigned operand, bool reads, bool writes) {
   Value* address = access.getOperand(operand);
   if (reads) provenance_.noteAccess(address, false);
   if (writes) provenance_.noteAccess(address, true);
@@ -119,14 +121,14 @@ Value* MemoryChecks::shadowAt(Builder& builder, const Pointer& pointer) {
                         : ConstantPointerNull::get(builder.getPtrTy());
 }
 
-/// Passing a private address would keep the variable from living in registers.
+/// The hooks get null for a private variable, since passing its address would keep it from being promoted to registers.
 Value* MemoryChecks::addressFor(Builder& builder, const Pointer& pointer, Value* address) {
   return pointer.isUntracked ? ConstantPointerNull::get(builder.getPtrTy())
                              : builder.CreateAddrSpaceCast(address, builder.getPtrTy());
 }
 
 Value* MemoryChecks::isAllowed(Builder& builder, const Provenance& provenance, Value* bytes, bool writes) {
-  // In this form, all but the comparison stays the same throughout a launch.
+  // Only the final comparison depends on the offset, so LLVM can hoist the rest out of loops.
   Value* end = builder.CreateAdd(provenance.size, builder.getInt64(1));
   Value* limit = builder.CreateSelect(builder.CreateICmpUGT(bytes, provenance.size), builder.getInt64(0),
                                       builder.CreateSub(end, bytes));
@@ -136,7 +138,7 @@ Value* MemoryChecks::isAllowed(Builder& builder, const Provenance& provenance, V
 
 void MemoryChecks::checkUse(Instruction& user, Value* value, SiteKind kind) {
   Builder builder(&user);
-  Value* taint = taints_.worstOf(builder, value);
+  Value* taint = taints_.mergedOf(builder, value);
   writer_.notifyIf(builder.CreateICmpUGE(taint, builder.getInt32(kind == SiteKind::Result ? kComputedTaint : 1)), user,
                    kind, taint);
 }
@@ -165,21 +167,22 @@ void MemoryChecks::checkAccess(Instruction& access) {
   Value* allowed = isAllowed(builder, provenance, builder.getInt64(bytes), !load);
   Value* isMisaligned = builder.CreateIsNotNull(builder.CreateAnd(provenance.offset, alignment - 1));
   Value* isTracked = hasFlag(builder, provenance, load ? kTracksReads : kTracksWrites);
-  Value* unwritten = emitIf(
-      builder.CreateOr(builder.CreateOr(builder.CreateNot(allowed), isMisaligned), isTracked), access,
-      [&](Builder& rare) {
-        Value* taint = value ? taints_.of(value) : rare.getInt32(0);
-        // A result that was reported counts as written, so that its readers are not reported too.
-        if (pointer.mayBeGlobal)
-          taint = rare.CreateSelect(rare.CreateICmpULT(taint, ConstantInt::get(taint->getType(), kComputedTaint)),
-                                    taint, Constant::getNullValue(taint->getType()));
-        return CheckWriter::call(rare, Hook::Access,
-                                 {rare.getInt32(site), provenance.object, provenance.offset,
-                                  addressFor(rare, pointer, access.getOperand(operand)),
-                                  value ? bitsOf(rare, value, bytes) : rare.getInt64(0), elementBits(rare, taint)});
-      });
+  Value* needsChecker = builder.CreateOr(builder.CreateOr(builder.CreateNot(allowed), isMisaligned), isTracked);
+  Value* unwritten = emitIf(needsChecker, access, [&](Builder& slowPath) {
+    Value* taint = value ? taints_.of(value) : slowPath.getInt32(0);
+    // A result that was reported counts as written, so that its readers are not reported too.
+    if (pointer.mayBeGlobal) {
+      Value* isOnlyCopied = slowPath.CreateICmpULT(taint, ConstantInt::get(taint->getType(), kComputedTaint));
+      taint = slowPath.CreateSelect(isOnlyCopied, taint, Constant::getNullValue(taint->getType()));
+    }
+    return CheckWriter::call(
+        slowPath, Hook::Access,
+        {slowPath.getInt32(site), provenance.object, provenance.offset,
+         addressFor(slowPath, pointer, access.getOperand(operand)),
+         value ? bitsOf(slowPath, value, bytes) : slowPath.getInt64(0), uninitialisedMask(slowPath, taint)});
+  });
 
-  if (load) followRead(*load, pointer, allowed, unwritten, site);
+  if (load) defineTaintOfLoad(*load, pointer, allowed, unwritten, site);
   if (value && pointer.shadow) {
     Type* bits = type->isAggregateType() ? builder.getIntNTy(8 * bytes) : bitsTypeOf(type, layout_);
     emitIf(allowed, access, [&](Builder& inner) -> Value* {
@@ -188,10 +191,11 @@ void MemoryChecks::checkAccess(Instruction& access) {
       return nullptr;
     });
   }
-  if (Value* result = guard(access, allowed); load) taints_.rename(*load, *result);
+  if (Value* result = executeOnlyIf(access, allowed); load) taints_.rename(*load, *result);
 }
 
-void MemoryChecks::followRead(LoadInst& load, const Pointer& pointer, Value* allowed, Value* unwritten, uint32_t site) {
+void MemoryChecks::defineTaintOfLoad(LoadInst& load, const Pointer& pointer, Value* allowed, Value* unwritten,
+                                     uint32_t site) {
   Type* type = load.getType();
   if (type->isAggregateType()) return;
   Value* shadow = nullptr;
@@ -217,7 +221,7 @@ Value* MemoryChecks::callCopyHook(Builder& builder, Instruction& copy, ArrayRef<
   for (const unsigned operand : {0, 1}) {
     const Pointer nothing{{builder.getInt32(kNoObject), builder.getInt64(0)}, true};
     const Pointer& side = pointers_.contains({&copy, operand}) ? pointers_.at({&copy, operand}) : nothing;
-    // For a fill, the offset tells "no source" from a null pointer.
+    // A fill has no source. A special offset distinguishes that from a copy through a null pointer.
     Value* offset = &side == &nothing ? builder.getInt64(kNoSource) : side.provenance.offset;
     arguments.append(
         {side.provenance.object, offset, addressFor(builder, side, copy.getOperand(operand)), shadowAt(builder, side)});
@@ -236,8 +240,8 @@ void MemoryChecks::checkCopy(MemIntrinsic& copy) {
   Value* mayWrite = isAllowed(builder, to.provenance, bytes, true);
   Value* allowed = from ? builder.CreateAnd(mayWrite, isAllowed(builder, from->provenance, bytes, false)) : mayWrite;
   const bool isUntracked = to.isUntracked && (!from || from->isUntracked);
-  emitIf(isUntracked ? builder.CreateNot(allowed) : builder.getTrue(), copy, [&](Builder& rare) -> Value* {
-    callCopyHook(rare, copy, {bytes, rare.getInt64(1), rare.getInt64(1), rare.getInt64(1)});
+  emitIf(isUntracked ? builder.CreateNot(allowed) : builder.getTrue(), copy, [&](Builder& slowPath) -> Value* {
+    callCopyHook(slowPath, copy, {bytes, slowPath.getInt64(1), slowPath.getInt64(1), slowPath.getInt64(1)});
     return nullptr;
   });
   if (isUntracked && to.shadow) {
@@ -249,11 +253,11 @@ void MemoryChecks::checkCopy(MemIntrinsic& copy) {
     });
   }
   builder.SetInsertPoint(&copy);
-  emitIf(builder.CreateAnd(builder.CreateNot(allowed), mayWrite), copy, [&](Builder& rare) -> Value* {
-    rare.CreateMemSet(copy.getRawDest(), rare.getInt8(0), bytes, copy.getDestAlign());
+  emitIf(builder.CreateAnd(builder.CreateNot(allowed), mayWrite), copy, [&](Builder& slowPath) -> Value* {
+    slowPath.CreateMemSet(copy.getRawDest(), slowPath.getInt8(0), bytes, copy.getDestAlign());
     return nullptr;
   });
-  guard(copy, allowed);
+  executeOnlyIf(copy, allowed);
 }
 
 void MemoryChecks::checkGroupCopy(CallInst& call) {
@@ -262,7 +266,7 @@ void MemoryChecks::checkGroupCopy(CallInst& call) {
     return callCopyHook(first, call,
                         {call.getArgOperand(3), call.getArgOperand(2), call.getArgOperand(4), call.getArgOperand(5)});
   });
-  guard(call, Builder(&call).CreateIsNotNull(isAllowed));
+  executeOnlyIf(call, Builder(&call).CreateIsNotNull(isAllowed));
 }
 
 }  // namespace clarify::compiler

@@ -11,17 +11,17 @@ namespace clarify::compiler {
 class MemoryChecks {
  public:
   MemoryChecks(llvm::Function& function, llvm::ArrayRef<llvm::Instruction*> instructions, CheckWriter& writer,
-               ProvenanceBuilder& provenance, Taints& taints, bool followsValues);
+               ProvenanceBuilder& provenance, Taints& taints, bool tracksUninitialised);
 
   /// A load, a store or an atomic.
   void checkAccess(llvm::Instruction& access);
   void checkCopy(llvm::MemIntrinsic& copy);
   void checkGroupCopy(llvm::CallInst& call);
-  /// Reports the value if it is uninitialised. As a result, it is only reported if it was also computed with.
+  /// Reports the value if it is uninitialised. For SiteKind::Result, a value that was only copied is not reported.
   void checkUse(llvm::Instruction& user, llvm::Value* value, SiteKind kind);
 
  private:
-  /// What is known of an operand before any block is split.
+  /// What is known of a pointer operand. It is collected before the checks split any block.
   struct Pointer {
     Provenance provenance;
     bool isUntracked = false;  ///< It surely points at private or constant variables.
@@ -31,21 +31,21 @@ class MemoryChecks {
   };
 
   void addShadow(llvm::AllocaInst& variable);
-  void describe(llvm::Instruction& access, unsigned operand, bool reads, bool writes);
+  void recordPointer(llvm::Instruction& access, unsigned operand, bool reads, bool writes);
   static llvm::Value* shadowAt(Builder& builder, const Pointer& pointer);
   static llvm::Value* isAllowed(Builder& builder, const Provenance& provenance, llvm::Value* bytes, bool writes);
   static llvm::Value* addressFor(Builder& builder, const Pointer& pointer, llvm::Value* address);
-  void followRead(llvm::LoadInst& load, const Pointer& pointer, llvm::Value* allowed, llvm::Value* unwritten,
-                  uint32_t site);
+  void defineTaintOfLoad(llvm::LoadInst& load, const Pointer& pointer, llvm::Value* allowed, llvm::Value* unwritten,
+                         uint32_t site);
   llvm::Value* callCopyHook(Builder& builder, llvm::Instruction& copy, llvm::ArrayRef<llvm::Value*> shape);
 
   const llvm::DataLayout& layout_;
   CheckWriter& writer_;
   ProvenanceBuilder& provenance_;
   Taints& taints_;
-  /// A byte for each byte of a private variable, which is zero once that is written.
+  /// The shadow and the name of each private variable. A shadow byte is zero once the variable's byte is written.
   llvm::DenseMap<const llvm::Value*, std::pair<llvm::AllocaInst*, std::string>> shadows_;
-  /// By the access and the number of its operand, since a guard replaces the pointers that were loaded.
+  /// The key is the access and its operand number, because checking a load of a pointer replaces that pointer's value.
   std::map<std::pair<const llvm::Instruction*, unsigned>, Pointer> pointers_;
 };
 

@@ -24,31 +24,31 @@ CheckedVariable describe(const GlobalVariable& variable) {
           variable.getDataLayout().getTypeAllocSize(variable.getValueType())};
 }
 
-Provenance fromTable(Builder& builder, Value* object, Value* offset) {
+Provenance atOffsetIn(Builder& builder, Value* object, Value* offset) {
   return {object, offset, CheckWriter::objectMember(builder, object, offsetof(CheckedObject, size)),
           CheckWriter::objectMember(builder, object, offsetof(CheckedObject, flags))};
 }
 
-Provenance within(Builder& builder, Value* object, Value* address) {
-  return fromTable(
+Provenance atAddressIn(Builder& builder, Value* object, Value* address) {
+  return atOffsetIn(
       builder, object,
       builder.CreateSub(address, CheckWriter::objectMember(builder, object, offsetof(CheckedObject, base))));
 }
 
-Provenance byAddress(Builder& builder, Value* pointer) {
+Provenance lookUpByAddress(Builder& builder, Value* pointer) {
   // The checker does not know the addresses of constants, nor in debuggable code those of variables.
   const bool mayBeUnknown = pointer->getType()->getPointerAddressSpace() != kGlobalSpace;
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
-  return within(builder,
-                CheckWriter::call(builder, CheckWriter::Hook::Locate, {address, builder.getInt32(mayBeUnknown)}),
-                address);
+  return atAddressIn(builder,
+                     CheckWriter::call(builder, CheckWriter::Hook::Locate, {address, builder.getInt32(mayBeUnknown)}),
+                     address);
 }
 
-/// A pointer to shared virtual memory may start anywhere in its allocation.
+/// A parameter that points to shared virtual memory may point into the middle of its allocation.
 Provenance ofParameter(Builder& builder, Argument& parameter, Value* object) {
   if (!is_contained({kGlobalSpace, kConstantSpace}, parameter.getType()->getPointerAddressSpace()))
-    return fromTable(builder, object, builder.getInt64(0));
-  return within(builder, object, builder.CreatePtrToInt(&parameter, builder.getInt64Ty()));
+    return atOffsetIn(builder, object, builder.getInt64(0));
+  return atAddressIn(builder, object, builder.CreatePtrToInt(&parameter, builder.getInt64Ty()));
 }
 
 }  // namespace
@@ -130,7 +130,7 @@ Provenance ProvenanceBuilder::compute(Value* pointer) {
     if (numbers_.contains(argument)) return ofParameter(builder, *argument, builder.getInt32(numbers_[argument]));
   }
   if (auto* step = dyn_cast<GEPOperator>(pointer)) {
-    // What the operand's provenance adds comes directly after the operand, and so before this.
+    // The code for the operand's provenance is inserted right after the operand, so it dominates this point.
     Provenance moved = of(step->getPointerOperand());
     moved.offset = builder.CreateAdd(moved.offset, emitGEPOffset(&builder, layout_, step, /*NoAssumptions=*/true));
     return moved;
@@ -142,7 +142,7 @@ Provenance ProvenanceBuilder::compute(Value* pointer) {
       chosen.*member = builder.CreateSelect(select->getCondition(), chosen.*member, other.*member);
     return chosen;
   }
-  return byAddress(builder, pointer);
+  return lookUpByAddress(builder, pointer);
 }
 
 }  // namespace clarify::compiler

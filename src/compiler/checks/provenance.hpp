@@ -4,7 +4,8 @@
 
 namespace clarify::compiler {
 
-/// The object that a pointer came from, and where in it the pointer is, as values at run time.
+/// Run-time values that tell which object a pointer is derived from: its number, the pointer's offset in it, and its
+/// size and flags as in CheckedObject.
 struct Provenance {
   llvm::Value* object;
   llvm::Value* offset;
@@ -12,8 +13,8 @@ struct Provenance {
   llvm::Value* flags;
 };
 
-/// Follows pointers back to parameters and variables. One that was loaded or made of an integer is looked up by its
-/// address.
+/// Follows pointers back to parameters and variables. A pointer that was loaded from memory or cast from an integer is
+/// looked up by its address at run time.
 class ProvenanceBuilder {
  public:
   /// `parameters` gives the number of each argument that stands for one of the kernel's parameters.
@@ -37,7 +38,7 @@ class ProvenanceBuilder {
   llvm::DenseMap<const llvm::Value*, Provenance> known_;
 };
 
-/// Whatever the pointer may point into.
+/// The underlying objects of the pointer, through any phis and selects.
 llvm::SmallVector<const llvm::Value*> rootsOf(const llvm::Value* pointer);
 /// The name that the source gives a private variable, and where. Empty for a temporary.
 std::pair<std::string, llvm::DebugLoc> declarationOf(llvm::AllocaInst& variable);

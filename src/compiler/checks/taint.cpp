@@ -11,17 +11,18 @@ using namespace llvm;
 
 namespace {
 
-/// On a freeze of zero that stands for a variable's first value. It holds the site.
+/// Metadata on the `freeze` that stands for a variable's value before any assignment. It holds the taint to start with.
 constexpr StringLiteral kUnassigned = "clarify.unassigned";
 
 bool isClean(const Value* taint) { return isa<Constant>(taint) && cast<Constant>(taint)->isNullValue(); }
 
-Value* worse(Builder& builder, Value* a, Value* b) {
+/// The larger taint wins, so any taint beats none, and a computed one beats a copied one.
+Value* mergeTaints(Builder& builder, Value* a, Value* b) {
   if (!a || isClean(a)) return b;
   return isClean(b) ? a : builder.CreateBinaryIntrinsic(Intrinsic::umax, a, b);
 }
 
-/// Each new element gets the worst of those that it overlaps.
+/// Converts a taint to another number of elements. Each new element merges the taints of those that it overlaps.
 Value* reshape(Builder& builder, Value* taint, Type* type) {
   if (taint->getType() == type) return taint;
   if (isClean(taint)) return Constant::getNullValue(type);
@@ -30,7 +31,7 @@ Value* reshape(Builder& builder, Value* taint, Type* type) {
   Values to(count, nullptr);
   for (size_t i = 0; i < count; ++i) {
     for (size_t j = i * from.size() / count; j * count < (i + 1) * from.size(); ++j)
-      to[i] = worse(builder, to[i], from[j]);
+      to[i] = mergeTaints(builder, to[i], from[j]);
   }
   return fromElements(builder, type, to);
 }
@@ -38,7 +39,7 @@ Value* reshape(Builder& builder, Value* taint, Type* type) {
 }  // namespace
 
 void promoteVariables(Function& function, CheckWriter& writer) {
-  // A variable whose address another held can go in the next round.
+  // Promoting a variable that holds another's address can make that one promotable, so this repeats.
   while (true) {
     std::vector<AllocaInst*> variables = instructionsOf<AllocaInst>(function);
     std::erase_if(variables, [](const AllocaInst* variable) { return !isAllocaPromotable(variable); });
@@ -91,7 +92,7 @@ Value* Taints::of(Value* value) const {
   return taint ? taint : Constant::getNullValue(typeFor(value->getType()));
 }
 
-Value* Taints::worstOf(Builder& builder, Value* value) const {
+Value* Taints::mergedOf(Builder& builder, Value* value) const {
   return reshape(builder, of(value), builder.getInt32Ty());
 }
 
@@ -105,11 +106,11 @@ void Taints::rename(const Value& before, const Value& after) {
   if (Value* taint = taints_.lookup(&before)) taints_[&after] = taint;
 }
 
-Value* Taints::computed(Builder& builder, Instruction& instruction) const {
+Value* Taints::taintOfArithmetic(Builder& builder, Instruction& instruction) const {
   Type* type = typeFor(instruction.getType());
   Value* taint = Constant::getNullValue(type);
   for (Value* operand : instruction.operand_values())
-    taint = worse(builder, taint, reshape(builder, of(operand), type));
+    taint = mergeTaints(builder, taint, reshape(builder, of(operand), type));
   if (isClean(taint)) return taint;
   return builder.CreateSelect(builder.CreateIsNull(taint), taint, builder.CreateOr(taint, kComputedTaint));
 }
@@ -128,7 +129,7 @@ Value* Taints::propagate(Builder& builder, Instruction& instruction) {
       builder.SetInsertPoint(instruction.getNextNode());
       return placeholders_[&instruction] = cast<Instruction>(builder.CreateFreeze(Constant::getNullValue(type)));
     case Instruction::ExtractElement:
-      return worse(builder, builder.CreateExtractElement(operand(0), instruction.getOperand(1)), operand(1));
+      return mergeTaints(builder, builder.CreateExtractElement(operand(0), instruction.getOperand(1)), operand(1));
     case Instruction::InsertElement:
       return builder.CreateInsertElement(operand(0), operand(1), instruction.getOperand(2));
     case Instruction::ShuffleVector: {
@@ -147,14 +148,14 @@ Value* Taints::propagate(Builder& builder, Instruction& instruction) {
                               : builder.CreateSelect(builder.CreateIsNull(decided), chosen,
                                                      builder.CreateOr(decided, kComputedTaint));
     }
-    // C promotes a narrow value even where it only copies it.
+    // These count as copies and not as computations, since C promotes a narrow integer even to copy it.
     case Instruction::SExt:
     case Instruction::ZExt:
     case Instruction::Trunc:
     case Instruction::BitCast:
     case Instruction::AddrSpaceCast:
     case Instruction::Freeze: return reshape(builder, operand(0), type);
-    default: return computed(builder, instruction);
+    default: return taintOfArithmetic(builder, instruction);
   }
 }
 

@@ -15,17 +15,17 @@ const std::vector<std::string> kFixedArguments = {
     // Optimisation comes later, a kernel at a time. Level 0 would mark every function as not to be touched.
     // Without -funroll-loops, every loop is marked as not to be unrolled.
     "-O1", "-funroll-loops", "-disable-llvm-passes", "-disable-lifetime-markers",
-    // Kernels pun types freely and other drivers let them.
+    // Kernels often access memory through a pointer of another type, and other drivers allow it.
     "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-finite-loops",
     // Kernels use `inline` without an external definition, which in C99 leaves the function undefined.
     "-fgnu89-inline", "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
-    // For SPIR, the header defines every feature macro whatever the device offers.
+    // With these macros, Clang's OpenCL header would define every feature macro, whatever the device supports.
     "-U__SPIR__", "-U__SPIR64__", "-U__SPIR", "-U__SPIR64",
     // Older compilers only warned of these, and released programs rely on that.
     "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
     "-Wno-unsafe-buffer-usage"};
 
-/// The driver acts on these, or has no use for what they allow.
+/// Options that Clang does not get. The driver acts on some, and the others would not change Clarify's code.
 const std::set<std::string, std::less<>> kIgnoredOptions = {"-cl-denorms-are-zero",
                                                             "-cl-strict-aliasing",
                                                             "-cl-no-subgroup-ifp",

@@ -20,11 +20,13 @@
 namespace clarify::compiler {
 namespace {
 
+/// By the kernel's name: the nodes for kAttributesAnnotation and kFieldsAnnotation.
 using Annotations = std::map<std::string, std::pair<llvm::MDNode*, llvm::MDNode*>>;
 
-class ClockWatcher final : public clang::PPCallbacks {
+/// Notices the macros that expand to the date or the time, since such a build must not be cached.
+class TimeMacroDetector final : public clang::PPCallbacks {
  public:
-  explicit ClockWatcher(bool& used) : used_(used) {}
+  explicit TimeMacroDetector(bool& used) : used_(used) {}
 
   void MacroExpands(const clang::Token& token, const clang::MacroDefinition& /*definition*/,
                     clang::SourceRange /*range*/, const clang::MacroArgs* /*arguments*/) override {
@@ -36,6 +38,7 @@ class ClockWatcher final : public clang::PPCallbacks {
   bool& used_;
 };
 
+/// Collects what the IR would not tell about each kernel: its attributes, and the fields of its struct parameters.
 class KernelAnnotator final : public clang::ASTConsumer {
  public:
   KernelAnnotator(llvm::LLVMContext& context, Annotations& annotations)
@@ -116,7 +119,7 @@ class CompileAction final : public clang::EmitLLVMOnlyAction {
                                                         llvm::StringRef file) override {
     preferEmbeddedHeaders(compiler.getPreprocessor(), unit_);
     recordConditions(compiler.getPreprocessor(), unit_);
-    compiler.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(dependsOnTime_));
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<TimeMacroDetector>(dependsOnTime_));
     compiler.getPreprocessor().setTokenWatcher([count = size_t{0}](const clang::Token&) mutable {
       if (++count > kMostTokens)
         exceedLimit(clarify::format("the program has more than {} tokens once its macros are expanded", kMostTokens));

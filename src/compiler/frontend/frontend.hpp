@@ -11,8 +11,8 @@ inline constexpr llvm::StringLiteral kSourceName = "<source>";
 /// The folder that embedded headers appear in.
 inline constexpr llvm::StringLiteral kEmbeddedFolder = "/<embedded>/";
 
-/// Turns OpenCL C into unoptimised spir64 IR, or gives null. Diagnostics go to `reply`, and the files that were
-/// included to `unit`.
+/// Compiles OpenCL C to unoptimised spir64 IR, and returns null on an error. It writes diagnostics to `reply`, and
+/// records the included files and the preprocessor's conditions in `unit`.
 std::unique_ptr<llvm::Module> compileUnit(SourceUnit& unit, const BuildRequest& request, llvm::LLVMContext& context,
                                           BuildReply& reply);
 

@@ -11,7 +11,8 @@ namespace {
 
 using namespace llvm;
 
-/// Deep enough that a recorded path with leading `..` stays distinct from the others.
+/// The working directory while a binary is rebuilt from its recorded files. It is deep, so that paths with different
+/// numbers of leading `..` stay distinct.
 constexpr StringLiteral kReplayDirectory = "/r/e/p/l/a/y/e/d/f/i/l/e/s";
 
 class RecordingDisk final : public vfs::ProxyFileSystem {

@@ -6,8 +6,9 @@
 
 namespace clarify::compiler {
 
-/// What the preprocessor sees: the source, the embedded headers and the OpenCL header, over the disk. What it reads
-/// from the disk is added to `unit`, and what it fails to find to `missing`. Both must outlive the result.
+/// The preprocessor's file system: the source, the embedded headers and Clang's OpenCL header, laid over the disk.
+/// Files that are read from the disk are recorded in `unit`, and paths that are not found in `missing`. Both must
+/// outlive the result.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> createSourceFiles(SourceUnit& unit, const std::string& workingDirectory,
                                                                   std::vector<std::string>& missing);
 

@@ -10,7 +10,8 @@ namespace {
 
 using namespace llvm;
 
-/// Follows a pointer through code that is not optimised. `const` is no guide, since kernels cast it away.
+/// Follows the values that are derived from a pointer through unoptimised code, to find a write. It ignores `const`,
+/// since kernels cast that away.
 class WriteSearch {
  public:
   bool findsWriteThrough(const Argument& pointer) {
@@ -22,7 +23,7 @@ class WriteSearch {
   }
 
  private:
-  /// False if the use may write, or if it leads out of sight.
+  /// Returns false if the use may write through the pointer, or lets it escape.
   bool follow(const Use& use) {
     const User* user = use.getUser();
     if (isa<LoadInst, ICmpInst>(user)) return true;
@@ -37,6 +38,7 @@ class WriteSearch {
     return callee && !callee->isDeclaration() && !callee->isVarArg() && add(callee->getArg(use.getOperandNo()));
   }
 
+  /// The pointer is stored in `variable`. That is no escape if the variable is private and only loaded and assigned.
   bool followVariable(const Value& variable) {
     return isa<AllocaInst>(variable) && all_of(variable.uses(), [&](const Use& use) {
              return isa<LoadInst>(use.getUser()) ? add(use.getUser())

@@ -57,7 +57,7 @@ class LinkChecker {
     }
   }
 
-  /// With several units, the name of the main source is ambiguous and nothing is quoted.
+  /// Empty if there are several units, since their sources all have the same name.
   StringRef sourceLine(StringRef file, unsigned number) const {
     if (units_.size() != 1) return "";
     const SourceUnit& unit = units_.front();

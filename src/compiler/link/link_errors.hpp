@@ -6,8 +6,8 @@
 
 namespace clarify::compiler {
 
-/// Diagnostics, in Clang's form, for what no single unit shows: undefined functions and variables, calls that
-/// disagree with a definition, recursion, and inline assembly. Empty when the program can run.
+/// Returns diagnostics, in Clang's format, for the errors that show only after linking: undefined functions and
+/// variables, calls that disagree with a definition, recursion, and inline assembly. Empty if there are none.
 std::string findLinkErrors(llvm::Module& program, const std::vector<SourceUnit>& units);
 
 }  // namespace clarify::compiler

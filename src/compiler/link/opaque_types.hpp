@@ -4,12 +4,12 @@
 
 namespace clarify::compiler {
 
-/// An image is a pointer to its ImageArgument together with its packed format. The format travels as a value so that
-/// inlining folds it.
+/// An image is a pointer to its ImageArgument together with its packed format. The format is passed by value, so that
+/// it becomes a constant after inlining.
 llvm::StructType* imageType(llvm::LLVMContext& context);
 
-/// Replaces what only SPIR understands: images become imageType, samplers and events 64-bit integers, and every
-/// function gets the C calling convention.
+/// Replaces SPIR's own types and calling conventions: images become imageType, samplers and events 64-bit integers, and
+/// every function gets the C calling convention.
 void lowerOpaqueTypes(llvm::Module& program);
 
 }  // namespace clarify::compiler

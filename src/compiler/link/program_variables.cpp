@@ -13,18 +13,19 @@ using namespace llvm;
 
 constexpr StringLiteral kOffsetAnnotation = "clarify.offset";
 
-/// A constant that holds the address of a shared variable is only known at run time, so it is shared too.
-void addHolders(Constant& constant, SetVector<GlobalVariable*>& shared) {
+/// Adds the variables whose initialisers contain this address. The address is only known at run time, so they must live
+/// in the driver's block too.
+void addReferringVariables(Constant& constant, SetVector<GlobalVariable*>& shared) {
   for (User* user : constant.users()) {
-    if (auto* holder = dyn_cast<GlobalVariable>(user)) {
-      if (shared.insert(holder)) addHolders(*holder, shared);
+    if (auto* referrer = dyn_cast<GlobalVariable>(user)) {
+      if (shared.insert(referrer)) addReferringVariables(*referrer, shared);
     } else if (auto* outer = dyn_cast<Constant>(user)) {
-      addHolders(*outer, shared);
+      addReferringVariables(*outer, shared);
     }
   }
 }
 
-/// The block starts out zeroed.
+/// Emits the stores that give a variable its initial value. Zeros are skipped, since the driver clears the block.
 void initialize(Builder& builder, Value* address, Constant* value) {
   if (value->isNullValue() || isa<UndefValue>(value)) return;
   llvm::Module& program = *builder.GetInsertBlock()->getModule();
@@ -51,7 +52,7 @@ void layOutProgramVariables(llvm::Module& program, Module& result) {
     if (variable.getAddressSpace() != kGlobalSpace || variable.isDeclaration() || variable.hasAppendingLinkage())
       continue;
     result.globalVariableBytes += layout.getTypeAllocSize(variable.getValueType());
-    if (shared.insert(&variable)) addHolders(variable, shared);
+    if (shared.insert(&variable)) addReferringVariables(variable, shared);
   }
   if (shared.empty()) return;
 

@@ -1,5 +1,6 @@
-// Work-group and sub-group functions. Each work-item puts its value in its own slot, one of them works through the
-// slots, and each takes its result from its own slot. So the next function may start without a third barrier.
+// Work-group and sub-group functions. Each work-item writes its value to its own slot in local memory. After a
+// barrier, one work-item replaces the values by the results. After a second barrier, each reads its own slot. No
+// work-item then reads another's slot, so the next function can start without a third barrier.
 
 #include "library.h"
 

@@ -138,8 +138,8 @@ BUILTIN float pow(float x, float y) {
   return expOfSum(product, -0.0);
 }
 
-// The logarithm is a sum of two doubles. That has bits enough while the product stays small. Programs expect
-// whole powers such as pow(10, 2) to be exact, so those go to SLEEF as well.
+// The logarithm is kept as a sum of two doubles, which is precise enough while y * log(x) is small. Larger products go
+// to SLEEF. So do whole powers such as pow(10, 2), which programs expect to be exact.
 BUILTIN double pow(double x, double y) {
   double exponent;
   const double f = split(x, &exponent), reciprocal = 1 / (2 + f), s = f * reciprocal;

@@ -4,10 +4,10 @@
 
 #include "library.h"
 
-// Inlined here, these would multiply the cases that the compiler must later discard.
+// These are inlined only once the format is known. Doing it earlier would copy the code for every format many times.
 #define OUTLINED static __attribute__((noinline))
 
-// ImageArgument of launch_abi.hpp.
+// This must agree with ImageArgument in launch_abi.hpp.
 typedef constant struct {
   global uchar* pixels;
   ulong rowPitch;
@@ -151,7 +151,7 @@ OUTLINED float unnormalise(float s, int size, uint sampler) {
   return sampler & CLK_NORMALIZED_COORDS_TRUE ? s * size : s;
 }
 
-// The index of the pixel `step` after the one that holds u. Beyond the edge, all that matters is the side.
+// The index of the pixel `step` after the one that holds u. Outside the image, the index only tells the side.
 OUTLINED int pixelIndex(float u, int step, int size, uint sampler) {
   const int index = (int)min(u > -2.0f ? floor(u) : -2.0f, 0x1p30f) + step;
   if ((sampler & ADDRESS_BITS) != CLK_ADDRESS_REPEAT) return index;

@@ -10,6 +10,6 @@
 #define JOIN_EXPANDED(a, b) a##b
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 
-// The compiler gives these their meaning.
+// These primitives have no body. The compiler's passes replace the calls.
 __attribute__((convergent)) void __clarify_group_barrier(void);
 __attribute__((convergent)) void __clarify_sub_group_barrier(void);

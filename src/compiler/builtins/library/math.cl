@@ -14,7 +14,7 @@
 #define BIAS 1023
 #include "math_generic.h"
 
-// Double has enough digits and range to spare that these need no care for float.
+// These float functions compute in double, whose range and precision make special cases unnecessary.
 BUILTIN float ldexp(float x, int n) { return x * as_double((ulong)(clamp(n, -400, 400) + 1023) << 52); }
 BUILTIN float pown(float x, int n) { return pow((double)x, (double)n); }
 BUILTIN float rootn(float x, int n) { return rootn((double)x, n); }

@@ -40,7 +40,7 @@ BUILTIN REAL sinpi(REAL x) {
 }
 
 BUILTIN REAL cospi(REAL x) { return JOIN(accurate_sin, REAL)((REAL)M_PI * ((REAL)0.5 - fabs(x - 2 * rint(x / 2)))); }
-// Two rounded floats and their quotient would be several units off.
+// The quotient of a rounded sine and cosine would be several ULP off in float, so it is taken in double.
 BUILTIN double sinpi(double);
 BUILTIN double cospi(double);
 BUILTIN REAL tanpi(REAL x) { return sinpi((double)x) / cospi((double)x); }
@@ -112,7 +112,7 @@ BUILTIN REAL lgamma_r(REAL x, int* sign) {
   return lgamma(x);
 }
 
-// Long division, nearly a mantissa of quotient at a time. Each step is exact.
+// This is long division. Each step finds almost as many bits of the quotient as the mantissa has, and is exact.
 BUILTIN REAL fmod(REAL x, REAL y) {
   if (!isfinite(x) || isnan(y) || y == 0) return NAN;
   REAL rest = fabs(x);

@@ -32,7 +32,7 @@ static uint groupItems(void) { return get_local_size(0) * get_local_size(1) * ge
 static uint enqueuedRows(void) { return get_enqueued_local_size(1) * get_enqueued_local_size(2); }
 static uint subGroupsFor(uint items) { return (items - 1) / get_max_sub_group_size() + 1; }
 
-// subGroupSize of launch_abi.hpp.
+// This must agree with subGroupSize in launch_abi.hpp.
 BUILTIN uint get_max_sub_group_size(void) {
   const uint row = get_enqueued_local_size(0);
   return min(enqueuedRows() == 1 ? row : row & -row, 16u);
