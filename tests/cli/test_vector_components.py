@@ -15,6 +15,9 @@ OWN_COMPONENTS = [
     "if (c < 3) ((global int3*)a)[v][c] = ((global int3*)a)[v][c] + i + 1; else ((global int*)a)[i] = i + 1;",
     "if (c < 2) ((global int3*)a)[v][c] = i + 1; else if (c == 2) ((global int3*)a)[v].hi = (int2)(i + 1, -1);"
     "else ((global int*)a)[i] = i + 1;",
+    "if (c % 2) a[v].odd[c / 2] = i + 1; else (a + v)->even[c / 2] += i + 1;",
+    "if (c < 2) (a[v].wzyx.hi)[1 - c] = i + 1; else a[v].hi[c - 2] = a[v].wz[3 - c] + i + 1;",
+    "int4 own = 0; own.wzyx[3 - c] = i + 1; a[v][c] = own[c];",
     "((global int16*)a)[i / 16][i % 16] = i + 1;",
     "((global uchar16*)a)[v][4 * c] = i + 1;",
     "EACH(((global Pair*)a)[v / 2].both[v % 2], = i + 1)",

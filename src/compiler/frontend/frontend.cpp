@@ -13,6 +13,7 @@
 #include "compiler/frontend/clang_arguments.hpp"
 #include "compiler/frontend/preprocessing.hpp"
 #include "compiler/frontend/source_files.hpp"
+#include "compiler/frontend/swizzle_subscripts.hpp"
 #include "compiler/frontend/vector_components.hpp"
 #include "compiler/limits.hpp"
 #include "support/text.hpp"
@@ -125,6 +126,7 @@ class CompileAction final : public clang::EmitLLVMOnlyAction {
         exceedLimit(clarify::format("the program has more than {} tokens once its macros are expanded", kMostTokens));
     });
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(createSwizzleSubscriptRewriter());
     consumers.push_back(std::make_unique<KernelAnnotator>(context_, annotations_));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
