@@ -8,9 +8,9 @@ function(clarify_layer name pattern)
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
-# A library for other people's processes. It carries its own C++ library, exports only what the script lists, and stays
-# loaded while its threads and exit handlers live.
-function(clarify_guest target exports)
+# Sets up a library that is loaded into applications. It links the C++ library statically and exports only what the
+# version script lists. It is never unloaded, since its threads and exit handlers may still run.
+function(clarify_loadable_library target exports)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic LINKER:-z,nodelete)
   if(NOT CLARIFY_SANITIZE)
@@ -64,7 +64,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS driver/*.cpp)
 add_library(clarify-driver MODULE ${sources})
-clarify_guest(clarify-driver ${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.map)
+clarify_loadable_library(clarify-driver ${CMAKE_CURRENT_SOURCE_DIR}/driver/exports.map)
 set_target_properties(clarify-driver PROPERTIES OUTPUT_NAME clarify LIBRARY_OUTPUT_DIRECTORY ${CLARIFY_LIB_DIR})
 # The name lets a loader that asks for "libclarify.so" find a driver that was loaded by its full path.
 target_link_options(clarify-driver PRIVATE LINKER:-soname,libclarify.so)

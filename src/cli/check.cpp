@@ -37,7 +37,7 @@ int debugCommand(const Words& command, const DebugRequest& request) {
   Words words = {"gdb", "-q", "-x", installed("gdb_commands.py")};
   words.push_back(request.interpreter.empty() ? "--eval-command=run" : "--interpreter=" + request.interpreter);
   for (const std::string& line : request.gdbCommands) words.insert(words.end(), {"-ex", line});
-  // gdb cannot start a script, but it follows an exec.
+  // gdb cannot start a script, so it starts a shell and follows its exec of the command.
   words.insert(words.end(), {"--args", "/bin/sh", "-c", "exec \"$@\"", "clarify"});
   words.insert(words.end(), command.begin(), command.end());
   return endLike(runDebugger(words));

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-// What each subcommand does. They give the exit status, and throw std::exception with a message for the user.
+// The subcommands. Each returns the exit status, and throws std::exception with a message for the user.
 
 namespace clarify::cli {
 
@@ -11,15 +11,16 @@ class FlagFile;
 
 using Words = std::vector<std::string>;
 
-/// Replaces this process, so signals and the exit status are the command's own.
+/// Replaces this process with the command, which so gets its signals and gives its exit status. Returns only if the
+/// command cannot be run.
 int runCommand(const Words& command);
-/// Runs the command as a child, and passes signals on to it. Gives its status as waitpid does.
+/// Runs the command as a child and passes signals on to it. Returns its status as waitpid gives it.
 int superviseCommand(const Words& command);
 /// Supervises the command, and warns with `never-reached` if it ends without having loaded the driver.
 int runOnClarify(const Words& command);
 /// Does the same with a flag file of the caller's, which the driver raises when it is loaded.
 int runExpectingUse(const Words& command, const FlagFile& isReached);
-/// Ends this process as that child ended.
+/// Returns the exit status of a child that exited. If the child was killed, this process raises the same signal.
 int endLike(int waitStatus);
 
 int checkCommand(const Words& command, bool reportsLeaks);
@@ -35,7 +36,7 @@ int debugCommand(const Words& command, const DebugRequest& request);
 int listDevices();
 int showCache(bool clear);
 
-/// All rules if the name is empty.
+/// Explains one rule, or lists all if the name is empty.
 int showRules(const std::string& name);
 int writeRuleReference();
 

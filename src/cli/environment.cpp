@@ -46,7 +46,7 @@ void requireNoColon(const std::string& place) {
 }
 
 void selectDrivers(const DeviceOptions& devices) {
-  // The loader's own variables are about to name Clarify alone.
+  // The loader's variables are about to name Clarify alone, so the drivers that they name now are saved for --gpus.
   const Words installedPlaces = installedDrivers();
   set("CLARIFY_INSTALLED", join(installedPlaces, ":"));
   if (devices.usesGpus) {
@@ -104,10 +104,10 @@ void selectClarify(const DeviceOptions& devices) {
   for (const char* name : {"OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "OCL_ICD_DEFAULT_PLATFORM"}) unsetenv(name);
   prepend("OPENCL_LAYERS", installed("libclarify.so"));
 
-  // OpenCV ignores a CPU device unless it is named, and then goes on without OpenCL and without a word.
+  // OpenCV ignores a CPU device unless it is named, and then silently runs without OpenCL.
   set("OPENCV_OPENCL_DEVICE", "Clarify:ALL:");
   if (variable("OPENCV_OPENCL_RUNTIME") == "disabled") unsetenv("OPENCV_OPENCL_RUNTIME");
-  // A choice among the machine's usual platforms means nothing now, and without one PyOpenCL would ask.
+  // The user's own choice of a platform is no longer valid, and without a choice PyOpenCL would prompt for one.
   set("PYOPENCL_CTX", names.size() > 1 ? "0:0" : "0");
   unsetenv("PYOPENCL_TEST");
 }

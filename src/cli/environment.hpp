@@ -4,7 +4,8 @@
 
 #include "cli/commands.hpp"
 
-// Options become variables of this process's environment. Bad ones throw std::exception, before any program starts.
+// These functions turn options into environment variables, which the command inherits. An invalid option throws
+// std::exception before any program starts.
 
 namespace clarify::cli {
 
@@ -22,13 +23,13 @@ struct DeviceOptions {
   bool printsRemarks = false;
 };
 
-/// A file of this installation's library folder.
+/// Returns the path of a file in this installation's lib/clarify/. Throws if it is missing.
 std::filesystem::path installed(const std::filesystem::path& name);
 
 void selectReports(const ReportOptions& options);
 /// Makes Clarify the only platform, and the one that common clients choose.
 void selectClarify(const DeviceOptions& devices);
-/// Puts the library that explains in front of the loader that programs get.
+/// Makes programs load the explain library in place of their ICD loader.
 void selectExplain();
 
 }  // namespace clarify::cli

@@ -16,7 +16,8 @@ struct Row {
   std::optional<Report> refusal;
 };
 
-/// The shell has split the options already, so each is protected from being split again.
+/// The shell has already split the options into words. Spaces and quotes are escaped, so that the parser of build
+/// options does not split them again.
 std::string joinOptions(const Words& words) {
   return join(words, " ", [](const std::string& word) {
     std::string escaped;
@@ -26,7 +27,8 @@ std::string joinOptions(const Words& words) {
   });
 }
 
-/// The line of a log that has the first error, with the file's real name.
+/// Returns the first error line of the build log, with the file's name in place of <source>. Without a log, returns the
+/// message.
 std::string reasonFor(const Report& report, const std::string& file) {
   for (std::string line : split(report.excerpt, '\n')) {
     if (line.find("error") == std::string::npos) continue;
@@ -125,7 +127,7 @@ class Fitter {
 }  // namespace
 
 int showFit(const FitRequest& request) {
-  // The table takes the place of the reports' text.
+  // The table shows each refusal, so the full reports are not printed.
   setenv("CLARIFY_QUIET", "1", 1);
   Fitter fitter(request);
   const std::vector<std::string_view> shipped = profile::shippedNames();

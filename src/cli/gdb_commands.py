@@ -1,4 +1,4 @@
-"""Teaches gdb about work-items. The driver runs each work-item of the chosen group on a thread of its own."""
+"""Adds commands for work-items to gdb. The driver runs each work-item of the chosen group on a thread of its own."""
 import json
 import os
 from typing import Any

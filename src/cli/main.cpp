@@ -6,7 +6,7 @@
 namespace clarify::cli {
 namespace {
 
-/// Also for a bad file, so that it differs from the 1 of a finding.
+/// A bad input file gives this status too, so that scripts can tell it from the 1 that a finding gives.
 constexpr int kUsageError = 2;
 
 class CommandLine {

@@ -18,7 +18,8 @@ std::vector<profile::Profile> installedDevices() {
     profile::Profile& profile = profiles.emplace_back(profile::Profile{.device = vendor::describeDevice(cl, device)});
     profile.hasImages = !profile.device.images.formats.empty();
     if (!profile.device.has("cl_nv_device_attribute_query")) continue;
-    // Only NVIDIA tells how many registers there are. The rest of the model is the same for its recent devices.
+    // Only NVIDIA's driver reports its number of registers. The other figures for estimating a kernel's limit are the
+    // same for all its recent devices.
     profile.kernels = profile::load("nvidia-h100").kernels;
     profile.kernels.groupRegisters = profile.device.groupRegisters;
   }

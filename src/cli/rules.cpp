@@ -44,7 +44,7 @@ std::string indented(const std::string& text, std::string_view indent) {
 
 std::string_view severityOf(const RuleInfo& rule) {
   if (rule.severity == Severity::Probe)
-    return "This is never printed, since being refused is a normal way to learn it.\n";
+    return "This is never printed, since programs make such calls to find out what exists.\n";
   return rule.severity == Severity::Warning ? "This is a warning.\n" : "";
 }
 

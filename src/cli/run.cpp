@@ -17,7 +17,7 @@
 namespace clarify::cli {
 namespace {
 
-// As a shell would exit.
+// These are the statuses that a shell gives.
 constexpr int kCannotRun = 126;
 constexpr int kNotFound = 127;
 
@@ -47,7 +47,7 @@ int superviseCommand(const Words& command) {
   const pid_t child = fork();
   if (child < 0) throwSystemError("cannot start a process");
   if (child == 0) {
-    // The one signal that cannot be passed on.
+    // SIGKILL cannot be caught and passed on, so the system is asked to kill the child when this process dies.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     std::signal(SIGCHLD, childAction);
@@ -57,7 +57,7 @@ int superviseCommand(const Words& command) {
   int status = 0;
   while (waitpid(child, &status, WNOHANG) != child) {
     siginfo_t received{};
-    // The terminal's signals reach the child by themselves.
+    // Signals from the terminal go to the whole process group, so the child has got them already.
     if (sigwaitinfo(&awaited, &received) > 0 && received.si_signo != SIGCHLD && received.si_code != SI_KERNEL)
       kill(child, received.si_signo);
   }

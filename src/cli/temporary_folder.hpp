@@ -7,6 +7,7 @@
 
 namespace clarify::cli {
 
+/// A private folder that is removed with its contents when this object is destroyed.
 class TemporaryFolder {
  public:
   TemporaryFolder() {

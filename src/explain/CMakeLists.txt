@@ -13,7 +13,7 @@ file(CONFIGURE OUTPUT exports.map CONTENT "${script}CLARIFY { local: *; };\n")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(clarify-explain SHARED ${sources})
-clarify_guest(clarify-explain ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+clarify_loadable_library(clarify-explain ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 set_target_properties(clarify-explain PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1
                                                  LIBRARY_OUTPUT_DIRECTORY ${CLARIFY_LIB_DIR}/explain)
 target_link_libraries(clarify-explain PRIVATE clarify_api clarify_vendor)

@@ -17,7 +17,8 @@
 namespace clarify {
 namespace {
 
-/// Enough for our own frames, the loader's and those of a wrapper such as opencl.hpp.
+/// Return addresses. There is room for Clarify's frames, the loader's, those of a wrapper such as opencl.hpp, and the
+/// application's.
 using Frames = std::array<uintptr_t, 16>;
 
 Frames walkStack() {
@@ -35,8 +36,9 @@ Frames walkStack() {
   return walk.frames;
 }
 
-/// A capture takes a few microseconds, so this allows a burst and then keeps them to a hundredth of the time.
-bool spendOnCapture() {
+/// A rate limiter. A capture takes a few microseconds, so after a burst of 500 this allows one every 2 ms, which is
+/// under a hundredth of the time.
+bool isCaptureAllowed() {
   using namespace std::chrono_literals;
   constexpr std::chrono::nanoseconds kPrice = 2ms;
   constexpr std::chrono::nanoseconds kBurst = 500 * kPrice;
@@ -60,7 +62,7 @@ struct CallSite::Trace {
   auto operator<=>(const Trace&) const = default;
 };
 
-CallSite CallSite::captureIfCheap() { return settings().checks || spendOnCapture() ? capture() : CallSite(); }
+CallSite CallSite::captureIfCheap() { return settings().checks || isCaptureAllowed() ? capture() : CallSite(); }
 
 CallSite CallSite::capture() {
   constexpr size_t kMostKept = 65536;

@@ -7,7 +7,8 @@
 
 namespace clarify {
 
-/// A place in the application's source. With line 0 there was no debug information, and `file` describes the code.
+/// A location in the application's source. If there is no debug information, `line` is 0 and `file` names a binary and
+/// an offset in it.
 struct HostPlace {
   std::string file;
   unsigned line = 0;
@@ -16,13 +17,14 @@ struct HostPlace {
   std::string text() const;
 };
 
-/// Where the application made an OpenCL call. Capturing one records addresses; only a report pays for their names.
+/// Where the application made an OpenCL call. Capturing it only records return addresses or a Python line. Addresses
+/// are looked up in the debug information when a report needs them.
 class CallSite {
  public:
   CallSite() = default;
-  /// For a report. No lock may be held.
+  /// Always records the site. It takes a few microseconds, and does not wait for the application's other threads.
   static CallSite capture();
-  /// For an object's history. Unknown while sites are asked for so often that capturing them would slow the program.
+  /// Records the site for an object's history, unless this is called so often that it would slow the program.
   static CallSite captureIfCheap();
 
   std::optional<HostPlace> place() const;
@@ -30,17 +32,16 @@ class CallSite {
  private:
   struct Trace;
   explicit CallSite(const Trace* trace) : trace_(trace) {}
-  static CallSite capture(bool mayWait);
 
   const Trace* trace_ = nullptr;
 };
 
-/// The call that made, set or released something.
+/// The OpenCL call that made, set or released something, and where the application made it.
 struct Origin {
   const char* call = "";
   CallSite site;
 
-  /// Such as `clCreateBuffer at main.c:12`.
+  /// Returns a text such as `clCreateBuffer at main.c:12`.
   std::string text() const;
 };
 

@@ -4,12 +4,12 @@
 
 #include <string>
 
-// OpenCL's constants as the specification spells them.
+// These functions return the names of OpenCL's constants, as the specification spells them.
 
 namespace clarify {
 
 std::string errorName(cl_int code);
-/// Channel orders and types, memory object types, and addressing and filter modes.
+/// Knows channel orders and types, memory object types, and addressing and filter modes.
 std::string constantName(cl_uint value);
 std::string memoryFlagNames(cl_mem_flags flags);
 std::string mapFlagNames(cl_map_flags flags);

@@ -23,7 +23,8 @@ struct Free {
   void operator()(void* block) const { std::free(block); }
 };
 
-/// Loaded at the first report, so that the driver starts without it.
+/// The functions of libdw. It is loaded at the first report, so that the driver starts quickly and also works without
+/// it.
 struct Libdw {
   void* library = dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
 #define CLARIFY_IMPORT(name) \
@@ -55,7 +56,8 @@ const Libdw& dw() {
   return kLibrary;
 }
 
-/// Where a distribution's debug packages put it. libdw's own search would go on to ask servers on the network.
+/// Opens a module's separate debug file where a distribution's packages put it. libdw's own search would go on to ask
+/// debuginfod servers on the network.
 int findDebugFile(Dwfl_Module* module, void** /*data*/, const char* /*name*/, Dwarf_Addr /*base*/, const char* /*file*/,
                   const char* /*link*/, GElf_Word /*checksum*/, char** /*found*/) {
   const unsigned char* id = nullptr;
@@ -73,7 +75,7 @@ std::string demangled(const char* symbol) {
   return name.substr(0, name.find('(', 1));
 }
 
-/// The address's own line, and then each call that it was inlined through.
+/// Returns the source line of the address, followed by each call site that its code was inlined into.
 std::vector<HostPlace> linesIn(Dwarf_Die& unit, Dwarf_Addr address) {
   std::vector<HostPlace> places;
   const auto add = [&](const char* file, Dwarf_Word line) {
@@ -104,13 +106,15 @@ std::vector<HostPlace> linesIn(Dwarf_Die& unit, Dwarf_Addr address) {
 
 class DebugInformation {
  public:
-  /// Innermost first. Without lines, there is one entry with the module and the function.
+  /// Returns the source lines of an address, innermost first. Without debug information, there is one entry that names
+  /// the binary and the function.
   const std::vector<HostPlace>& placesOf(uintptr_t address, const Dl_info& library) {
     const std::lock_guard lock(mutex_);
     std::vector<HostPlace>& places = known_[address];
     if (!places.empty()) return places;
     Dwfl_Module* module = moduleAt(address);
-    // Clang writes no table from addresses to units, which libdw's own look-up needs.
+    // libdw's own look-up needs the section .debug_aranges, which Clang does not write. So each compilation unit is
+    // asked.
     Dwarf_Addr bias = 0;
     for (Dwarf_Die* unit = nullptr;
          module && places.empty() && (unit = dw().dwfl_module_nextcu(module, unit, &bias));) {

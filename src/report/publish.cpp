@@ -15,14 +15,15 @@
 namespace clarify {
 namespace {
 
-class Journal {
+/// Prints and stores the process's reports, and counts their repeats.
+class ReportLog {
  public:
-  static Journal& instance() {
-    static const Immortal<Journal> journal;
-    return *journal;
+  static ReportLog& instance() {
+    static const Immortal<ReportLog> log;
+    return *log;
   }
 
-  Journal() {
+  ReportLog() {
     std::atexit([] { instance().close(); });
     try {
       if (!settings().suppressionFile.empty()) suppressions_ = Suppressions(settings().suppressionFile);
@@ -50,7 +51,8 @@ class Journal {
     size_t count = 0;
   };
 
-  /// Notes hold addresses and sizes that change from one turn of a loop to the next, so they are left out.
+  /// Two reports are repeats if this text is equal. It leaves out the notes, whose addresses and sizes change from one
+  /// iteration of a loop to the next.
   static std::string identityOf(const Report& report) {
     return toText({.rule = report.rule,
                    .message = report.message,
@@ -65,7 +67,7 @@ class Journal {
     if (suppressions_.covers(report)) return false;
     // A child of fork must not count its parent's reports again.
     if (std::exchange(owner_, getpid()) != getpid()) seen_.clear();
-    // A program that fails in ever new ways must not fill its memory with our records.
+    // The records are bounded, since a program may produce any number of different reports.
     if (seen_.size() == kMostRemembered) writeRepeats();
     Entry& entry = seen_.try_emplace(identityOf(report), Entry{report}).first->second;
     if (std::exchange(entry.count, entry.count + report.occurrences) != 0) return true;
@@ -120,12 +122,12 @@ class Journal {
 
 }  // namespace
 
-bool publish(const Report& report) { return !report.isProbe() && Journal::instance().add(report); }
+bool publish(const Report& report) { return !report.isProbe() && ReportLog::instance().add(report); }
 
-void publishLater(std::optional<Report> report) { Journal::instance().hold(std::move(report)); }
+void publishLater(std::optional<Report> report) { ReportLog::instance().hold(std::move(report)); }
 
 void publishSettingProblems() {
-  if (!settings().suppressionFile.empty()) Journal::instance();
+  if (!settings().suppressionFile.empty()) ReportLog::instance();
   for (const std::string& problem : settings().problems) publish({.rule = Rule::BadSetting, .message = problem});
 }
 

@@ -4,11 +4,13 @@
 
 namespace clarify {
 
-/// Writes a report to stderr and to the report file, each in one piece, as far as the settings ask for it. Repeats are
-/// only counted, and their number is given at exit. False if the report is a probe's or is suppressed.
+/// Writes a report to stderr and to the report file, as far as the settings ask for that. Each is written in one piece.
+/// A repeated report is only counted, and the count is given at exit. Returns false if the report is suppressed or has
+/// the severity Probe.
 bool publish(const Report& report);
 
-/// Holds a report back until the next one, or until exit. A later call replaces it, or withdraws it by passing none.
+/// Delays a report until the next one is published, or until exit. A later call replaces it, or cancels it by passing
+/// nothing.
 void publishLater(std::optional<Report> report);
 
 /// Warns of each CLARIFY_* variable that was ignored.

@@ -8,7 +8,7 @@
 namespace clarify {
 namespace {
 
-/// Names and logs come from the program, and must not steer the terminal.
+/// Escapes control characters, since names and logs come from the program and could hold terminal commands.
 std::string printable(std::string_view text) {
   std::string result;
   for (const unsigned char character : text) {

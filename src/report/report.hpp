@@ -20,7 +20,8 @@ struct SourcePlace {
   std::string label;  ///< What happens there.
 };
 
-/// One finding: a first line that stands alone, the values involved, and a fix.
+/// A message to the user about one mistake. `message` must make sense on its own, `notes` give the values involved, and
+/// `helps` give fixes.
 struct Report {
   Rule rule;
   std::string message;
@@ -39,7 +40,8 @@ struct Report {
   bool isProbe() const { return infoOf(rule).severity == Severity::Probe; }
 };
 
-/// The only way to make a call fail. It cannot be made without a rule and a message.
+/// The exception that makes an OpenCL call fail. It needs a rule and a message, so no call can fail without an
+/// explanation.
 class Refusal : public std::exception {
  public:
   template <class... Arguments>
@@ -47,7 +49,7 @@ class Refusal : public std::exception {
       : report_{
             .rule = rule, .message = clarify::format(message, std::forward<Arguments>(arguments)...), .code = code} {}
 
-  /// The same finding, where the call must give another code for it.
+  /// Makes an existing report fail a call with another error code.
   Refusal(Report report, cl_int code) : report_(std::move(report)) { report_.code = code; }
 
   template <class... Arguments>
@@ -81,9 +83,9 @@ class Refusal : public std::exception {
   Report report_;
 };
 
-/// The report as people read it, with a line break at its end.
+/// Formats the report for a terminal, ending with a line break.
 std::string toText(const Report& report, bool inColour = false);
-/// One line of JSON, for a report that has happened `count` times.
+/// Formats a report that has occurred `count` times as one line of JSON.
 std::string toJson(const Report& report, size_t count);
 
 }  // namespace clarify

@@ -9,7 +9,7 @@ namespace clarify {
 enum class Severity : uint8_t {
   Error,
   Warning,
-  Probe,  ///< The call fails, but asking and being refused is a normal way to learn something. Nothing is printed.
+  Probe,  ///< The call fails without a report, since programs make it to find out whether something exists.
 };
 
 enum class Rule : uint8_t {
@@ -26,7 +26,7 @@ struct RuleInfo {
 
 std::span<const RuleInfo> allRules();
 const RuleInfo& infoOf(Rule rule);
-/// The message for a name that is no rule's.
+/// Returns the error message for an unknown rule name, with a suggestion.
 std::string noSuchRule(std::string_view name);
 
 }  // namespace clarify

@@ -10,10 +10,11 @@ constinit Activity Activity::calls;
 constinit Activity Activity::tasks;
 
 void Activity::watchForks() {
-  // A worker is still tidying up just after the application has seen its command end.
+  // A worker may still be finishing its task just after the application has seen the command end. Waiting briefly for
+  // it keeps the child usable.
   const auto letWorkersSettle = [] {
     constexpr int kMostNaps = 100;
-    for (int naps = 0; naps < kMostNaps && tasks.count_ != 0 && tasks.count_ < kForGood; ++naps)
+    for (int naps = 0; naps < kMostNaps && tasks.count_ != 0 && tasks.count_ < kAlwaysBusy; ++naps)
       std::this_thread::sleep_for(std::chrono::microseconds(200));
   };
   pthread_atfork(letWorkersSettle, nullptr, [] {

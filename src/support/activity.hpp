@@ -4,27 +4,28 @@
 
 namespace clarify {
 
-/// Counts work in progress. Whatever is in progress at a fork never ends in the child, and may hold locks there.
+/// Counts the OpenCL calls or the worker tasks that are in progress. A fork copies only the calling thread, so work on
+/// other threads never ends in the child and may hold locks there. Such a child must not use the driver.
 class Activity {
  public:
-  // Apart, so that the application's threads and the workers do not share a cache line.
+  // These are separate counters, so that the application's threads and the workers do not share a cache line.
   static Activity calls;
   static Activity tasks;
 
   void begin() { count_.fetch_add(1, std::memory_order_relaxed); }
   void end() { count_.fetch_sub(1, std::memory_order_release); }
 
-  /// From now on, each child of a fork finds out whether it may go on.
+  /// Installs the fork handlers that set isCutOff() and generation() in a child.
   static void watchForks();
-  /// For something that no child can use.
-  static void forbidForks() { tasks.count_ |= kForGood; }
-  /// Whether this process is a child that may not.
+  /// Makes every later child unusable. Call it after loading something that does not survive a fork.
+  static void forbidForks() { tasks.count_ |= kAlwaysBusy; }
+  /// Whether this process was forked while work was in progress, or after forbidForks().
   static bool isCutOff() { return isCutOff_; }
-  /// It differs in a child, whose threads are gone.
+  /// The number of forks that led to this process. When it changes, the driver's threads are gone.
   static unsigned generation() { return generation_; }
 
  private:
-  static constexpr long kForGood = 1L << 60;
+  static constexpr long kAlwaysBusy = 1L << 60;
 
   static bool isIdle() { return calls.count_ == 0 && tasks.count_ == 0; }
 

@@ -18,7 +18,8 @@ namespace {
 
 constexpr size_t kHugePage = size_t{2} << 20;
 
-/// Blocks that start at one offset in their pages would compete for the same cache sets when walked together.
+/// Cache colouring: blocks that start at the same offset in their pages compete for the same cache sets when a kernel
+/// walks them together. So each block gets another offset.
 size_t nextColour(size_t alignment) {
   constexpr size_t kColours = 16;
   constexpr size_t kColourStep = 4096 + 256;
@@ -26,8 +27,9 @@ size_t nextColour(size_t alignment) {
   return roundUp(count.fetch_add(1, std::memory_order_relaxed) % kColours * kColourStep, alignment);
 }
 
-/// Programs often make a new buffer for each result, and the system's clearing of fresh pages can take longer than the
-/// kernel. The system takes a spare's pages back when it needs them.
+/// Keeps a few freed blocks for reuse. Programs often make a new buffer for each result, and the system can take longer
+/// to zero fresh pages than the kernel takes to run. With MADV_FREE, the system still reclaims a kept block's pages
+/// when it needs them.
 class SpareBlocks {
  public:
   static SpareBlocks& instance() {

@@ -5,7 +5,7 @@
 
 namespace clarify {
 
-/// Uninitialised memory. A large block is mapped on its own, so it costs nothing until it is touched.
+/// Owns uninitialised memory. A large block is mapped with mmap, so it uses no physical memory until it is touched.
 class AlignedMemory {
  public:
   AlignedMemory() = default;

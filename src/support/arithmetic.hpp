@@ -8,7 +8,8 @@ namespace clarify {
 constexpr size_t divideRoundingUp(size_t value, size_t divisor) { return value / divisor + (value % divisor ? 1 : 0); }
 constexpr size_t roundUp(size_t value, size_t multiple) { return divideRoundingUp(value, multiple) * multiple; }
 
-// Sizes come from applications. A result that sticks at the maximum fails every later bounds check.
+// Sizes come from applications and may overflow. These functions then return SIZE_MAX, which fails every later bounds
+// check.
 
 constexpr size_t saturatingAdd(size_t a, size_t b) {
   size_t sum = 0;

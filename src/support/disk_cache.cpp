@@ -24,7 +24,7 @@ struct Entry {
   std::pair<time_t, long> lastUse;
 };
 
-/// Includes what a process left behind when it died while writing one.
+/// The list includes temporary files that a process left behind when it died while writing an entry.
 std::vector<Entry> entriesIn(const fs::path& folder) {
   std::vector<Entry> entries;
   std::error_code ignored;
@@ -41,18 +41,20 @@ bool isOnlyOurs(const struct stat& status) {
   return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-/// The file itself is asked, since its folder may once have been open to others, or be swapped for another.
+/// The open file's own owner and mode are checked, since its folder may once have been writable by others, or may have
+/// been replaced.
 std::optional<std::string> readPrivateFile(const fs::path& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
   struct stat status{};
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || !isOnlyOurs(status)) return std::nullopt;
-  // Mounts differ on whether reading counts as a use. The other time stays, since profilers go by it.
+  // The access time orders the entries, and some mounts do not update it on a read. The modification time is left
+  // alone, since profilers use it to recognise a file.
   const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}};
   futimens(file.get(), times.data());
   return readAll(file.get());
 }
 
-/// Whether no other user can put something else at this path.
+/// Whether the folder and all folders above it are safe from being replaced by another user.
 bool hasSafeAncestors(const fs::path& folder) {
   std::error_code error;
   for (fs::path above = fs::canonical(folder, error); !error; above = above.parent_path()) {
@@ -102,8 +104,8 @@ bool DiskCache::write(const fs::path& path, std::string_view bytes) const {
   return replaceFile(path, bytes);
 }
 
-/// Listing the folder takes longer than compiling. So all processes keep a tally of what they write, as the length of
-/// one file, and it is listed after each sixteenth of the limit.
+/// Listing the folder takes longer than compiling a kernel, so it is only done after a sixteenth of the limit has been
+/// written. All processes count their writes together, by appending one byte to the file "tally" for every 4 KiB.
 bool DiskCache::isTimeToShrink(size_t bytes) const {
   constexpr size_t kBytesForEachMark = 4096;
   const fs::path tally = folder_ / "tally";

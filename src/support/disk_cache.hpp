@@ -6,19 +6,20 @@
 
 namespace clarify {
 
-/// Byte strings by key, shared by the user's processes. It is only ever a shortcut: an entry that is missing, damaged
-/// or cannot be written is a miss.
+/// Stores byte strings by key, in a folder that the user's processes share. No operation on it fails: an entry that is
+/// missing, damaged or cannot be written is a cache miss.
 class DiskCache {
  public:
-  /// With an empty path, or a folder that another user could write to, every look-up misses. Beyond the limit, the
-  /// entries go that were used longest ago.
+  /// With an empty path, or a folder that another user could write to, every look-up misses. When the entries exceed
+  /// `limit` bytes, the least recently used are removed.
   explicit DiskCache(std::filesystem::path folder, uintmax_t limit = UINTMAX_MAX / 2)
       : folder_(std::move(folder)), limit_(limit) {}
 
-  /// A key is a digest.
+  /// A key must be a result of digest().
   std::optional<std::string> find(const std::string& key) const;
   void store(const std::string& key, std::string_view bytes) const;
-  /// A file that holds just these bytes, and that no other user can change.
+  /// Returns the path of a file that holds exactly these bytes and that no other user can change, creating it if
+  /// needed.
   std::optional<std::filesystem::path> fileWith(std::string_view bytes, std::string_view suffix) const;
 
   struct Usage {

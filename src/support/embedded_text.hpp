@@ -6,7 +6,7 @@ namespace clarify {
 
 /// A file that cmake/Embed.cmake has made part of the program.
 struct EmbeddedText {
-  std::string_view name;  ///< Without folder and extension.
+  std::string_view name;  ///< The file's name, without folder and extension.
   std::string_view contents;
 };
 

@@ -50,10 +50,11 @@ void raiseFlagFile(const std::filesystem::path& path, std::string_view text);
 /// a link under /proc if the directory was deleted or a folder above it may not be searched.
 std::filesystem::path workingDirectory();
 
-/// Readers see the old contents or the new, never a part. The file is private to the user.
+/// Writes a temporary file and renames it, so readers see the old contents or the new but never a part. Only the user
+/// may read the file.
 bool replaceFile(const std::filesystem::path& path, std::string_view bytes);
 
-/// An anonymous file that lives in memory.
+/// Creates a file that exists only in memory (memfd_create). Throws std::system_error.
 FileDescriptor createMemoryFile(const std::string& name, std::string_view bytes = {});
 
 }  // namespace clarify

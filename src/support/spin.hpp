@@ -6,8 +6,8 @@
 
 namespace clarify {
 
-/// Polls for about as long as sleeping and being woken would take, and says whether the condition came true. It gives
-/// way to other threads, since the one that it waits for may need this core.
+/// Polls for up to 50 microseconds, which is about what sleeping and being woken would cost. Returns whether the
+/// condition came true. It yields between polls, since the thread that it waits for may need this core.
 template <class Condition>
 bool spinUntil(Condition condition) {
   using Clock = std::chrono::steady_clock;
@@ -19,7 +19,7 @@ bool spinUntil(Condition condition) {
   return false;
 }
 
-/// For a lock that is held for a few instructions, and taken several times in each call.
+/// A lock for critical sections of a few instructions that are entered several times in each OpenCL call.
 class SpinLock {
  public:
   void lock() {

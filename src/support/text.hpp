@@ -33,7 +33,7 @@ std::string join(const Range& items, std::string_view separator) {
   return join(items, separator, [](const auto& item) { return format("{}", item); });
 }
 
-/// The edits that turn one text into the other, where a change of case counts for nothing.
+/// The Levenshtein distance between two texts, ignoring case.
 size_t editDistance(std::string_view a, std::string_view b);
 
 /// The candidate that `name` is most likely a misspelling of, or nothing.
@@ -50,7 +50,7 @@ std::string_view nearestName(std::string_view name, const Range& candidates) {
   return nearest;
 }
 
-/// The end of a message about a name that does not exist.
+/// Returns "did you mean ...?" or else a list of the candidates, for a message about an unknown name.
 template <class Range>
 std::string suggest(std::string_view name, const Range& candidates) {
   const std::string_view nearest = nearestName(name, candidates);
@@ -62,7 +62,7 @@ inline std::string_view withoutByteOrderMark(std::string_view text) {
   return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
 }
 
-/// The parts between separators that are not empty.
+/// Splits the text at each separator, and leaves out empty parts.
 std::vector<std::string> split(std::string_view text, char separator);
 
 }  // namespace clarify

@@ -13,7 +13,7 @@
 namespace clarify {
 namespace {
 
-/// Notepad's "Unicode", and what PowerShell's redirection writes.
+/// Windows users get UTF-16 from Notepad's "Unicode" and from PowerShell's redirection.
 std::string fromUtf16(std::string bytes, const std::string& fileName) {
   const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), [](iconv_t opened) {
     return reinterpret_cast<intptr_t>(opened) == -1 ? 0 : iconv_close(opened);

@@ -8,7 +8,8 @@
 
 namespace clarify {
 
-/// A table of a TOML file that a person wrote. Whatever is wrong throws std::runtime_error, with `FILE:LINE: cause`.
+/// A table of a TOML file that a user wrote. Every function throws std::runtime_error for a mistake in the file, with
+/// the text `FILE:LINE: cause`.
 class TomlTable {
  public:
   /// Takes UTF-8 and, after a byte order mark, UTF-16. Lines may end with LF, CRLF or CR.
@@ -17,7 +18,7 @@ class TomlTable {
 
   /// Refuses a key that is not among these, since it is most likely misspelt.
   void allowOnly(const std::vector<std::string_view>& known) const;
-  /// Checks the key `format`. A file without one has format 1.
+  /// Refuses a file whose key `format` is above `newest`. A file without that key has format 1.
   void requireFormat(uint64_t newest) const;
   std::vector<std::string> keys() const;
 
@@ -29,7 +30,7 @@ class TomlTable {
   std::optional<TomlTable> table(std::string_view key) const;
   std::vector<TomlTable> tables(std::string_view key) const;
 
-  /// Blames the key's line, or the table's if it lacks the key.
+  /// Throws the error for the key's line, or for the table's line if the key is missing.
   [[noreturn]] void fail(std::string_view key, const std::string& cause) const;
 
  private:

@@ -83,8 +83,9 @@ def test_taskset_is_honoured_when_no_openmp_reads_the_variable(clarify, program)
 
 
 @needs_two_cores
-@pytest.mark.parametrize("options", ["--map-by ppr:2:node", "--map-by ppr:2:socket", "--map-by ppr:2:socket --bind-to socket",
-                                     "--map-by ppr:2:node --bind-to none", "--bind-to socket", "--bind-to hwthread"])
+@pytest.mark.parametrize("options", [
+    "--map-by ppr:2:node", "--map-by ppr:2:socket", "--map-by ppr:2:socket --bind-to socket",
+    "--map-by ppr:2:node --bind-to none", "--bind-to socket", "--bind-to hwthread"])
 def test_mpi_ranks_get_different_cores_within_their_binding(clarify, program, options):
     done = clarify("run", "--", *MPIRUN, *options.split(), "--use-hwthread-cpus", "-n", 2, program, "libgomp.so.1",
                    CLARIFY_THREADS=9999)

@@ -97,7 +97,8 @@ def test_report_while_another_thread_waits_with_the_interpreter_lock(python, tmp
           clSetUserEventStatus(event, 0);
         }
         void wait_for(void* event) { waiting = 1, clWaitForEvents(1, &event); }""")
-    subprocess.run(["cc", "-w", "-shared", "-fPIC", "helper.c", "-lOpenCL", "-o", "helper.so"], cwd=tmp_path, check=True)
+    subprocess.run(["cc", "-w", "-shared", "-fPIC", "helper.c", "-lOpenCL", "-o", "helper.so"], cwd=tmp_path,
+                   check=True)
     (tmp_path / "script.py").write_text(f"""from pyopencl import *
 import threading
 event, helper = c.c_void_p(holding.clCreateUserEvent(context, None)), "{tmp_path}/helper.so"
