@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "fixture.hpp"
 
 // Details of the specification that concern building programs and calling built-ins.
@@ -20,9 +22,10 @@ TEST_F(Specification, ExchangeWritesExpectedOnlyWhenItFails) {
           out[1] = *expected++;
           out[2] = EXCHANGE;
           out[3] = *expected; })");
-      const std::string options = "-cl-std=CL3.0 -DT=" + type + " -DATOMIC=atomic_" + type +
-                                  " -D\"EXCHANGE=atomic_compare_exchange_" + call + '"';
-      launch(kernelOf(build(source, options), out, newBuffer(16)), {1});
+      std::ostringstream options;
+      options << "-cl-std=CL3.0 -DT=" << type << " -DATOMIC=atomic_" << type << " -D\"EXCHANGE=atomic_compare_exchange_"
+              << call << '"';
+      launch(kernelOf(build(source, options.str()), out, newBuffer(16)), {1});
       EXPECT_THAT(read(out), ElementsAre(1, 5, 0, 5)) << type << ' ' << call;
     }
   }

@@ -80,7 +80,7 @@ LoadInst* loadBeforeAssignment(StoreInst& store) {
     return nullptr;
   // A shuffle may extend the new components to the vector's length.
   const Instruction* next = load->getNextNode();
-  if (next != merge && !(isa<ShuffleVectorInst>(next) && next->getNextNode() == merge)) return nullptr;
+  if (next != merge && (!isa<ShuffleVectorInst>(next) || next->getNextNode() != merge)) return nullptr;
   const auto* shuffle = dyn_cast<ShuffleVectorInst>(merge);
   if (!shuffle) return load;
   const auto keepsOrReplaces = [count = elementCount(load->getType())](const auto& pick) {
@@ -154,7 +154,7 @@ bool loadSubscript(LoadInst& whole) {
   if (!whole.hasOneUse()) return false;
   // Clang loads a vector of three as one of four, and then drops the last component.
   auto* shuffle = dyn_cast<ShuffleVectorInst>(whole.user_back());
-  if (shuffle && !(shuffle->isIdentityWithExtract() && shuffle->getOperand(0) == &whole && shuffle->hasOneUse()))
+  if (shuffle && (!shuffle->isIdentityWithExtract() || shuffle->getOperand(0) != &whole || !shuffle->hasOneUse()))
     return false;
   auto* extract = dyn_cast<ExtractElementInst>(shuffle ? shuffle->user_back() : whole.user_back());
   if (!extract) return false;
