@@ -24,7 +24,7 @@ class BlockedSignals {
 /// pending signals are the same afterwards as before.
 class WriteSignalGuard {
  public:
-  explicit WriteSignalGuard(std::initializer_list<int> numbers = {SIGXFSZ, SIGPIPE});
+  WriteSignalGuard(std::initializer_list<int> numbers = {SIGXFSZ, SIGPIPE});
 
   /// Call this after a write has failed. It discards the signal that the write raised, and keeps `errno`.
   void discardRaised() const;
