@@ -1,35 +1,20 @@
 #include "api/boundary.hpp"
 
-#include "report/publish.hpp"
-#include "runtime/context.hpp"
-#include "runtime/handle_table.hpp"
-
 namespace clarify::api {
 
-void Call::enter(const std::shared_ptr<Context>& context) {
-  context_ = context;
-  if (version_ > context->newest().version) rules::versionTooOld(name_, version_, context->newest()).raise();
-}
+Validation::Validation() = default;
+Validation::Validation(Validation&& other) noexcept = default;
+Validation::~Validation() = default;
 
-cl_int Call::fail() noexcept {
-  cl_int code = CL_OUT_OF_HOST_MEMORY;
+void Validation::refuse(const Call& call) noexcept {
   try {
-    Report report = reportOfCurrentException();
-    code = report.code;
-    report.call = name_;
-    if (report.isProbe()) return code;
-    if (kernel_) report.kernel = *kernel_;
-    if (launched_) rules::nameLaunchedKernel(report, HandleTable::instance().factsOf(launched_).kernelName);
-    if (Rehearsal* rehearsal = Rehearsal::current()) {
-      rehearsal->report = std::make_unique<Report>(std::move(report));
-      return code;
-    }
-    report.site = CallSite::capture().place();
-    context_ ? context_->report(report) : static_cast<void>(publish(report));
+    refusal = std::make_unique<Report>(call.describeFailure());
+    throw;
+  } catch (const UnsafeHandle& unsafe) {
+    unsafeHandle = unsafe.handle;
   } catch (const std::exception&) {
-    return code;  // There was no memory even for the report.
+    return;
   }
-  return code;
 }
 
 const cl_icd_dispatch& dispatchTable() {

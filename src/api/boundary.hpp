@@ -4,89 +4,34 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
 #include <tuple>
-#include <utility>
 
+#include "api/call.hpp"
+#include "api/commits.hpp"
 #include "rules/process.hpp"
 #include "rules/versions.hpp"
-#include "support/activity.hpp"
 
-// The one place where C calls come in and where errors turn into codes. Entry points are plain functions that throw.
+// The one place where C calls come in and where errors turn into codes.
+//
+// An entry point has two halves. The first is a plain function that resolves the handles, asks the rules and throws a
+// Refusal if one is broken. It changes nothing that the application could see. It returns the second half, the commit,
+// which is a function object that carries the call out. The driver runs both halves, and `explain` only the first.
 
-namespace clarify {
+namespace clarify::api {
 
-class Context;
+/// The result of an entry point's first half.
+struct Validation {
+  Validation();
+  Validation(Validation&& other) noexcept;
+  Validation& operator=(Validation&&) = delete;
+  ~Validation();
 
-namespace api {
+  /// Takes the exception that is being handled as the refusal.
+  void refuse(const Call& call) noexcept;
 
-/// While one exists, this thread's calls are only judged. They keep objects that stand in for another driver's, run
-/// no command, and leave their report here.
-class Rehearsal {
- public:
-  Rehearsal() : outer_(std::exchange(current_, this)) {}
-  Rehearsal(const Rehearsal&) = delete;
-  Rehearsal& operator=(const Rehearsal&) = delete;
-  ~Rehearsal() { current_ = outer_; }
-
-  static Rehearsal* current() { return current_; }
-
-  /// What the other driver answered, if the call is judged again after it has failed there.
-  cl_int driverCode = CL_SUCCESS;
-  std::unique_ptr<Report> report;
-  /// A handle that was refused, and that a driver might read through.
-  std::optional<const void*> badHandle;
-
- private:
-  static inline thread_local Rehearsal* current_ = nullptr;
-
-  Rehearsal* outer_;
-};
-
-/// The entry point that this thread is in. Calls nest when a callback calls back.
-class Call {
- public:
-  Call(const char* name, unsigned version) : name_(name), version_(version), outer_(std::exchange(current_, this)) {
-    Activity::calls.begin();
-  }
-  Call(const Call&) = delete;
-  Call& operator=(const Call&) = delete;
-  ~Call() {
-    context_.reset();
-    kernel_.reset();
-    current_ = outer_;
-    Activity::calls.end();
-  }
-
-  static Call& current() { return *current_; }
-  const char* name() const { return name_; }
-
-  /// The first context that a call mentions must have the call's version, and its callback is told of a refusal.
-  void concerns(const std::shared_ptr<Context>& context) {
-    if (!context_ && context) enter(context);
-  }
-  void concernsKernel(std::shared_ptr<const std::string> name) { kernel_ = std::move(name); }
-  /// Any refusal of the call then names this kernel, whichever parameter it is about.
-  void launches(cl_kernel kernel) { launched_ = kernel; }
-  /// For clLinkProgram, which gives an object even when it fails.
-  void setResultOnFailure(void* handle) { resultOnFailure_ = handle; }
-  void* resultOnFailure() const { return resultOnFailure_; }
-
-  /// Reports the exception that is being handled, and gives its code.
-  cl_int fail() noexcept;
-
- private:
-  void enter(const std::shared_ptr<Context>& context);
-
-  static inline thread_local Call* current_ = nullptr;
-
-  const char* name_;
-  unsigned version_;
-  Call* outer_;
-  std::shared_ptr<Context> context_;
-  std::shared_ptr<const std::string> kernel_;
-  cl_kernel launched_ = nullptr;
-  void* resultOnFailure_ = nullptr;
+  std::optional<NamedCommit> commit;        ///< Absent if the call was refused, or if its commit is a lambda.
+  std::unique_ptr<Report> refusal;          ///< Null if the call breaks no rule.
+  std::optional<const void*> unsafeHandle;  ///< Set if the refusal is about a handle that might crash a driver.
 };
 
 template <size_t kLength>
@@ -95,25 +40,27 @@ struct CallName {
   std::array<char, kLength> text{};
 };
 
-template <class Slot, auto kBody, CallName kName>
-struct Boundary;
+template <class Function, auto kValidate, CallName kName,
+          unsigned kVersion = rules::versionThatAdded(kName.text.data())>
+class Boundary;
 
-/// The body returns nothing where the C function returns a code, and lacks the `errcode_ret` parameter.
-template <class Result, class... Parameters, auto kBody, CallName kName>
-struct Boundary<Result (*)(Parameters...), kBody, kName> {
-  static Result enter(Parameters... arguments) {
-    Call call(kName.text.data(), rules::versionThatAdded(kName.text.data()));
-    const std::tuple all(arguments...);
+/// `kValidate` has the C function's parameters, but for `errcode_ret`. Its commit returns nothing where the C function
+/// returns a code.
+template <class Result, class... Parameters, auto kValidate, CallName kName, unsigned kVersion>
+class Boundary<Result (*)(Parameters...), kValidate, kName, kVersion> {
+ public:
+  static Result validateAndCommit(Parameters... arguments) {
+    Call call(kName.text.data(), kVersion);
+    const Arguments all(arguments...);
     try {
-      if (Activity::isCutOff()) rules::usedAfterFork().raise();
-      if constexpr (std::is_same_v<Result, cl_int>) {
-        return kBody(arguments...), CL_SUCCESS;
-      } else if constexpr (std::is_invocable_v<decltype(kBody), Parameters...>) {
-        return kBody(arguments...);
-      } else {
-        const auto result = withoutLast(all, std::make_index_sequence<sizeof...(Parameters) - 1>());
+      auto commit = firstHalf(all);
+      if constexpr (std::is_pointer_v<Result>) {
+        const auto result = static_cast<Result>(commit());
         setCode(all, CL_SUCCESS);
-        return static_cast<Result>(result);
+        return result;
+      } else {
+        commit();
+        return static_cast<Result>(CL_SUCCESS);
       }
     } catch (const std::exception&) {
       const cl_int code = call.fail();
@@ -123,20 +70,55 @@ struct Boundary<Result (*)(Parameters...), kBody, kName> {
     }
   }
 
- private:
-  template <size_t... kIndices>
-  static auto withoutLast(const std::tuple<Parameters...>& all, std::index_sequence<kIndices...> /*indices*/) {
-    return kBody(std::get<kIndices>(all)...);
+  static Validation validate(Parameters... arguments) {
+    const Call call(kName.text.data(), kVersion);
+    Validation validation;
+    try {
+      [[maybe_unused]] auto commit = firstHalf(Arguments(arguments...));
+      if constexpr (std::is_constructible_v<NamedCommit, decltype(commit)>)
+        validation.commit.emplace(std::move(commit));
+    } catch (const std::exception&) {
+      validation.refuse(call);
+    }
+    return validation;
   }
 
-  static void setCode(const std::tuple<Parameters...>& all, cl_int code) {
-    if constexpr (!std::is_invocable_v<decltype(kBody), Parameters...>) {
-      if (cl_int* destination = std::get<sizeof...(Parameters) - 1>(all)) *destination = code;
+ private:
+  using Arguments = std::tuple<Parameters...>;
+  static constexpr size_t kCount = sizeof...(Parameters);
+  static constexpr bool kHasCodeParameter =
+      std::is_same_v<std::tuple_element_t<kCount, std::tuple<void, Parameters...>>, cl_int*>;
+
+  static auto firstHalf(const Arguments& all) {
+    if (Activity::isCutOff()) rules::usedAfterFork().raise();
+    return [&]<size_t... kIndices>(std::index_sequence<kIndices...>) {
+      return kValidate(std::get<kIndices>(all)...);
+    }(std::make_index_sequence<kCount - (kHasCodeParameter ? 1 : 0)>());
+  }
+
+  static void setCode(const Arguments& all, cl_int code) {
+    if constexpr (kHasCodeParameter) {
+      if (cl_int* destination = std::get<kCount - 1>(all)) *destination = code;
     }
   }
 };
 
-#define CLARIFY_ENTRY(name, ...) table.name = Boundary<decltype(table.name), __VA_ARGS__, #name>::enter
+template <class Result, class... Parameters>
+auto validatorTypeOf(Result (*cl_icd_dispatch::*call)(Parameters...)) -> Validation (*)(Parameters...);
+
+/// The first half of the entry point with that member of the dispatch table. It is set once `dispatchTable` has been
+/// called.
+template <auto kCall>
+inline decltype(validatorTypeOf(kCall)) validatorOf = nullptr;
+
+template <auto kCall, class EntryPoint>
+void addEntryPoint(cl_icd_dispatch& table) {
+  table.*kCall = EntryPoint::validateAndCommit;
+  validatorOf<kCall> = EntryPoint::validate;
+}
+
+#define CLARIFY_ENTRY(name, ...) \
+  addEntryPoint<&cl_icd_dispatch::name, Boundary<decltype(table.name), __VA_ARGS__, #name>>(table)
 
 // Each file of entry points fills in its part of the table.
 void addPlatformCalls(cl_icd_dispatch& table);
@@ -159,5 +141,4 @@ void addUnsupportedCalls(cl_icd_dispatch& table);
 
 const cl_icd_dispatch& dispatchTable();
 
-}  // namespace api
-}  // namespace clarify
+}  // namespace clarify::api

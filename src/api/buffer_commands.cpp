@@ -5,83 +5,84 @@ namespace {
 
 using rules::HostAccess;
 
-Place placeIn(std::shared_ptr<Memory> buffer, std::string_view parameter, size_t offset, size_t size) {
+Location locationIn(std::shared_ptr<Memory> buffer, std::string_view parameter, size_t offset, size_t size) {
   rules::checkRange(parameter, buffer->facts().size, offset, size);
   return {std::move(buffer), lineAt(offset)};
 }
 
-Place placeIn(std::shared_ptr<Memory> buffer, std::string_view parameter, const Box& box, const Size3& region) {
+Location locationIn(std::shared_ptr<Memory> buffer, std::string_view parameter, const Box& box, const Size3& region) {
   rules::checkBoxInside(parameter, buffer->facts().size, box, region);
   return {std::move(buffer), box};
 }
 
 template <HostAccess kAccess>
-void enqueueTransfer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
-                     const void* pointer, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
-  submission.enqueue(
+Enqueue enqueueTransfer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
+                        const void* pointer, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  return submission.command(
       kAccess == HostAccess::Read ? CL_COMMAND_READ_BUFFER : CL_COMMAND_WRITE_BUFFER,
-      hostTransfer(kAccess, "buffer", placeIn(submission.buffer(buffer, "buffer"), "buffer", offset, size),
+      hostTransfer(kAccess, "buffer", locationIn(submission.buffer(buffer, "buffer"), "buffer", offset, size),
                    {pointer, lineAt(0)}, lineOf(size)),
       blocking);
 }
 
 template <HostAccess kAccess>
-void enqueueRectTransfer(cl_command_queue queue, cl_mem handle, cl_bool blocking, const size_t* bufferOrigin,
-                         const size_t* hostOrigin, const size_t* extent, size_t bufferRowPitch, size_t bufferSlicePitch,
-                         size_t hostRowPitch, size_t hostSlicePitch, const void* pointer, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueRectTransfer(cl_command_queue queue, cl_mem handle, cl_bool blocking, const size_t* bufferOrigin,
+                            const size_t* hostOrigin, const size_t* extent, size_t bufferRowPitch,
+                            size_t bufferSlicePitch, size_t hostRowPitch, size_t hostSlicePitch, const void* pointer,
+                            CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto buffer = submission.buffer(handle, "buffer");
   const Size3 region = rules::checkRegion(extent);
   const Box bufferBox = rules::checkBox("buffer", bufferOrigin, region, bufferRowPitch, bufferSlicePitch);
   const Box hostBox = rules::checkBox("host", hostOrigin, region, hostRowPitch, hostSlicePitch);
-  submission.enqueue(
+  return submission.command(
       kAccess == HostAccess::Read ? CL_COMMAND_READ_BUFFER_RECT : CL_COMMAND_WRITE_BUFFER_RECT,
-      hostTransfer(kAccess, "buffer", placeIn(buffer, "buffer", bufferBox, region), {pointer, hostBox}, region),
+      hostTransfer(kAccess, "buffer", locationIn(buffer, "buffer", bufferBox, region), {pointer, hostBox}, region),
       blocking);
 }
 
-void enqueueCopy(cl_command_queue queue, cl_mem source, cl_mem destination, size_t sourceOffset,
-                 size_t destinationOffset, size_t size, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
-  Place from = placeIn(submission.buffer(source, "src_buffer"), "src_buffer", sourceOffset, size);
-  Place to = placeIn(submission.buffer(destination, "dst_buffer"), "dst_buffer", destinationOffset, size);
-  submission.enqueue(CL_COMMAND_COPY_BUFFER, copyBetweenObjects(std::move(to), std::move(from), lineOf(size)));
+Enqueue enqueueCopy(cl_command_queue queue, cl_mem source, cl_mem destination, size_t sourceOffset,
+                    size_t destinationOffset, size_t size, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  Location from = locationIn(submission.buffer(source, "src_buffer"), "src_buffer", sourceOffset, size);
+  Location to = locationIn(submission.buffer(destination, "dst_buffer"), "dst_buffer", destinationOffset, size);
+  return submission.command(CL_COMMAND_COPY_BUFFER, copyBetweenObjects(std::move(to), std::move(from), lineOf(size)));
 }
 
-void enqueueCopyRect(cl_command_queue queue, cl_mem source, cl_mem destination, const size_t* sourceOrigin,
-                     const size_t* destinationOrigin, const size_t* extent, size_t sourceRowPitch,
-                     size_t sourceSlicePitch, size_t destinationRowPitch, size_t destinationSlicePitch,
-                     CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueCopyRect(cl_command_queue queue, cl_mem source, cl_mem destination, const size_t* sourceOrigin,
+                        const size_t* destinationOrigin, const size_t* extent, size_t sourceRowPitch,
+                        size_t sourceSlicePitch, size_t destinationRowPitch, size_t destinationSlicePitch,
+                        CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto sourceBuffer = submission.buffer(source, "src_buffer");
   const auto destinationBuffer = submission.buffer(destination, "dst_buffer");
   const Size3 region = rules::checkRegion(extent);
-  Place from = placeIn(sourceBuffer, "src_buffer",
-                       rules::checkBox("src", sourceOrigin, region, sourceRowPitch, sourceSlicePitch), region);
-  Place to =
-      placeIn(destinationBuffer, "dst_buffer",
-              rules::checkBox("dst", destinationOrigin, region, destinationRowPitch, destinationSlicePitch), region);
+  Location from = locationIn(sourceBuffer, "src_buffer",
+                             rules::checkBox("src", sourceOrigin, region, sourceRowPitch, sourceSlicePitch), region);
+  Location to =
+      locationIn(destinationBuffer, "dst_buffer",
+                 rules::checkBox("dst", destinationOrigin, region, destinationRowPitch, destinationSlicePitch), region);
   if (source == destination) rules::checkSamePitches(from.box, to.box);
-  submission.enqueue(CL_COMMAND_COPY_BUFFER_RECT, copyBetweenObjects(std::move(to), std::move(from), region));
+  return submission.command(CL_COMMAND_COPY_BUFFER_RECT, copyBetweenObjects(std::move(to), std::move(from), region));
 }
 
-void enqueueFill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t patternSize, size_t offset,
-                 size_t size, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
-  Place to = placeIn(submission.buffer(buffer, "buffer"), "buffer", offset, size);
+Enqueue enqueueFill(cl_command_queue queue, cl_mem buffer, const void* pattern, size_t patternSize, size_t offset,
+                    size_t size, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  Location to = locationIn(submission.buffer(buffer, "buffer"), "buffer", offset, size);
   rules::checkFillPattern(pattern, patternSize, offset, size);
-  submission.enqueue(CL_COMMAND_FILL_BUFFER,
-                     fillWork(std::move(to), lineOf(size), {static_cast<const char*>(pattern), patternSize}));
+  return submission.command(CL_COMMAND_FILL_BUFFER,
+                            Fill{std::move(to), lineOf(size), {static_cast<const char*>(pattern), patternSize}});
 }
 
-void* enqueueMap(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
-                 size_t size, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
-  const Place place = placeIn(submission.buffer(buffer, "buffer"), "buffer", offset, size);
+EnqueueMap enqueueMap(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
+                      size_t size, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Location location = locationIn(submission.buffer(buffer, "buffer"), "buffer", offset, size);
   rules::checkNotZero("size", size);
-  rules::checkMapAccess("buffer", place.owner->facts(), flags);
-  return submission.enqueueMap(CL_COMMAND_MAP_BUFFER, place.owner, place.box, lineOf(size), flags, blocking);
+  rules::checkMapAccess("buffer", location.owner->facts(), flags);
+  return submission.mapCommand(CL_COMMAND_MAP_BUFFER, location, lineOf(size), flags, blocking);
 }
 
 }  // namespace

@@ -28,9 +28,16 @@ class BuildCall {
     return rules::parseBuildOptions(text_, step_, devices);
   }
 
+  /// The commit for a program that exists. It must not be in use, or be building already.
+  auto commit(std::shared_ptr<Program> program, std::vector<size_t> devices, Program::Recipe recipe) const {
+    program->checkMayBuild(devices);
+    return [call = *this, program = std::move(program), devices = std::move(devices), recipe = std::move(recipe)] {
+      call.run(program, devices, recipe);
+    };
+  }
+
   void run(const std::shared_ptr<Program>& program, const std::vector<size_t>& devices,
            const Program::Recipe& recipe) const {
-    if (Rehearsal::current()) return program->checkMayBuild(devices);
     const std::optional<Refusal> failure = program->build(step_, devices, text_, recipe);
     if (notify_) {
       invokeCallback(
@@ -74,24 +81,26 @@ Program::Recipe fromSource(ModuleKind output, SourceUnit unit) {
              size_t) { return request; };
 }
 
-void buildProgram(cl_program handle, cl_uint count, const cl_device_id* handles, const char* options, Notify* notify,
+Program::Recipe fromBinaries(const Program& program) {
+  return [builds = program.builds()](size_t device) -> std::optional<BuildRequest> {
+    const Module& module = *builds[device].module;
+    if (module.kind == ModuleKind::Executable) return std::nullopt;
+    return BuildRequest{.inputs = {module}};
+  };
+}
+
+auto buildProgram(cl_program handle, cl_uint count, const cl_device_id* handles, const char* options, Notify* notify,
                   void* userData) {
   const auto program = resolve<Program>(handle, "program");
   const std::vector<size_t> devices = chooseDevices(program->devices(), "program", count, handles);
   const BuildCall call(BuildStep::Build, options, notify, userData);
   rules::BuildOptions words = call.options(program->devices(), devices);
-  if (!program->isFromBinaries()) {
-    return call.run(program, devices,
-                    fromSource(ModuleKind::Executable, unitOf(sourceOf(*program, "program"), std::move(words))));
-  }
-  call.run(program, devices, [builds = program->builds()](size_t device) -> std::optional<BuildRequest> {
-    const Module& module = *builds[device].module;
-    if (module.kind == ModuleKind::Executable) return std::nullopt;
-    return BuildRequest{.inputs = {module}};
-  });
+  if (program->isFromBinaries()) return call.commit(program, devices, fromBinaries(*program));
+  return call.commit(program, devices,
+                     fromSource(ModuleKind::Executable, unitOf(sourceOf(*program, "program"), std::move(words))));
 }
 
-void compileProgram(cl_program handle, cl_uint count, const cl_device_id* handles, const char* options,
+auto compileProgram(cl_program handle, cl_uint count, const cl_device_id* handles, const char* options,
                     cl_uint headerCount, const cl_program* headers, const char** headerNames, Notify* notify,
                     void* userData) {
   const auto program = resolve<Program>(handle, "program");
@@ -108,7 +117,7 @@ void compileProgram(cl_program handle, cl_uint count, const cl_device_id* handle
     rules::requirePointer(ParameterName("header_include_names", i).text(), headerNames[i] != nullptr);
     unit.embeddedHeaders.emplace(headerNames[i], sourceOf(*header, {"input_headers", i}));
   }
-  call.run(program, devices, fromSource(ModuleKind::Object, std::move(unit)));
+  return call.commit(program, devices, fromSource(ModuleKind::Object, std::move(unit)));
 }
 
 /// Nothing if no input is compiled for the device, which is then left out. A refusal if only some are.
@@ -129,8 +138,23 @@ std::vector<Module> modulesToLink(const std::vector<std::shared_ptr<Program>>& i
   return modules;
 }
 
-void* linkProgram(cl_context handle, cl_uint count, const cl_device_id* handles, const char* options,
-                  cl_uint inputCount, const cl_program* inputHandles, Notify* notify, void* userData) {
+struct Link : CreateObject {
+  void* operator()() {
+    const auto program = std::static_pointer_cast<Program>(make());
+    Call::current().setResultOnFailure(handOut(program));
+    call.run(program, devices,
+             [&](size_t device) { return BuildRequest{.output = output, .inputs = std::move(modules[device])}; });
+    return program->handle();
+  }
+
+  BuildCall call;
+  ModuleKind output;
+  std::vector<size_t> devices;
+  std::vector<std::vector<Module>> modules;  ///< For each of the program's devices.
+};
+
+Link linkProgram(cl_context handle, cl_uint count, const cl_device_id* handles, const char* options, cl_uint inputCount,
+                 const cl_program* inputHandles, Notify* notify, void* userData) {
   const auto context = resolve<Context>(handle, "context");
   DeviceList devices;
   const std::vector<size_t> chosen = chooseDevices(context->devices(), "context", count, handles);
@@ -152,11 +176,11 @@ void* linkProgram(cl_context handle, cl_uint count, const cl_device_id* handles,
     modules.push_back(modulesToLink(inputs, *devices[i], i + 1 < devices.size() || !linked.empty()));
     if (!modules.back().empty()) linked.push_back(i);
   }
-  const auto program = std::make_shared<Program>(context, devices, std::nullopt);
-  Call::current().setResultOnFailure(handOut(program));
-  call.run(program, linked,
-           [&](size_t device) { return BuildRequest{.output = output, .inputs = std::move(modules[device])}; });
-  return program->handle();
+  return {{[context, devices] { return std::make_shared<Program>(context, devices, std::nullopt); }},
+          call,
+          output,
+          std::move(linked),
+          std::move(modules)};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "api/info.hpp"
 #include "api/platform.hpp"
+#include "rules/devices.hpp"
 
 namespace clarify::api {
 namespace {
@@ -24,31 +25,39 @@ std::vector<cl_context_properties> checkProperties(const cl_context_properties* 
   return copyOfProperties(list, properties);
 }
 
-void* makeContext(const cl_context_properties* list, Notify* notify, void* userData,
-                  const std::function<DeviceList()>& findDevices) {
-  std::vector<cl_context_properties> properties = checkProperties(list);
-  rules::checkCallback(notify != nullptr, userData);
+/// What a context has besides its devices.
+struct ContextParameters {
+  std::vector<cl_context_properties> properties;
   Context::Listener listener;
-  if (notify) listener = [=](const std::string& text) { notify(text.c_str(), nullptr, 0, userData); };
-  return handOut(std::make_shared<Context>(findDevices(), std::move(properties), std::move(listener)));
+};
+
+ContextParameters checkParameters(const cl_context_properties* list, Notify* notify, void* userData) {
+  ContextParameters parameters{checkProperties(list)};
+  rules::checkCallback(notify != nullptr, userData);
+  if (notify) parameters.listener = [=](const std::string& text) { notify(text.c_str(), nullptr, 0, userData); };
+  return parameters;
 }
 
-void* createContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* handles, Notify* notify,
-                    void* userData) {
-  return makeContext(properties, notify, userData, [&] {
-    rules::checkRequiredList("devices", handles, "num_devices", count);
-    DeviceList devices;
-    for (size_t i = 0; i < count; ++i) {
-      const auto device = resolve<Device>(handles[i], {"devices", i});
-      if (std::ranges::count(devices, device) == 0) devices.push_back(device);
-    }
-    return devices;
-  });
+CreateObject createContext(const cl_context_properties* list, cl_uint count, const cl_device_id* handles,
+                           Notify* notify, void* userData) {
+  const ContextParameters parameters = checkParameters(list, notify, userData);
+  rules::checkRequiredList("devices", handles, "num_devices", count);
+  DeviceList devices;
+  for (size_t i = 0; i < count; ++i) {
+    const auto device = resolve<Device>(handles[i], {"devices", i});
+    if (std::ranges::count(devices, device) == 0) devices.push_back(device);
+  }
+  return {[=] { return std::make_shared<Context>(devices, parameters.properties, parameters.listener); }};
 }
 
-void* createContextFromType(const cl_context_properties* properties, cl_device_type type, Notify* notify,
-                            void* userData) {
-  return makeContext(properties, notify, userData, [&] { return Platform::devicesOfType(type, /*isTaken=*/true); });
+CreateObject createContextFromType(const cl_context_properties* list, cl_device_type type, Notify* notify,
+                                   void* userData) {
+  const ContextParameters parameters = checkParameters(list, notify, userData);
+  rules::checkDeviceType(type);
+  return {[=] {
+    return std::make_shared<Context>(Platform::devicesOfType(type, /*isTaken=*/true), parameters.properties,
+                                     parameters.listener);
+  }};
 }
 
 std::optional<Info> contextInfo(const Context& context, cl_uint query) {
@@ -61,10 +70,10 @@ std::optional<Info> contextInfo(const Context& context, cl_uint query) {
   }
 }
 
-void setDestructorCallback(cl_context handle, void (*notify)(cl_context, void*), void* userData) {
+auto setDestructorCallback(cl_context handle, void (*notify)(cl_context, void*), void* userData) {
   const auto context = resolve<Context>(handle, "context");
   rules::requirePointer("pfn_notify", notify != nullptr);
-  context->destructorCallbacks().add([=] { notify(handle, userData); });
+  return [=] { context->destructorCallbacks().add([=] { notify(handle, userData); }); };
 }
 
 }  // namespace

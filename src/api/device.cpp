@@ -6,52 +6,57 @@
 namespace clarify::api {
 namespace {
 
-void getDeviceIds(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id* devices,
+auto getDeviceIds(cl_platform_id platform, cl_device_type type, cl_uint capacity, cl_device_id* devices,
                   cl_uint* count) {
   Platform::check(platform);
   rules::checkEnumeration("devices", devices, capacity, count);
-  if (count) *count = 0;
-  const DeviceList found = Platform::devicesOfType(type, devices != nullptr);
-  for (size_t i = 0; devices && i < std::min<size_t>(capacity, found.size()); ++i)
-    devices[i] = static_cast<cl_device_id>(found[i]->handle());
-  if (count) *count = found.size();
+  rules::checkDeviceType(type);
+  return [=] {
+    if (count) *count = 0;
+    const DeviceList found = Platform::devicesOfType(type, devices != nullptr);
+    for (size_t i = 0; devices && i < std::min<size_t>(capacity, found.size()); ++i)
+      devices[i] = static_cast<cl_device_id>(found[i]->handle());
+    if (count) *count = found.size();
+  };
 }
 
-Device::SubDevices partition(Device& device, const cl_device_partition_property* properties) {
+Partition checkPartition(const Device& device, const cl_device_partition_property* properties) {
   rules::checkIsDivisible(device.facts());
+  Partition partition;
   if (properties[0] == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN) {
     rules::checkAffinityDomain(properties[1], device.affinityDomains());
-    return device.split(properties[1]);
+    partition.domain = properties[1];
+  } else {
+    partition.sizes = rules::checkPartitionSizes(properties, device.facts());
   }
-  const std::vector<cl_uint> sizes = rules::checkPartitionSizes(properties, device.facts());
-  const size_t length = properties[0] == CL_DEVICE_PARTITION_EQUALLY ? 2 : sizes.size() + 2;
-  std::vector<cl_device_partition_property> kept(properties, properties + length);
-  kept.push_back(0);
-  return device.split(sizes, std::move(kept));
+  const size_t length = properties[0] == CL_DEVICE_PARTITION_BY_COUNTS ? partition.sizes.size() + 2 : 2;
+  partition.properties.assign(properties, properties + length);
+  partition.properties.push_back(0);
+  return partition;
 }
 
-void createSubDevices(cl_device_id parent, const cl_device_partition_property* properties, cl_uint capacity,
+auto createSubDevices(cl_device_id parent, const cl_device_partition_property* properties, cl_uint capacity,
                       cl_device_id* devices, cl_uint* count) {
   const auto device = resolve<Device>(parent, "in_device");
   rules::requirePointer("properties", properties != nullptr);
-  const Device::SubDevices parts = partition(*device, properties);
-  if (devices) {
-    rules::checkCapacity("num_devices", capacity, parts.size());
-    for (const auto& part : parts) *devices++ = static_cast<cl_device_id>(handOut(part));
-  }
-  if (count) *count = parts.size();
+  return [=, partition = checkPartition(*device, properties)] {
+    const DeviceList parts = device->split(partition);
+    if (devices) rules::checkCapacity("num_devices", capacity, parts.size());
+    for (size_t i = 0; devices && i < parts.size(); ++i) devices[i] = static_cast<cl_device_id>(handOut(parts[i]));
+    if (count) *count = parts.size();
+  };
 }
 
-void getHostTimer(cl_device_id device, cl_ulong* hostTime) {
+auto getHostTimer(cl_device_id device, cl_ulong* hostTime) {
   resolve<Device>(device, "device");
   rules::requirePointer("host_timestamp", hostTime != nullptr);
-  *hostTime = currentTime();
+  return [=] { *hostTime = currentTime(); };
 }
 
-void getDeviceAndHostTimer(cl_device_id device, cl_ulong* deviceTime, cl_ulong* hostTime) {
+auto getDeviceAndHostTimer(cl_device_id device, cl_ulong* deviceTime, cl_ulong* hostTime) {
   getHostTimer(device, hostTime);
   rules::requirePointer("device_timestamp", deviceTime != nullptr);
-  *deviceTime = *hostTime;
+  return [=] { *deviceTime = *hostTime = currentTime(); };
 }
 
 }  // namespace

@@ -5,31 +5,33 @@
 namespace clarify::api {
 namespace {
 
-void* createUserEvent(cl_context context) {
-  const auto event = std::make_shared<Event>(resolve<Context>(context, "context"));
-  if (auto* checker = checker::HostChecker::active())
-    event->setTrace(checker->addUserEvent({Call::current().name(), CallSite::captureIfCheap()}));
-  return handOut(event);
+CreateObject createUserEvent(cl_context handle) {
+  return {[context = resolve<Context>(handle, "context"), call = Call::current().name()] {
+    auto event = std::make_shared<Event>(context);
+    if (context->isObserved())
+      context->notify(&Observer::userEventCreated, event->id(), Origin{call, CallSite::captureIfCheap()});
+    return event;
+  }};
 }
 
-void setUserEventStatus(cl_event handle, cl_int status) {
-  const auto event = resolve<Event>(handle, "event");
+SetUserEvent setUserEventStatus(cl_event handle, cl_int status) {
+  auto event = resolve<Event>(handle, "event");
   rules::checkIsUserEvent(event->type(), factsOf(*event).madeBy);
   rules::checkUserEventStatus(status);
-  if (event->trace()) checker::HostChecker::active()->setUserEvent(*event->trace());
-  if (!event->advance(status)) rules::userEventAlreadySet(event->status()).raise();
+  if (event->isFinished()) rules::userEventAlreadySet(event->status()).raise();
+  return {std::move(event), status};
 }
 
-void waitForEvents(cl_uint count, const cl_event* events) {
+WaitForEvents waitForEvents(cl_uint count, const cl_event* events) {
   rules::checkRequiredList("event_list", static_cast<const void*>(events), "num_events", count);
-  waitForAll("event_list", resolveEvents("event_list", events, count, CL_INVALID_EVENT, nullptr));
+  return {resolveEvents("event_list", events, count, CL_INVALID_EVENT, nullptr)};
 }
 
-void setEventCallback(cl_event handle, cl_int trigger, void (*notify)(cl_event, cl_int, void*), void* userData) {
+auto setEventCallback(cl_event handle, cl_int trigger, void (*notify)(cl_event, cl_int, void*), void* userData) {
   const auto event = resolve<Event>(handle, "event");
   rules::requirePointer("pfn_notify", notify != nullptr);
   rules::checkCallbackStatus(trigger);
-  event->addCallback(trigger, [=](cl_int status) { notify(handle, status, userData); });
+  return [=] { event->addCallback(trigger, [=](cl_int status) { notify(handle, status, userData); }); };
 }
 
 std::optional<Info> eventInfo(const Event& event, cl_uint query) {
@@ -37,7 +39,7 @@ std::optional<Info> eventInfo(const Event& event, cl_uint query) {
     case CL_EVENT_COMMAND_QUEUE: return Info::handle(event.queue());
     case CL_EVENT_CONTEXT: return Info::handle(event.context().get());
     case CL_EVENT_COMMAND_TYPE: return Info::of<cl_command_type>(event.type());
-    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.tell(event.currentStatus()));
+    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.reveal(event.currentStatus()));
     case CL_EVENT_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(event));
     default: return std::nullopt;
   }
@@ -53,6 +55,25 @@ std::optional<Info> profilingInfo(const Event& event, cl_uint query) {
 }
 
 }  // namespace
+
+void SetUserEvent::operator()() const {
+  event->context()->notify(&Observer::userEventSet, event->id());
+  // Another thread may have set it since the call was validated.
+  if (!event->advance(status)) rules::userEventAlreadySet(event->status()).raise();
+}
+
+void WaitForEvents::operator()() const {
+  for (const auto& event : events) {
+    if (event->queue()) event->queue()->flush();
+  }
+  std::ranges::for_each(events, &Event::wait);
+  cl_int earlierFailure = CL_SUCCESS;
+  for (const auto& event : events) {
+    if (event->queue()) earlierFailure = std::min(earlierFailure, event->queue()->takeFailure());
+  }
+  checkNoneFailed("event_list", events);
+  rules::checkNoEarlierFailure(earlierFailure);
+}
 
 void addEventCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clCreateUserEvent, createUserEvent);

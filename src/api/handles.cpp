@@ -1,11 +1,19 @@
 #include "api/handles.hpp"
 
 namespace clarify::api {
+namespace {
+
+[[noreturn]] void refuseRelease(const Object& object, const char* parameter) {
+  refuseHandle(object.handle(), parameter, object.kind(), rules::invalidHandleCode(object.kind()));
+}
+
+}  // namespace
 
 void refuseHandle(const void* handle, ParameterName parameter, ObjectKind expected, cl_int code) {
+  const Refusal refusal = rules::badHandle(parameter.text(), expected, HandleTable::instance().factsOf(handle), code);
   // Drivers test a parameter for null, but seldom the entries of a list.
-  if (Rehearsal::current() && (handle || parameter.index)) Rehearsal::current()->badHandle = handle;
-  rules::badHandle(parameter.text(), expected, HandleTable::instance().factsOf(handle), code).raise();
+  if (handle || parameter.index) throw UnsafeHandle(refusal, handle);
+  refusal.raise();
 }
 
 void requireSameContext(const Object& object, ParameterName parameter, const Object& owner,
@@ -29,9 +37,18 @@ size_t resolveDeviceIn(const DeviceList& devices, std::string_view owner, cl_dev
   rules::foreignDevice(parameter.text(), describe(*device), owner, names).raise();
 }
 
-void releaseReference(const Object& object, const char* parameter) {
-  if (HandleTable::instance().release(object, Call::current().name())) return;
-  refuseHandle(object.handle(), parameter, object.kind(), rules::invalidHandleCode(object.kind()));
+void* CreateObject::operator()() const { return handOut(make()); }
+
+void Retain::operator()() const { HandleTable::instance().retain(object); }
+
+Release releaseOf(std::shared_ptr<Object> object, const char* parameter) {
+  if (referenceCount(*object) == 0) refuseRelease(*object, parameter);
+  return {std::move(object), parameter};
+}
+
+void Release::operator()() const {
+  // Another thread may have released the last reference since the call was validated.
+  if (!HandleTable::instance().release(*object, Call::current().name())) refuseRelease(*object, parameter);
 }
 
 }  // namespace clarify::api

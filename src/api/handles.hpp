@@ -49,17 +49,19 @@ inline void* handOut(const std::shared_ptr<Object>& object) {
   return HandleTable::instance().add(object, Call::current().name());
 }
 
-void releaseReference(const Object& object, const char* parameter);
 inline cl_uint referenceCount(const Object& object) { return HandleTable::instance().referenceCount(object); }
 
+/// Refuses an object that only the runtime still holds.
+Release releaseOf(std::shared_ptr<Object> object, const char* parameter);
+
 template <class Class, CallName kParameter>
-void retain(const void* handle) {
-  HandleTable::instance().retain(resolve<Class>(handle, kParameter.text.data()));
+Retain retain(const void* handle) {
+  return {resolve<Class>(handle, kParameter.text.data())};
 }
 
 template <class Class, CallName kParameter>
-void release(const void* handle) {
-  releaseReference(*resolve<Class>(handle, kParameter.text.data()), kParameter.text.data());
+Release release(const void* handle) {
+  return releaseOf(resolve<Class>(handle, kParameter.text.data()), kParameter.text.data());
 }
 
 /// A property list with its final zero, for queries to give back. Empty if there was none.

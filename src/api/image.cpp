@@ -7,8 +7,9 @@
 namespace clarify::api {
 namespace {
 
-void* createImageWithProperties(cl_context handle, const cl_mem_properties* list, cl_mem_flags flags,
-                                const cl_image_format* format, const cl_image_desc* description, void* hostPointer) {
+CreateMemory createImageWithProperties(cl_context handle, const cl_mem_properties* list, cl_mem_flags flags,
+                                       const cl_image_format* format, const cl_image_desc* description,
+                                       void* hostPointer) {
   const auto context = resolve<Context>(handle, "context");
   const rules::Properties properties = rules::readProperties(list, {}, CL_INVALID_PROPERTY);
   std::shared_ptr<Memory> parent;
@@ -23,21 +24,19 @@ void* createImageWithProperties(cl_context handle, const cl_mem_properties* list
                                              parent ? &parent->facts() : nullptr, context->deviceFacts());
   const MemoryFacts facts{
       .type = description->image_type, .flags = allFlags, .size = image.slicePitch * image.size[2], .image = image};
-  return handOut(std::make_shared<Memory>(context, Memory::Description{.facts = facts,
-                                                                       .hostPointer = hostPointer,
-                                                                       .parent = parent,
-                                                                       .properties = copyOfProperties(list, properties),
-                                                                       .isStandIn = Rehearsal::current() != nullptr}));
+  return {
+      context,
+      {.facts = facts, .hostPointer = hostPointer, .parent = parent, .properties = copyOfProperties(list, properties)}};
 }
 
-void* createImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
-                  const cl_image_desc* description, void* hostPointer) {
+CreateMemory createImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                         const cl_image_desc* description, void* hostPointer) {
   return createImageWithProperties(context, nullptr, flags, format, description, hostPointer);
 }
 
 /// The calls of OpenCL 1.0 have no descriptor to blame, so they blame the size.
-void* createOldImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
-                     const cl_image_desc& description, void* hostPointer) {
+CreateMemory createOldImage(cl_context context, cl_mem_flags flags, const cl_image_format* format,
+                            const cl_image_desc& description, void* hostPointer) {
   try {
     return createImage(context, flags, format, &description, hostPointer);
   } catch (const Refusal& refusal) {
@@ -46,30 +45,30 @@ void* createOldImage(cl_context context, cl_mem_flags flags, const cl_image_form
   }
 }
 
-void* createImage2d(cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width, size_t height,
-                    size_t rowPitch, void* hostPointer) {
+CreateMemory createImage2d(cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width,
+                           size_t height, size_t rowPitch, void* hostPointer) {
   return createOldImage(context, flags, format, {CL_MEM_OBJECT_IMAGE2D, width, height, 0, 0, rowPitch}, hostPointer);
 }
 
-void* createImage3d(cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width, size_t height,
-                    size_t depth, size_t rowPitch, size_t slicePitch, void* hostPointer) {
+CreateMemory createImage3d(cl_context context, cl_mem_flags flags, const cl_image_format* format, size_t width,
+                           size_t height, size_t depth, size_t rowPitch, size_t slicePitch, void* hostPointer) {
   resolve<Context>(context, "context");
   rules::checkOldImageDepth(depth);
   return createOldImage(context, flags, format, {CL_MEM_OBJECT_IMAGE3D, width, height, depth, 0, rowPitch, slicePitch},
                         hostPointer);
 }
 
-void getSupportedFormats(cl_context handle, cl_mem_flags flags, cl_mem_object_type type, cl_uint capacity,
+auto getSupportedFormats(cl_context handle, cl_mem_flags flags, cl_mem_object_type type, cl_uint capacity,
                          cl_image_format* formats, cl_uint* count) {
   const auto context = resolve<Context>(handle, "context");
   rules::checkMemoryFlags(flags & ~CL_MEM_KERNEL_READ_AND_WRITE);
   rules::checkImageType("image_type", type, CL_INVALID_VALUE);
-  const std::vector<cl_image_format> supported = supportedFormats(context->deviceFacts(), type);
-  if (formats) {
-    rules::checkCapacity("num_entries", capacity, 1);
-    if (!Rehearsal::current()) std::copy_n(supported.begin(), std::min<size_t>(capacity, supported.size()), formats);
-  }
-  if (count) *count = supported.size();
+  if (formats) rules::checkCapacity("num_entries", capacity, 1);
+  return [=] {
+    const std::vector<cl_image_format> supported = supportedFormats(context->deviceFacts(), type);
+    if (formats) std::copy_n(supported.begin(), std::min<size_t>(capacity, supported.size()), formats);
+    if (count) *count = supported.size();
+  };
 }
 
 std::optional<Info> imageInfo(const Memory& memory, cl_uint query) {

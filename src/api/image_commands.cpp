@@ -9,10 +9,10 @@ using rules::HostAccess;
 
 /// The pixels that a command names in one of its images.
 struct Pixels {
-  Place place;
+  Location location;
   Size3 region;
 
-  const MemoryFacts& facts() const { return place.owner->facts(); }
+  const MemoryFacts& facts() const { return location.owner->facts(); }
 };
 
 Pixels pixelsOf(const Submission& submission, cl_mem handle, const char* parameter, const char* originName,
@@ -23,79 +23,102 @@ Pixels pixelsOf(const Submission& submission, cl_mem handle, const char* paramet
 }
 
 /// The same pixels, tightly packed in a buffer.
-Place packedIn(const Submission& submission, cl_mem handle, const char* parameter, size_t offset,
-               const Pixels& pixels) {
+Location packedIn(const Submission& submission, cl_mem handle, const char* parameter, size_t offset,
+                  const Pixels& pixels) {
   const auto buffer = submission.buffer(handle, parameter);
-  rules::checkNotOwnBuffer(pixels.facts(), pixels.place.owner->parent() == buffer);
+  rules::checkNotOwnBuffer(pixels.facts(), pixels.location.owner->parent() == buffer);
   const Box box{offset, pixels.region[0], pixels.region[0] * pixels.region[1]};
   rules::checkRange(parameter, buffer->facts().size, offset, box.slicePitch * pixels.region[2]);
   return {buffer, box};
 }
 
 template <HostAccess kAccess>
-void enqueueTransfer(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin, const size_t* region,
-                     size_t rowPitch, size_t slicePitch, const void* pointer, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueTransfer(cl_command_queue queue, cl_mem image, cl_bool blocking, const size_t* origin,
+                        const size_t* region, size_t rowPitch, size_t slicePitch, const void* pointer,
+                        CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const Pixels pixels = pixelsOf(submission, image, "image", "origin", origin, region);
   const Box host = rules::checkHostImageLayout(pixels.facts(), pixels.region, rowPitch, slicePitch);
-  submission.enqueue(kAccess == HostAccess::Read ? CL_COMMAND_READ_IMAGE : CL_COMMAND_WRITE_IMAGE,
-                     hostTransfer(kAccess, "image", pixels.place, {pointer, host}, pixels.region), blocking);
+  return submission.command(kAccess == HostAccess::Read ? CL_COMMAND_READ_IMAGE : CL_COMMAND_WRITE_IMAGE,
+                            hostTransfer(kAccess, "image", pixels.location, {pointer, host}, pixels.region), blocking);
 }
 
-void enqueueCopy(cl_command_queue queue, cl_mem source, cl_mem destination, const size_t* sourceOrigin,
-                 const size_t* destinationOrigin, const size_t* region, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueCopy(cl_command_queue queue, cl_mem source, cl_mem destination, const size_t* sourceOrigin,
+                    const size_t* destinationOrigin, const size_t* region, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkSameFormat(submission.image(source, "src_image")->facts(),
                          submission.image(destination, "dst_image")->facts());
   Pixels from = pixelsOf(submission, source, "src_image", "src_origin", sourceOrigin, region);
   Pixels to = pixelsOf(submission, destination, "dst_image", "dst_origin", destinationOrigin, region);
   // Rows of one side may be layers of the other, so both are walked as the caller counts them.
   for (Pixels* side : {&from, &to}) {
-    if (side->facts().type == CL_MEM_OBJECT_IMAGE1D_ARRAY) side->place.box.rowPitch = side->place.box.slicePitch;
+    if (side->facts().type == CL_MEM_OBJECT_IMAGE1D_ARRAY) side->location.box.rowPitch = side->location.box.slicePitch;
   }
-  submission.enqueue(CL_COMMAND_COPY_IMAGE,
-                     copyBetweenObjects(to.place, from.place, {from.region[0], region[1], region[2]}));
+  return submission.command(CL_COMMAND_COPY_IMAGE,
+                            copyBetweenObjects(to.location, from.location, {from.region[0], region[1], region[2]}));
 }
 
-void enqueueCopyToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
-                         const size_t* region, size_t offset, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueCopyToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t* origin,
+                            const size_t* region, size_t offset, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const Pixels pixels = pixelsOf(submission, image, "src_image", "src_origin", origin, region);
-  submission.enqueue(CL_COMMAND_COPY_IMAGE_TO_BUFFER,
-                     copyWork(packedIn(submission, buffer, "dst_buffer", offset, pixels), pixels.place, pixels.region));
+  return submission.command(
+      CL_COMMAND_COPY_IMAGE_TO_BUFFER,
+      Copy{packedIn(submission, buffer, "dst_buffer", offset, pixels), pixels.location, pixels.region});
 }
 
-void enqueueCopyFromBuffer(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
-                           const size_t* region, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueCopyFromBuffer(cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset, const size_t* origin,
+                              const size_t* region, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const Pixels pixels = pixelsOf(submission, image, "dst_image", "dst_origin", origin, region);
-  submission.enqueue(CL_COMMAND_COPY_BUFFER_TO_IMAGE,
-                     copyWork(pixels.place, packedIn(submission, buffer, "src_buffer", offset, pixels), pixels.region));
+  return submission.command(
+      CL_COMMAND_COPY_BUFFER_TO_IMAGE,
+      Copy{pixels.location, packedIn(submission, buffer, "src_buffer", offset, pixels), pixels.region});
 }
 
-void enqueueFill(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin, const size_t* region,
-                 CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueFill(cl_command_queue queue, cl_mem image, const void* colour, const size_t* origin,
+                    const size_t* region, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const Pixels pixels = pixelsOf(submission, image, "image", "origin", origin, region);
   rules::requirePointer("fill_color", colour != nullptr);
   const cl_image_format& format = pixels.facts().image.format;
   const size_t colourBytes = format.image_channel_order == CL_DEPTH ? sizeof(cl_float) : sizeof(cl_float4);
-  submission.enqueue(CL_COMMAND_FILL_IMAGE, fillWork(pixels.place, pixels.region, encodePixel(format, colour),
-                                                     {static_cast<const char*>(colour), colourBytes}));
+  return submission.command(CL_COMMAND_FILL_IMAGE, Fill{pixels.location,
+                                                        pixels.region,
+                                                        encodePixel(format, colour),
+                                                        {static_cast<const char*>(colour), colourBytes}});
 }
 
-void* enqueueMap(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags, const size_t* origin,
-                 const size_t* region, size_t* rowPitch, size_t* slicePitch, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+struct EnqueueImageMap : EnqueueMap {
+  struct Pitch {
+    size_t bytes;
+    size_t* destination;
+  };
+
+  void* operator()() {
+    for (const auto& [bytes, destination] : {row, slice}) {
+      if (destination) *destination = bytes;
+    }
+    return EnqueueMap::operator()();
+  }
+
+  Pitch row;
+  Pitch slice;
+};
+
+EnqueueImageMap enqueueMap(cl_command_queue queue, cl_mem image, cl_bool blocking, cl_map_flags flags,
+                           const size_t* origin, const size_t* region, size_t* rowPitch, size_t* slicePitch,
+                           CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const Pixels pixels = pixelsOf(submission, image, "image", "origin", origin, region);
   const bool isSliced = hasSlices(pixels.facts().type);
   rules::requirePointer("image_row_pitch", rowPitch != nullptr);
   if (isSliced) rules::requirePointer("image_slice_pitch", slicePitch != nullptr);
   rules::checkMapAccess("image", pixels.facts(), flags);
-  *rowPitch = pixels.place.box.rowPitch;
-  if (slicePitch) *slicePitch = isSliced ? pixels.place.box.slicePitch : 0;
-  return submission.enqueueMap(CL_COMMAND_MAP_IMAGE, pixels.place.owner, pixels.place.box, pixels.region, flags,
-                               blocking);
+  const Box& box = pixels.location.box;
+  return {submission.mapCommand(CL_COMMAND_MAP_IMAGE, pixels.location, pixels.region, flags, blocking),
+          {box.rowPitch, rowPitch},
+          {isSliced ? box.slicePitch : 0, slicePitch}};
 }
 
 }  // namespace

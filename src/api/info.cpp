@@ -20,7 +20,6 @@ Info Info::versioned(std::span<const std::string> names, cl_version version) {
 }
 
 void Info::deliver(cl_uint query, size_t capacity, void* value, size_t* size) const {
-  if (Rehearsal::current()) return;
   if (value) {
     rules::checkQuerySize(query, capacity, bytes_.size());
     std::memcpy(value, bytes_.data(), bytes_.size());

@@ -26,6 +26,7 @@ class Info {
   /// For CL_DEVICE_EXTENSIONS_WITH_VERSION and its kin.
   static Info versioned(std::span<const std::string> names, cl_version version);
 
+  /// Copies the answer to the application, or refuses a place that is too small for it.
   void deliver(cl_uint query, size_t capacity, void* value, size_t* size) const;
 
  private:
@@ -34,12 +35,23 @@ class Info {
   std::string bytes_;
 };
 
-/// The body of a clGet*Info call. `kAnswer` gives nothing for an unknown query.
+/// The commit of a query.
+struct Answer {
+  void operator()() const { info.deliver(query, capacity, value, size); }
+
+  Info info;
+  cl_uint query;
+  size_t capacity;
+  void* value;
+  size_t* size;
+};
+
+/// The first half of a clGet*Info call. `kAnswer` gives nothing for an unknown query.
 template <class Class, CallName kParameter, std::optional<Info> (*kAnswer)(const Class&, cl_uint)>
-void getInfo(const void* handle, cl_uint query, size_t capacity, void* value, size_t* size) {
-  const std::optional<Info> info = kAnswer(*resolve<Class>(handle, kParameter.text.data()), query);
+Answer getInfo(const void* handle, cl_uint query, size_t capacity, void* value, size_t* size) {
+  std::optional<Info> info = kAnswer(*resolve<Class>(handle, kParameter.text.data()), query);
   if (!info) rules::unknownQuery(query).raise();
-  info->deliver(query, capacity, value, size);
+  return {std::move(*info), query, capacity, value, size};
 }
 
 }  // namespace clarify::api

@@ -13,32 +13,34 @@
 namespace clarify::api {
 namespace {
 
-void* createKernel(cl_program handle, const char* name) {
+CreateObject createKernel(cl_program handle, const char* name) {
   const auto program = resolve<Program>(handle, "program");
   rules::requirePointer("kernel_name", name != nullptr);
-  return handOut(std::make_shared<Kernel>(program, name));
+  return CreateObject::of(std::make_shared<Kernel>(program, name));
 }
 
-void createKernels(cl_program handle, cl_uint capacity, cl_kernel* kernels, cl_uint* count) {
-  const auto program = resolve<Program>(handle, "program");
-  const std::vector<std::string> names = Kernel::namesIn(*program);
-  if (kernels) {
-    rules::checkCapacity("num_kernels", capacity, names.size());
-    if (Rehearsal::current()) return;
-    for (const std::string& name : names)
-      *kernels++ = static_cast<cl_kernel>(handOut(std::make_shared<Kernel>(program, name)));
-  }
-  if (count) *count = names.size();
-  // A program that only counts will call again, unless there is no kernel.
-  if (Rehearsal::current() || (!kernels && !names.empty())) return;
+void warnOfKernelsLeftOut(const std::shared_ptr<Program>& program) {
   for (Report& warning : Kernel::leftOutOf(program)) {
     warning.site = CallSite::capture().place();
     program->context()->report(warning);
   }
 }
 
-void* cloneKernel(cl_kernel handle) {
-  return handOut(std::make_shared<Kernel>(*resolve<Kernel>(handle, "source_kernel"), std::in_place));
+auto createKernels(cl_program handle, cl_uint capacity, cl_kernel* kernels, cl_uint* count) {
+  const auto program = resolve<Program>(handle, "program");
+  std::vector<std::string> names = Kernel::namesIn(*program);
+  if (kernels) rules::checkCapacity("num_kernels", capacity, names.size());
+  return [=, names = std::move(names)] {
+    for (size_t i = 0; kernels && i < names.size(); ++i)
+      kernels[i] = static_cast<cl_kernel>(handOut(std::make_shared<Kernel>(program, names[i])));
+    if (count) *count = names.size();
+    // A program that only counts will call again, unless there is no kernel.
+    if (kernels || names.empty()) warnOfKernelsLeftOut(program);
+  };
+}
+
+CreateObject cloneKernel(cl_kernel handle) {
+  return CreateObject::of(std::make_shared<Kernel>(*resolve<Kernel>(handle, "source_kernel"), std::in_place));
 }
 
 /// Naming the argument takes time, so that is only done for a handle that will be refused.
@@ -67,34 +69,38 @@ Argument readArgument(const Kernel& kernel, cl_uint index, size_t size, const vo
   return {.memory = std::move(memory)};
 }
 
-void setArgument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
-  const auto kernel = resolve<Kernel>(handle, "kernel");
+SetArgument setArgument(cl_kernel handle, cl_uint index, size_t size, const void* value) {
+  auto kernel = resolve<Kernel>(handle, "kernel");
   try {
-    kernel->setArgument(index, readArgument(*kernel, index, size, value));
+    Argument argument = readArgument(*kernel, index, size, value);
+    return {std::move(kernel), index, std::move(argument)};
   } catch (const Refusal& refusal) {
     kernel->noteFailure(index, refusal.what(), {Call::current().name(), CallSite::capture()});
     throw;
   }
 }
 
-void setSvmArgument(cl_kernel handle, cl_uint index, const void* pointer) {
+SetArgument setSvmArgument(cl_kernel handle, cl_uint index, const void* pointer) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   rules::checkHasSvm(kernel->context()->deviceFacts());
   rules::checkSvmArgument(kernel->info(), index);
   if (pointer && !kernel->context()->svm().bytesFrom(pointer)) {
     rules::notSvmPointer(rules::argumentName(kernel->info(), index), pointer, CL_INVALID_ARG_VALUE).raise();
   }
-  kernel->setArgument(index, {.bytes = {reinterpret_cast<const char*>(&pointer), sizeof pointer}});
+  return {kernel, index, {.bytes = {reinterpret_cast<const char*>(&pointer), sizeof pointer}}};
 }
 
 /// Every allocation is reachable from every kernel, so there is nothing to record.
-void setExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
+auto setExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   rules::checkExecInfo(name, size, value);
   if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) rules::checkHasSvm(kernel->context()->deviceFacts());
+  return kNothingToCommit;
 }
 
 }  // namespace
+
+void SetArgument::operator()() { kernel->setArgument(index, std::move(value)); }
 
 void addKernelCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clCreateKernel, createKernel);

@@ -54,11 +54,11 @@ Info parameterInfo(const Parameter& parameter, cl_uint query) {
   }
 }
 
-void getArgumentInfo(cl_kernel handle, cl_uint index, cl_uint query, size_t capacity, void* value, size_t* size) {
+Answer getArgumentInfo(cl_kernel handle, cl_uint index, cl_uint query, size_t capacity, void* value, size_t* size) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   const Info info = parameterInfo(rules::checkArgumentIndex(kernel->info(), index), query);
   rules::checkArgumentInfoIsKept(kernel->info(), kernel->isCompiledWith("-cl-kernel-arg-info"));
-  info.deliver(query, capacity, value, size);
+  return {info, query, capacity, value, size};
 }
 
 /// The device may be left out if there is only one.
@@ -87,9 +87,9 @@ Info groupInfo(const Kernel& kernel, Device& device, cl_uint query) {
   }
 }
 
-void getGroupInfo(cl_kernel handle, cl_device_id device, cl_uint query, size_t capacity, void* value, size_t* size) {
+Answer getGroupInfo(cl_kernel handle, cl_device_id device, cl_uint query, size_t capacity, void* value, size_t* size) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
-  groupInfo(*kernel, deviceOf(*kernel, device), query).deliver(query, capacity, value, size);
+  return {groupInfo(*kernel, deviceOf(*kernel, device), query), query, capacity, value, size};
 }
 
 size_t subGroupSizeIn(const Size3& group) { return std::max<size_t>(subGroupSize(group[0], group[1] * group[2]), 1); }
@@ -110,8 +110,8 @@ size_t mostSubGroups(const KernelInfo& kernel, size_t largest) {
   return kernel.requiredGroupSize[0] != 0 ? subGroupsIn(kernel.requiredGroupSize) : largest;
 }
 
-void getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query, size_t inputSize, const void* input,
-                     size_t capacity, void* value, size_t* size) {
+Answer getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query, size_t inputSize, const void* input,
+                       size_t capacity, void* value, size_t* size) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   Device& device = deviceOf(*kernel, deviceHandle);
   if (!device.facts().has("__opencl_c_subgroups"))
@@ -137,7 +137,7 @@ void getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query,
       default: rules::unknownQuery(query).raise();
     }
   }();
-  info.deliver(query, capacity, value, size);
+  return {info, query, capacity, value, size};
 }
 
 }  // namespace

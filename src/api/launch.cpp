@@ -3,8 +3,6 @@
 #include "api/submission.hpp"
 #include "rules/repairs.hpp"
 #include "runtime/kernel.hpp"
-#include "runtime/order.hpp"
-#include "support/settings.hpp"
 
 namespace clarify::api {
 namespace {
@@ -16,23 +14,24 @@ struct RangeParameters {
   const size_t* local;
 };
 
-Launch checkLaunch(const Kernel& kernel, const KernelInfo& info, const DeviceFacts& limits, const KernelLimit& limit,
-                   const RangeParameters& range) {
-  Launch launch{
-      .kernel = info,
-      .range = rules::checkNDRange(info, limits, limit, range.dimensions, range.offset, range.global, range.local),
-      .largestGroup = limit.reported,
-      .largestSvmAllocation = kernel.context()->svm().largestAllocation(),
-      .sharedVirtualMemory = kernel.context()->svm().checkedAllocations()};
-  kernel.checkArguments(info, limits, Rehearsal::current() ? nullptr : &launch.arguments);
-  return launch;
+Launch checkAgainst(const DeviceFacts& limits, const KernelLimit& limit, const Kernel& kernel,
+                    const Kernel::Definition& definition, const RangeParameters& range) {
+  const KernelInfo& info = *definition.info;
+  const SvmHeap& svm = kernel.context()->svm();
+  return {.kernel = info,
+          .executable = definition.executable,
+          .range = rules::checkNDRange(info, limits, limit, range.dimensions, range.offset, range.global, range.local),
+          .largestGroup = limit.reported,
+          .arguments = kernel.argumentsFor(info, limits),
+          .largestSvmAllocation = svm.largestAllocation(),
+          .svm = &svm};
 }
 
 /// Every other rule is asked again, so a repair hides no mistake.
-Launch checkRepair(const Refusal& refusal, const Kernel& kernel, const KernelInfo& info, const DeviceFacts& limits,
-                   const RangeParameters& range) {
+Launch checkRepair(const Refusal& refusal, const DeviceFacts& limits, const Kernel& kernel,
+                   const Kernel::Definition& definition, const RangeParameters& range) {
   try {
-    Launch launch = checkLaunch(kernel, info, limits, {limits.maxGroupSize, limits.maxGroupSize}, range);
+    Launch launch = checkAgainst(limits, {limits.maxGroupSize, limits.maxGroupSize}, kernel, definition, range);
     launch.refusal = std::make_shared<const Report>(refusal.report());
     return launch;
   } catch (const Refusal& other) {
@@ -41,47 +40,37 @@ Launch checkRepair(const Refusal& refusal, const Kernel& kernel, const KernelInf
   }
 }
 
-Launch checkLaunch(const Kernel& kernel, const Kernel::Definition& definition, Device& device,
-                   const RangeParameters& range) {
-  const auto& [info, executable] = definition;
+Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& range) {
+  const Kernel::Definition& definition = kernel.definitionOn(device);
   try {
-    return checkLaunch(kernel, *info, device.launchLimits(), device.limitOf(*executable, *info), range);
+    return checkAgainst(device.launchLimits(), device.limitOf(*definition.executable, *definition.info), kernel,
+                        definition, range);
   } catch (const Refusal& refusal) {
-    if (!settings().repairs || Rehearsal::current() || !rules::isRepairable(refusal.report())) throw;
-    return checkRepair(refusal, kernel, *info, device.repairLimits(), range);
+    if (!device.options().repairs || !rules::isRepairable(refusal.report())) throw;
+    return checkRepair(refusal, device.repairLimits(), kernel, definition, range);
   }
 }
 
-Work launchWork(const Kernel& kernel, Device& device, const RangeParameters& range) {
-  const Kernel::Definition& definition = kernel.definitionOn(device);
-  Launch launch = checkLaunch(kernel, definition, device, range);
-  if (launch.range.isEmpty()) return noWork();
-  std::vector<Access> accesses = kernel.context()->isBridged() ? accessesOf(launch) : std::vector<Access>();
-  Work work = device.prepareLaunch(definition.executable, std::move(launch));
-  if (accesses.empty()) return work;
-  if (!work.order) work.order = std::make_shared<Order>();
-  work.order->accesses = std::move(accesses);
-  return work;
-}
-
 template <cl_command_type kType>
-void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
-                   const size_t* global, const size_t* local, CLARIFY_EVENT_PARAMETERS) {
+Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
+                      const size_t* global, const size_t* local, CLARIFY_EVENT_PARAMETERS) {
   Call::current().launches(handle);
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto kernel = resolve<Kernel>(handle, "kernel");
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
-  submission.enqueue(kType, launchWork(*kernel, submission.device(), {dimensions, offset, global, local}));
+  Launch launch = checkLaunch(*kernel, submission.device(), {dimensions, offset, global, local});
+  if (launch.range.isEmpty()) return submission.command(kType, NoAction());
+  return submission.command(kType, std::move(launch));
 }
 
-void enqueueTask(cl_command_queue queue, cl_kernel kernel, CLARIFY_EVENT_PARAMETERS) {
+Enqueue enqueueTask(cl_command_queue queue, cl_kernel kernel, CLARIFY_EVENT_PARAMETERS) {
   constexpr size_t kOne = 1;
-  enqueueKernel<CL_COMMAND_TASK>(queue, kernel, 1, nullptr, &kOne, &kOne, CLARIFY_EVENT_ARGUMENTS);
+  return enqueueKernel<CL_COMMAND_TASK>(queue, kernel, 1, nullptr, &kOne, &kOne, CLARIFY_EVENT_ARGUMENTS);
 }
 
-void enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* arguments, size_t size, cl_uint count,
-                         const cl_mem* handles, const void** places, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* arguments, size_t size,
+                            cl_uint count, const cl_mem* handles, const void** places, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   if (!submission.device().facts().nativeKernels)
     rules::unsupportedFeature("native kernels", "CL_DEVICE_EXECUTION_CAPABILITIES").raise();
   rules::requirePointer("user_func", function != nullptr);
@@ -98,15 +87,9 @@ void enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* 
     rules::checkRange("args", size, offset, sizeof data);
     std::memcpy(copy.data() + offset, static_cast<const void*>(&data), sizeof data);
   }
-  const auto order = submission.queue().context()->isBridged() ? std::make_shared<Order>() : nullptr;
-  for (size_t i = 0; order && i < buffers.size(); ++i) order->accesses.emplace_back(buffers[i], Access::Kind::Change);
-  submission.enqueue(CL_COMMAND_NATIVE_KERNEL,
-                     {.run =
-                          [function, copy = std::move(copy), buffers = std::move(buffers)]() mutable {
-                            function(copy.data());
-                            for (const auto& buffer : buffers) buffer->assumeWritten();
-                          },
-                      .order = order});
+  return submission.command(
+      CL_COMMAND_NATIVE_KERNEL,
+      HostTask{[function, copy = std::move(copy)]() mutable { function(copy.data()); }, std::move(buffers)});
 }
 
 }  // namespace

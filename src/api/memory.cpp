@@ -7,8 +7,8 @@
 namespace clarify::api {
 namespace {
 
-void* createBufferWithProperties(cl_context handle, const cl_mem_properties* list, cl_mem_flags flags, size_t size,
-                                 void* hostPointer) {
+CreateMemory createBufferWithProperties(cl_context handle, const cl_mem_properties* list, cl_mem_flags flags,
+                                        size_t size, void* hostPointer) {
   const auto context = resolve<Context>(handle, "context");
   const rules::Properties properties = rules::readProperties(list, {}, CL_INVALID_PROPERTY);
   rules::checkMemoryFlags(flags);
@@ -17,17 +17,17 @@ void* createBufferWithProperties(cl_context handle, const cl_mem_properties* lis
   if (const auto available = context->svm().bytesFrom(hostPointer)) {
     rules::checkRange("the SVM allocation at host_ptr", *available, 0, size, CL_INVALID_BUFFER_SIZE);
   }
-  return handOut(std::make_shared<Memory>(context, Memory::Description{.facts = {.flags = flags, .size = size},
-                                                                       .hostPointer = hostPointer,
-                                                                       .properties = copyOfProperties(list, properties),
-                                                                       .isStandIn = Rehearsal::current() != nullptr}));
+  return {context,
+          {.facts = {.flags = flags, .size = size},
+           .hostPointer = hostPointer,
+           .properties = copyOfProperties(list, properties)}};
 }
 
-void* createBuffer(cl_context context, cl_mem_flags flags, size_t size, void* hostPointer) {
+CreateMemory createBuffer(cl_context context, cl_mem_flags flags, size_t size, void* hostPointer) {
   return createBufferWithProperties(context, nullptr, flags, size, hostPointer);
 }
 
-void* createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type, const void* description) {
+CreateMemory createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type, const void* description) {
   const auto parent = resolve<Memory>(handle, "buffer");
   rules::checkIsBuffer("buffer", parent->facts());
   if (type != CL_BUFFER_CREATE_TYPE_REGION)
@@ -37,8 +37,7 @@ void* createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type t
   const MemoryFacts facts{
       .flags = rules::inheritFlags(flags, parent->facts()), .size = region.size, .isSubBuffer = true};
   rules::checkSubBuffer(parent->facts(), region, parent->context()->deviceFacts());
-  return handOut(std::make_shared<Memory>(
-      parent->context(), Memory::Description{.facts = facts, .parent = parent, .offset = region.origin}));
+  return {parent->context(), {.facts = facts, .parent = parent, .offset = region.origin}};
 }
 
 std::optional<Info> memoryInfo(const Memory& memory, cl_uint query) {
@@ -49,7 +48,7 @@ std::optional<Info> memoryInfo(const Memory& memory, cl_uint query) {
     case CL_MEM_FLAGS: return Info::of<cl_mem_flags>(facts.flags);
     case CL_MEM_SIZE: return Info::of<size_t>(facts.size);
     case CL_MEM_HOST_PTR: return Info::of<void*>(hostPointer);
-    case CL_MEM_MAP_COUNT: return Info::of<cl_uint>(memory.mappings().countOf(&memory));
+    case CL_MEM_MAP_COUNT: return Info::of<cl_uint>(memory.storage().mappings.countOf(&memory));
     case CL_MEM_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(memory));
     case CL_MEM_CONTEXT: return Info::handle(memory.context().get());
     case CL_MEM_ASSOCIATED_MEMOBJECT: return Info::handle(memory.parent().get());
@@ -60,29 +59,40 @@ std::optional<Info> memoryInfo(const Memory& memory, cl_uint query) {
   }
 }
 
-void setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* userData) {
+auto setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* userData) {
   const auto memory = resolve<Memory>(handle, "memobj");
   rules::requirePointer("pfn_notify", notify != nullptr);
-  memory->destructorCallbacks().add([=] { notify(handle, userData); });
+  return [=] { memory->destructorCallbacks().add([=] { notify(handle, userData); }); };
 }
 
-void enqueueUnmap(cl_command_queue queue, cl_mem handle, void* pointer, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+struct EnqueueUnmap : Enqueue {
+  void operator()() {
+    const auto& [memory, mapping] = std::get<Unmap>(action);
+    memory->storage().mappings.remove(mapping.object, mapping.pointer);
+    Enqueue::operator()();
+  }
+};
+
+EnqueueUnmap enqueueUnmap(cl_command_queue queue, cl_mem handle, void* pointer, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   const auto memory = submission.memory(handle, "memobj");
-  submission.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, unmapWork(memory, memory->mappings().remove(memory.get(), pointer)));
+  const Mapping mapping = memory->storage().mappings.find(memory.get(), pointer);
+  return {submission.command(CL_COMMAND_UNMAP_MEM_OBJECT, Unmap{memory, mapping})};
 }
 
-void enqueueMigrate(cl_command_queue queue, cl_uint count, const cl_mem* handles, cl_mem_migration_flags flags,
-                    CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueMigrate(cl_command_queue queue, cl_uint count, const cl_mem* handles, cl_mem_migration_flags flags,
+                       CLARIFY_EVENT_PARAMETERS) {
+  Submission submission(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkRequiredList("mem_objects", static_cast<const void*>(handles), "num_mem_objects", count);
   rules::checkMigrationFlags(flags);
   std::vector<std::shared_ptr<Memory>> objects(count);
   for (size_t i = 0; i < count; ++i) objects[i] = submission.memory(handles[i], {"mem_objects", i});
-  submission.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, migrationWork(std::move(objects), flags));
+  return submission.command(CL_COMMAND_MIGRATE_MEM_OBJECTS, Migrate{std::move(objects), flags});
 }
 
 }  // namespace
+
+void* CreateMemory::operator()() { return handOut(std::make_shared<Memory>(context, std::move(description))); }
 
 void addMemoryCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clCreateBuffer, createBuffer);

@@ -58,31 +58,38 @@ std::optional<Info> platformInfo(const Platform& /*platform*/, cl_uint query) {
   }
 }
 
-void getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+auto getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
   rules::checkEnumeration("platforms", platforms, capacity, count);
-  if (platforms && !Rehearsal::current()) *platforms = static_cast<cl_platform_id>(Platform::instance().handle());
-  if (count) *count = 1;
+  return [=] {
+    if (platforms) *platforms = static_cast<cl_platform_id>(Platform::instance().handle());
+    if (count) *count = 1;
+  };
 }
 
-void getPlatformInfo(cl_platform_id platform, cl_uint query, size_t capacity, void* value, size_t* size) {
-  getInfo<Platform, "platform", platformInfo>(platform ? platform : Platform::instance().handle(), query, capacity,
-                                              value, size);
+Answer getPlatformInfo(cl_platform_id platform, cl_uint query, size_t capacity, void* value, size_t* size) {
+  return getInfo<Platform, "platform", platformInfo>(platform ? platform : Platform::instance().handle(), query,
+                                                     capacity, value, size);
 }
 
-void* findFunction(const char* name) {
-  const std::string_view wanted = name ? name : "";
-  if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(dispatchTable().clGetPlatformIDs);
-  return wanted == "clGetPlatformInfo" ? reinterpret_cast<void*>(dispatchTable().clGetPlatformInfo) : nullptr;
+auto findFunction(const char* name) {
+  return [wanted = std::string_view(name ? name : "")] {
+    if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(dispatchTable().clGetPlatformIDs);
+    return wanted == "clGetPlatformInfo" ? reinterpret_cast<void*>(dispatchTable().clGetPlatformInfo) : nullptr;
+  };
 }
 
-void* findPlatformFunction(cl_platform_id platform, const char* name) {
+auto findPlatformFunction(cl_platform_id platform, const char* name) {
   resolve<Platform>(platform, "platform");
   return findFunction(name);
 }
 
 // These are hints, and the compiler takes no room in the application's process.
-void unloadCompiler() {}
-void unloadPlatformCompiler(cl_platform_id platform) { resolve<Platform>(platform, "platform"); }
+auto unloadCompiler() { return kNothingToCommit; }
+
+auto unloadPlatformCompiler(cl_platform_id platform) {
+  resolve<Platform>(platform, "platform");
+  return kNothingToCommit;
+}
 
 }  // namespace
 
@@ -105,7 +112,6 @@ void Platform::check(const void* handle, const char* parameter) {
 }
 
 DeviceList Platform::devicesOfType(cl_device_type type, bool isTaken) {
-  rules::checkDeviceType(type);
   DeviceList devices = rootDevices();
   std::erase_if(devices, [&](const auto& device) {
     return !(type & (device->facts().type | (device == rootDevices().front() ? CL_DEVICE_TYPE_DEFAULT : 0)));

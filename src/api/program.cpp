@@ -9,7 +9,7 @@
 namespace clarify::api {
 namespace {
 
-void* createWithSource(cl_context handle, cl_uint count, const char** strings, const size_t* lengths) {
+CreateObject createWithSource(cl_context handle, cl_uint count, const char** strings, const size_t* lengths) {
   const auto context = resolve<Context>(handle, "context");
   rules::checkRequiredList("strings", static_cast<const void*>(strings), "count", count);
   std::string source;
@@ -19,7 +19,7 @@ void* createWithSource(cl_context handle, cl_uint count, const char** strings, c
   }
   // A NUL does not end a string of stated length. The specification leaves NULs out of the program's source.
   std::erase(source, '\0');
-  return handOut(std::make_shared<Program>(context, context->devices(), std::move(source)));
+  return CreateObject::of(std::make_shared<Program>(context, context->devices(), std::move(source)));
 }
 
 DeviceList resolveDevices(const Context& context, cl_uint count, const cl_device_id* handles) {
@@ -32,8 +32,9 @@ DeviceList resolveDevices(const Context& context, cl_uint count, const cl_device
   return devices;
 }
 
-void* createWithBinary(cl_context handle, cl_uint count, const cl_device_id* deviceHandles, const size_t* lengths,
-                       const unsigned char** binaries, cl_int* statuses) {
+/// Reading the binaries is what validates them. `statuses` says which one is refused, as `errcode_ret` says why.
+CreateObject createWithBinary(cl_context handle, cl_uint count, const cl_device_id* deviceHandles,
+                              const size_t* lengths, const unsigned char** binaries, cl_int* statuses) {
   const auto context = resolve<Context>(handle, "context");
   const DeviceList devices = resolveDevices(*context, count, deviceHandles);
   rules::requirePointer("lengths", lengths != nullptr);
@@ -53,10 +54,11 @@ void* createWithBinary(cl_context handle, cl_uint count, const cl_device_id* dev
     if (statuses) statuses[i] = status;
   }
   if (failure) failure->raise();
-  return handOut(std::make_shared<Program>(context, devices, std::nullopt, std::move(modules)));
+  return CreateObject::of(std::make_shared<Program>(context, devices, std::nullopt, std::move(modules)));
 }
 
-void* createWithBuiltInKernels(cl_context context, cl_uint count, const cl_device_id* devices, const char* names) {
+CreateObject createWithBuiltInKernels(cl_context context, cl_uint count, const cl_device_id* devices,
+                                      const char* names) {
   resolveDevices(*resolve<Context>(context, "context"), count, devices);
   rules::requirePointer("kernel_names", names != nullptr);
   rules::kernelNotFound(names, {}, CL_INVALID_VALUE)
@@ -97,21 +99,21 @@ std::optional<Info> programInfo(const Program& program, cl_uint query) {
   }
 }
 
-void getProgramInfo(cl_program handle, cl_uint query, size_t capacity, void* value, size_t* size) {
+std::function<void()> getProgramInfo(cl_program handle, cl_uint query, size_t capacity, void* value, size_t* size) {
   if (query != CL_PROGRAM_BINARIES)
     return getInfo<Program, "program", programInfo>(handle, query, capacity, value, size);
-  // The one query whose value is an input: an array of places to write to.
+  // This is the one query whose value is an input: an array of places to write to.
   const auto program = resolve<Program>(handle, "program");
   const size_t needed = program->devices().size() * sizeof(char*);
-  if (value) {
-    rules::checkQuerySize(query, capacity, needed);
-    if (Rehearsal::current()) return;
+  if (value) rules::checkQuerySize(query, capacity, needed);
+  return [=] {
+    if (size) *size = needed;
+    if (!value) return;
     auto* const* destination = static_cast<char**>(value);
     for (const std::string& binary : binariesOf(*program)) {
       if (char* place = *destination++) binary.copy(place, binary.size());
     }
-  }
-  if (size) *size = needed;
+  };
 }
 
 cl_program_binary_type binaryTypeOf(const Module* module) {
@@ -132,10 +134,10 @@ Info buildInfo(const Program::Build& build, cl_uint query) {
   }
 }
 
-void getBuildInfo(cl_program handle, cl_device_id device, cl_uint query, size_t capacity, void* value, size_t* size) {
+Answer getBuildInfo(cl_program handle, cl_device_id device, cl_uint query, size_t capacity, void* value, size_t* size) {
   const auto program = resolve<Program>(handle, "program");
   const size_t index = resolveDeviceIn(program->devices(), "program", device, "device");
-  buildInfo(program->builds()[index], query).deliver(query, capacity, value, size);
+  return {buildInfo(program->builds()[index], query), query, capacity, value, size};
 }
 
 }  // namespace

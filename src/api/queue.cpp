@@ -6,8 +6,8 @@
 namespace clarify::api {
 namespace {
 
-void* makeQueue(cl_context contextHandle, cl_device_id deviceHandle, cl_command_queue_properties flags,
-                const cl_queue_properties* list) {
+CreateObject makeQueue(cl_context contextHandle, cl_device_id deviceHandle, cl_command_queue_properties flags,
+                       const cl_queue_properties* list) {
   const auto context = resolve<Context>(contextHandle, "context");
   resolveDeviceIn(context->devices(), "context", deviceHandle, "device");
   const auto device = resolve<Device>(deviceHandle, "device");
@@ -15,14 +15,15 @@ void* makeQueue(cl_context contextHandle, cl_device_id deviceHandle, cl_command_
       list, {{CL_QUEUE_PROPERTIES, "CL_QUEUE_PROPERTIES"}, {CL_QUEUE_SIZE, "CL_QUEUE_SIZE"}}, CL_INVALID_VALUE);
   if (properties.contains(CL_QUEUE_PROPERTIES)) flags = properties.at(CL_QUEUE_PROPERTIES);
   rules::checkQueueProperties(flags, properties.contains(CL_QUEUE_SIZE), device->facts());
-  return handOut(std::make_shared<Queue>(context, device, flags, copyOfProperties(list, properties)));
+  return {
+      [=, kept = copyOfProperties(list, properties)] { return std::make_shared<Queue>(context, device, flags, kept); }};
 }
 
-void* createQueue(cl_context context, cl_device_id device, cl_command_queue_properties flags) {
+CreateObject createQueue(cl_context context, cl_device_id device, cl_command_queue_properties flags) {
   return makeQueue(context, device, flags, nullptr);
 }
 
-void* createQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* list) {
+CreateObject createQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* list) {
   return makeQueue(context, device, 0, list);
 }
 
@@ -39,37 +40,46 @@ std::optional<Info> queueInfo(const Queue& queue, cl_uint query) {
   }
 }
 
-void flush(cl_command_queue queue) { resolve<Queue>(queue, "command_queue")->flush(); }
-
-void finish(cl_command_queue handle) {
-  const auto queue = resolve<Queue>(handle, "command_queue");
-  queue->finish();
-  rules::checkNoEarlierFailure(queue->takeFailure());
+auto flush(cl_command_queue handle) {
+  return [queue = resolve<Queue>(handle, "command_queue")] { queue->flush(); };
 }
 
-void releaseQueue(cl_command_queue queue) {
-  flush(queue);
-  release<Queue, "command_queue">(queue);
+auto finish(cl_command_queue handle) {
+  return [queue = resolve<Queue>(handle, "command_queue")] {
+    queue->finish();
+    rules::checkNoEarlierFailure(queue->takeFailure());
+  };
 }
+
+struct FlushAndRelease : Release {
+  void operator()() const {
+    static_cast<const Queue&>(*object).flush();
+    Release::operator()();
+  }
+};
+
+FlushAndRelease releaseQueue(cl_command_queue queue) { return {release<Queue, "command_queue">(queue)}; }
 
 template <cl_command_type kType>
-void enqueueOrdering(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS) {
-  Submission(queue, CLARIFY_EVENT_ARGUMENTS).enqueue(kType, noWork());
+Enqueue enqueueOrdering(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS) {
+  return Submission(queue, CLARIFY_EVENT_ARGUMENTS).command(kType, NoAction());
 }
 
-void enqueueMarker(cl_command_queue queue, cl_event* event) {
-  const Submission submission(queue, 0, nullptr, event);
+Enqueue enqueueMarker(cl_command_queue queue, cl_event* event) {
+  Submission submission(queue, 0, nullptr, event);
   rules::requirePointer("event", event != nullptr);
-  submission.enqueue(CL_COMMAND_MARKER, noWork());
+  return submission.command(CL_COMMAND_MARKER, NoAction());
 }
 
-void enqueueBarrier(cl_command_queue queue) { enqueueOrdering<CL_COMMAND_BARRIER>(queue, 0, nullptr, nullptr); }
+Enqueue enqueueBarrier(cl_command_queue queue) {
+  return enqueueOrdering<CL_COMMAND_BARRIER>(queue, 0, nullptr, nullptr);
+}
 
-void enqueueWaitForEvents(cl_command_queue handle, cl_uint count, const cl_event* events) {
+Enqueue enqueueWaitForEvents(cl_command_queue handle, cl_uint count, const cl_event* events) {
   const auto queue = resolve<Queue>(handle, "command_queue");
   rules::checkRequiredList("event_list", static_cast<const void*>(events), "num_events", count);
   resolveEvents("event_list", events, count, CL_INVALID_EVENT, queue.get());
-  enqueueOrdering<CL_COMMAND_BARRIER>(handle, count, events, nullptr);
+  return enqueueOrdering<CL_COMMAND_BARRIER>(handle, count, events, nullptr);
 }
 
 }  // namespace

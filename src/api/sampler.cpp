@@ -6,21 +6,22 @@
 namespace clarify::api {
 namespace {
 
-void* makeSampler(std::shared_ptr<Context> context, cl_ulong normalized, cl_ulong addressing, cl_ulong filter,
-                  std::vector<cl_sampler_properties> properties) {
+CreateObject makeSampler(std::shared_ptr<Context> context, cl_ulong normalized, cl_ulong addressing, cl_ulong filter,
+                         std::vector<cl_sampler_properties> properties) {
   rules::checkHasImages(context->deviceFacts());
   rules::checkSampler(normalized, addressing, filter);
   const auto narrow = [](cl_ulong value) { return static_cast<cl_uint>(value); };
-  return handOut(std::make_shared<Sampler>(
+  return CreateObject::of(std::make_shared<Sampler>(
       std::move(context),
       Sampler::Description{narrow(normalized), narrow(addressing), narrow(filter), std::move(properties)}));
 }
 
-void* createSampler(cl_context context, cl_bool normalized, cl_addressing_mode addressing, cl_filter_mode filter) {
+CreateObject createSampler(cl_context context, cl_bool normalized, cl_addressing_mode addressing,
+                           cl_filter_mode filter) {
   return makeSampler(resolve<Context>(context, "context"), normalized, addressing, filter, {});
 }
 
-void* createSamplerWithProperties(cl_context handle, const cl_sampler_properties* list) {
+CreateObject createSamplerWithProperties(cl_context handle, const cl_sampler_properties* list) {
   const auto context = resolve<Context>(handle, "context");
   const rules::Properties properties =
       rules::readProperties(list,

@@ -16,36 +16,28 @@ EventList resolveEvents(const char* list, const cl_event* handles, size_t count,
   return events;
 }
 
-void waitForAll(const char* list, const EventList& events) {
-  for (const auto& event : events) {
-    if (event->queue()) event->queue()->flush();
-  }
-  if (!Rehearsal::current()) std::ranges::for_each(events, &Event::wait);
-  cl_int earlierFailure = CL_SUCCESS;
-  for (const auto& event : events) {
-    if (event->queue()) earlierFailure = std::min(earlierFailure, event->queue()->takeFailure());
-  }
+void checkNoneFailed(const char* list, const EventList& events) {
   for (size_t i = 0; i < events.size(); ++i) {
     const cl_int status = events[i]->status();
     if (status < 0)
       rules::awaitedEventFailed(ParameterName(list, i).text(), factsOf(*events[i]).madeBy, status).raise();
   }
-  rules::checkNoEarlierFailure(earlierFailure);
 }
 
-Work hostTransfer(rules::HostAccess access, std::string_view parameter, Place object, Place host, const Size3& region) {
+Copy hostTransfer(rules::HostAccess access, std::string_view parameter, Location object, Location host,
+                  const Size3& region) {
   rules::requirePointer("ptr", host.start != nullptr);
   rules::checkHostBox("ptr", host.box, region);
   rules::checkHostAccess(parameter, object.owner->facts(), access);
-  if (access == rules::HostAccess::Read) return copyWork(std::move(host), std::move(object), region);
-  return copyWork(std::move(object), std::move(host), region);
+  if (access == rules::HostAccess::Read) return {std::move(host), std::move(object), region};
+  return {std::move(object), std::move(host), region};
 }
 
-Work copyBetweenObjects(Place to, Place from, const Size3& region) {
-  if (to.owner->facts().root == from.owner->facts().root) {
+Copy copyBetweenObjects(Location to, Location from, const Size3& region) {
+  if (&to.owner->root() == &from.owner->root()) {
     rules::checkNoOverlap(from.owner->inRoot(from.box), to.owner->inRoot(to.box), region);
   }
-  return copyWork(std::move(to), std::move(from), region);
+  return {std::move(to), std::move(from), region};
 }
 
 Submission::Submission(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS)
@@ -75,41 +67,46 @@ std::shared_ptr<Memory> Submission::image(cl_mem handle, ParameterName parameter
   return image;
 }
 
-void Submission::enqueue(cl_command_type type, Work work, cl_bool blocking) const {
-  if (Rehearsal::current()) {
-    if (blocking) waitForAll("event_wait_list", waitList_);
-    if (event_) *event_ = static_cast<cl_event>(handOut(std::make_shared<Command>(queue_, type, Work(), true)));
-    return;
-  }
-  const auto command = std::make_shared<Command>(queue_, type, std::move(work), event_ != nullptr);
-  if (queue_->trace())
-    command->startTrace({Call::current().name(), CallSite::capture()}, waitList_, blocking != CL_FALSE);
-  queue_->add(command, waitList_);
-  command->start(blocking != CL_FALSE);
-  if (blocking) {
+Enqueue Submission::command(cl_command_type type, Action action, cl_bool blocking) {
+  return {std::move(queue_), std::move(waitList_), event_, blocking != CL_FALSE, type, std::move(action)};
+}
+
+EnqueueMap Submission::mapCommand(cl_command_type type, const Location& location, const Size3& region,
+                                  cl_map_flags flags, cl_bool blocking) {
+  const auto& [start, box, owner] = location;
+  const Mapping mapping{owner.get(), start ? start + box.offset : nullptr, owner->inRoot(box), region,
+                        rules::mapWrites(flags)};
+  owner->storage().mappings.checkNew(mapping);
+  return {command(type, Map{owner, mapping, !(flags & CL_MAP_WRITE_INVALIDATE_REGION)}, blocking)};
+}
+
+void Enqueue::operator()() {
+  const Origin origin{Call::current().name(), queue->context()->isObserved() ? CallSite::capture() : CallSite()};
+  const std::shared_ptr<Command> command =
+      queue->enqueue(Operation::describe(type, origin, std::move(action)), waitList, event != nullptr, isBlocking);
+  if (isBlocking) {
     const cl_int status = command->wait();
-    const cl_int earlierFailure = queue_->takeFailure();
+    const cl_int earlierFailure = queue->takeFailure();
     if (status < 0) {
-      waitForAll("event_wait_list", waitList_);
-      rules::awaitedEventFailed("the command", {Call::current().name()}, status).raise();
+      checkNoneFailed("event_wait_list", waitList);
+      rules::awaitedEventFailed("the command", {origin.call}, status).raise();
     }
     rules::checkNoEarlierFailure(earlierFailure);
   }
-  if (event_) *event_ = static_cast<cl_event>(handOut(command));
+  if (event) *event = static_cast<cl_event>(handOut(command));
 }
 
-void* Submission::enqueueMap(cl_command_type type, const std::shared_ptr<Memory>& memory, const Box& box,
-                             const Size3& region, cl_map_flags flags, cl_bool blocking) const {
-  void* pointer = memory->data() + box.offset;
-  const Mapping mapping{memory.get(), pointer, memory->inRoot(box), region, rules::mapWrites(flags)};
-  memory->mappings().add(mapping);
+void* EnqueueMap::operator()() {
+  const Map map = std::get<Map>(action);
+  MappingTable& mappings = map.memory->storage().mappings;
+  mappings.add(map.mapping);
   try {
-    enqueue(type, mapWork(memory, mapping, !(flags & CL_MAP_WRITE_INVALIDATE_REGION)), blocking);
+    Enqueue::operator()();
   } catch (const std::exception&) {
-    memory->mappings().remove(memory.get(), pointer);
+    mappings.remove(map.mapping.object, map.mapping.pointer);
     throw;
   }
-  return pointer;
+  return const_cast<void*>(map.mapping.pointer);
 }
 
 }  // namespace clarify::api

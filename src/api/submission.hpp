@@ -1,9 +1,6 @@
 #pragma once
 
 #include "api/handles.hpp"
-#include "runtime/memory.hpp"
-#include "runtime/queue.hpp"
-#include "runtime/transfers.hpp"
 
 namespace clarify::api {
 
@@ -14,7 +11,15 @@ namespace clarify::api {
 /// Resolves a list of events, which must share the context of `owner`, or else of the first of them.
 EventList resolveEvents(const char* list, const cl_event* handles, size_t count, cl_int code, const Object* owner);
 
-/// What all commands have in common: a queue, a wait list, and perhaps an event to give back.
+/// Refuses a call that waits for the events if one of them has failed. `list` is the parameter that names them.
+void checkNoneFailed(const char* list, const EventList& events);
+
+/// The commit of a map call. The mapping is undone if the command is refused.
+struct EnqueueMap : Enqueue {
+  void* operator()();
+};
+
+/// Validates what all commands have in common: a queue, a wait list, and perhaps an event to give back.
 class Submission {
  public:
   Submission(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS);
@@ -27,10 +32,10 @@ class Submission {
   std::shared_ptr<Memory> buffer(cl_mem handle, ParameterName parameter) const;
   std::shared_ptr<Memory> image(cl_mem handle, ParameterName parameter) const;
 
-  void enqueue(cl_command_type type, Work work, cl_bool blocking = CL_FALSE) const;
-  /// The mapping is undone if the command is refused.
-  void* enqueueMap(cl_command_type type, const std::shared_ptr<Memory>& memory, const Box& box, const Size3& region,
-                   cl_map_flags flags, cl_bool blocking) const;
+  /// These give the commit, and leave the submission empty.
+  Enqueue command(cl_command_type type, Action action, cl_bool blocking = CL_FALSE);
+  EnqueueMap mapCommand(cl_command_type type, const Location& location, const Size3& region, cl_map_flags flags,
+                        cl_bool blocking);
 
  private:
   std::shared_ptr<Queue> queue_;
@@ -39,11 +44,9 @@ class Submission {
 };
 
 /// Copies between a memory object, which `parameter` names, and the host's `ptr`, if the object allows it.
-Work hostTransfer(rules::HostAccess access, std::string_view parameter, Place object, Place host, const Size3& region);
+Copy hostTransfer(rules::HostAccess access, std::string_view parameter, Location object, Location host,
+                  const Size3& region);
 /// Refuses a copy whose two sides overlap.
-Work copyBetweenObjects(Place to, Place from, const Size3& region);
-
-/// Waits for all the events, and refuses the call if one failed.
-void waitForAll(const char* list, const EventList& events);
+Copy copyBetweenObjects(Location to, Location from, const Size3& region);
 
 }  // namespace clarify::api

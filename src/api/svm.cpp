@@ -1,4 +1,5 @@
 #include "api/submission.hpp"
+#include "protocol/launch_abi.hpp"
 #include "rules/buffers.hpp"
 
 namespace clarify::api {
@@ -18,7 +19,7 @@ void checkSvmRange(Context& context, ParameterName parameter, const void* pointe
 }
 
 /// For the commands that also take the host's own memory.
-Place placeAt(Context& context, const char* parameter, const void* pointer, size_t size) {
+Location locationAt(Context& context, const char* parameter, const void* pointer, size_t size) {
   rules::requirePointer(parameter, pointer != nullptr);
   rules::checkHostBox(parameter, lineAt(0), lineOf(size));
   if (context.svm().bytesFrom(pointer).value_or(0) != 0) checkSvmRange(context, parameter, pointer, size);
@@ -26,77 +27,90 @@ Place placeAt(Context& context, const char* parameter, const void* pointer, size
 }
 
 void freeAllocation(Context& context, ParameterName parameter, const void* pointer) {
-  if (pointer && !context.svm().free(pointer))
+  if (pointer && !context.svm().remove(pointer))
     rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
 }
 
-void* allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
-  const auto context = resolve<Context>(handle, "context");
+AllocateSvm allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+  auto context = resolve<Context>(handle, "context");
   rules::checkSvmAllocation(flags, size, alignment, context->deviceFacts());
-  return Rehearsal::current() ? nullptr : context->svm().allocate(size, alignment);
+  return {std::move(context), size, alignment};
 }
 
-void freeNow(cl_context context, void* pointer) {
-  freeAllocation(*resolve<Context>(context, "context"), "svm_pointer", pointer);
+FreeSvm freeNow(cl_context handle, void* pointer) {
+  auto context = resolve<Context>(handle, "context");
+  if (pointer && !context->svm().startsAllocation(pointer))
+    rules::notSvmPointer("svm_pointer", pointer, CL_INVALID_VALUE).raise();
+  return {std::move(context), pointer};
 }
 
-void enqueueFree(cl_command_queue queue, cl_uint count, void** list,
-                 void (*freeFunction)(cl_command_queue, cl_uint, void**, void*), void* userData,
-                 CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueFree(cl_command_queue queue, cl_uint count, void** list,
+                    void (*freeFunction)(cl_command_queue, cl_uint, void**, void*), void* userData,
+                    CLARIFY_EVENT_PARAMETERS) {
+  Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkOptionalList("svm_pointers", static_cast<const void*>(list), "num_svm_pointers", count);
   auto run = [=, context = submission.queue().context(), pointers = std::vector<void*>(list, list + count)]() mutable {
     if (freeFunction) return freeFunction(queue, count, pointers.data(), userData);
     for (size_t i = 0; i < count; ++i) freeAllocation(*context, {"svm_pointers", i}, pointers[i]);
   };
-  submission.enqueue(CL_COMMAND_SVM_FREE, {std::move(run)});
+  return submission.command(CL_COMMAND_SVM_FREE, HostTask{std::move(run)});
 }
 
-void enqueueCopy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source, size_t size,
-                 CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
-  const Place to = placeAt(*submission.queue().context(), "dst_ptr", destination, size);
-  const Place from = placeAt(*submission.queue().context(), "src_ptr", source, size);
+Enqueue enqueueCopy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source, size_t size,
+                    CLARIFY_EVENT_PARAMETERS) {
+  Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Location to = locationAt(*submission.queue().context(), "dst_ptr", destination, size);
+  const Location from = locationAt(*submission.queue().context(), "src_ptr", source, size);
   rules::checkNoOverlap(lineAt(reinterpret_cast<uintptr_t>(source)), lineAt(reinterpret_cast<uintptr_t>(destination)),
                         lineOf(size));
-  submission.enqueue(CL_COMMAND_SVM_MEMCPY, copyWork(to, from, lineOf(size)), blocking);
+  return submission.command(CL_COMMAND_SVM_MEMCPY, Copy{to, from, lineOf(size)}, blocking);
 }
 
-void enqueueFill(cl_command_queue queue, void* pointer, const void* pattern, size_t patternSize, size_t size,
-                 CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
-  const Place to = placeAt(*submission.queue().context(), "svm_ptr", pointer, size);
+Enqueue enqueueFill(cl_command_queue queue, void* pointer, const void* pattern, size_t patternSize, size_t size,
+                    CLARIFY_EVENT_PARAMETERS) {
+  Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
+  const Location to = locationAt(*submission.queue().context(), "svm_ptr", pointer, size);
   rules::checkFillPattern(pattern, patternSize, reinterpret_cast<uintptr_t>(pointer), size);
-  submission.enqueue(CL_COMMAND_SVM_MEMFILL,
-                     fillWork(to, lineOf(size), {static_cast<const char*>(pattern), patternSize}));
+  return submission.command(CL_COMMAND_SVM_MEMFILL,
+                            Fill{to, lineOf(size), {static_cast<const char*>(pattern), patternSize}});
 }
 
-void enqueueMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
-                CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
+                   CLARIFY_EVENT_PARAMETERS) {
+  Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkMapFlags(flags);
   rules::checkNotZero("size", size);
   checkSvmRange(*submission.queue().context(), "svm_ptr", pointer, size);
-  submission.enqueue(CL_COMMAND_SVM_MAP, noWork(), blocking);
+  return submission.command(CL_COMMAND_SVM_MAP, NoAction(), blocking);
 }
 
-void enqueueUnmap(cl_command_queue queue, void* pointer, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueUnmap(cl_command_queue queue, void* pointer, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   checkSvmRange(*submission.queue().context(), "svm_ptr", pointer, 0);
-  submission.enqueue(CL_COMMAND_SVM_UNMAP, noWork());
+  return submission.command(CL_COMMAND_SVM_UNMAP, NoAction());
 }
 
-void enqueueMigrate(cl_command_queue queue, cl_uint count, const void** pointers, const size_t* sizes,
-                    cl_mem_migration_flags flags, CLARIFY_EVENT_PARAMETERS) {
-  const Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
+Enqueue enqueueMigrate(cl_command_queue queue, cl_uint count, const void** pointers, const size_t* sizes,
+                       cl_mem_migration_flags flags, CLARIFY_EVENT_PARAMETERS) {
+  Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkRequiredList("svm_pointers", static_cast<const void*>(pointers), "num_svm_pointers", count);
   rules::checkMigrationFlags(flags);
   for (size_t i = 0; i < count; ++i)
     checkSvmRange(*submission.queue().context(), {"svm_pointers", i}, pointers[i], sizes ? sizes[i] : 0);
-  submission.enqueue(CL_COMMAND_SVM_MIGRATE_MEM, noWork());
+  return submission.command(CL_COMMAND_SVM_MIGRATE_MEM, NoAction());
 }
 
 }  // namespace
+
+void* AllocateSvm::operator()() const {
+  const auto storage =
+      std::make_shared<Storage>(Storage::Kind::Svm, AlignedMemory(size, std::max(alignment, kBlockAlignment)));
+  context->notify(&Observer::storageCreated, *storage, /*hasContents=*/false);
+  context->svm().add(storage);
+  return storage->data;
+}
+
+void FreeSvm::operator()() const { freeAllocation(*context, "svm_pointer", pointer); }
 
 void addSvmCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clSVMAlloc, allocate);

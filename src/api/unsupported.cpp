@@ -31,32 +31,17 @@ void checkFirst(cl_program handle) { resolve<Program>(handle, "program"); }
 void checkFirst(cl_device_id handle) { resolve<Device>(handle, "device"); }
 void checkFirst(const cl_context_properties* /*properties*/) {}
 
-template <const Feature& kFeature, class Slot, CallName kName>
-struct Unsupported;
-
-template <const Feature& kFeature, class Result, class First, class... Rest, CallName kName>
-struct Unsupported<kFeature, Result (*)(First, Rest...), kName> {
-  static Result enter(First first, Rest... rest) {
-    Call call(kName.text.data(), /*version=*/100);
-    try {
-      checkFirst(first);
-      rules::unsupportedFeature(kFeature.name, kFeature.query, kFeature.code).raise();
-    } catch (const std::exception&) {
-      const cl_int code = call.fail();
-      if constexpr (std::is_same_v<Result, cl_int>) {
-        (static_cast<void>(rest), ...);
-        return code;
-      } else {
-        if (cl_int* destination = std::get<sizeof...(Rest) - 1>(std::tuple(rest...))) *destination = code;
-        return nullptr;
-      }
-    }
-  }
+template <const Feature& kFeature>
+constexpr auto kRefuse = [](auto first, auto... /*rest*/) -> CreateObject {
+  checkFirst(first);
+  rules::unsupportedFeature(kFeature.name, kFeature.query, kFeature.code).raise();
 };
 
 }  // namespace
 
-#define CLARIFY_UNSUPPORTED(name, feature) table.name = Unsupported<feature, decltype(table.name), #name>::enter
+// The missing feature is the better answer even on a device that is older than the call, so these count as OpenCL 1.0.
+#define CLARIFY_UNSUPPORTED(name, feature) \
+  addEntryPoint<&cl_icd_dispatch::name, Boundary<decltype(table.name), kRefuse<feature>, #name, 100>>(table)
 
 void addUnsupportedCalls(cl_icd_dispatch& table) {
   CLARIFY_UNSUPPORTED(clCreatePipe, kPipes);

@@ -1,26 +1,10 @@
 #pragma once
 
-#include <optional>
-
-#include "rules/memory_facts.hpp"
+#include "rules/byte_ranges.hpp"
 
 namespace clarify::checker {
 
-struct Range {
-  size_t begin = 0;
-  size_t end = 0;
-
-  size_t size() const { return end - begin; }
-  bool operator==(const Range&) const = default;
-};
-
-/// In order, and apart from each other.
-using Ranges = std::vector<Range>;
-
-Ranges rangesOf(const Box& box, const Size3& region);
-std::optional<Range> firstOverlap(const Ranges& a, const Ranges& b);
-
-/// Some of an object's bytes, as a bit for each.
+/// A set of an object's bytes, stored as one bit for each byte.
 class ByteSet {
  public:
   explicit ByteSet(size_t size) : words_(size / kWordBits + 1) {}

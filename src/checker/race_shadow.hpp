@@ -7,7 +7,7 @@
 
 namespace clarify::checker {
 
-/// Who last used a word of four bytes. Two stamps take 3.5 times the word's size.
+/// Which work-item last accessed a word of four bytes, and when. Two stamps take 3.5 times the word's size.
 struct [[gnu::packed]] Stamp {
   static constexpr uint32_t kEndOfTime = 1U << 26;
   static constexpr uint32_t kUnknownSite = (1U << 12) - 1;
@@ -20,18 +20,18 @@ struct [[gnu::packed]] Stamp {
   uint32_t time : 26;  ///< It advances with each group, and at each barrier that fences this memory.
   uint32_t bytes : 4 = 0;
   uint32_t isAtomic : 1;
-  uint32_t hasCompany : 1 = 0;  ///< Another work-item read these bytes at the same time.
+  uint32_t hasManyReaders : 1 = 0;  ///< Another work-item read these bytes at the same time.
   uint16_t item : 12;
   uint16_t siteHigh : 4;
   uint8_t siteLow;
 };
 
-/// A writer and a reader for each word. Time only advances, so nothing is cleared until it starts anew.
+/// The stamps of a writer and of a reader for each word. Time only advances, so old stamps need no clearing.
 class RaceShadow {
  public:
   static constexpr size_t kWordBytes = 4;
 
-  /// `era` counts how often time has started.
+  /// Makes sure that the stamps exist. They are cleared if the clock was reset, which `era` counts.
   void prepare(size_t bytes, uint64_t era) {
     if (std::exchange(era_, era) == era) return;
     words_ = bytes / kWordBytes + 1;

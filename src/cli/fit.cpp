@@ -5,6 +5,7 @@
 #include "report/publish.hpp"
 #include "rules/programs.hpp"
 #include "support/file.hpp"
+#include "support/settings.hpp"
 
 namespace clarify::cli {
 namespace {
@@ -46,7 +47,7 @@ class Fitter {
   }
 
   void tryOn(const std::string& name) {
-    const std::shared_ptr<Device> device = profile::createDevice(profile::load(name));
+    const std::shared_ptr<Device> device = profile::createDevice(profile::load(name), options_);
     try {
       const auto module = std::make_shared<const Module>(build(*device));
       const std::shared_ptr<Executable> executable = device->load(module);
@@ -120,6 +121,7 @@ class Fitter {
   }
 
   const FitRequest& request_;
+  cpu::Options options_ = cpu::optionsFrom(settings());
   std::string source_;
   std::vector<Row> rows_;
 };

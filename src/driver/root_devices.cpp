@@ -9,14 +9,22 @@
 
 namespace clarify::api {
 
+/// The settings are read here, and reach the devices as their options.
 DeviceList findDevices() {
+  const Settings& chosen = settings();
   Activity::watchForks();
-  for (const std::string& witness : settings().witnesses) raiseFlagFile(witness, "1");
-  publishSettingProblems();
-  DeviceList devices = bridge::createDevices();
-  if (settings().profiles.empty()) devices.push_back(cpu::createDevice());
+  for (const std::string& witness : chosen.witnesses) raiseFlagFile(witness, "1");
+  publishSettingProblems(chosen);
+  if (chosen.checks) CallSite::alwaysCapture();
+  const cpu::Options options = cpu::optionsFrom(chosen);
+  DeviceList devices =
+      bridge::createDevices({.forGpus = chosen.usesGpus ? chosen.installedDrivers : std::vector<std::string>(),
+                             .forAllDevices = chosen.drivers},
+                            options);
+  if (chosen.profiles.empty()) devices.push_back(std::make_shared<cpu::CpuDevice>(options));
   try {
-    for (const std::string& name : settings().profiles) devices.push_back(profile::createDevice(profile::load(name)));
+    for (const std::string& name : chosen.profiles)
+      devices.push_back(profile::createDevice(profile::load(name), options));
     return devices;
   } catch (const std::runtime_error& error) {
     publish({.rule = Rule::BadProfile,

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <set>
 
+#include "api/boundary.hpp"
 #include "api/platform.hpp"
 #include "devices/vendor/signatures.hpp"
 #include "explain/watched_device.hpp"
@@ -144,9 +145,9 @@ Adopted adoptEvent(cl_event handle) {
   const auto query = real().clGetEventInfo;
   const auto references = ask<cl_uint>(query, handle, CL_EVENT_REFERENCE_COUNT);
   if (auto* queue = ask<cl_command_queue>(query, handle, CL_EVENT_COMMAND_QUEUE)) {
-    return {std::make_shared<Command>(require<Queue>(queue), ask<cl_command_type>(query, handle, CL_EVENT_COMMAND_TYPE),
-                                      Work(), /*isVisible=*/true),
-            references};
+    return {
+        std::make_shared<Command>(require<Queue>(queue), ask<cl_command_type>(query, handle, CL_EVENT_COMMAND_TYPE)),
+        references};
   }
   return {std::make_shared<Event>(require<Context>(ask<cl_context>(query, handle, CL_EVENT_CONTEXT))), references};
 }
@@ -198,13 +199,14 @@ Program::Build describeBuild(cl_program program, cl_device_id device) {
   return build;
 }
 
-vendor::OpenCl start() {
-  publishSettingProblems();
+vendor::OpenCl start(const Settings& chosen) {
+  publishSettingProblems(chosen);
+  api::dispatchTable();  // This also sets the validators.
   HandleTable::instance().setAdopter(adopt);
   try {
-    if (settings().loader.empty())
+    if (chosen.loader.empty())
       throw std::runtime_error("CLARIFY_LOADER must name the real libOpenCL; 'clarify explain' sets it");
-    return vendor::openLoader(settings().loader);
+    return vendor::openLoader(chosen.loader);
   } catch (const std::runtime_error& error) {
     publish({.rule = Rule::SystemFailure, .message = error.what()});
     return {};
@@ -214,11 +216,19 @@ vendor::OpenCl start() {
 }  // namespace
 
 const vendor::OpenCl& real() {
-  static const Immortal<vendor::OpenCl> library(start());
+  static const Immortal<vendor::OpenCl> library(start(settings()));
   return *library;
 }
 
 void cannotJudge() { throw std::runtime_error("only the driver knows"); }
+
+std::shared_ptr<Object> findStandIn(const void* handle, ObjectKind kind) noexcept {
+  try {
+    return HandleTable::instance().find(handle, kind);
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
 
 void learnFrom(const void* handle) {
   uintptr_t word = 0;

@@ -4,25 +4,24 @@
 #include "runtime/handle_table.hpp"
 #include "runtime/program.hpp"
 
-// Objects of Clarify's runtime that stand in for those of the watched driver, so that the entry points can judge a
-// call. Most are made by rehearsing the call that made the real one. The rest are adopted by asking the driver.
+// A stand-in is an object of Clarify's runtime that mirrors one of the watched driver's, so that the entry points can
+// validate calls about it. Most are made from the call that made the real one. The others are adopted, which means that
+// they are made from the driver's answers to queries when their handle is first met.
 
 namespace clarify::explain {
 
 /// The library that the application would have called. The first use also starts the adopting.
 const vendor::OpenCl& real();
 
-/// Ends a rehearsal without a verdict.
+/// Ends a validation without a verdict, so that the call is passed on in silence.
 [[noreturn]] void cannotJudge();
 
-/// Null unless the handle has a stand-in, or can be given one.
+/// Null unless the handle has a usable stand-in of that kind, or can be given one.
+std::shared_ptr<Object> findStandIn(const void* handle, ObjectKind kind) noexcept;
+
 template <class Class>
 std::shared_ptr<Class> standInFor(const void* handle) {
-  try {
-    return std::static_pointer_cast<Class>(HandleTable::instance().find(handle, Class::kKind));
-  } catch (const std::exception&) {
-    return nullptr;
-  }
+  return std::static_pointer_cast<Class>(findStandIn(handle, Class::kKind));
 }
 
 /// The driver's own handle for a stand-in.

@@ -1,6 +1,7 @@
 #include "explain/verdict.hpp"
 
-#include "explain/stand_ins.hpp"
+#include "api/submission.hpp"
+#include "explain/watched_device.hpp"
 #include "report/names.hpp"
 #include "report/publish.hpp"
 #include "rules/other_drivers.hpp"
@@ -32,10 +33,21 @@ void publishHere(Report report) {
   publish(report);
 }
 
+Report causeOfRefusedLaunch(const Launch& launch, const DeviceFacts& device, cl_int code) {
+  const size_t limit = static_cast<WatchedExecutable&>(*launch.executable).groupLimits.at(launch.kernel.name);
+  Report report =
+      rules::driverRefusedLaunch(code, launch.kernel, device, launch.range, limit == 0 ? device.maxGroupSize : limit)
+          .report();
+  rules::nameLaunchedKernel(report, launch.kernel.name);
+  return report;
+}
+
 }  // namespace
 
-Verdict::Verdict(api::Rehearsal& rehearsal) : report(std::move(rehearsal.report)), badHandle(rehearsal.badHandle) {
-  if (report && isAmong(report->rule, {Rule::SystemFailure, Rule::OutOfMemory})) report.reset();
+void dropIfInconclusive(api::Validation& validation) {
+  const Report* refusal = validation.refusal.get();
+  if (refusal && (refusal->isProbe() || isAmong(refusal->rule, {Rule::SystemFailure, Rule::OutOfMemory})))
+    validation.refusal.reset();
 }
 
 void noteExtensionFunction(std::string_view name) {
@@ -44,42 +56,55 @@ void noteExtensionFunction(std::string_view name) {
   }
 }
 
-bool refuses(Verdict& verdict) {
-  if (!verdict.report) return false;
-  if (verdict.report->rule == Rule::ArgumentReleased) {
+bool isWithheld(api::Validation& validation) {
+  if (!validation.refusal) return false;
+  if (validation.refusal->rule == Rule::ArgumentReleased) {
     // Some drivers keep an argument alive and the others may crash, so this is said first and the call goes on.
-    verdict.report->call.clear();
-    verdict.report->isTolerated = true;
-    publishHere(*std::exchange(verdict.report, nullptr));
+    validation.refusal->call.clear();
+    validation.refusal->isTolerated = true;
+    publishHere(*std::exchange(validation.refusal, nullptr));
     return false;
   }
-  if (!verdict.badHandle) return false;
-  if (mayHaveUnseenObjects && isPlausible(*verdict.badHandle)) {
+  if (!validation.unsafeHandle) return false;
+  if (mayHaveUnseenObjects && isPlausible(*validation.unsafeHandle)) {
     // The address may well have been reused for one of those.
-    HandleTable::instance().setAlias(*verdict.badHandle, nullptr);
-    verdict.report.reset();
+    HandleTable::instance().setAlias(*validation.unsafeHandle, nullptr);
+    validation.refusal.reset();
     return false;
   }
-  verdict.report->notes.emplace_back("the call was not passed on to the driver, which it might have crashed");
-  publishHere(*verdict.report);
+  validation.refusal->notes.emplace_back("the call was not passed on to the driver, which it might have crashed");
+  publishHere(*validation.refusal);
   return true;
 }
 
 bool explains(const Report& report, cl_int code) { return report.code == code || !isOpenToExtensions(report.rule); }
 
-void tell(Report report, const char* call, cl_int code) {
+void reportRefused(Report report, const char* call, cl_int code) {
   report.call = call;
   report.code = code;
   publishHere(std::move(report));
 }
 
-void warn(Report report) {
+void reportTolerated(Report report) {
   if (isOpenToExtensions(report.rule) || restsOnQueries(report.rule)) return;
   report.notes.push_back(
       format("this driver accepted the call, but others may refuse it with {}", errorName(report.code)));
   report.code = CL_SUCCESS;
   report.isTolerated = true;
   publishHere(std::move(report));
+}
+
+std::optional<Report> causeOfFailure(const api::NamedCommit& commit, cl_int code) {
+  const auto* enqueue = std::get_if<api::Enqueue>(&commit);
+  if (const auto* launch = enqueue ? std::get_if<Launch>(&enqueue->action) : nullptr)
+    return causeOfRefusedLaunch(*launch, enqueue->queue->device()->facts(), code);
+  try {
+    if (enqueue && enqueue->isBlocking) api::checkNoneFailed("event_wait_list", enqueue->waitList);
+    if (const auto* wait = std::get_if<api::WaitForEvents>(&commit)) api::checkNoneFailed("event_list", wait->events);
+  } catch (const Refusal& refusal) {
+    return refusal.report();
+  }
+  return std::nullopt;
 }
 
 Report buildFailure(cl_program program, cl_int code) {

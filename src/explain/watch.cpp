@@ -7,20 +7,6 @@
 #include <CL/cl_ext.h>
 #include <CL/cl_gl.h>
 
-namespace clarify::explain {
-
-void pairUp(const void* actual, const void* rehearsed, ObjectKind kind) {
-  HandleTable& table = HandleTable::instance();
-  if (actual) {
-    if (kind != ObjectKind::Event) learnFrom(actual);
-    table.setAlias(actual, rehearsed);
-  } else if (const std::shared_ptr<Object> unwanted = rehearsed ? table.find(rehearsed, kind) : nullptr) {
-    table.release(*unwanted, "a call that failed");
-  }
-}
-
-}  // namespace clarify::explain
-
 #define WATCH(name) clarify::explain::Watch<&cl_icd_dispatch::name, #name>
 #define DECLARED(name, index) WATCH(name)::Parameter<index> a##index
 #define PASSED(name, index) a##index

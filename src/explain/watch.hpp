@@ -1,11 +1,12 @@
 #pragma once
 
+#include "explain/callbacks.hpp"
 #include "explain/hooks.hpp"
 #include "rules/other_drivers.hpp"
 #include "rules/parameters.hpp"
 
-// Each call is first rehearsed on Clarify's own entry points, and then made on the real driver. The types of its
-// parameters say which are handles, outputs and callbacks.
+// Each call is validated by the first half of Clarify's own entry point, then made on the real driver, and then applied
+// to the stand-ins. The types of its parameters say which are handles, outputs and callbacks.
 
 namespace clarify::explain {
 
@@ -16,28 +17,11 @@ template <class Type>
 constexpr bool kIsHandle =
     kIsOneOf<Type, cl_context, cl_command_queue, cl_mem, cl_sampler, cl_program, cl_kernel, cl_event>;
 
-/// Takes what a rehearsal writes, so that the application sees only the driver's answers.
-class Outputs {
- public:
-  template <class Type>
-  Type divert(Type argument) {
-    if constexpr (std::is_same_v<Type, cl_event*>) return argument ? &event_ : nullptr;
-    if constexpr (std::is_same_v<Type, cl_uint*>) return argument ? &count_ : nullptr;
-    if constexpr (std::is_same_v<Type, size_t*>) return argument ? &size_ : nullptr;
-    if constexpr (std::is_same_v<Type, cl_int*>) return nullptr;
-    if constexpr (std::is_function_v<std::remove_pointer_t<Type>>)
-      return argument ? Type([](auto... /*ignored*/) {}) : nullptr;
-    return argument;
-  }
-
- private:
-  cl_event event_ = nullptr;
-  cl_uint count_ = 0;
-  size_t size_ = 0;
-};
-
-/// Makes the driver's new handle stand for the rehearsal's object. Either may be null.
-void pairUp(const void* actual, const void* rehearsed, ObjectKind kind);
+/// Whether the parameter is a callback that gets an event, a program or a queue, which it may use.
+template <class Type>
+constexpr bool kIsRelayed = false;
+template <class Handle, class... Rest>
+constexpr bool kIsRelayed<void (*)(Handle, Rest...)> = kIsOneOf<Handle, cl_event, cl_program, cl_command_queue>;
 
 template <class Handle>
 constexpr ObjectKind kindOf() {
@@ -65,20 +49,18 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     const Arguments all(arguments...);
     if (!(real().*kCall)) return finish({.code = CL_INVALID_OPERATION}, all);
     Hooks<kCall>::before(arguments...);
-    auto [rehearsed, verdict] =
-        isPlainQuery(all) ? std::pair(Outcome(), std::optional<Verdict>()) : rehearse(all, CL_SUCCESS);
-    if (verdict && refuses(*verdict)) return finish({.code = rehearsed.code}, all);
+    api::Validation validation = isPlainQuery(all) ? api::Validation() : validate(all);
+    if (isWithheld(validation)) return finish({.code = validation.refusal->code}, all);
 
-    const Outcome actual = call(real(), all);
-    pairUpResults(actual, rehearsed);
-    Report* report = verdict ? verdict->report.get() : nullptr;
-    if (actual.code != CL_SUCCESS) {
-      explainFailure(actual, report, all);
-    } else if (report) {
-      warn(std::move(*report));
+    const bool wasValid = validation.commit.has_value();
+    const Outcome outcome = callAndTrack(validation.commit, all);
+    if (outcome.code != CL_SUCCESS) {
+      explainFailure(outcome, validation.refusal.get(), all);
+    } else {
+      if (validation.refusal) reportTolerated(std::move(*validation.refusal));
+      Hooks<kCall>::after(wasValid, outcome, arguments...);
     }
-    Hooks<kCall>::after(rehearsed, actual, arguments...);
-    return finish(actual, all);
+    return finish(outcome, all);
   }
 
  private:
@@ -91,45 +73,85 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
   static constexpr bool kHasCodeParameter = hasFromEnd<1, cl_int*>();
   static constexpr bool kIsQuery = hasFromEnd<3, size_t>() && hasFromEnd<2, void*>() && hasFromEnd<1, size_t*>();
   static constexpr bool kAllocates = std::string_view(kName.text.data()) == "clSVMAlloc";
+  static constexpr bool kLinks = std::string_view(kName.text.data()) == "clLinkProgram";
+  /// The position of the callback to relay, which its user data follows, or kCount if there is none.
+  static constexpr size_t kCallback = [] {
+    constexpr std::array kMatches = {kIsRelayed<Parameters>..., true};
+    return std::ranges::find(kMatches, true) - kMatches.begin();
+  }();
 
-  /// A query about a live object cannot crash the driver, and the driver knows the answer best.
+  /// A query about a usable object cannot crash the driver, and the driver knows the answer best.
   static bool isPlainQuery(const Arguments& all) {
-    if constexpr (kIsQuery) {
-      const HandleFacts facts = HandleTable::instance().factsOf(std::get<0>(all));
-      return facts.state == HandleFacts::State::Live && facts.kind == kindOf<Parameter<0>>();
-    }
+    if constexpr (kIsQuery) return findStandIn(std::get<0>(all), kindOf<Parameter<0>>()) != nullptr;
     return false;
   }
 
-  static Outcome call(const cl_icd_dispatch& table, Arguments all) {
+  /// The application must see only the driver's codes, so validation gets no place to write any.
+  static api::Validation validate(const Arguments& all) {
+    const auto withoutCodes = []<class Type>(Type argument) {
+      return std::is_same_v<Type, cl_int*> ? Type() : argument;
+    };
+    api::Validation validation =
+        std::apply([&](auto... each) { return api::validatorOf<kCall>(withoutCodes(each)...); }, all);
+    dropIfInconclusive(validation);
+    return validation;
+  }
+
+  static Outcome callDriver(Arguments all) {
     Outcome outcome;
     if constexpr (kHasCodeParameter) std::get<kCount - 1>(all) = &outcome.code;
     if constexpr (std::is_void_v<Result>) {
-      std::apply(table.*kCall, all);
+      std::apply(real().*kCall, all);
     } else if constexpr (std::is_same_v<Result, cl_int>) {
-      outcome.code = std::apply(table.*kCall, all);
+      outcome.code = std::apply(real().*kCall, all);
     } else {
-      outcome.result = std::apply(table.*kCall, all);
+      outcome.result = std::apply(real().*kCall, all);
     }
-    if (kAllocates && !outcome.result && &table == &real()) outcome.code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (kAllocates && !outcome.result) outcome.code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if constexpr ((std::is_same_v<Parameters, cl_event*> || ...)) {
       if (const cl_event* event = std::get<cl_event*>(all); event && outcome.code == CL_SUCCESS) outcome.event = *event;
     }
     return outcome;
   }
 
-  static std::pair<Outcome, std::optional<Verdict>> rehearse(const Arguments& all, cl_int driverCode) {
-    api::Rehearsal rehearsal;
-    rehearsal.driverCode = driverCode;
-    Outputs outputs;
-    const Outcome outcome =
-        call(api::dispatchTable(), std::apply([&](auto... each) { return Arguments(outputs.divert(each)...); }, all));
-    return {outcome, Verdict(rehearsal)};
+  static Outcome callWithRelay(Arguments all, std::function<void(void*)> prepare) {
+    auto& callback = std::get<kCallback>(all);
+    void*& userData = std::get<kCallback + 1>(all);
+    if (!callback) return callDriver(all);
+    userData = addRelayedCallback({reinterpret_cast<void (*)()>(callback), userData, std::move(prepare)});
+    callback = relay;
+    const Outcome outcome = callDriver(all);
+    if (outcome.code != CL_SUCCESS && !isBuildFailure(outcome.code)) takeRelayedCallback(userData);
+    return outcome;
   }
 
-  static void pairUpResults(const Outcome& actual, const Outcome& rehearsed) {
-    if constexpr (kIsHandle<Result>) pairUp(actual.result, rehearsed.result, kindOf<Result>());
-    if (actual.event || rehearsed.event) pairUp(actual.event, rehearsed.event, ObjectKind::Event);
+  static Outcome callAndTrack(std::optional<api::NamedCommit>& commit, const Arguments& all) {
+    if constexpr (kLinks) {
+      // Even a link that fails gives a program.
+      const std::function<void(void*)> trackOnce = trackLinkOnce(std::move(commit));
+      const Outcome outcome = callWithRelay(all, trackOnce);
+      trackOnce(outcome.result);
+      return outcome;
+    } else if constexpr (std::is_void_v<Result>) {
+      // This frees SVM, and another thread may get the same address before the driver has returned.
+      if (commit) track(*commit, kName.text.data(), {});
+      return callDriver(all);
+    } else if constexpr (kCallback != kCount) {
+      return tracked(callWithRelay(all, keepStandIn(std::get<0>(all))), commit);
+    } else {
+      return tracked(callDriver(all), commit);
+    }
+  }
+
+  static Outcome tracked(const Outcome& outcome, std::optional<api::NamedCommit>& commit) {
+    if (outcome.code != CL_SUCCESS) return outcome;
+    if (commit) {
+      track(*commit, kName.text.data(), outcome);
+    } else {
+      if (kIsHandle<Result> && outcome.result) forget(outcome.result);
+      if (outcome.event) forget(outcome.event);
+    }
+    return outcome;
   }
 
   /// A status or a build matters to few calls, so the stand-ins only learn it after a failure.
@@ -151,7 +173,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     size_t needed = 0;
     std::get<kCount - 2>(all) = nullptr;
     std::get<kCount - 1>(all) = &needed;
-    if (call(real(), all).code != CL_SUCCESS || given >= needed) return;
+    if (callDriver(all).code != CL_SUCCESS || given >= needed) return;
     cl_uint query = 0;
     std::apply(
         [&]<class... Types>(Types... each) {
@@ -162,32 +184,34 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
               ...);
         },
         all);
-    tell(rules::querySizeTooSmall(query, given, needed).report(), kName.text.data(), CL_INVALID_VALUE);
+    reportRefused(rules::querySizeTooSmall(query, given, needed).report(), kName.text.data(), CL_INVALID_VALUE);
   }
 
-  static void explainFailure(const Outcome& actual, Report* report, const Arguments& all) {
-    const cl_int code = actual.code;
+  static void explainFailure(const Outcome& outcome, Report* refusal, const Arguments& all) {
+    const cl_int code = outcome.code;
     const char* name = kName.text.data();
     if (code == CL_DEVICE_NOT_FOUND || code == CL_PLATFORM_NOT_FOUND_KHR) return;
     if constexpr (kIsQuery) {
       if (code == CL_INVALID_VALUE) return explainQuery(all);
     }
-    if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE || code == CL_LINK_PROGRAM_FAILURE) {
-      auto* program = static_cast<cl_program>(actual.result);
+    if (isBuildFailure(code)) {
+      auto* program = static_cast<cl_program>(outcome.result);
       if constexpr ((std::is_same_v<Parameters, cl_program> || ...)) program = std::get<cl_program>(all);
-      return tell(buildFailure(program, code), name, code);
+      return reportRefused(buildFailure(program, code), name, code);
     }
-    if (report && explains(*report, code)) return tell(std::move(*report), name, kAllocates ? report->code : code);
-    // Rehearsing these again would repeat their effect on the stand-ins.
-    constexpr std::string_view kText = kName.text.data();
-    if (!report && !kText.starts_with("clRe") && !kText.starts_with("clEnqueueMap") &&
-        !kText.starts_with("clEnqueueUnmap")) {
+    if (refusal && explains(*refusal, code)) return reportRefused(*refusal, name, kAllocates ? refusal->code : code);
+    if (!refusal) {
       refresh(all);
-      const auto [again, verdict] = rehearse(all, code);
-      pairUpResults({}, again);
-      if (verdict->report && explains(*verdict->report, code)) return tell(*verdict->report, name, code);
+      const api::Validation again = validate(all);
+      if (again.refusal && explains(*again.refusal, code)) return reportRefused(*again.refusal, name, code);
+      if (const auto cause = again.commit ? causeOfFailure(*again.commit, code) : std::nullopt)
+        return reportRefused(*cause, name, code);
     }
-    if (!kIsQuery) tell(rules::driverRefused(name, code).report(), name, code);
+    if (kIsQuery) return;
+    Report unexplained = rules::driverRefused(name, code).report();
+    if constexpr ((std::is_same_v<Parameters, cl_kernel> || ...) && (std::is_same_v<Parameters, cl_event*> || ...))
+      rules::nameLaunchedKernel(unexplained, HandleTable::instance().factsOf(std::get<cl_kernel>(all)).kernelName);
+    reportRefused(std::move(unexplained), name, code);
   }
 
   static Result finish(const Outcome& outcome, const Arguments& all) {

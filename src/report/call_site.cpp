@@ -11,7 +11,6 @@
 #include "report/native_frames.hpp"
 #include "report/python_frames.hpp"
 #include "support/immortal.hpp"
-#include "support/settings.hpp"
 #include "support/text.hpp"
 
 namespace clarify {
@@ -35,6 +34,8 @@ Frames walkStack() {
       &walk);
   return walk.frames;
 }
+
+std::atomic<bool> capturesAlways = false;
 
 /// A rate limiter. A capture takes a few microseconds, so after a burst of 500 this allows one every 2 ms, which is
 /// under a hundredth of the time.
@@ -62,7 +63,8 @@ struct CallSite::Trace {
   auto operator<=>(const Trace&) const = default;
 };
 
-CallSite CallSite::captureIfCheap() { return settings().checks || isCaptureAllowed() ? capture() : CallSite(); }
+void CallSite::alwaysCapture() { capturesAlways = true; }
+CallSite CallSite::captureIfCheap() { return capturesAlways || isCaptureAllowed() ? capture() : CallSite(); }
 
 CallSite CallSite::capture() {
   constexpr size_t kMostKept = 65536;

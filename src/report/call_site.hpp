@@ -26,6 +26,8 @@ class CallSite {
   static CallSite capture();
   /// Records the site for an object's history, unless this is called so often that it would slow the program.
   static CallSite captureIfCheap();
+  /// From now on `captureIfCheap` always captures. This is for modes in which good reports matter more than speed.
+  static void alwaysCapture();
 
   std::optional<HostPlace> place() const;
 

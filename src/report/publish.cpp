@@ -19,14 +19,14 @@ namespace {
 class ReportLog {
  public:
   static ReportLog& instance() {
-    static const Immortal<ReportLog> log;
+    static const Immortal<ReportLog> log(settings());
     return *log;
   }
 
-  ReportLog() {
+  explicit ReportLog(const Settings& chosen) : settings_(chosen) {
     std::atexit([] { instance().close(); });
     try {
-      if (!settings().suppressionFile.empty()) suppressions_ = Suppressions(settings().suppressionFile);
+      if (!settings_.suppressionFile.empty()) suppressions_ = Suppressions(settings_.suppressionFile);
     } catch (const std::runtime_error& error) {
       print({.rule = Rule::BadSetting, .message = error.what(), .notes = {"no report is suppressed"}});
     }
@@ -73,7 +73,7 @@ class ReportLog {
     if (std::exchange(entry.count, entry.count + report.occurrences) != 0) return true;
     print(report);
     store(report, report.occurrences);
-    if (report.isError()) raiseFlagFile(settings().verdictFile, "error\n");
+    if (report.isError()) raiseFlagFile(settings_.verdictFile, "error\n");
     return true;
   }
 
@@ -98,12 +98,12 @@ class ReportLog {
     }
   }
 
-  static void print(const Report& report) {
-    if (!settings().isQuiet) writeAll(STDERR_FILENO, toText(report, settings().allowsColour && isatty(STDERR_FILENO)));
+  void print(const Report& report) const {
+    if (!settings_.isQuiet) writeAll(STDERR_FILENO, toText(report, settings_.allowsColour && isatty(STDERR_FILENO)));
   }
 
   void store(const Report& report, size_t count) {
-    const std::filesystem::path& path = settings().reportFile;
+    const std::filesystem::path& path = settings_.reportFile;
     try {
       if (!path.empty()) appendToReportFile(path, toJson(report, count));
     } catch (const std::system_error& error) {
@@ -112,6 +112,7 @@ class ReportLog {
     }
   }
 
+  const Settings& settings_;
   std::mutex mutex_;
   Suppressions suppressions_;
   std::map<std::string, Entry> seen_;
@@ -126,9 +127,9 @@ bool publish(const Report& report) { return !report.isProbe() && ReportLog::inst
 
 void publishLater(std::optional<Report> report) { ReportLog::instance().hold(std::move(report)); }
 
-void publishSettingProblems() {
-  if (!settings().suppressionFile.empty()) ReportLog::instance();
-  for (const std::string& problem : settings().problems) publish({.rule = Rule::BadSetting, .message = problem});
+void publishSettingProblems(const Settings& chosen) {
+  if (!chosen.suppressionFile.empty()) ReportLog::instance();
+  for (const std::string& problem : chosen.problems) publish({.rule = Rule::BadSetting, .message = problem});
 }
 
 }  // namespace clarify

@@ -4,6 +4,8 @@
 
 namespace clarify {
 
+struct Settings;
+
 /// Writes a report to stderr and to the report file, as far as the settings ask for that. Each is written in one piece.
 /// A repeated report is only counted, and the count is given at exit. Returns false if the report is suppressed or has
 /// the severity Probe.
@@ -14,6 +16,6 @@ bool publish(const Report& report);
 void publishLater(std::optional<Report> report);
 
 /// Warns of each CLARIFY_* variable that was ignored.
-void publishSettingProblems();
+void publishSettingProblems(const Settings& chosen);
 
 }  // namespace clarify

@@ -28,9 +28,7 @@ struct MemoryFacts {
   cl_mem_flags flags = 0;
   size_t size = 0;
   bool isSubBuffer = false;
-  /// The object that owns the bytes, and where in it these start.
-  const void* root = nullptr;
-  size_t rootOffset = 0;
+  size_t rootOffset = 0;  ///< Where its bytes start in the object that owns them.
   ImageFacts image;
 
   bool isImage() const { return type != CL_MEM_OBJECT_BUFFER; }

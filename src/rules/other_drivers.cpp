@@ -83,6 +83,14 @@ Report driverUnavailable(std::string_view driver, std::string_view reason) {
 
 Refusal driverRefusedLaunch(cl_int code, const KernelInfo& kernel, const DeviceFacts& device, const NDRange& range,
                             size_t reportedLimit) {
+  try {
+    if (code == CL_INVALID_WORK_GROUP_SIZE && range.local) {
+      checkNDRange(kernel, device, {reportedLimit, reportedLimit}, range.dimensions, range.offset.data(),
+                   range.global.data(), range.local->data());
+    }
+  } catch (const Refusal& refusal) {
+    return {refusal.report(), code};
+  }
   const auto text = [&](const Size3& size) { return join(std::span(size).first(range.dimensions), "x"); };
   Refusal refusal(Rule::DriverRefused, code, "{} refused to launch '{}'{}, though that is within the device's limits",
                   device.name, kernel.name, range.local ? " in groups of " + text(*range.local) : "");

@@ -1,29 +1,35 @@
 #include "runtime/command.hpp"
 
-#include "runtime/order.hpp"
+#include <utility>
+
+#include "runtime/coherence.hpp"
+#include "runtime/host_execution.hpp"
 #include "runtime/queue.hpp"
 
 namespace clarify {
 
-Command::Command(std::shared_ptr<Queue> queue, cl_command_type type, Work work, bool isVisible)
+Command::Command(std::shared_ptr<Queue> queue, cl_command_type type)
     : Event(queue->context(), type, CL_QUEUED),
       queue_(std::move(queue)),
-      work_(std::move(work)),
-      isVisible_(isVisible),
       isTimed_((queue_->properties() & CL_QUEUE_PROFILING_ENABLE) != 0),
-      mayHandOver_(queue_->stream() != nullptr) {
-  stamp(CL_PROFILING_COMMAND_QUEUED);
+      mayHandOver_(queue_->stream() != nullptr) {}
+
+Command::Command(std::shared_ptr<Queue> queue, Operation operation, bool isVisible)
+    : Command(std::move(queue), operation.type) {
+  isVisible_ = isVisible;
+  operation_ = std::make_shared<const Operation>(std::move(operation));
+  if (const auto* launch = operation_->as<Launch>()) launch_ = queue_->device()->prepareLaunch(*launch);
+  recordTime(CL_PROFILING_COMMAND_QUEUED);
 }
 
-void Command::stamp(cl_profiling_info moment) {
+bool Command::isBrief() const { return launch_ ? launch_->isBrief() : isBriefOnHost(*operation_); }
+
+void Command::recordTime(cl_profiling_info moment) {
   if (isTimed_) times_.at(moment - CL_PROFILING_COMMAND_QUEUED) = currentTime();
 }
 
-void Command::startTrace(Origin origin, const EventList& waitList, bool isBlocking) {
-  checker::HostChecker::Enqueueing facts{origin, {}, isBarrier(), waitsForAll(waitList), isBlocking};
-  for (const auto& event : waitList) facts.waitList.push_back(event->trace());
-  setTrace(checker::HostChecker::active()->enqueue(queue_->trace(), std::move(facts), work_.effects.get()));
-  if (isBlocking) queue_->flush();
+void Command::announceStart() {
+  if (!std::exchange(hasStarted_, true)) context()->notify(&Observer::commandStarted, id(), *operation_);
 }
 
 void Command::dependOn(Event& event, bool sharesFailure) {
@@ -38,91 +44,95 @@ void Command::start(bool callerWaits) {
   if (--pending_ != 0) return;
   if (mayHandOver_) return handOver(callerWaits, /*isInEnqueueCall=*/true);
   // A sub-device keeps its work on its own cores.
-  submit((callerWaits || work_.isBrief) && !queue_->device()->parent());
+  submit((callerWaits || isBrief()) && !queue_->device()->parent());
 }
 
 void Command::dependencyFinished(bool failed) {
   if (failed) failure_ = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   if (--pending_ != 0) return;
-  // Never on this thread, so that a long chain of commands does not recurse.
+  // It never runs on this thread, so that a long chain of commands does not recurse.
   if (!mayHandOver_) return submit(false);
-  queue_->device()->post([self = self()] {
-    try {
-      self->handOver(/*callerWaits=*/false, /*isInEnqueueCall=*/false);
-    } catch (const std::exception&) {
-      self->reportFailure();
-    }
-  });
+  queue_->device()->executor().post(
+      [self = self()] { self->handOver(/*callerWaits=*/false, /*isInEnqueueCall=*/false); });
 }
 
 void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
   mayHandOver_ = false;
   const std::vector<Stream::Predecessor> predecessors = std::move(predecessors_);
-  const std::shared_ptr<const Order> order = work_.order;
+  // The stream may finish the command before it returns.
+  const std::shared_ptr<const Operation> operation = operation_;
   std::exception_ptr refusal;
   try {
     Stream& stream = *queue_->stream();
-    if (failure_ == CL_SUCCESS && stream.take(self(), order.get(), predecessors)) return noteHandover(stream);
+    if (failure_ == CL_SUCCESS) {
+      announceStart();
+      if (stream.take(self(), *operation, predecessors)) return noteHandover(stream);
+    }
   } catch (const std::exception&) {
-    refusal = std::current_exception();
-    failure_ = reportOfCurrentException().code;
     wasRefused_ = isInEnqueueCall;
+    if (wasRefused_) refusal = std::current_exception();
+    failure_ = wasRefused_ ? reportOfCurrentException().code : reportFailure(*operation);
   }
   // Even a command that fails keeps its place, since later ones rely on it to wait for the earlier ones.
   pending_ = 1;
   for (const auto& [command, sharesFailure] : predecessors) {
-    if (callerWaits) command->wait();
+    if (callerWaits) command->block();
     dependOn(*command, sharesFailure);
   }
-  if (--pending_ == 0) submit(callerWaits || work_.isBrief);
+  if (--pending_ == 0) submit(callerWaits || isBrief());
   if (refusal) std::rethrow_exception(refusal);
 }
 
 void Command::submit(bool onThisThread) {
-  stamp(CL_PROFILING_COMMAND_SUBMIT);
+  recordTime(CL_PROFILING_COMMAND_SUBMIT);
   if (onThisThread) return execute();
   advance(CL_SUBMITTED);
-  queue_->device()->post([self = self()] { self->execute(); });
+  queue_->device()->executor().post([self = self()] { self->execute(); });
 }
 
 void Command::execute() {
   cl_int outcome = failure_;
+  std::shared_ptr<const checker::LaunchRecord> record;
   if (outcome == CL_SUCCESS) {
     advance(CL_RUNNING);
-    stamp(CL_PROFILING_COMMAND_START);
     try {
       const auto onHost = [](Memory& /*root*/) { return nullptr; };
-      if (work_.order) work_.order->fetch(onHost);
-      queue_->device()->runShared(work_.helpers, work_.run);
-      if (work_.order) work_.order->noteWrites(onHost);
+      announceStart();
+      recordTime(CL_PROFILING_COMMAND_START);
+      if (context()->isBridged()) fetchInputs(*operation_, onHost);
+      if (launch_) {
+        record = launch_->run();
+      } else {
+        runOnHost(*operation_, queue_->device()->executor());
+      }
+      if (context()->isBridged()) claimOutputs(*operation_, onHost);
     } catch (const std::exception&) {
-      outcome = reportFailure();
+      outcome = reportFailure(*operation_);
     }
-    stamp(CL_PROFILING_COMMAND_END);
+    recordTime(CL_PROFILING_COMMAND_END);
   }
-  finish(outcome);
+  finish(outcome, record.get());
 }
 
-cl_int Command::reportFailure() const {
-  const Report report = reportOfCurrentException();
+cl_int Command::reportFailure(const Operation& operation) const {
+  Report report = reportOfCurrentException();
+  if (const auto* launch = operation.as<Launch>()) rules::nameLaunchedKernel(report, launch->kernel.name);
   context()->report(report);
   return report.code;
 }
 
 void Command::finishInStream(cl_int outcome, const std::optional<Times>& times) {
   if (times) times_ = {std::min(times_[0], (*times)[0]), (*times)[1], (*times)[2], (*times)[3]};
-  finish(outcome);
+  finish(outcome, nullptr);
 }
 
-void Command::finish(cl_int outcome) {
-  if (trace()) {
-    context()->report(
-        checker::HostChecker::active()->finish(trace(), outcome == CL_COMPLETE ? work_.effects.get() : nullptr));
-  }
+void Command::finish(cl_int outcome, const checker::LaunchRecord* record) {
+  context()->notify(&Observer::commandFinished, FinishedCommand{id(), *operation_, outcome, record});
   if (outcome < 0 && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !wasRefused_)
     queue_->noteFailure(outcome);
-  // Whoever sees the command finished must find its objects already let go.
-  work_ = {};
+  // Whoever sees the command finished must find that it no longer holds its memory objects.
+  launch_.reset();
+  operation_.reset();
   advance(outcome);
   queue_->forget(*this);
 }

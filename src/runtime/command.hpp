@@ -4,28 +4,27 @@
 
 namespace clarify {
 
-/// Work in a queue, which runs once the events that it depends on have finished.
+/// An operation in a queue. It runs once the events that it depends on have finished: in another driver if the queue
+/// has a stream that takes it, and otherwise on the host.
 class Command final : public Event {
  public:
-  Command(std::shared_ptr<Queue> queue, cl_command_type type, Work work, bool isVisible);
+  /// The device prepares a launch now, and may throw a Refusal.
+  Command(std::shared_ptr<Queue> queue, Operation operation, bool isVisible);
+  /// A stand-in for another driver's event. It is never started.
+  Command(std::shared_ptr<Queue> queue, cl_command_type type);
 
   const Queue* queue() const override { return queue_.get(); }
+  /// Valid until the command is started.
+  const Operation& operation() const { return *operation_; }
   /// Whether the application gets its event.
   bool isVisible() const { return isVisible_; }
   bool isTimed() const { return isTimed_; }
   /// For a CL_PROFILING_COMMAND_* query from QUEUED to END, once the command is complete.
   cl_ulong time(cl_profiling_info moment) const { return times_.at(moment - CL_PROFILING_COMMAND_QUEUED); }
 
-  /// Whether later commands of an out-of-order queue wait for it, and whether it waits for all earlier ones.
-  bool isBarrier() const { return type() == CL_COMMAND_BARRIER; }
-  bool waitsForAll(const EventList& waitList) const {
-    return waitList.empty() && (isBarrier() || type() == CL_COMMAND_MARKER);
-  }
-
-  void startTrace(Origin origin, const EventList& waitList, bool isBlocking);
   void dependOn(Event& event, bool sharesFailure);
-  /// Ends the declaration of dependencies. If none is pending and the work is brief, or the caller is about to wait
-  /// for it anyway, it runs on this thread. Throws a Refusal if another driver refuses it there and then.
+  /// Ends the declaration of dependencies. If none is pending and the operation is brief, or the caller is about to
+  /// wait for it anyway, it runs on this thread. Throws a Refusal if another driver refuses it at once.
   void start(bool callerWaits);
   void dependencyFinished(bool failed);
 
@@ -35,20 +34,26 @@ class Command final : public Event {
 
  private:
   std::shared_ptr<Command> self() { return std::static_pointer_cast<Command>(shared_from_this()); }
-  void stamp(cl_profiling_info moment);
-  void submit(bool onThisThread);
+  bool isBrief() const;
+  void recordTime(cl_profiling_info moment);
+  void announceStart();
   void handOver(bool callerWaits, bool isInEnqueueCall);
+  void submit(bool onThisThread);
   void execute();
-  void finish(cl_int outcome);
-  cl_int reportFailure() const;
+  void finish(cl_int outcome, const checker::LaunchRecord* record);
+  /// Publishes the exception that is being handled, and gives its code.
+  cl_int reportFailure(const Operation& operation) const;
 
   std::shared_ptr<Queue> queue_;
-  Work work_;
-  bool isVisible_;
+  // These two are dropped when the command finishes.
+  std::shared_ptr<const Operation> operation_;
+  std::unique_ptr<PreparedLaunch> launch_;
+  bool isVisible_ = true;
   bool isTimed_;
-  Times times_{};
   bool mayHandOver_;
+  bool hasStarted_ = false;
   bool wasRefused_ = false;  ///< The call that enqueued it has failed, so the application knows.
+  Times times_{};
   std::vector<Stream::Predecessor> predecessors_;
   std::atomic<size_t> pending_ = 1;
   std::atomic<cl_int> failure_ = CL_SUCCESS;  ///< Why it must not run.

@@ -6,7 +6,12 @@ namespace clarify {
 
 Context::Context(DeviceList devices, std::vector<cl_context_properties> properties, Listener listener)
     : Object(kKind), devices_(std::move(devices)), properties_(std::move(properties)), listener_(std::move(listener)) {
-  for (const auto& device : devices_) deviceFacts_.push_back(&device->facts());
+  for (const auto& device : devices_) {
+    deviceFacts_.push_back(&device->facts());
+    for (const std::shared_ptr<Observer>& observer : device->options().observers) {
+      if (std::ranges::count(observers_, observer) == 0) observers_.push_back(observer);
+    }
+  }
   newest_ = *std::ranges::max_element(deviceFacts_, {}, &DeviceFacts::version);
   isBridged_ = std::ranges::any_of(deviceFacts_, &DeviceFacts::isBridged);
 }

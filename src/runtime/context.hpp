@@ -20,15 +20,25 @@ class Context final : public Object {
   const DeviceFacts& newest() const { return *newest_; }
   /// Whether some device has a memory of its own, so that data must move.
   bool isBridged() const { return isBridged_; }
-  /// Of the live memory objects.
+  /// The bytes of all its live memory objects.
   std::atomic<size_t>& allocatedBytes() { return allocatedBytes_; }
   SvmHeap& svm() { return svm_; }
   DestructorCallbacks& destructorCallbacks() { return destructorCallbacks_; }
 
-  /// Publishes the report, and tells the application's callback.
+  /// Publishes the report, and tells the application's callback. No lock may be held.
   void report(const Report& report) const;
-  void report(const std::vector<Report>& reports) const {
-    for (const Report& one : reports) report(one);
+
+  bool isObserved() const { return !observers_.empty(); }
+  /// Calls that function of each observer, and publishes the reports that it returns.
+  template <class Result, class... Parameters, class... Arguments>
+  void notify(Result (Observer::*function)(Parameters...), Arguments&&... arguments) const {
+    for (const std::shared_ptr<Observer>& observer : observers_) {
+      if constexpr (std::is_void_v<Result>) {
+        (*observer.*function)(arguments...);
+      } else {
+        for (const Report& finding : (*observer.*function)(arguments...)) report(finding);
+      }
+    }
   }
 
  private:
@@ -37,6 +47,7 @@ class Context final : public Object {
   std::vector<const DeviceFacts*> deviceFacts_;
   std::vector<cl_context_properties> properties_;
   Listener listener_;
+  Observers observers_;
   SvmHeap svm_;
   const DeviceFacts* newest_;
   bool isBridged_;

@@ -1,45 +1,39 @@
 #pragma once
 
-#include <functional>
-
-#include "checker/command_trace.hpp"
 #include "protocol/messages.hpp"
-#include "rules/launches.hpp"
 #include "runtime/object.hpp"
+#include "runtime/observer.hpp"
+#include "support/executor.hpp"
 
 namespace clarify {
 
-class Memory;
 class Stream;
-struct Order;
 
-/// What a command does. It may throw a Refusal, which fails the command.
-struct Work {
-  std::function<void()> run;
-  /// It surely takes less time than handing it to another thread would.
-  bool isBrief = false;
-  /// `run` shares its work out, so this many more threads may call it at the same time.
-  unsigned helpers = 0;
-  std::shared_ptr<checker::Effects> effects;  ///< Only under the checker.
-  std::shared_ptr<Order> order;               ///< Only in a context with a bridged device.
+/// The modes that any kind of device can be in. A sub-device has those of its parent.
+struct DeviceOptions {
+  bool repairs = false;  ///< A launch that is too large for the device is run in another way, and not refused.
+  Observers observers;
 };
 
-/// The value of one parameter in a launch. The parameter's kind says which member counts.
-struct Argument {
-  std::string bytes;  ///< A value, or an SVM pointer.
-  std::shared_ptr<Memory> memory;
-  size_t localBytes = 0;
-  uint32_t samplerBits = 0;
+/// A launch for which the device has chosen its code and its groups.
+class PreparedLaunch {
+ public:
+  PreparedLaunch() = default;
+  PreparedLaunch(const PreparedLaunch&) = delete;
+  PreparedLaunch& operator=(const PreparedLaunch&) = delete;
+  virtual ~PreparedLaunch() = default;
+
+  /// Whether running it surely takes less time than handing it to another thread would.
+  virtual bool isBrief() const { return false; }
+  /// Returns when the kernel has ended, with a record if it was checked. A Refusal that it throws fails the command.
+  virtual std::shared_ptr<const checker::LaunchRecord> run() = 0;
 };
 
-struct Launch {
-  const KernelInfo& kernel;
-  NDRange range;
-  size_t largestGroup;  ///< If the device is to choose.
-  std::vector<Argument> arguments;
-  size_t largestSvmAllocation = 0;
-  std::vector<std::shared_ptr<checker::Allocation>> sharedVirtualMemory;  ///< Only under the checker.
-  std::shared_ptr<const Report> refusal;  ///< Why the device cannot run it as it is. Only under --repair.
+/// How clCreateSubDevices divides a device.
+struct Partition {
+  std::vector<cl_uint> sizes;            ///< The compute units of each part, unless it is divided by domain.
+  cl_device_affinity_domain domain = 0;  ///< Zero if it is divided by sizes.
+  std::vector<cl_device_partition_property> properties;  ///< As CL_DEVICE_PARTITION_TYPE gives them.
 };
 
 /// A linked program as one device runs it. It owns that device's program-scope variables.
@@ -51,12 +45,16 @@ class Executable {
   virtual ~Executable() = default;
 };
 
+class Device;
+using DeviceList = std::vector<std::shared_ptr<Device>>;
+
 /// What the runtime needs of any device.
 class Device : public Object, public std::enable_shared_from_this<Device> {
  public:
   static constexpr ObjectKind kKind = ObjectKind::Device;
 
   const DeviceFacts& facts() const { return facts_; }
+  const DeviceOptions& options() const { return options_; }
   /// Null for a root device.
   const std::shared_ptr<Device>& parent() const { return parent_; }
   /// The properties that a sub-device was made with.
@@ -68,8 +66,9 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   virtual const DeviceFacts& launchLimits() const { return facts_; }
   /// The limits within which a refused launch can be repaired.
   virtual const DeviceFacts& repairLimits() const { return facts_; }
-  /// Null unless the device is bridged.
-  virtual std::shared_ptr<Stream> openStream(bool /*isTimed*/) { return nullptr; }
+  virtual KernelLimit limitOf(Executable& /*executable*/, const KernelInfo& /*kernel*/) {
+    return {facts_.maxGroupSize, facts_.maxGroupSize};
+  }
 
   /// Fills in the request's dialect.
   virtual BuildReply build(BuildRequest request) = 0;
@@ -78,32 +77,33 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   virtual Module fromBinary(std::string_view binary) = 0;
   virtual std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) = 0;
 
-  virtual KernelLimit limitOf(Executable& /*executable*/, const KernelInfo& /*kernel*/) {
-    return {facts_.maxGroupSize, facts_.maxGroupSize};
-  }
-  /// `executable` was loaded by this device or an ancestor. Whatever can fail does so here, not in the work.
-  virtual Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) = 0;
-  /// Runs the task on one of the device's own threads.
-  virtual void post(std::function<void()> task) = 0;
-  /// Calls `share` on this thread, and meanwhile on up to so many of the device's own.
-  virtual void runShared(unsigned helpers, const std::function<void()>& share) = 0;
+  /// Called while the launch is enqueued, so that a Refusal thrown here fails that call. The launch outlives the
+  /// result, and its executable was loaded by this device or an ancestor.
+  virtual std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) = 0;
+  /// The threads that run those commands which no stream takes.
+  virtual Executor& executor() = 0;
+  /// Null unless the device belongs to another driver.
+  virtual std::shared_ptr<Stream> openStream(bool /*isTimed*/) { return nullptr; }
 
-  using SubDevices = std::vector<std::shared_ptr<Device>>;
-  virtual cl_device_affinity_domain affinityDomains() const = 0;
-  virtual SubDevices split(std::span<const cl_uint> sizes, std::vector<cl_device_partition_property> partition) = 0;
-  virtual SubDevices split(cl_device_affinity_domain domain) = 0;
+  virtual cl_device_affinity_domain affinityDomains() const { return 0; }
+  /// Called only if the facts say that the device is divisible.
+  virtual DeviceList split(const Partition& /*partition*/) { return {}; }
 
  protected:
-  Device(DeviceFacts facts, std::shared_ptr<Device> parent, std::vector<cl_device_partition_property> partition)
-      : Object(kKind), facts_(std::move(facts)), parent_(std::move(parent)), partition_(std::move(partition)) {}
+  Device(DeviceFacts facts, DeviceOptions options, std::shared_ptr<Device> parent = nullptr,
+         std::vector<cl_device_partition_property> partition = {})
+      : Object(kKind),
+        facts_(std::move(facts)),
+        options_(std::move(options)),
+        parent_(std::move(parent)),
+        partition_(std::move(partition)) {}
 
  private:
   DeviceFacts facts_;
+  DeviceOptions options_;
   std::shared_ptr<Device> parent_;
   std::vector<cl_device_partition_property> partition_;
 };
-
-using DeviceList = std::vector<std::shared_ptr<Device>>;
 
 /// The position of the device in the list, or else of its nearest ancestor there.
 inline std::optional<size_t> indexOfDevice(const DeviceList& devices, const Device& device) {

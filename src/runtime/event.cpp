@@ -1,7 +1,5 @@
 #include "runtime/event.hpp"
 
-#include <chrono>
-
 #include "runtime/command.hpp"
 #include "support/spin.hpp"
 
@@ -9,19 +7,15 @@ namespace clarify {
 
 cl_ulong currentTime() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
-cl_int Event::tell(cl_int status) const {
-  if (trace_ && status <= CL_COMPLETE) context()->report(checker::HostChecker::active()->see(*trace_));
-  return status;
+Event::Event(std::shared_ptr<Context> context, cl_command_type type, cl_int status)
+    : Object(kKind, std::move(context)), type_(type), status_(status) {
+  static std::atomic<uint64_t> count;
+  id_ = EventId{count.fetch_add(1, std::memory_order_relaxed)};
 }
 
-void Event::waitChecked() {
-  constexpr std::chrono::seconds kPatience{2};
-  checker::HostChecker& checker = *checker::HostChecker::active();
-  context()->report(checker.findUnflushed(*trace_));
-  std::unique_lock lock(mutex_);
-  if (finished_.wait_for(lock, kPatience, [&] { return isFinished(); })) return;
-  lock.unlock();
-  context()->report(checker.findUserEventBefore(*trace_));
+cl_int Event::reveal(cl_int status) const {
+  if (status <= CL_COMPLETE) context()->notify(&Observer::completionSeen, id_);
+  return status;
 }
 
 cl_int Event::currentStatus() const {
@@ -32,7 +26,7 @@ cl_int Event::currentStatus() const {
 void Event::watch() {
   if (isFinished()) return;
   isWatched_ = true;
-  if (Stream* stream = stream_) stream->hurry();
+  if (Stream* stream = stream_) stream->watchClosely();
 }
 
 void Event::noteHandover(Stream& stream) {
@@ -44,24 +38,44 @@ void Event::noteHandover(Stream& stream) {
     std::ranges::copy_if(dependents_, std::back_inserter(followers), &Dependent::followsInDriver);
     std::erase_if(dependents_, std::mem_fn(&Dependent::followsInDriver));
   }
-  if (isWatched_) stream.hurry();
+  if (isWatched_) stream.watchClosely();
   for (const Dependent& follower : followers) follower.command->dependencyFinished(false);
 }
 
 cl_int Event::wait() {
-  releaseDeferredCallbacks();
-  if (trace_) waitChecked();
+  waitFor(*context(), id_, std::array{shared_from_this()});
+  return status();
+}
+
+void Event::block() {
   if (Stream* stream = stream_; stream && !isFinished()) stream->await(static_cast<Command&>(*this));
   watch();
-  if (!spinUntil([&] { return isFinished(); })) {
-    std::unique_lock lock(mutex_);
-    finished_.wait(lock, [&] { return isFinished(); });
+  if (spinUntil([&] { return isFinished(); })) return;
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, [&] { return isFinished(); });
+}
+
+bool Event::blockUntil(std::chrono::steady_clock::time_point deadline) {
+  watch();
+  std::unique_lock lock(mutex_);
+  return finished_.wait_until(lock, deadline, [&] { return isFinished(); });
+}
+
+void waitFor(const Context& context, const HostWait& wait, std::span<const std::shared_ptr<Event>> events) {
+  constexpr std::chrono::seconds kLongWait{2};
+  releaseDeferredCallbacks();
+  if (context.isObserved()) {
+    context.notify(&Observer::waitBegan, wait);
+    const auto deadline = std::chrono::steady_clock::now() + kLongWait;
+    if (!std::ranges::all_of(events, [&](const auto& event) { return event->blockUntil(deadline); }))
+      context.notify(&Observer::waitIsLong, wait);
   }
-  return tell(status());
+  std::ranges::for_each(events, &Event::block);
+  context.notify(&Observer::waitEnded, wait);
 }
 
 void Event::addCallback(cl_int trigger, Callback callback) {
-  hadCallbacks_ = true;
+  noteCallback();
   watch();
   std::unique_lock lock(mutex_);
   const cl_int now = status();
@@ -71,7 +85,8 @@ void Event::addCallback(cl_int trigger, Callback callback) {
 }
 
 void Event::invoke(Callback callback, cl_int status) {
-  invokeCallback([self = shared_from_this(), callback = std::move(callback), status] { callback(self->tell(status)); });
+  invokeCallback(
+      [self = shared_from_this(), callback = std::move(callback), status] { callback(self->reveal(status)); });
 }
 
 bool Event::addDependent(Dependent dependent) {

@@ -101,11 +101,6 @@ const Kernel::Definition& Kernel::definitionOn(const Device& device) const {
   rules::programNotBuilt(device.facts().name, index ? builds_[*index].status : CL_BUILD_NONE).raise();
 }
 
-rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter) {
-  return {argument.memory ? std::optional(argument.memory->facts()) : std::nullopt, argument.localBytes,
-          parameter.kind != ParameterKind::Value && !argument.bytes.empty()};
-}
-
 void Kernel::setArgument(cl_uint index, Argument value) {
   const rules::ArgumentFacts facts = factsOf(value, info_->parameters[index]);
   StoredArgument stored;
@@ -123,20 +118,22 @@ void Kernel::noteFailure(cl_uint index, std::string message, Origin call) {
   if (index < history_.size()) history_[index] = {thisThread(), std::move(message), call};
 }
 
-void Kernel::checkArguments(const KernelInfo& built, const DeviceFacts& device, std::vector<Argument>* values) const {
+std::vector<Argument> Kernel::argumentsFor(const KernelInfo& built, const DeviceFacts& device) const {
+  std::vector<Argument> values;  // Declared first, since it may come to hold the last reference to a memory object.
   const std::lock_guard lock(mutex_);
-  if (values) values->reserve(arguments_.size());
+  values.reserve(arguments_.size());
   for (size_t i = 0; i < arguments_.size(); ++i) {
     const StoredArgument& stored = arguments_[i];
     if (!stored.value) rules::argumentNotSet(*info_, i, history_, thisThread()).raise();
-    if (values) values->push_back(*stored.value);
+    values.push_back(*stored.value);
     if (!stored.memory) continue;
-    if (values) values->back().memory = stored.memory->lock();
-    if (!stored.memory->expired()) continue;
+    values.back().memory = stored.memory->lock();
+    if (values.back().memory) continue;
     rules::argumentReleased(*info_, i, HandleTable::instance().factsOf(stored.handle), history_[i].thread, thisThread())
         .raise();
   }
   rules::checkResources(built, device, facts_);
+  return values;
 }
 
 size_t Kernel::localMemoryUse(const Device& device) const {

@@ -36,9 +36,9 @@ class Kernel final : public Object {
   void setArgument(cl_uint index, Argument value);
   /// Remembers why an argument could not be set, for the launch that will miss it.
   void noteFailure(cl_uint index, std::string message, Origin call);
-  /// Throws a Refusal if an argument is unset or released, or if together they are too much for the device. It copies
-  /// them only if `values` is given.
-  void checkArguments(const KernelInfo& built, const DeviceFacts& device, std::vector<Argument>* values) const;
+  /// The arguments for a launch. Throws a Refusal if one is unset or released, or if together they are too much for
+  /// the device.
+  std::vector<Argument> argumentsFor(const KernelInfo& built, const DeviceFacts& device) const;
   size_t localMemoryUse(const Device& device) const;
 
  private:
@@ -58,7 +58,5 @@ class Kernel final : public Object {
   std::vector<rules::ArgumentFacts> facts_;
   std::vector<rules::ArgumentHistory> history_;
 };
-
-rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter);
 
 }  // namespace clarify

@@ -3,11 +3,8 @@
 namespace clarify {
 namespace {
 
-using checker::Range;
-using checker::Ranges;
-
 Ranges writtenRanges(const Mapping& mapping) {
-  return mapping.writes ? checker::rangesOf(mapping.box, mapping.region) : Ranges();
+  return mapping.writes ? rangesOf(mapping.box, mapping.region) : Ranges();
 }
 
 rules::MappedBytes bytesOf(const Mapping& mapping) {

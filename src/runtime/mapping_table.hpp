@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-#include "checker/byte_set.hpp"
+#include "rules/byte_ranges.hpp"
 #include "rules/transfers.hpp"
 
 namespace clarify {

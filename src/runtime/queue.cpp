@@ -9,52 +9,61 @@ Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, c
       properties_(properties),
       propertyList_(std::move(propertyList)),
       stream_(device_->openStream((properties & CL_QUEUE_PROFILING_ENABLE) != 0)) {
-  if (auto* checker = checker::HostChecker::active())
-    trace_ = checker->addQueue((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0);
+  static std::atomic<uint64_t> count;
+  id_ = QueueId{count++};
+  this->context()->notify(&Observer::queueCreated, id_, isOutOfOrder());
 }
 
-void Queue::add(const std::shared_ptr<Command>& command, const EventList& waitList) {
+std::shared_ptr<Command> Queue::enqueue(Operation operation, const EventList& waitList, bool isVisible,
+                                        bool isBlocking) {
+  auto command = std::make_shared<Command>(shared_from_this(), std::move(operation), isVisible);
+  if (context()->isObserved()) {
+    std::vector<EventId> awaited(waitList.size());
+    std::ranges::transform(waitList, awaited.begin(), &Event::id);
+    context()->notify(&Observer::commandEnqueued,
+                      EnqueuedCommand{command->id(), id_, command->operation(), awaited, isBlocking});
+  }
+  addDependencies(command, waitList);
+  command->start(isBlocking);
+  return command;
+}
+
+void Queue::addDependencies(const std::shared_ptr<Command>& command, const EventList& waitList) {
   for (const auto& event : waitList) command->dependOn(*event, /*sharesFailure=*/true);
 
   const std::lock_guard lock(mutex_);
   if (barrier_) command->dependOn(*barrier_, /*sharesFailure=*/false);
-  if (command->waitsForAll(waitList)) {
-    for (const auto& [key, earlier] : loose_) command->dependOn(*earlier, /*sharesFailure=*/false);
-    loose_.clear();
+  if (waitList.empty() && command->operation().isMarkerOrBarrier()) {
+    for (const auto& [key, earlier] : unordered_) command->dependOn(*earlier, /*sharesFailure=*/false);
+    unordered_.clear();
   }
-  if (command->isBarrier() || !(properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)) {
+  if (command->operation().isBarrier() || !isOutOfOrder()) {
     barrier_ = command;
   } else {
-    loose_.emplace(command.get(), command);
+    unordered_.emplace(command.get(), command);
   }
 }
 
 void Queue::forget(const Command& finished) {
   const std::lock_guard lock(mutex_);
   if (barrier_.get() == &finished) barrier_.reset();
-  loose_.erase(&finished);
+  unordered_.erase(&finished);
 }
 
 void Queue::flush() const {
   if (stream_) stream_->flush();
-  if (trace_) checker::HostChecker::active()->flush(*trace_);
+  context()->notify(&Observer::queueFlushed, id_);
 }
 
 void Queue::finish() {
   flush();
-  checker::HostChecker* checker = checker::HostChecker::active();
-  const auto last = checker ? checker->lastOf(*trace_) : std::vector<checker::TracePointer>();
   EventList unfinished;
   {
     const std::lock_guard lock(mutex_);
     if (barrier_) unfinished.push_back(barrier_);
-    for (const auto& [key, command] : loose_) unfinished.push_back(command);
+    for (const auto& [key, command] : unordered_) unfinished.push_back(command);
   }
-  for (const auto& event : unfinished) event->wait();
-  for (const checker::TracePointer& command : last) {
-    context()->report(checker->findUnflushed(*command));
-    context()->report(checker->see(*command));
-  }
+  waitFor(*context(), id_, unfinished);
 }
 
 }  // namespace clarify

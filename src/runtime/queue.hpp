@@ -7,22 +7,24 @@
 namespace clarify {
 
 /// Orders commands by giving them dependencies. Commands go to the device as soon as they may run, so a flush
-/// matters only to the checker and to another driver.
-class Queue final : public Object {
+/// matters only to observers and to another driver.
+class Queue final : public Object, public std::enable_shared_from_this<Queue> {
  public:
   static constexpr ObjectKind kKind = ObjectKind::Queue;
 
   Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, cl_command_queue_properties properties,
         std::vector<cl_queue_properties> propertyList);
+  ~Queue() override { context()->notify(&Observer::queueDestroyed, id_); }
 
   const std::shared_ptr<Device>& device() const { return device_; }
-  /// Null unless the device is bridged.
+  /// Null unless the device belongs to another driver.
   Stream* stream() const { return stream_.get(); }
   cl_command_queue_properties properties() const { return properties_; }
   const std::vector<cl_queue_properties>& propertyList() const { return propertyList_; }
 
-  /// Makes the command wait for the list, and for what the queue's order demands. The caller then starts it.
-  void add(const std::shared_ptr<Command>& command, const EventList& waitList);
+  /// Starts a command that waits for the list, and for what the queue's order demands. `isVisible` says that the
+  /// application gets its event, and `isBlocking` that the caller is about to wait for it. Throws a Refusal.
+  std::shared_ptr<Command> enqueue(Operation operation, const EventList& waitList, bool isVisible, bool isBlocking);
   void forget(const Command& finished);
   void flush() const;
   void finish();
@@ -32,14 +34,14 @@ class Queue final : public Object {
   /// The status of a failed command that no wait has told of yet, or CL_SUCCESS.
   cl_int takeFailure() const { return failure_ == CL_SUCCESS ? CL_SUCCESS : failure_.exchange(CL_SUCCESS); }
 
-  /// Null without the checker.
-  const std::shared_ptr<checker::QueueTrace>& trace() const { return trace_; }
-
  private:
+  bool isOutOfOrder() const { return (properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0; }
+  void addDependencies(const std::shared_ptr<Command>& command, const EventList& waitList);
+
+  QueueId id_;
   std::shared_ptr<Device> device_;
   cl_command_queue_properties properties_;
   std::vector<cl_queue_properties> propertyList_;
-  std::shared_ptr<checker::QueueTrace> trace_;
   std::shared_ptr<Stream> stream_;
   mutable std::atomic<cl_int> failure_ = CL_SUCCESS;
 
@@ -47,7 +49,7 @@ class Queue final : public Object {
   /// What every new command waits for: the last barrier, which in an in-order queue is the last command.
   std::shared_ptr<Command> barrier_;
   /// Other unfinished commands that no later command of the queue is known to wait for.
-  std::unordered_map<const Command*, std::shared_ptr<Command>> loose_;
+  std::unordered_map<const Command*, std::shared_ptr<Command>> unordered_;
 };
 
 }  // namespace clarify

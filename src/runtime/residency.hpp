@@ -5,14 +5,11 @@
 #include <memory>
 #include <mutex>
 
-#include "checker/byte_set.hpp"
+#include "rules/byte_ranges.hpp"
 
 namespace clarify {
 
-using checker::Range;
-using checker::Ranges;
-
-/// A memory object as another driver holds it.
+/// The copy of a memory object that another driver holds.
 class Replica {
  public:
   Replica() = default;

@@ -6,9 +6,9 @@
 namespace clarify {
 
 class Command;
-struct Order;
+struct Operation;
 
-/// The queue of another driver that stands behind one of ours.
+/// The command queue of another driver that stands behind one of ours.
 class Stream {
  public:
   Stream() = default;
@@ -23,16 +23,17 @@ class Stream {
   };
 
   /// Gives the command to the driver, and finishes it later. False if the host must run it. Throws a Refusal.
-  virtual bool take(const std::shared_ptr<Command>& command, const Order* order,
+  virtual bool take(const std::shared_ptr<Command>& command, const Operation& operation,
                     std::span<const Predecessor> predecessors) = 0;
 
   virtual void flush() = 0;
   /// Finishes the commands that the driver is done with.
   virtual void poll() = 0;
-  /// Waits for a command that it has taken, on this thread.
+  /// Waits on this thread for a command that the stream has taken.
   virtual void await(const Command& command) = 0;
-  /// Someone wants to learn of a completion at once, and will not ask.
-  virtual void hurry() = 0;
+  /// Asks the stream to notice completions at once and not only now and then, since a callback or another command is
+  /// waiting for one.
+  virtual void watchClosely() = 0;
 };
 
 }  // namespace clarify

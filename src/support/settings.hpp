@@ -42,6 +42,7 @@ struct Settings {
   std::vector<std::string> problems;
 };
 
+/// Only the edges call this: where a library or a program starts, and the log of reports. All else gets options.
 const Settings& settings();
 
 /// Where a loader would look for drivers, or would have before the `clarify` command hid them.

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "devices/cpu/printf_format.hpp"
-#include "devices/cpu/program_binary.hpp"
 #include "protocol/messages.hpp"
 #include "rules/build_options.hpp"
 #include "support/digest.hpp"
+#include "toolchain/program_binary.hpp"
 
 namespace clarify {
 namespace {
@@ -24,12 +24,12 @@ void mayRefuseWith(Parse parse) {
 
 /// The input is also given a valid header, since no fuzzer guesses a checksum.
 void parseBinary(std::string_view input) {
-  mayRefuseWith<Refusal>([&] { cpu::readStoredModule(input); });
+  mayRefuseWith<Refusal>([&] { toolchain::readStoredModule(input); });
   const std::array<uint64_t, 2> versionAndLength = {1, input.size()};
   std::string binary = std::string("CLARIFY") + '\0';
   binary.append(reinterpret_cast<const char*>(versionAndLength.data()), sizeof versionAndLength);
   binary.append(digest({input})).append(kDigestLength, '0').append(input);
-  mayRefuseWith<Refusal>([&] { cpu::readStoredModule(binary); });
+  mayRefuseWith<Refusal>([&] { toolchain::readStoredModule(binary); });
 }
 
 void parseOptions(std::string_view input) {

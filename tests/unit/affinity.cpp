@@ -1,4 +1,4 @@
-#include "devices/cpu/affinity.hpp"
+#include "host/affinity.hpp"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 
 #include "support/text.hpp"
 
-namespace clarify::cpu {
+namespace clarify::host {
 namespace {
 
 using Variables = std::map<std::string, std::string>;
@@ -87,4 +87,4 @@ TEST(RankShares, UnknownPlacementOnlyLimitsTheCount) {
 }
 
 }  // namespace
-}  // namespace clarify::cpu
+}  // namespace clarify::host

@@ -4,10 +4,10 @@
 
 #include "devices/bridge/bridged_stream.hpp"
 #include "devices/bridge/executable.hpp"
+#include "devices/cpu/facts.hpp"
 #include "report/publish.hpp"
 #include "rules/other_drivers.hpp"
 #include "support/activity.hpp"
-#include "support/settings.hpp"
 
 namespace clarify::bridge {
 namespace {
@@ -41,8 +41,8 @@ void keepDriversFormats(DeviceFacts& facts, const FoundDevice& device) {
   });
 }
 
-/// Only what works through Clarify.
-DeviceFacts factsOf(const FoundDevice& device) {
+/// The device's facts, without what does not work through Clarify.
+DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
   const DeviceFacts own = vendor::describeDevice(device.cl, device.id);
   if (own.maxGroupSize == 0) throw std::runtime_error("a device does not answer its queries");
   DeviceFacts facts = own;
@@ -55,7 +55,7 @@ DeviceFacts factsOf(const FoundDevice& device) {
   }
   facts.languageVersion = std::min(facts.languageVersion, 120U);
   std::erase(facts.features, "__opencl_c_subgroups");
-  facts = cpu::limitedToHost(std::move(facts), !own.images.formats.empty());
+  facts = cpu::limitedToHost(std::move(facts), !own.images.formats.empty(), host);
   keepDriversFormats(facts, device);
   facts.isBridged = true;
   facts.outOfOrderQueues = true;
@@ -67,10 +67,27 @@ DeviceFacts factsOf(const FoundDevice& device) {
   return facts;
 }
 
-class BridgedDevice final : public cpu::GuestDevice {
+/// Runs only if the stream does not take the launch, which happens when a repair leaves it to the CPU.
+class FallbackLaunch final : public PreparedLaunch {
  public:
-  explicit BridgedDevice(FoundDevice device)
-      : GuestDevice(factsOf(device)), device_(std::move(device)), launchLimits_(facts()) {
+  explicit FallbackLaunch(const Launch& launch) : launch_(launch) {}
+
+  std::shared_ptr<const checker::LaunchRecord> run() override {
+    static_cast<BridgedExecutable&>(*launch_.executable).runOnCpu(launch_);
+    return nullptr;
+  }
+
+ private:
+  const Launch& launch_;
+};
+
+class BridgedDevice final : public Device {
+ public:
+  BridgedDevice(FoundDevice device, const cpu::Options& options)
+      : Device(factsOf(device, options.hostFacts), options.device),
+        device_(std::move(device)),
+        fallback_(facts(), options),
+        launchLimits_(facts()) {
     launchLimits_.constantBuffer = launchLimits_.maxAllocation;
     launchLimits_.constantArguments = launchLimits_.parameterBytes;
   }
@@ -83,6 +100,7 @@ class BridgedDevice final : public cpu::GuestDevice {
 
   /// Drivers run launches beyond what they report for constants and for a kernel's group, so those are left to them.
   const DeviceFacts& launchLimits() const override { return launchLimits_; }
+  const DeviceFacts& repairLimits() const override { return fallback_.repairLimits(); }
   KernelLimit limitOf(Executable& executable, const KernelInfo& kernel) override {
     return {facts().maxGroupSize, static_cast<BridgedExecutable&>(executable).reportedLimit(kernel)};
   }
@@ -97,7 +115,7 @@ class BridgedDevice final : public cpu::GuestDevice {
     if (!built.program) return {.log = built.log};
     const auto lacksCode = [](const Module& input) { return input.bitcode.empty(); };
     if (std::ranges::none_of(request.inputs, lacksCode))
-      module = CpuDevice::build(std::move(request)).module.value_or(module);
+      module = fallback_.device().build(std::move(request)).module.value_or(module);
     if (module.kind == ModuleKind::Executable) {
       adoptKernels(module, *session, built.program.get());
       module.vendorProgram = built.program;
@@ -105,22 +123,18 @@ class BridgedDevice final : public cpu::GuestDevice {
     return {.module = std::move(module), .log = built.log};
   }
 
+  std::string toBinary(const Module& module) const override { return fallback_.device().toBinary(module); }
+  Module fromBinary(std::string_view binary) override { return cpu::rebuildBinary(binary, *this); }
   std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) override {
-    return std::make_shared<BridgedExecutable>(std::move(module), currentSession(), *this);
+    return std::make_shared<BridgedExecutable>(std::move(module), currentSession(), fallback_);
   }
 
-  Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) override {
-    const auto order = std::make_shared<Order>();
-    const Order::Run& run = order->action.emplace<Order::Run>(Order::Run{executable, std::move(launch)});
-    return {.run =
-                [this, &run] {
-                  CpuDevice::prepareLaunch(static_cast<BridgedExecutable&>(*run.executable).onCpu(), run.launch).run();
-                },
-            .order = order};
+  std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) override {
+    return std::make_unique<FallbackLaunch>(launch);
   }
 
+  Executor& executor() override { return fallback_.device().executor(); }
   std::shared_ptr<Stream> openStream(bool isTimed) override { return bridge::openStream(currentSession(), isTimed); }
-  cl_device_affinity_domain affinityDomains() const override { return 0; }
 
  private:
   std::shared_ptr<Session> currentSession() {
@@ -131,6 +145,7 @@ class BridgedDevice final : public cpu::GuestDevice {
   }
 
   FoundDevice device_;
+  cpu::Backend fallback_;
   DeviceFacts launchLimits_;
   std::mutex mutex_;
   std::weak_ptr<Session> session_;
@@ -138,22 +153,19 @@ class BridgedDevice final : public cpu::GuestDevice {
 
 }  // namespace
 
-DeviceList createDevices() {
+DeviceList createDevices(const Places& places, const cpu::Options& options) {
   std::vector<FoundDevice> found;
-  if (settings().usesGpus) {
-    for (const std::string& place : settings().installedDrivers) addDevicesAt(place, CL_DEVICE_TYPE_GPU, found);
-    if (found.empty())
-      publish(rules::driverUnavailable("--gpus",
-                                       format("no driver in {} has a GPU", join(settings().installedDrivers, " or "))));
-  }
-  for (const std::string& place : settings().drivers) addDevicesAt(place, CL_DEVICE_TYPE_ALL, found);
+  for (const std::string& place : places.forGpus) addDevicesAt(place, CL_DEVICE_TYPE_GPU, found);
+  if (found.empty() && !places.forGpus.empty())
+    publish(rules::driverUnavailable("--gpus", format("no driver in {} has a GPU", join(places.forGpus, " or "))));
+  for (const std::string& place : places.forAllDevices) addDevicesAt(place, CL_DEVICE_TYPE_ALL, found);
   if (!found.empty()) Activity::forbidForks();
   DeviceList devices;
   for (const FoundDevice& device : found) {
     try {
       if (devices.size() == Residency::kMostReplicas)
         throw std::runtime_error(format("Clarify joins at most {}", devices.size()));
-      devices.push_back(std::make_shared<BridgedDevice>(device));
+      devices.push_back(std::make_shared<BridgedDevice>(device, options));
     } catch (const std::exception& error) {
       publish(rules::driverUnavailable(device.cl.path, error.what()));
     }

@@ -1,10 +1,16 @@
 #pragma once
 
-#include "runtime/device.hpp"
+#include "devices/cpu/options.hpp"
 
 namespace clarify::bridge {
 
-/// The other drivers' devices that the settings ask for. One that fails is reported and left out.
-DeviceList createDevices();
+/// Where to look for other drivers. Each place is an .icd file, a folder of them, or a library.
+struct Places {
+  std::vector<std::string> forGpus;  ///< Only the GPUs of these are taken.
+  std::vector<std::string> forAllDevices;
+};
+
+/// The other drivers' devices, each with the CPU as its fallback. One that fails is reported and left out.
+DeviceList createDevices(const Places& places, const cpu::Options& options);
 
 }  // namespace clarify::bridge

@@ -3,6 +3,7 @@
 #include "devices/bridge/driver_queue.hpp"
 #include "devices/bridge/executable.hpp"
 #include "devices/bridge/replicas.hpp"
+#include "runtime/coherence.hpp"
 
 namespace clarify::bridge {
 namespace {
@@ -11,43 +12,46 @@ class BridgedStream final : public DriverQueue {
  public:
   using DriverQueue::DriverQueue;
 
-  bool take(const std::shared_ptr<Command>& command, const Order* order,
+  bool take(const std::shared_ptr<Command>& command, const Operation& operation,
             std::span<const Predecessor> predecessors) override {
-    const Order::Locator replicaOf = [&](Memory& root) { return &BridgedMemory::of(root, session()); };
-    Flight flight{command};
+    const ReplicaFinder replicaOf = [&](Memory& root) { return &BridgedMemory::of(root, session()); };
+    SentCommand sent{command};
     const auto sending = lockSending();
     const auto sendWithData = [&](const Enqueue& enqueue) {
-      if (order) order->fetch(replicaOf);
-      return send(flight, predecessors, enqueue);
+      fetchInputs(operation, replicaOf);
+      return send(sent, predecessors, enqueue);
     };
-    if (const auto* run = order ? std::get_if<Order::Run>(&order->action) : nullptr) {
-      if (!static_cast<BridgedExecutable&>(*run->executable).launch(run->launch, sendWithData)) return false;
+    if (const auto* launch = operation.as<Launch>()) {
+      if (!static_cast<BridgedExecutable&>(*launch->executable).launch(*launch, sendWithData)) return false;
     } else {
-      const Enqueue enqueue = prepare(*command, order);
+      const Enqueue enqueue = prepare(operation);
       if (!enqueue) return false;
       session().check("a transfer or marker", sendWithData(enqueue));
     }
-    if (order) order->noteWrites(replicaOf);
-    follow(std::move(flight));
+    claimOutputs(operation, replicaOf);
+    track(std::move(sent));
     return true;
   }
 
  private:
-  Enqueue prepare(const Command& command, const Order* order) const {
-    const Enqueue marker = [&cl = session().cl()](const Slot& slot) {
-      return cl.clEnqueueMarkerWithWaitList(slot.queue, slot.waitCount, slot.waitList, slot.event);
+  Enqueue prepare(const Operation& operation) const {
+    if (const auto* fill = operation.as<Fill>()) return prepareFill(*fill, session());
+    if (const auto* copy = operation.as<Copy>())
+      return copy->to.owner || isBestReadHere(operation.accesses.back()) ? prepareCopy(*copy, session()) : Enqueue();
+    // Fetching the inputs is all that a migration to the device does, and a marker gives it its event.
+    const auto* migrate = operation.as<Migrate>();
+    if (migrate ? migrate->flags != 0 : !operation.isMarkerOrBarrier()) return {};
+    return [&cl = session().cl()](const EnqueueParameters& where) {
+      return cl.clEnqueueMarkerWithWaitList(where.queue, where.waitCount, where.waitList, where.event);
     };
-    if (!order) return command.isBarrier() || command.type() == CL_COMMAND_MARKER ? marker : Enqueue();
-    if (const auto* fill = std::get_if<Order::Fill>(&order->action)) return prepareFill(*fill, session());
-    const auto* copy = std::get_if<Order::Copy>(&order->action);
-    if (!copy) return std::holds_alternative<Order::Migrate>(order->action) ? marker : Enqueue();
-    // Bytes that are elsewhere do not come here only to be read.
-    const Access& source = order->accesses.front();
-    if (!copy->to.owner && source.root->residency()->isCurrent(source.ranges, nullptr)) return {};
-    if (!copy->to.owner &&
-        !source.root->residency()->isCurrent(source.ranges, &BridgedMemory::of(*source.root, session())))
-      return {};
-    return prepareCopy(*copy, session());
+  }
+
+  /// The host reads bytes that it has itself, and bytes that are on another device do not come here only to be read.
+  bool isBestReadHere(const MemoryAccess& source) const {
+    const Ranges ranges = rangesToMove(source);
+    const Residency& residency = *source.root->residency();
+    return !residency.isCurrent(ranges, nullptr) &&
+           residency.isCurrent(ranges, &BridgedMemory::of(*source.root, session()));
   }
 };
 

@@ -46,13 +46,13 @@ Enqueue DriverKernel::prepare(const Launch& launch, bool keepsGroups) {
   for (const Argument& argument : launch.arguments) {
     if (argument.memory) BridgedMemory::of(*argument.memory, session_);
   }
-  return [this, &launch, keepsGroups](const Slot& slot) {
+  return [this, &launch, keepsGroups](const EnqueueParameters& where) {
     setArguments(launch);
     const NDRange& range = launch.range;
     return session_.cl().clEnqueueNDRangeKernel(
-        slot.queue, handle_.get(), range.dimensions, range.offset == Size3{} ? nullptr : range.offset.data(),
-        range.global.data(), range.local && keepsGroups ? range.local->data() : nullptr, slot.waitCount, slot.waitList,
-        slot.event);
+        where.queue, handle_.get(), range.dimensions, range.offset == Size3{} ? nullptr : range.offset.data(),
+        range.global.data(), range.local && keepsGroups ? range.local->data() : nullptr, where.waitCount,
+        where.waitList, where.event);
   };
 }
 

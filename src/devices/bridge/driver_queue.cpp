@@ -1,6 +1,7 @@
 #include "devices/bridge/driver_queue.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "runtime/queue.hpp"
 #include "support/threads.hpp"
@@ -13,7 +14,7 @@ DriverQueue::DriverQueue(std::shared_ptr<Session> session, bool isTimed)
       queue_(session_->create("clCreateCommandQueue", cl_.clCreateCommandQueue, cl_.clReleaseCommandQueue,
                               session_->context(), session_->device(), isTimed ? CL_QUEUE_PROFILING_ENABLE : 0)) {}
 
-cl_int DriverQueue::send(Flight& flight, std::span<const Predecessor> predecessors, const Enqueue& enqueue) {
+cl_int DriverQueue::send(SentCommand& sent, std::span<const Predecessor> predecessors, const Enqueue& enqueue) {
   std::vector<Shared<cl_event>> kept;
   std::vector<cl_event> waitList;
   for (const Predecessor& predecessor : predecessors) {
@@ -26,20 +27,20 @@ cl_int DriverQueue::send(Flight& flight, std::span<const Predecessor> predecesso
   }
   cl_event event = nullptr;
   const auto held = session_->lock();
-  if (flight.command->isTimed()) flight.sentAt = currentTime();
+  if (sent.command->isTimed()) sent.sentAt = currentTime();
   const cl_int code =
       enqueue({queue_.get(), static_cast<cl_uint>(waitList.size()), waitList.empty() ? nullptr : waitList.data(),
-               flight.command->isVisible() ? &event : nullptr});
-  if (code == CL_SUCCESS && event) flight.event = session_->own(event, cl_.clReleaseEvent);
+               sent.command->isVisible() ? &event : nullptr});
+  if (code == CL_SUCCESS && event) sent.event = session_->own(event, cl_.clReleaseEvent);
   needsFlush_ = true;
   return code;
 }
 
-void DriverQueue::follow(Flight flight) {
+void DriverQueue::track(SentCommand sent) {
   const std::lock_guard lock(mutex_);
   if (!isMonitored_) startThread("clarify-monitor", [self = shared_from_this()] { self->monitor(); });
   isMonitored_ = wasUsed_ = true;
-  Flight& kept = flights_.emplace_back(std::move(flight));
+  SentCommand& kept = sent_.emplace_back(std::move(sent));
   if (kept.event) visible_.emplace(kept.command.get(), &kept);
 }
 
@@ -57,27 +58,27 @@ Shared<cl_event> DriverQueue::eventOf(const Command& command) {
 Shared<cl_event> DriverQueue::firstEvent() {
   const std::lock_guard lock(mutex_);
   const auto found = firstWithKnownEnd();
-  return found == flights_.end() ? nullptr : found->event;
+  return found == sent_.end() ? nullptr : found->event;
 }
 
-std::deque<DriverQueue::Flight>::iterator DriverQueue::firstWithKnownEnd() {
-  return std::ranges::find_if(flights_, [](const Flight& flight) { return flight.event || flight.outcome; });
+std::deque<DriverQueue::SentCommand>::iterator DriverQueue::firstWithKnownEnd() {
+  return std::ranges::find_if(sent_, [](const SentCommand& sent) { return sent.event || sent.outcome; });
 }
 
 void DriverQueue::markEnd() {
   const auto sending = lockSending();
-  if (const std::lock_guard lock(mutex_); !lastFlight() || lastFlight()->event || lastFlight()->outcome) return;
+  if (const std::lock_guard lock(mutex_); !lastSent() || lastSent()->event || lastSent()->outcome) return;
   cl_event handle = nullptr;
   auto held = session_->lock();
   const cl_int code = cl_.clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &handle);
   needsFlush_ = true;
   held.unlock();
-  // Nothing lands without an event or an outcome, so the last flight is still the same.
+  // A command cannot be taken as finished without an event or an outcome, so the last one is still the same.
   const std::lock_guard lock(mutex_);
   if (code == CL_SUCCESS) {
-    lastFlight()->event = session_->own(handle, cl_.clReleaseEvent);
+    lastSent()->event = session_->own(handle, cl_.clReleaseEvent);
   } else {
-    lastFlight()->outcome = code;
+    lastSent()->outcome = code;
   }
 }
 
@@ -86,7 +87,7 @@ void DriverQueue::finishAll() {
   flush();
   const cl_int code = cl_.clFinish(queue_.get());
   const std::lock_guard lock(mutex_);
-  if (lastFlight() && !lastFlight()->event) lastFlight()->outcome = code;
+  if (lastSent() && !lastSent()->event) lastSent()->outcome = code;
 }
 
 /// A driver that runs commands in the waiting thread has already done so in the flush, under the lock.
@@ -102,20 +103,20 @@ void DriverQueue::await(const Command& command) {
   poll();
 }
 
-void DriverQueue::hurry() {
+void DriverQueue::watchClosely() {
   const std::lock_guard lock(mutex_);
-  if (!flights_.empty() && !std::exchange(isHurried_, true)) hurried_.notify_one();
+  if (!sent_.empty() && !std::exchange(isWatchedClosely_, true)) wakeMonitor_.notify_one();
 }
 
-/// The flights up to the first whose end can be told, if it has ended.
-std::vector<DriverQueue::Flight> DriverQueue::takeLanded() {
+/// Removes the commands up to the first that has an event or an outcome, if that one has ended.
+std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished() {
   std::unique_lock lock(mutex_);
-  const auto told = firstWithKnownEnd();
-  if (told == flights_.end()) return {};
-  const auto count = told - flights_.begin() + 1;
-  cl_event event = told->event.get();
-  cl_int status = told->outcome.value_or(CL_QUEUED);
-  // Only the polling thread removes flights, so these stay.
+  const auto known = firstWithKnownEnd();
+  if (known == sent_.end()) return {};
+  const auto count = known - sent_.begin() + 1;
+  cl_event event = known->event.get();
+  cl_int status = known->outcome.value_or(CL_QUEUED);
+  // Only the polling thread removes commands, so these stay.
   lock.unlock();
   if (event) {
     const auto held = session_->lock();
@@ -124,24 +125,24 @@ std::vector<DriverQueue::Flight> DriverQueue::takeLanded() {
   }
   if (status > CL_COMPLETE) return {};
   lock.lock();
-  std::vector<Flight> landed(std::move_iterator(flights_.begin()), std::move_iterator(flights_.begin() + count));
-  flights_.erase(flights_.begin(), flights_.begin() + count);
-  for (Flight& flight : landed) {
-    flight.outcome = status;
-    visible_.erase(flight.command.get());
+  std::vector<SentCommand> finished(std::move_iterator(sent_.begin()), std::move_iterator(sent_.begin() + count));
+  sent_.erase(sent_.begin(), sent_.begin() + count);
+  for (SentCommand& sent : finished) {
+    sent.outcome = status;
+    visible_.erase(sent.command.get());
   }
-  if (flights_.empty()) isHurried_ = false;
-  return landed;
+  if (sent_.empty()) isWatchedClosely_ = false;
+  return finished;
 }
 
-std::optional<Command::Times> DriverQueue::timesOf(const Flight& flight) const {
-  if (flight.outcome != CL_COMPLETE || !flight.command->isTimed() || !flight.command->isVisible()) return std::nullopt;
+std::optional<Command::Times> DriverQueue::timesOf(const SentCommand& sent) const {
+  if (sent.outcome != CL_COMPLETE || !sent.command->isTimed() || !sent.command->isVisible()) return std::nullopt;
   const auto held = session_->lock();
   Command::Times times{};
   for (cl_uint i = 0; i < times.size(); ++i)
-    times[i] = vendor::ask<cl_ulong>(cl_.clGetEventProfilingInfo, flight.event.get(), CL_PROFILING_COMMAND_QUEUED + i);
+    times[i] = vendor::ask<cl_ulong>(cl_.clGetEventProfilingInfo, sent.event.get(), CL_PROFILING_COMMAND_QUEUED + i);
   // Some drivers leave out times of a marker.
-  const cl_ulong offset = times[0] == 0 ? flight.sentAt : session_->clockOffset(times[0], flight.sentAt);
+  const cl_ulong offset = times[0] == 0 ? sent.sentAt : session_->clockOffset(times[0], sent.sentAt);
   if (times[0] == 0) times = {};
   std::inclusive_scan(times.begin(), times.end(), times.begin(), std::ranges::max);
   for (cl_ulong& time : times) time += offset;
@@ -153,29 +154,29 @@ void DriverQueue::poll() {
   flush();
   // One thread at a time, so that commands finish in order. No lock is held for their callbacks.
   if (isPolling_.exchange(true)) return;
-  for (std::vector<Flight> landed = takeLanded(); !landed.empty(); landed = takeLanded()) {
-    const cl_int outcome = *landed.back().outcome;
-    if (outcome < 0) landed.back().command->context()->report(session_->failure("a command", outcome).report());
-    for (const Flight& flight : landed) flight.command->finishInStream(outcome, timesOf(flight));
+  for (std::vector<SentCommand> finished = takeFinished(); !finished.empty(); finished = takeFinished()) {
+    const cl_int outcome = *finished.back().outcome;
+    if (outcome < 0) finished.back().command->context()->report(session_->failure("a command", outcome).report());
+    for (const SentCommand& sent : finished) sent.command->finishInStream(outcome, timesOf(sent));
   }
   isPolling_ = false;
 }
 
 /// A thread that waits in a driver usually spins, and waking one costs as much as a launch. So this one only looks now
-/// and then unless it is hurried, and it ends when the queue has been idle for a while.
+/// and then unless it is asked to watch closely, and it ends when the queue has been idle for a while.
 void DriverQueue::monitor() {
   constexpr std::chrono::milliseconds kPeriod{2};
   constexpr int kIdlePeriods = 50;
   for (int idle = 0;;) {
     std::unique_lock lock(mutex_);
-    const bool isHurried = hurried_.wait_for(lock, kPeriod, [&] { return isHurried_; });
-    idle = std::exchange(wasUsed_, false) || !flights_.empty() ? 0 : idle + 1;
+    const bool isWatchedClosely = wakeMonitor_.wait_for(lock, kPeriod, [&] { return isWatchedClosely_; });
+    idle = std::exchange(wasUsed_, false) || !sent_.empty() ? 0 : idle + 1;
     isMonitored_ = idle < kIdlePeriods;
     if (!isMonitored_ || Session::isExiting()) return;
-    if (flights_.empty()) continue;
+    if (sent_.empty()) continue;
     lock.unlock();
     markEnd();
-    if (isHurried) waitFor(firstEvent());
+    if (isWatchedClosely) waitFor(firstEvent());
     poll();
   }
 }

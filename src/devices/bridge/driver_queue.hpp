@@ -9,7 +9,7 @@
 
 namespace clarify::bridge {
 
-/// An in-order queue of the driver, and the commands that are in flight there.
+/// An in-order queue of the driver, and the commands that were sent to it and have not finished.
 ///
 /// An event or a flush costs a driver nearly as much as a launch. So only a command that the application can see gets
 /// an event, and the others are known to be complete when a later one is.
@@ -20,26 +20,26 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   void flush() override;
   void poll() override;
   void await(const Command& command) override;
-  void hurry() override;
+  void watchClosely() override;
 
  protected:
-  struct Flight {
+  struct SentCommand {
     std::shared_ptr<Command> command;
-    Shared<cl_event> event;  ///< Its own, or that of a marker after it.
+    Shared<cl_event> event;  ///< Its own event, or that of a marker after it, or null.
     std::optional<cl_int> outcome;
     cl_ulong sentAt = 0;
   };
 
   Session& session() const { return *session_; }
-  /// Held from `send` to `follow`, which keeps the flights in the driver's order.
+  /// Held from `send` to `track`, so that the commands are tracked in the driver's order.
   [[nodiscard]] std::unique_lock<std::mutex> lockSending() { return std::unique_lock(sending_); }
-  cl_int send(Flight& flight, std::span<const Predecessor> predecessors, const Enqueue& enqueue);
-  void follow(Flight flight);
+  cl_int send(SentCommand& sent, std::span<const Predecessor> predecessors, const Enqueue& enqueue);
+  void track(SentCommand sent);
 
  private:
   // These two need `mutex_`.
-  std::deque<Flight>::iterator firstWithKnownEnd();
-  Flight* lastFlight() { return flights_.empty() ? nullptr : &flights_.back(); }
+  std::deque<SentCommand>::iterator firstWithKnownEnd();
+  SentCommand* lastSent() { return sent_.empty() ? nullptr : &sent_.back(); }
 
   /// For a visible command. Null once it has finished.
   Shared<cl_event> eventOf(const Command& command);
@@ -47,8 +47,8 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   void markEnd();
   void finishAll();
   void waitFor(const Shared<cl_event>& event);
-  std::vector<Flight> takeLanded();
-  std::optional<Command::Times> timesOf(const Flight& flight) const;
+  std::vector<SentCommand> takeFinished();
+  std::optional<Command::Times> timesOf(const SentCommand& sent) const;
   void monitor();
 
   std::shared_ptr<Session> session_;
@@ -59,10 +59,10 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   std::atomic<bool> isPolling_ = false;
 
   std::mutex mutex_;
-  std::condition_variable hurried_;
-  std::deque<Flight> flights_;
-  std::unordered_map<const Command*, Flight*> visible_;
-  bool isHurried_ = false;
+  std::condition_variable wakeMonitor_;
+  std::deque<SentCommand> sent_;
+  std::unordered_map<const Command*, SentCommand*> visible_;
+  bool isWatchedClosely_ = false;
   bool isMonitored_ = false;
   bool wasUsed_ = false;
 };

@@ -1,8 +1,6 @@
 #include "devices/bridge/executable.hpp"
 
 #include "rules/other_drivers.hpp"
-#include "runtime/kernel.hpp"
-#include "support/settings.hpp"
 
 namespace clarify::bridge {
 namespace {
@@ -18,8 +16,8 @@ std::vector<rules::ArgumentFacts> factsOf(const Launch& launch) {
 }  // namespace
 
 BridgedExecutable::BridgedExecutable(std::shared_ptr<const Module> module, std::shared_ptr<Session> session,
-                                     cpu::GuestDevice& device)
-    : module_(std::move(module)), session_(std::move(session)), device_(device) {
+                                     cpu::Backend& fallback)
+    : module_(std::move(module)), session_(std::move(session)), fallback_(fallback) {
   for (const KernelInfo& info : module_->kernels)
     kernels_.push_back(
         std::make_shared<DriverKernel>(*session_, static_cast<cl_program>(module_->vendorProgram.get()), info));
@@ -27,29 +25,26 @@ BridgedExecutable::BridgedExecutable(std::shared_ptr<const Module> module, std::
 
 /// The limits that a driver understates count only now that it has refused.
 Refusal BridgedExecutable::explain(cl_int code, const Launch& launch) const {
-  const NDRange& range = launch.range;
-  const size_t limit = reportedLimit(launch.kernel);
   try {
-    rules::checkResources(launch.kernel, device_.facts(), factsOf(launch));
-    if (code == CL_INVALID_WORK_GROUP_SIZE && range.local) {
-      rules::checkNDRange(launch.kernel, device_.facts(), {limit, limit}, range.dimensions, range.offset.data(),
-                          range.global.data(), range.local->data());
-    }
+    rules::checkResources(launch.kernel, deviceFacts(), factsOf(launch));
   } catch (const Refusal& refusal) {
     return {refusal.report(), code};
   }
-  return rules::driverRefusedLaunch(code, launch.kernel, device_.facts(), range, limit)
-      .note("the driver is {}", session_->cl().path);
+  Refusal refusal =
+      rules::driverRefusedLaunch(code, launch.kernel, deviceFacts(), launch.range, reportedLimit(launch.kernel));
+  if (refusal.report().rule == Rule::DriverRefused) refusal.note("the driver is {}", session_->cl().path);
+  return refusal;
 }
 
-BridgedExecutable::WayKey BridgedExecutable::keyOf(const Launch& launch) {
+BridgedExecutable::RepairKey BridgedExecutable::keyOf(const Launch& launch) {
   return {&launch.kernel, launch.range.local, rules::localMemoryUse(launch.kernel, factsOf(launch))};
 }
 
 bool BridgedExecutable::launch(const Launch& launch, const Sender& send) {
-  if (settings().repairs) {
+  const bool mayRepair = fallback_.device().options().repairs;
+  if (mayRepair) {
     std::unique_lock lock(mutex_);
-    if (const auto known = ways_.empty() ? ways_.end() : ways_.find(keyOf(launch)); known != ways_.end()) {
+    if (const auto known = repairs_.empty() ? repairs_.end() : repairs_.find(keyOf(launch)); known != repairs_.end()) {
       lock.unlock();
       const auto& [repair, kernel] = known->second;
       if (kernel) session_->check("a repaired launch", send(kernel->prepare(launch, repair == rules::Repair::Rebuild)));
@@ -63,22 +58,22 @@ bool BridgedExecutable::launch(const Launch& launch, const Sender& send) {
   // This code also tells of an earlier kernel's crash, which must not be hidden.
   const bool lacksRegisters = code == CL_OUT_OF_RESOURCES && refusal.report().rule == Rule::DriverRefused &&
                               volumeOf(launch.range.local.value_or(Size3{})) > reportedLimit(launch.kernel);
-  if (!settings().repairs || !(lacksRegisters || rules::isRepairable(refusal.report()))) refusal.raise();
+  if (!mayRepair || !(lacksRegisters || rules::isRepairable(refusal.report()))) refusal.raise();
   return repair(launch, refusal.report(), send);
 }
 
 bool BridgedExecutable::repair(const Launch& launch, const Report& refusal, const Sender& send) {
-  for (const rules::Repair repair : rules::repairsFor(refusal, launch.kernel, device_.facts(), launch.range)) {
-    const Way way{repair, repair == rules::Repair::Cpu ? nullptr : kernelFor(repair, launch)};
+  for (const rules::Repair repair : rules::repairsFor(refusal, launch.kernel, deviceFacts(), launch.range)) {
+    const KnownRepair known{repair, repair == rules::Repair::Cpu ? nullptr : kernelFor(repair, launch)};
     const bool works =
         repair == rules::Repair::Cpu
             ? !module_->bitcode.empty() && module_->globalVariableBytes == 0
-            : way.kernel && send(way.kernel->prepare(launch, repair == rules::Repair::Rebuild)) == CL_SUCCESS;
+            : known.kernel && send(known.kernel->prepare(launch, repair == rules::Repair::Rebuild)) == CL_SUCCESS;
     if (!works) continue;
-    device_.noteRepair(repair, refusal, launch);
+    fallback_.noteRepair(repair, refusal, launch);
     const std::lock_guard lock(mutex_);
-    ways_.emplace(keyOf(launch), way);
-    return way.kernel != nullptr;
+    repairs_.emplace(keyOf(launch), known);
+    return known.kernel != nullptr;
   }
   Refusal(refusal, refusal.code)
       .note("--repair cannot help, since {}", module_->bitcode.empty()
@@ -94,15 +89,14 @@ std::shared_ptr<DriverKernel> BridgedExecutable::kernelFor(rules::Repair repair,
   if (shrinks && !kernel.observesGroups && kernel.requiredGroupSize[0] == 0) return kernelOf(kernel);
   if (module_->globalVariableBytes != 0) return nullptr;
   const Amendment amendment = shrinks ? Amendment{.prelude = preludeForGroupsOf(size)}
-                                      : Amendment{.option = *rules::optionThatFits(device_.facts(), volumeOf(size))};
+                                      : Amendment{.option = *rules::optionThatFits(deviceFacts(), volumeOf(size))};
   const DriverBuild build = buildInDriver(*session_, ModuleKind::Executable, module_->units, amendment);
   return build.program ? std::make_shared<DriverKernel>(*session_, build.program.get(), kernel) : nullptr;
 }
 
-const std::shared_ptr<Executable>& BridgedExecutable::onCpu() {
-  const std::lock_guard lock(mutex_);
-  if (!onCpu_) onCpu_ = device_.CpuDevice::load(module_);
-  return onCpu_;
+void BridgedExecutable::runOnCpu(Launch launch) {
+  launch.executable = onCpu_.get([&] { return fallback_.device().load(module_); });
+  fallback_.device().prepareLaunch(launch)->run();
 }
 
 }  // namespace clarify::bridge

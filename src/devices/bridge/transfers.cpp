@@ -1,29 +1,31 @@
 #include "devices/bridge/transfers.hpp"
 
+#include <utility>
+
 #include "devices/bridge/replicas.hpp"
 
 namespace clarify::bridge {
 namespace {
 
-#define CLARIFY_EVENTS slot.waitCount, slot.waitList, slot.event
+#define CLARIFY_EVENTS where.waitCount, where.waitList, where.event
 
 /// One side of a transfer, in the terms of the object that owns its bytes. So an image that is made of a buffer is
 /// bytes of that buffer.
 struct Side {
   enum class Kind : uint8_t { Host, Buffer, Image };
 
-  Side(const Place& place, const Size3& bytes, Session& session) : box(place.box), region(bytes) {
-    if (!place.owner) {
-      host = place.start + std::exchange(box.offset, 0);
+  Side(const Location& location, const Size3& bytes, Session& session) : box(location.box), region(bytes) {
+    if (!location.owner) {
+      host = location.start + std::exchange(box.offset, 0);
       return;
     }
-    const std::shared_ptr<Memory>& root = rootOf(place.owner);
-    kind = root->facts().isImage() ? Kind::Image : Kind::Buffer;
-    memory = BridgedMemory::of(kind == Kind::Image ? *place.owner : *root, session).handle();
-    box = place.owner->inRoot(box);
+    Memory& root = location.owner->root();
+    kind = root.facts().isImage() ? Kind::Image : Kind::Buffer;
+    memory = BridgedMemory::of(kind == Kind::Image ? *location.owner : root, session).handle();
+    box = location.owner->inRoot(box);
     origin = {box.offset, 0, 0};
     if (kind == Kind::Buffer) return;
-    const ImageFacts& image = root->facts().image;
+    const ImageFacts& image = root.facts().image;
     const size_t inSlice = box.offset % image.slicePitch;
     origin = {inSlice % image.rowPitch / image.pixelBytes, inSlice / image.rowPitch, box.offset / image.slicePitch};
     region[0] /= image.pixelBytes;
@@ -45,20 +47,20 @@ struct Side {
 };
 
 /// Drivers disagree on the pitches and regions of these.
-bool isLeftToHost(const Place& place) {
-  return place.owner && place.owner->facts().type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+bool isLeftToHost(const Location& location) {
+  return location.owner && location.owner->facts().type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
 }
 
 template <class Line, class Rect, class Pixels>
 Enqueue withHost(const Side& object, const Side& host, const Size3& bytes, Line line, Rect rect, Pixels pixels) {
-  return [=](const Slot& slot) {
+  return [=](const EnqueueParameters& where) {
     if (object.kind == Side::Kind::Image) {
-      return pixels(slot.queue, object.memory, CL_FALSE, object.origin.data(), object.region.data(), host.rowPitch(),
+      return pixels(where.queue, object.memory, CL_FALSE, object.origin.data(), object.region.data(), host.rowPitch(),
                     host.slicePitch(), host.host, CLARIFY_EVENTS);
     }
     if (object.isPacked(bytes) && host.isPacked(bytes))
-      return line(slot.queue, object.memory, CL_FALSE, object.box.offset, volumeOf(bytes), host.host, CLARIFY_EVENTS);
-    return rect(slot.queue, object.memory, CL_FALSE, object.origin.data(), host.origin.data(), bytes.data(),
+      return line(where.queue, object.memory, CL_FALSE, object.box.offset, volumeOf(bytes), host.host, CLARIFY_EVENTS);
+    return rect(where.queue, object.memory, CL_FALSE, object.origin.data(), host.origin.data(), bytes.data(),
                 object.rowPitch(), object.slicePitch(), host.rowPitch(), host.slicePitch(), host.host, CLARIFY_EVENTS);
   };
 }
@@ -68,11 +70,11 @@ Enqueue betweenBuffers(const Side& to, const Side& from, const Size3& bytes, con
   // Two sub-buffers of one buffer may have unlike pitches, which a copy within that buffer may not.
   if (!isLine && to.memory == from.memory && (to.rowPitch() != from.rowPitch() || to.slicePitch() != from.slicePitch()))
     return {};
-  return [=, &cl](const Slot& slot) {
+  return [=, &cl](const EnqueueParameters& where) {
     if (isLine)
-      return cl.clEnqueueCopyBuffer(slot.queue, from.memory, to.memory, from.box.offset, to.box.offset, volumeOf(bytes),
-                                    CLARIFY_EVENTS);
-    return cl.clEnqueueCopyBufferRect(slot.queue, from.memory, to.memory, from.origin.data(), to.origin.data(),
+      return cl.clEnqueueCopyBuffer(where.queue, from.memory, to.memory, from.box.offset, to.box.offset,
+                                    volumeOf(bytes), CLARIFY_EVENTS);
+    return cl.clEnqueueCopyBufferRect(where.queue, from.memory, to.memory, from.origin.data(), to.origin.data(),
                                       bytes.data(), from.rowPitch(), from.slicePitch(), to.rowPitch(), to.slicePitch(),
                                       CLARIFY_EVENTS);
   };
@@ -80,21 +82,21 @@ Enqueue betweenBuffers(const Side& to, const Side& from, const Size3& bytes, con
 
 Enqueue withImage(const Side& to, const Side& from, const Size3& bytes, const vendor::OpenCl& cl) {
   if (to.kind != from.kind && !(to.kind == Side::Kind::Buffer ? to : from).isPacked(bytes)) return {};
-  return [=, &cl](const Slot& slot) {
+  return [=, &cl](const EnqueueParameters& where) {
     if (to.kind == Side::Kind::Buffer)
-      return cl.clEnqueueCopyImageToBuffer(slot.queue, from.memory, to.memory, from.origin.data(), from.region.data(),
+      return cl.clEnqueueCopyImageToBuffer(where.queue, from.memory, to.memory, from.origin.data(), from.region.data(),
                                            to.box.offset, CLARIFY_EVENTS);
     if (from.kind == Side::Kind::Buffer)
-      return cl.clEnqueueCopyBufferToImage(slot.queue, from.memory, to.memory, from.box.offset, to.origin.data(),
+      return cl.clEnqueueCopyBufferToImage(where.queue, from.memory, to.memory, from.box.offset, to.origin.data(),
                                            to.region.data(), CLARIFY_EVENTS);
-    return cl.clEnqueueCopyImage(slot.queue, from.memory, to.memory, from.origin.data(), to.origin.data(),
+    return cl.clEnqueueCopyImage(where.queue, from.memory, to.memory, from.origin.data(), to.origin.data(),
                                  to.region.data(), CLARIFY_EVENTS);
   };
 }
 
 }  // namespace
 
-Enqueue prepareCopy(const Order::Copy& copy, Session& session) {
+Enqueue prepareCopy(const Copy& copy, Session& session) {
   if (volumeOf(copy.region) == 0 || isLeftToHost(copy.to) || isLeftToHost(copy.from)) return {};
   const vendor::OpenCl& cl = session.cl();
   const Side to(copy.to, copy.region, session);
@@ -108,17 +110,17 @@ Enqueue prepareCopy(const Order::Copy& copy, Session& session) {
   return hasImage ? withImage(to, from, copy.region, cl) : betweenBuffers(to, from, copy.region, cl);
 }
 
-Enqueue prepareFill(const Order::Fill& fill, Session& session) {
+Enqueue prepareFill(const Fill& fill, Session& session) {
   if (volumeOf(fill.region) == 0 || isLeftToHost(fill.to)) return {};
   const Side to(fill.to, fill.region, session);
   if (to.kind == Side::Kind::Buffer && !to.isPacked(fill.region)) return {};
-  return [to, &fill, &cl = session.cl()](const Slot& slot) {
+  return [to, &fill, &cl = session.cl()](const EnqueueParameters& where) {
     if (to.kind == Side::Kind::Buffer)
-      return cl.clEnqueueFillBuffer(slot.queue, to.memory, fill.pattern.data(), fill.pattern.size(), to.box.offset,
+      return cl.clEnqueueFillBuffer(where.queue, to.memory, fill.pattern.data(), fill.pattern.size(), to.box.offset,
                                     volumeOf(fill.region), CLARIFY_EVENTS);
     cl_uint4 colour{};
     fill.colour.copy(reinterpret_cast<char*>(&colour), sizeof colour);
-    return cl.clEnqueueFillImage(slot.queue, to.memory, &colour, to.origin.data(), to.region.data(), CLARIFY_EVENTS);
+    return cl.clEnqueueFillImage(where.queue, to.memory, &colour, to.origin.data(), to.region.data(), CLARIFY_EVENTS);
   };
 }
 

@@ -2,9 +2,8 @@
 
 #include <cstring>
 
-#include "devices/cpu/host.hpp"
 #include "devices/cpu/printf_format.hpp"
-#include "devices/cpu/scratch.hpp"
+#include "host/scratch.hpp"
 #include "runtime/memory.hpp"
 #include "support/arithmetic.hpp"
 #include "support/signals.hpp"
@@ -13,9 +12,8 @@ namespace clarify::cpu {
 namespace {
 
 /// Whether the launch seems to write all of a buffer that the cache cannot hold.
-bool overflowsCache(const Launch& launch) {
+bool overflowsCache(const Launch& launch, uint64_t cache) {
   constexpr uint64_t kMostBytesPerItem = 64;
-  static const uint64_t cache = largestCache();
   const Size3& range = launch.range.global;
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     const std::shared_ptr<Memory>& memory = launch.arguments[i].memory;
@@ -26,7 +24,8 @@ bool overflowsCache(const Launch& launch) {
   return false;
 }
 
-Variant variantFor(const Module& module, const Launch& launch, const GroupShape& shape, CodeKind kind) {
+Variant variantFor(const Module& module, const Launch& launch, const DeviceFacts& device, const GroupShape& shape,
+                   CodeKind kind) {
   const bool observesGroups = launch.kernel.observesGroups;
   Variant variant{.largeRange = std::max(launch.largestSvmAllocation, module.variableBytes) > kSmallRangeLimit,
                   .kind = kind};
@@ -42,7 +41,7 @@ Variant variantFor(const Module& module, const Launch& launch, const GroupShape&
     std::ranges::copy(extent, variant.groupSize.begin());
     variant.hasShortGroups = !isUniform;
     variant.isRowOrColumn = shape.columnLength > 1;
-    variant.streamsOutput = kind == CodeKind::Fast && overflowsCache(launch);
+    variant.streamsOutput = kind == CodeKind::Fast && overflowsCache(launch, device.cacheSize);
   }
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     const Argument& argument = launch.arguments[i];
@@ -68,14 +67,15 @@ ImageArgument describeImage(const Memory& memory) {
 
 }  // namespace
 
-BoundLaunch::BoundLaunch(CpuExecutable& executable, const Launch& launch, const GroupShape& shape, CodeKind kind)
-    : choice_(executable.codeFor(launch.kernel, variantFor(executable.module(), launch, shape, kind))) {
+BoundLaunch::BoundLaunch(const Launch& launch, const DeviceFacts& device, const GroupShape& shape, CodeKind kind)
+    : executable_(static_cast<CpuExecutable&>(*launch.executable)),
+      choice_(executable_.codeFor(launch.kernel, variantFor(executable_.module(), launch, device, shape, kind))) {
   const CodeReply& needs = choice_.code->needs();
   Size3 groupSize = shape.size;
   if (needs.groupSize[0] != 0) std::ranges::copy(needs.groupSize, groupSize.begin());
   block_ = {.dimensions = launch.range.dimensions,
             .localBytes = needs.localBytes,
-            .variables = executable.variables(),
+            .variables = executable_.variables(),
             .print = print,
             .printSink = this};
   for (size_t d = 0; d < 3; ++d) {
@@ -88,7 +88,7 @@ BoundLaunch::BoundLaunch(CpuExecutable& executable, const Launch& launch, const 
   }
   block_.frameBytes = saturatingMultiply(needs.frameBytes, needs.framesPersist ? vectorsPerGroup_ : 1);
   layOutArguments(launch.kernel, launch.arguments);
-  if (!Scratch::isAvailable(scratchBytes())) rules::noMemoryForGroup(launch.kernel, scratchBytes()).raise();
+  if (!host::Scratch::isAvailable(scratchBytes())) rules::noMemoryForGroup(launch.kernel, scratchBytes()).raise();
 }
 
 void BoundLaunch::layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments) {

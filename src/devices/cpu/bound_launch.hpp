@@ -24,18 +24,20 @@ class FloatingPointMode {
 /// A launch together with its code, and with its arguments laid out as that code reads them.
 class BoundLaunch {
  public:
-  /// The executable and the launch's memory objects must outlive it.
-  BoundLaunch(CpuExecutable& executable, const Launch& launch, const GroupShape& shape, CodeKind kind);
+  /// The launch must outlive this, and have a CpuExecutable. Throws a Refusal if no code can be made for it, or if the
+  /// memory to run it cannot be had.
+  BoundLaunch(const Launch& launch, const DeviceFacts& device, const GroupShape& shape, CodeKind kind);
   BoundLaunch(const BoundLaunch&) = delete;
   BoundLaunch& operator=(const BoundLaunch&) = delete;
 
+  const CpuExecutable& executable() const { return executable_; }
   const CpuExecutable::Choice& choice() const { return choice_; }
   const LaunchBlock& block() const { return block_; }
   void setChecks(const CheckHooks* hooks) { block_.checks = hooks; }
   uint64_t groups() const { return groups_; }
   uint64_t vectorsPerGroup() const { return vectorsPerGroup_; }
 
-  /// Of the block that holds one thread's local memory, and then its frames.
+  /// The size of the block that holds one thread's local memory, and then its frames.
   size_t scratchBytes() const;
   /// Groups are numbered row by row.
   void runGroups(std::byte* scratch, uint64_t first, uint64_t end) const;
@@ -45,6 +47,7 @@ class BoundLaunch {
   void layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments);
   static PrintFunction print;
 
+  CpuExecutable& executable_;
   CpuExecutable::Choice choice_;
   LaunchBlock block_{};
   std::vector<std::byte> argumentBytes_;

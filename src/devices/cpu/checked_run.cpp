@@ -2,13 +2,11 @@
 
 #include <cstring>
 
-#include "checker/host_checker.hpp"
-#include "checker/kernel/launch_checker.hpp"
-#include "devices/cpu/debug_group.hpp"
-#include "devices/cpu/group_shape.hpp"
-#include "devices/cpu/scratch.hpp"
+#include "checker/launch_checker.hpp"
+#include "devices/cpu/bound_launch.hpp"
+#include "host/scratch.hpp"
+#include "observers/checker/host_checker.hpp"
 #include "runtime/memory.hpp"
-#include "support/settings.hpp"
 
 namespace clarify::cpu {
 namespace {
@@ -22,56 +20,59 @@ Value argumentOf(const LaunchBlock& block, const Parameter& parameter) {
   return value;
 }
 
-class CheckedRun {
+class CheckedRun final : public PreparedLaunch {
  public:
-  CheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device, unsigned workers)
-      : executable_(std::move(executable)),
-        launch_(std::move(launch)),
+  CheckedRun(const Launch& launch, const DeviceFacts& device, const Options& options)
+      : launch_(launch),
+        options_(options),
+        svm_(launch.svm->allocations()),
         // The program's own groups are kept, since reports name them.
-        groupSize_(launch_.range.local.value_or(chooseGroupSize(launch_, device, workers))),
-        checked_(*executable_, launch_, GroupShape{groupSize_}, CodeKind::Checked),
-        chosen_(itemToDebug(launch_.kernel, checked_.block())) {
-    if (chosen_) debuggable_.emplace(*executable_, launch_, GroupShape{groupSize_}, CodeKind::Debuggable);
+        shape_{launch.range.local.value_or(chooseGroupSize(launch, device, options.threads))},
+        checked_(launch, device, shape_, CodeKind::Checked) {
+    if (options.debugger) chosen_ = debug::itemToDebug(*options.debugger, launch.kernel, checked_.block());
+    if (chosen_) debuggable_.emplace(launch, device, shape_, CodeKind::Debuggable);
   }
 
-  void run(checker::Effects& effects) {
-    const FloatingPointMode mode(executable_->mayFlushDenormals());
-    if (!chosen_) return runGroups(checked_, 0, checked_.groups(), effects);
-    runGroups(checked_, 0, chosen_->group, effects);
-    runGroups(*debuggable_, chosen_->group, chosen_->group + 1, effects);
-    runGroups(checked_, chosen_->group + 1, checked_.groups(), effects);
+  std::shared_ptr<const checker::LaunchRecord> run() override {
+    const FloatingPointMode mode(checked_.executable().mayFlushDenormals());
+    auto record = std::make_shared<checker::LaunchRecord>();
+    runGroups(checked_, 0, chosen_ ? chosen_->group : checked_.groups(), *record);
+    if (chosen_) {
+      runGroups(*debuggable_, chosen_->group, chosen_->group + 1, *record);
+      runGroups(checked_, chosen_->group + 1, checked_.groups(), *record);
+    }
+    return record;
   }
 
  private:
-  void runGroups(BoundLaunch& bound, uint64_t first, uint64_t end, checker::Effects& effects) {
-    const Scratch scratch(bound.scratchBytes());
+  void runGroups(BoundLaunch& bound, uint64_t first, uint64_t end, checker::LaunchRecord& record) {
+    const host::Scratch scratch(bound.scratchBytes());
     const bool isForDebugger = &bound != &checked_;
-    checker::Scene scene{executable_->module(),
-                         launch_.kernel,
-                         bound.choice().code->needs().checks,
-                         bound.block(),
-                         scratch.data(),
-                         {},
-                         launch_.sharedVirtualMemory,
-                         isForDebugger};
-    for (size_t i = 0; i < launch_.arguments.size(); ++i) scene.parameters.push_back(describeParameter(i, scene));
-    checker::LaunchChecker checker(scene, checker::HostChecker::active()->mayRunUnordered());
-    if (!settings().debugFolder.empty()) checker.findings().setListener(announceFinding);
+    checker::LaunchContext context{.module = bound.executable().module(),
+                                   .kernel = launch_.kernel,
+                                   .tables = bound.choice().code->needs().checks,
+                                   .launch = bound.block(),
+                                   .localMemory = scratch.data(),
+                                   .isForDebugger = isForDebugger};
+    for (const std::shared_ptr<Storage>& allocation : svm_) context.sharedVirtualMemory.push_back(allocation->shadow);
+    for (size_t i = 0; i < launch_.arguments.size(); ++i) context.parameters.push_back(describeParameter(i, context));
+    checker::LaunchChecker checker(context, options_.checker->mayRunUnordered());
+    if (options_.debugger) checker.findings().setListener(debug::announceFinding);
     bound.setChecks(checker.hooks());
     for (uint64_t group = first; group < end; ++group) {
       checker.beginGroup(group);
       if (isForDebugger) {
-        runDebugGroup(bound, scene, *chosen_);
+        debug::runGroup(*options_.debugger, bound.choice().code->debugEntry(), context, *chosen_);
       } else {
         bound.runGroups(scratch.data(), group, group + 1);
       }
       checker.endGroup();
     }
     bound.flushOutput();
-    checker.finish(effects);
+    checker.finish(record);
   }
 
-  KernelObject describeParameter(size_t index, const checker::Scene& scene) const {
+  KernelObject describeParameter(size_t index, const checker::LaunchContext& context) const {
     const Parameter& parameter = launch_.kernel.parameters[index];
     const Argument& argument = launch_.arguments[index];
     const bool isConstant = parameter.kind == ParameterKind::ConstantPointer;
@@ -84,33 +85,34 @@ class CheckedRun {
       object.base = memory->data();
       object.size = memory->facts().size;
       object.isReadOnly |= (memory->facts().flags & CL_MEM_READ_ONLY) != 0;
-      object.allocation = memory->allocation();
+      object.shadow = memory->storage().shadow;
     } else if (parameter.kind == ParameterKind::LocalPointer) {
       object.space = MemorySpace::Local;
-      object.base = scene.localMemory + argumentOf<uint64_t>(scene.launch, parameter);
+      object.base = context.localMemory + argumentOf<uint64_t>(context.launch, parameter);
       object.size = argument.localBytes;
     } else if (isConstant || parameter.kind == ParameterKind::GlobalPointer) {
-      findSharedVirtualMemory(object, argumentOf<std::byte*>(scene.launch, parameter));
+      findSharedVirtualMemory(object, argumentOf<std::byte*>(context.launch, parameter));
     } else {
       object.space = MemorySpace::Private;
-      object.base = const_cast<std::byte*>(scene.launch.arguments) + parameter.offset;
+      object.base = const_cast<std::byte*>(context.launch.arguments) + parameter.offset;
       object.size = parameter.size;
     }
     return object;
   }
 
   void findSharedVirtualMemory(KernelObject& object, const std::byte* pointer) const {
-    for (const auto& allocation : launch_.sharedVirtualMemory) {
-      if (pointer < allocation->base || pointer > allocation->base + allocation->size) continue;
-      object.base = allocation->base;
+    for (const std::shared_ptr<Storage>& allocation : svm_) {
+      if (pointer < allocation->data || pointer > allocation->data + allocation->size) continue;
+      object.base = allocation->data;
       object.size = allocation->size;
-      object.allocation = allocation;
+      object.shadow = allocation->shadow;
     }
   }
 
-  std::shared_ptr<CpuExecutable> executable_;
-  Launch launch_;
-  Size3 groupSize_;
+  const Launch& launch_;
+  const Options& options_;
+  std::vector<std::shared_ptr<Storage>> svm_;
+  GroupShape shape_;
   BoundLaunch checked_;
   std::optional<checker::WorkItem> chosen_;
   std::optional<BoundLaunch> debuggable_;
@@ -118,12 +120,9 @@ class CheckedRun {
 
 }  // namespace
 
-Work prepareCheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device,
-                       unsigned workers) {
-  auto effects = std::make_shared<checker::Effects>(
-      checker::Effects{.kind = checker::Effects::Kind::Launch, .kernel = launch.kernel.name});
-  auto run = std::make_shared<CheckedRun>(std::move(executable), std::move(launch), device, workers);
-  return {.run = [run = std::move(run), effects] { run->run(*effects); }, .effects = effects};
+std::unique_ptr<PreparedLaunch> prepareCheckedRun(const Launch& launch, const DeviceFacts& device,
+                                                  const Options& options) {
+  return std::make_unique<CheckedRun>(launch, device, options);
 }
 
 }  // namespace clarify::cpu

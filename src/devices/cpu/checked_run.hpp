@@ -1,12 +1,12 @@
 #pragma once
 
-#include "devices/cpu/cpu_executable.hpp"
+#include "devices/cpu/options.hpp"
 
 namespace clarify::cpu {
 
-/// The work runs the groups in order on one thread, with checks compiled in. A debugger gets the group that it asks
-/// for. A group size that is left open is the one that a plain run on so many workers chooses.
-Work prepareCheckedRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device,
-                       unsigned workers);
+/// Running the result runs the groups in order on one thread, with checks compiled in. A debugger gets the group that
+/// it asks for. A group size that is left open is the one that a plain run would choose. The options must outlive it.
+std::unique_ptr<PreparedLaunch> prepareCheckedRun(const Launch& launch, const DeviceFacts& device,
+                                                  const Options& options);
 
 }  // namespace clarify::cpu

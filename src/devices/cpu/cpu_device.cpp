@@ -2,13 +2,11 @@
 
 #include <unistd.h>
 
-#include "devices/cpu/cached_compiler.hpp"
 #include "devices/cpu/checked_run.hpp"
 #include "devices/cpu/kernel_run.hpp"
-#include "devices/cpu/program_binary.hpp"
-#include "devices/cpu/topology.hpp"
+#include "host/topology.hpp"
 #include "support/file.hpp"
-#include "support/settings.hpp"
+#include "toolchain/program_binary.hpp"
 
 namespace clarify::cpu {
 namespace {
@@ -18,37 +16,40 @@ constexpr std::array<cl_device_affinity_domain, 5> kDomains = {
     CL_DEVICE_AFFINITY_DOMAIN_NUMA, CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE,
     CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE};
 
-Dialect dialectOf(const DeviceFacts& device) {
-  return {device.extensions, device.features, device.version, settings().checks};
-}
-
 }  // namespace
 
-CpuDevice::CpuDevice(DeviceFacts facts, const Cores& cores, unsigned threads, std::shared_ptr<Device> parent,
-                     Partition partition)
-    : Device(std::move(facts), std::move(parent), std::move(partition)), cores_(cores), pool_(cores, threads) {}
+CpuDevice::CpuDevice(DeviceFacts facts, Options options, std::shared_ptr<Device> parent,
+                     std::vector<cl_device_partition_property> partition)
+    : Device(std::move(facts), options.device, std::move(parent), std::move(partition)),
+      options_(std::move(options)),
+      pool_(options_.cores, options_.threads) {}
+
+Dialect CpuDevice::dialect() const {
+  return {facts().extensions, facts().features, facts().version, /*describesVariables=*/options_.checker != nullptr};
+}
 
 BuildReply CpuDevice::build(BuildRequest request) {
-  request.dialect = dialectOf(facts());
-  BuildReply reply = buildProgram(std::move(request));
-  if (!reply.module || !(settings().printsRemarks || reply.module->isCompiledWith(kRemarksOption))) return reply;
-  const std::string remarks = remarksOn(*reply.module);
+  request.dialect = dialect();
+  BuildReply reply = options_.toolchain->build(std::move(request));
+  if (!reply.module || !(options_.printsRemarks || reply.module->isCompiledWith(kRemarksOption))) return reply;
+  const std::string remarks = remarksOn(*reply.module, *options_.toolchain);
   reply.log += remarks;
-  if (settings().printsRemarks) writeAll(STDERR_FILENO, remarks);
+  if (options_.printsRemarks) writeAll(STDERR_FILENO, remarks);
   return reply;
 }
 
-std::string CpuDevice::toBinary(const Module& module) const { return writeProgramBinary(module); }
-Module CpuDevice::fromBinary(std::string_view binary) { return readProgramBinary(binary, dialectOf(facts())); }
+std::string CpuDevice::toBinary(const Module& module) const { return toolchain::writeProgramBinary(module); }
 
-std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module) {
-  return std::make_shared<CpuExecutable>(std::move(module));
+Module CpuDevice::fromBinary(std::string_view binary) {
+  return toolchain::readProgramBinary(binary, dialect(), *options_.toolchain);
 }
 
-Work CpuDevice::prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) {
-  auto own = std::static_pointer_cast<CpuExecutable>(executable);
-  if (settings().checks) return prepareCheckedRun(std::move(own), std::move(launch), facts(), pool_.size());
-  return prepareKernelRun(std::move(own), std::move(launch), facts(), pool_);
+std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module) {
+  return std::make_shared<CpuExecutable>(std::move(module), options_.toolchain);
+}
+
+std::unique_ptr<PreparedLaunch> CpuDevice::prepareLaunch(const Launch& launch) {
+  return options_.checker ? prepareCheckedRun(launch, facts(), options_) : prepareKernelRun(launch, facts(), pool_);
 }
 
 cl_device_affinity_domain CpuDevice::affinityDomains() const {
@@ -60,51 +61,40 @@ cl_device_affinity_domain CpuDevice::affinityDomains() const {
   return domains;
 }
 
-Device::SubDevices CpuDevice::split(std::span<const cl_uint> sizes, Partition partition) {
-  SubDevices parts;
-  size_t next = 0;
-  for (const cl_uint size : sizes) {
-    // A profile may have more compute units than the host has cores.
-    Cores cores(size);
-    for (unsigned& core : cores) core = cores_[next++ % cores_.size()];
-    std::ranges::sort(cores);
-    parts.push_back(createPart(cores, partition));
+DeviceList CpuDevice::splitFor(const std::shared_ptr<Device>& parent, Partition partition) const {
+  if (partition.domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE) {
+    const auto divides = [&](cl_device_affinity_domain domain) { return groupsOf(domain).size() > 1; };
+    partition.domain = *std::ranges::find_if(kDomains, divides);
+    partition.properties.at(1) = static_cast<cl_device_partition_property>(partition.domain);
   }
-  return parts;
-}
-
-Device::SubDevices CpuDevice::split(cl_device_affinity_domain domain) {
-  if (domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE) {
-    domain = *std::ranges::find_if(kDomains, [&](cl_device_affinity_domain wide) { return groupsOf(wide).size() > 1; });
-  }
-  SubDevices parts;
-  for (const Cores& cores : groupsOf(domain)) {
-    parts.push_back(createPart(
-        cores, {CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, static_cast<cl_device_partition_property>(domain), 0}));
+  DeviceList parts;
+  for (const host::Cores& cores : partition.domain != 0 ? groupsOf(partition.domain) : groupsOf(partition.sizes)) {
+    DeviceFacts partFacts = facts();
+    partFacts.computeUnits = cores.size();
+    Options partOptions = options_;
+    partOptions.cores = cores;
+    partOptions.threads = std::min<unsigned>(cores.size(), options_.threads);
+    parts.push_back(
+        std::make_shared<CpuDevice>(std::move(partFacts), std::move(partOptions), parent, partition.properties));
   }
   return parts;
 }
 
 /// Under a quota there are more cores than threads, and sub-devices get the first ones.
-std::vector<Cores> CpuDevice::groupsOf(cl_device_affinity_domain domain) const {
-  return groupByDomain({cores_.begin(), cores_.begin() + pool_.size()}, domain);
+std::vector<host::Cores> CpuDevice::groupsOf(cl_device_affinity_domain domain) const {
+  return host::groupByDomain({options_.cores.begin(), options_.cores.begin() + options_.threads}, domain);
 }
 
-std::shared_ptr<Device> CpuDevice::createPart(const Cores& cores, Partition partition) {
-  DeviceFacts partFacts = facts();
-  partFacts.computeUnits = cores.size();
-  return std::make_shared<CpuDevice>(std::move(partFacts), cores, std::min<unsigned>(cores.size(), pool_.size()),
-                                     shared_from_this(), std::move(partition));
-}
-
-unsigned workerCount() {
-  const unsigned cores = ownCoreCount();
-  return std::min(cores, settings().threads != 0 ? settings().threads : cpuQuota().value_or(cores));
-}
-
-std::shared_ptr<Device> createDevice() {
-  const unsigned workers = workerCount();
-  return std::make_shared<CpuDevice>(describeHost(workers), allowedCores(), workers);
+std::vector<host::Cores> CpuDevice::groupsOf(std::span<const cl_uint> sizes) const {
+  std::vector<host::Cores> groups;
+  size_t next = 0;
+  for (const cl_uint size : sizes) {
+    // A profile may have more compute units than the host has cores.
+    host::Cores& cores = groups.emplace_back(size);
+    for (unsigned& core : cores) core = options_.cores[next++ % options_.cores.size()];
+    std::ranges::sort(cores);
+  }
+  return groups;
 }
 
 }  // namespace clarify::cpu

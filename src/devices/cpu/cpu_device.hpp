@@ -1,45 +1,37 @@
 #pragma once
 
-#include "devices/cpu/worker_pool.hpp"
-#include "runtime/device.hpp"
+#include "devices/cpu/options.hpp"
+#include "host/worker_pool.hpp"
 
 namespace clarify::cpu {
 
 /// Runs kernels on some of the host's cores. Creating it starts no thread and no process.
-class CpuDevice : public Device {
+class CpuDevice final : public Device {
  public:
-  using Partition = std::vector<cl_device_partition_property>;
-
-  CpuDevice(DeviceFacts facts, const Cores& cores, unsigned threads, std::shared_ptr<Device> parent = nullptr,
-            Partition partition = {});
+  explicit CpuDevice(const Options& options) : CpuDevice(options.hostFacts, options) {}
+  CpuDevice(DeviceFacts facts, Options options, std::shared_ptr<Device> parent = nullptr,
+            std::vector<cl_device_partition_property> partition = {});
 
   BuildReply build(BuildRequest request) override;
   std::string toBinary(const Module& module) const override;
   Module fromBinary(std::string_view binary) override;
   std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) override;
 
-  Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) override;
-  void post(std::function<void()> task) override { pool_.post(std::move(task)); }
-  void runShared(unsigned helpers, const std::function<void()>& share) override {
-    pool_.runShared(std::min(helpers, pool_.size() - 1), share);
-  }
+  std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) override;
+  Executor& executor() override { return pool_; }
 
   cl_device_affinity_domain affinityDomains() const override;
-  SubDevices split(std::span<const cl_uint> sizes, Partition partition) override;
-  SubDevices split(cl_device_affinity_domain domain) override;
+  DeviceList split(const Partition& partition) override { return splitFor(shared_from_this(), partition); }
+  /// Divides the cores among sub-devices of `parent`, which is this device or one that it works for.
+  DeviceList splitFor(const std::shared_ptr<Device>& parent, Partition partition) const;
 
  private:
-  std::vector<Cores> groupsOf(cl_device_affinity_domain domain) const;
-  std::shared_ptr<Device> createPart(const Cores& cores, Partition partition);
+  Dialect dialect() const;
+  std::vector<host::Cores> groupsOf(cl_device_affinity_domain domain) const;
+  std::vector<host::Cores> groupsOf(std::span<const cl_uint> sizes) const;
 
-  Cores cores_;
-  WorkerPool pool_;
+  Options options_;
+  host::WorkerPool pool_;
 };
-
-/// As many as the affinity mask, the quota and the settings allow.
-unsigned workerCount();
-
-/// The host's processors, as far as the process may use them.
-std::shared_ptr<Device> createDevice();
 
 }  // namespace clarify::cpu

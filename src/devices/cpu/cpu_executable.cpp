@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "devices/cpu/cached_compiler.hpp"
 #include "support/digest.hpp"
 
 namespace clarify::cpu {
@@ -29,9 +28,15 @@ Variant forAnyShape(const Variant& variant) {
           .joinedWidth = variant.joinedWidth};
 }
 
+/// Whether `forAnyShape` gives the same for both.
+bool differOnlyInShape(const Variant& a, const Variant& b) {
+  return a.largeRange == b.largeRange && a.opaqueValues == b.opaqueValues && a.kind == b.kind &&
+         a.joinedWidth == b.joinedWidth;
+}
+
 }  // namespace
 
-std::string remarksOn(const Module& module) {
+std::string remarksOn(const Module& module, const toolchain::Toolchain& toolchain) {
   constexpr std::array<uint32_t, 3> kUsualGroup = {256, 1, 1};
   const std::string moduleDigest = digest({module.bitcode});
   std::string remarks;
@@ -44,59 +49,67 @@ std::string remarksOn(const Module& module) {
       request.variant.groupSize[1] = kUsualGroup[0];
       request.variant.isRowOrColumn = true;
     }
-    remarks += generateKernel(module, moduleDigest, std::move(request)).remarks;
+    remarks += toolchain.generate(module, moduleDigest, std::move(request)).remarks;
   }
   return remarks;
 }
 
-CpuExecutable::CpuExecutable(std::shared_ptr<const Module> module)
-    : module_(std::move(module)), digest_(digest({module_->bitcode})), kernels_(module_->kernels.size()) {}
+CpuExecutable::CpuExecutable(std::shared_ptr<const Module> module,
+                             std::shared_ptr<const toolchain::Toolchain> toolchain)
+    : module_(std::move(module)),
+      toolchain_(std::move(toolchain)),
+      digest_(digest({module_->bitcode})),
+      kernels_(module_->kernels.size()) {}
 
-const KernelCode& CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant, Entry& entry) const {
-  return entry.code ? *entry.code
-                    : entry.code.emplace(kernel.name,
-                                         generateKernel(*module_, digest_, {.kernel = kernel, .variant = variant}));
+toolchain::KernelCode CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant) const {
+  return toolchain_->load(kernel.name, toolchain_->generate(*module_, digest_, {.kernel = kernel, .variant = variant}));
+}
+
+std::pair<CpuExecutable::Entries::iterator, std::atomic<int64_t>*> CpuExecutable::choose(KernelVariants& variants,
+                                                                                         const Variant& variant) {
+  const std::lock_guard lock(variants.mutex);
+  Entries& entries = variants.entries;
+  const auto chosen = [&](const Variant& wanted) {
+    const auto entry = entries.try_emplace(wanted).first;
+    entry->second.isChosen = true;
+    return entry;
+  };
+  const auto known = entries.find(variant);
+  if (known != entries.end() && known->second.isChosen) return {known, nullptr};
+  const auto hasOtherShape = [&](const auto& other) {
+    return other.second.isChosen && differOnlyInShape(other.first, variant);
+  };
+  const bool hasPaid = known != entries.end() && known->second.timeSpent >= kWorthCompiling.count();
+  if (hasPaid || std::ranges::none_of(entries, hasOtherShape)) return {chosen(variant), nullptr};
+  const bool isTimed = known != entries.end() || entries.size() < kMostVariants;
+  return {chosen(forAnyShape(variant)), isTimed ? &entries[variant].timeSpent : nullptr};
 }
 
 CpuExecutable::Choice CpuExecutable::codeFor(const KernelInfo& kernel, const Variant& variant) {
-  auto& [mutex, entries, registers] = variantsOf(kernel);
-  const std::lock_guard lock(mutex);
-  const auto known = entries.find(variant);
-  if (known != entries.end() && (known->second.code || known->second.timeSpent >= kWorthCompiling.count())) {
-    return {&compile(kernel, variant, known->second), nullptr};
-  }
-  const Variant general = forAnyShape(variant);
-  const auto differsInShapeOnly = [&](const auto& other) {
-    return other.second.code && forAnyShape(other.first) == general;
-  };
-  if (std::ranges::none_of(entries, differsInShapeOnly)) return {&compile(kernel, variant, entries[variant]), nullptr};
-  const bool isTimed = known != entries.end() || entries.size() < kMostVariants;
-  return {&compile(kernel, general, entries[general]), isTimed ? &entries[variant].timeSpent : nullptr};
+  const auto [entry, timeSpent] = choose(variantsOf(kernel), variant);
+  return {&entry->second.code.get([&] { return compile(kernel, entry->first); }), timeSpent};
 }
 
 uint64_t CpuExecutable::gpuRegisters(const KernelInfo& kernel) {
-  auto& [mutex, entries, registers] = variantsOf(kernel);
-  const std::lock_guard lock(mutex);
-  if (registers) return *registers;
-  // A GPU samples in hardware.
-  CodeRequest request{.kernel = kernel, .variant = withPlainImages(kernel), .onlyEstimates = true};
-  return registers.emplace(generateKernel(*module_, digest_, std::move(request)).gpuRegisters);
+  return variantsOf(kernel).gpuRegisters.get([&] {
+    // A GPU samples images in hardware, so their formats cost it no registers.
+    CodeRequest request{.kernel = kernel, .variant = withPlainImages(kernel), .onlyEstimates = true};
+    return toolchain_->generate(*module_, digest_, std::move(request)).gpuRegisters;
+  });
 }
 
 std::byte* CpuExecutable::variables() {
-  if (module_->variableBytes == 0) return nullptr;
-  const std::lock_guard lock(variablesMutex_);
-  if (!variables_.data()) initializeVariables();
-  return variables_.data();
+  return module_->variableBytes == 0 ? nullptr : variables_.get([&] { return initializeVariables(); }).memory.data();
 }
 
-void CpuExecutable::initializeVariables() {
-  const KernelCode& code = compile({.name = std::string(kInitializerKernel)}, {.groupSize = {1, 1, 1}}, initializer_);
-  variables_ = AlignedMemory(module_->variableBytes, kFrameAlignment);
-  std::memset(variables_.data(), 0, variables_.size());
+CpuExecutable::Variables CpuExecutable::initializeVariables() const {
+  Variables variables{compile({.name = std::string(kInitializerKernel)}, {.groupSize = {1, 1, 1}}),
+                      AlignedMemory(module_->variableBytes, kFrameAlignment)};
+  std::memset(variables.memory.data(), 0, variables.memory.size());
   const LaunchBlock launch{
-      .globalSize = {1, 1, 1}, .groupSize = {1, 1, 1}, .groupCount = {1, 1, 1}, .variables = variables_.data()};
-  code.entry()(&launch, nullptr, nullptr, 0, 1, 0, 0);
+      .globalSize = {1, 1, 1}, .groupSize = {1, 1, 1}, .groupCount = {1, 1, 1}, .variables = variables.memory.data()};
+  variables.initializer.entry()(&launch, nullptr, nullptr, 0, 1, 0, 0);
+  return variables;
 }
 
 }  // namespace clarify::cpu

@@ -4,14 +4,15 @@
 #include <chrono>
 #include <mutex>
 
-#include "devices/cpu/kernel_code.hpp"
 #include "runtime/device.hpp"
 #include "support/aligned_memory.hpp"
+#include "support/lazy.hpp"
+#include "toolchain/toolchain.hpp"
 
 namespace clarify::cpu {
 
 /// For the build log: how each kernel is vectorised, by source line.
-std::string remarksOn(const Module& module);
+std::string remarksOn(const Module& module, const toolchain::Toolchain& toolchain);
 
 /// Makes code for a kernel when a launch first needs it.
 ///
@@ -20,10 +21,10 @@ std::string remarksOn(const Module& module);
 /// to pay for a compilation.
 class CpuExecutable final : public Executable {
  public:
-  explicit CpuExecutable(std::shared_ptr<const Module> module);
+  CpuExecutable(std::shared_ptr<const Module> module, std::shared_ptr<const toolchain::Toolchain> toolchain);
 
   struct Choice {
-    const KernelCode* code;
+    const toolchain::KernelCode* code;
     /// Where to add the launch's nanoseconds, if the code is general.
     std::atomic<int64_t>* timeSpent;
   };
@@ -41,26 +42,33 @@ class CpuExecutable final : public Executable {
 
  private:
   struct Entry {
-    std::optional<KernelCode> code;
+    bool isChosen = false;  ///< Some launch runs this code, or is making it.
+    Lazy<toolchain::KernelCode> code;
     std::atomic<int64_t> timeSpent = 0;
   };
+  using Entries = std::map<Variant, Entry>;
   struct KernelVariants {
+    /// Guards the map and `isChosen`. It is not held while compiling, so launches whose code exists never wait.
     std::mutex mutex;
-    std::map<Variant, Entry> entries;
-    std::optional<uint64_t> gpuRegisters;
+    Entries entries;
+    Lazy<uint64_t> gpuRegisters;
+  };
+  struct Variables {
+    toolchain::KernelCode initializer;  ///< It stays loaded, since variables may point at its constants.
+    AlignedMemory memory;
   };
 
   KernelVariants& variantsOf(const KernelInfo& kernel) { return kernels_[&kernel - module_->kernels.data()]; }
-  const KernelCode& compile(const KernelInfo& kernel, const Variant& variant, Entry& entry) const;
-  void initializeVariables();
+  static std::pair<Entries::iterator, std::atomic<int64_t>*> choose(KernelVariants& variants, const Variant& variant);
+  toolchain::KernelCode compile(const KernelInfo& kernel, const Variant& variant) const;
+  Variables initializeVariables() const;
 
   std::shared_ptr<const Module> module_;
+  std::shared_ptr<const toolchain::Toolchain> toolchain_;
   std::string digest_;
   bool mayFlushDenormals_ = module_->isCompiledWith("-cl-denorms-are-zero");
   std::vector<KernelVariants> kernels_;
-  std::mutex variablesMutex_;
-  AlignedMemory variables_;
-  Entry initializer_;  ///< Stays loaded, since variables may point at its constants.
+  Lazy<Variables> variables_;
 };
 
 }  // namespace clarify::cpu

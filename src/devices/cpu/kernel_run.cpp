@@ -2,7 +2,7 @@
 
 #include "devices/cpu/bound_launch.hpp"
 #include "devices/cpu/group_shape.hpp"
-#include "devices/cpu/scratch.hpp"
+#include "host/scratch.hpp"
 #include "support/arithmetic.hpp"
 
 namespace clarify::cpu {
@@ -11,22 +11,20 @@ namespace {
 /// About two microseconds of instructions.
 constexpr uint64_t kBriefWork = 10000;
 
-class KernelRun {
+class KernelRun final : public PreparedLaunch {
  public:
-  KernelRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device, WorkerPool& pool)
-      : executable_(std::move(executable)),
-        kernel_(launch.kernel),
+  KernelRun(const Launch& launch, const DeviceFacts& device, host::WorkerPool& pool)
+      : kernel_(launch.kernel),
         pool_(pool),
         workers_(pool.size()),
-        launch_(*executable_, launch, chooseGroupShape(launch, device, workers_), CodeKind::Fast),
-        arguments_(std::move(launch.arguments)) {}
+        launch_(launch, device, chooseGroupShape(launch, device, workers_), CodeKind::Fast) {}
 
-  bool isBrief() const {
+  bool isBrief() const override {
     const uint64_t bound = launch_.choice().code->needs().workBound;
     return bound != 0 && saturatingMultiply(bound * launch_.vectorsPerGroup(), launch_.groups()) <= kBriefWork;
   }
 
-  void run() {
+  std::shared_ptr<const checker::LaunchRecord> run() override {
     using Clock = std::chrono::steady_clock;
     const auto start = launch_.choice().timeSpent ? Clock::now() : Clock::time_point();
     pool_.runShared(isBrief() ? 0 : std::min<uint64_t>(workers_, launch_.groups()) - 1, [this] { runGroups(); });
@@ -34,6 +32,7 @@ class KernelRun {
     if (launch_.choice().timeSpent)
       *launch_.choice().timeSpent += std::chrono::nanoseconds(Clock::now() - start).count();
     launch_.flushOutput();
+    return nullptr;
   }
 
  private:
@@ -48,13 +47,13 @@ class KernelRun {
   }
 
   void runGroups() {
-    std::optional<Scratch> scratch;
+    std::optional<host::Scratch> scratch;
     try {
       scratch.emplace(launch_.scratchBytes());
     } catch (const std::bad_alloc&) {
       return;  // The threads that did get memory run all the groups.
     }
-    const FloatingPointMode mode(executable_->mayFlushDenormals());
+    const FloatingPointMode mode(launch_.executable().mayFlushDenormals());
     while (true) {
       const auto [first, end] = claimGroups();
       if (first == end) return;
@@ -62,22 +61,18 @@ class KernelRun {
     }
   }
 
-  std::shared_ptr<CpuExecutable> executable_;
   const KernelInfo& kernel_;
-  WorkerPool& pool_;
+  host::WorkerPool& pool_;
   unsigned workers_;
   BoundLaunch launch_;
-  std::vector<Argument> arguments_;  ///< Keeps the memory objects alive.
   std::atomic<uint64_t> nextGroup_ = 0;
 };
 
 }  // namespace
 
-Work prepareKernelRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device,
-                      WorkerPool& pool) {
-  auto run = std::make_shared<KernelRun>(std::move(executable), std::move(launch), device, pool);
-  const bool isBrief = run->isBrief();
-  return {[run = std::move(run)] { run->run(); }, isBrief};
+std::unique_ptr<PreparedLaunch> prepareKernelRun(const Launch& launch, const DeviceFacts& device,
+                                                 host::WorkerPool& pool) {
+  return std::make_unique<KernelRun>(launch, device, pool);
 }
 
 }  // namespace clarify::cpu

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "devices/cpu/cpu_executable.hpp"
-#include "devices/cpu/worker_pool.hpp"
+#include "host/worker_pool.hpp"
 
 namespace clarify::cpu {
 
-/// Chooses the group size and the code for a launch, and lays out its arguments. The work spreads the groups over the
+/// Chooses the group size and the code for a launch, and lays out its arguments. Running it spreads the groups over the
 /// pool, which must outlive it.
-Work prepareKernelRun(std::shared_ptr<CpuExecutable> executable, Launch launch, const DeviceFacts& device,
-                      WorkerPool& pool);
+std::unique_ptr<PreparedLaunch> prepareKernelRun(const Launch& launch, const DeviceFacts& device,
+                                                 host::WorkerPool& pool);
 
 }  // namespace clarify::cpu

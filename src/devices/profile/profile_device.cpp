@@ -1,20 +1,26 @@
 #include "devices/profile/profile_device.hpp"
 
+#include "devices/cpu/backend.hpp"
 #include "devices/cpu/cpu_executable.hpp"
-#include "devices/cpu/guest_device.hpp"
+#include "devices/cpu/facts.hpp"
 #include "rules/versions.hpp"
 
 namespace clarify::profile {
 namespace {
 
-DeviceFacts factsOf(Profile& profile) {
+DeviceFacts factsOf(Profile& profile, const DeviceFacts& host) {
   if (profile.kernels.groupRegisters != 0) profile.device.groupRegisters = profile.kernels.groupRegisters;
-  return cpu::limitedToHost(std::move(profile.device), profile.hasImages);
+  return cpu::limitedToHost(std::move(profile.device), profile.hasImages, host);
 }
 
-class ProfileDevice final : public cpu::GuestDevice {
+class ProfileDevice final : public Device {
  public:
-  explicit ProfileDevice(Profile profile) : GuestDevice(factsOf(profile)), model_(std::move(profile.kernels)) {}
+  ProfileDevice(Profile profile, const cpu::Options& options)
+      : Device(factsOf(profile, options.hostFacts), options.device),
+        backend_(facts(), options),
+        model_(std::move(profile.kernels)) {}
+
+  const DeviceFacts& repairLimits() const override { return backend_.repairLimits(); }
 
   BuildReply build(BuildRequest request) override {
     const std::vector<unsigned> versions = rules::languageVersions(facts());
@@ -26,13 +32,25 @@ class ProfileDevice final : public cpu::GuestDevice {
       }
       if (facts().languageVersion < 120) unit.options.insert(unit.options.begin(), "-cl-std=CL1.1");
     }
-    return CpuDevice::build(std::move(request));
+    return backend_.device().build(std::move(request));
   }
 
-  Work prepareLaunch(const std::shared_ptr<Executable>& executable, Launch launch) override {
+  std::string toBinary(const Module& module) const override { return backend_.device().toBinary(module); }
+  Module fromBinary(std::string_view binary) override { return cpu::rebuildBinary(binary, *this); }
+  std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) override {
+    return backend_.device().load(std::move(module));
+  }
+
+  std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) override {
     if (const auto& refusal = launch.refusal)
-      noteRepair(rules::repairsFor(*refusal, launch.kernel, facts(), launch.range).front(), *refusal, launch);
-    return CpuDevice::prepareLaunch(executable, std::move(launch));
+      backend_.noteRepair(rules::repairsFor(*refusal, launch.kernel, facts(), launch.range).front(), *refusal, launch);
+    return backend_.device().prepareLaunch(launch);
+  }
+
+  Executor& executor() override { return backend_.device().executor(); }
+  cl_device_affinity_domain affinityDomains() const override { return backend_.device().affinityDomains(); }
+  DeviceList split(const Partition& partition) override {
+    return backend_.device().splitFor(shared_from_this(), partition);
   }
 
   KernelLimit limitOf(Executable& executable, const KernelInfo& kernel) override {
@@ -57,11 +75,14 @@ class ProfileDevice final : public cpu::GuestDevice {
     limit.items = std::min(limit.items, std::max(model_.groupRegisters / limit.estimatedRegisters / step * step, step));
   }
 
+  cpu::Backend backend_;
   KernelModel model_;
 };
 
 }  // namespace
 
-std::shared_ptr<Device> createDevice(Profile profile) { return std::make_shared<ProfileDevice>(std::move(profile)); }
+std::shared_ptr<Device> createDevice(Profile profile, const cpu::Options& options) {
+  return std::make_shared<ProfileDevice>(std::move(profile), options);
+}
 
 }  // namespace clarify::profile

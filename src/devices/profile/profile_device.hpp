@@ -1,12 +1,12 @@
 #pragma once
 
+#include "devices/cpu/options.hpp"
 #include "devices/profile/profile.hpp"
-#include "runtime/device.hpp"
 
 namespace clarify::profile {
 
-/// The CPU, presenting and enforcing the profile's limits. Of the profile's extensions and features it offers those
-/// that the CPU device has.
-std::shared_ptr<Device> createDevice(Profile profile);
+/// A device that presents and enforces the profile's limits, and runs everything on the CPU. Of the profile's
+/// extensions and features it offers those that the CPU device has.
+std::shared_ptr<Device> createDevice(Profile profile, const cpu::Options& options);
 
 }  // namespace clarify::profile

@@ -1,0 +1,37 @@
+#include "api/call.hpp"
+
+#include "report/publish.hpp"
+#include "rules/versions.hpp"
+#include "runtime/context.hpp"
+#include "runtime/handle_table.hpp"
+
+namespace clarify::api {
+
+void Call::enter(const std::shared_ptr<Context>& context) {
+  context_ = context;
+  if (version_ > context->newest().version) rules::versionTooOld(name_, version_, context->newest()).raise();
+}
+
+Report Call::describeFailure() const {
+  Report report = reportOfCurrentException();
+  report.call = name_;
+  if (kernel_) report.kernel = *kernel_;
+  if (launched_) rules::nameLaunchedKernel(report, HandleTable::instance().factsOf(launched_).kernelName);
+  return report;
+}
+
+cl_int Call::fail() const noexcept {
+  cl_int code = CL_OUT_OF_HOST_MEMORY;
+  try {
+    Report report = describeFailure();
+    code = report.code;
+    if (report.isProbe()) return code;
+    report.site = CallSite::capture().place();
+    context_ ? context_->report(report) : static_cast<void>(publish(report));
+  } catch (const std::exception&) {
+    return code;  // There was no memory even for the report.
+  }
+  return code;
+}
+
+}  // namespace clarify::api

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "runtime/memory.hpp"
+#include "runtime/queue.hpp"
+
+// The second half of an entry point is usually a lambda. It is one of these named types if it changes state that later
+// calls are judged by, since `explain` must then make the same change to its stand-ins. Each `operator()` is defined
+// beside the entry points that return it.
+
+namespace clarify {
+
+class Kernel;
+
+namespace api {
+
+struct CreateObject {
+  /// For an object whose constructor does the validating, and that nothing else can see until it has a handle.
+  static CreateObject of(std::shared_ptr<Object> object) {
+    return {[object = std::move(object)] { return object; }};
+  }
+  void* operator()() const;
+
+  std::function<std::shared_ptr<Object>()> make;
+};
+
+struct CreateMemory {
+  void* operator()();
+
+  std::shared_ptr<Context> context;
+  Memory::Description description;
+};
+
+struct Retain {
+  void operator()() const;
+
+  std::shared_ptr<Object> object;
+};
+
+struct Release {
+  void operator()() const;
+
+  std::shared_ptr<Object> object;
+  const char* parameter;
+};
+
+struct SetArgument {
+  void operator()();
+
+  std::shared_ptr<Kernel> kernel;
+  cl_uint index;
+  Argument value;
+};
+
+struct Enqueue {
+  void operator()();
+
+  std::shared_ptr<Queue> queue;
+  EventList waitList;
+  cl_event* event;
+  bool isBlocking;
+  cl_command_type type;
+  Action action;
+};
+
+struct WaitForEvents {
+  void operator()() const;
+
+  EventList events;
+};
+
+struct SetUserEvent {
+  void operator()() const;
+
+  std::shared_ptr<Event> event;
+  cl_int status;
+};
+
+struct AllocateSvm {
+  void* operator()() const;
+
+  std::shared_ptr<Context> context;
+  size_t size;
+  size_t alignment;
+};
+
+struct FreeSvm {
+  void operator()() const;
+
+  std::shared_ptr<Context> context;
+  const void* pointer;
+};
+
+/// A commit that derives from one of these counts as that one.
+using NamedCommit = std::variant<CreateObject, CreateMemory, Retain, Release, SetArgument, Enqueue, WaitForEvents,
+                                 SetUserEvent, AllocateSvm, FreeSvm>;
+
+/// For a call that has no effect once it is valid.
+inline constexpr auto kNothingToCommit = [] {};
+
+}  // namespace api
+}  // namespace clarify

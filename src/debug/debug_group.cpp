@@ -1,0 +1,200 @@
+#include "debug/debug_group.hpp"
+
+#include <pthread.h>
+
+#include <condition_variable>
+#include <deque>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "report/publish.hpp"
+#include "support/file.hpp"
+
+// gdb keeps breakpoints in these two, and reads their argument. They differ so that no linker folds them.
+extern "C" [[gnu::noinline, gnu::visibility("default")]] void clarifyDebugGroup(const char* json) {
+  asm volatile("nop" : : "r"(json) : "memory");
+}
+extern "C" [[gnu::noinline, gnu::visibility("default")]] void clarifyDebugFinding(const char* text) {
+  asm volatile("nop; nop" : : "r"(text) : "memory");
+}
+
+namespace clarify::debug {
+namespace {
+
+class Scheduler;
+
+struct ItemThread : DebugItem {
+  enum class State : uint8_t { Ready, AtBarrier, Finished };
+
+  Scheduler* scheduler = nullptr;
+  size_t index = 0;
+  State state = State::Ready;
+  std::condition_variable wake;
+};
+
+/// Lets one work-item run until it waits or ends, and then the next of its sub-group. Another sub-group gets its turn
+/// only when all of this one have ended or reached a barrier of the whole group.
+class Scheduler {
+ public:
+  Scheduler(std::deque<ItemThread>& items, size_t subGroupSize) : items_(items), subGroupSize_(subGroupSize) {}
+
+  /// False if the group is given up before it starts.
+  bool await(ItemThread& item) {
+    std::unique_lock lock(mutex_);
+    item.wake.wait(lock, [&] { return current_ == &item || isCancelled_; });
+    return !isCancelled_;
+  }
+
+  void start() {
+    const std::lock_guard lock(mutex_);
+    give(&items_.front());
+  }
+
+  void cancel() {
+    const std::lock_guard lock(mutex_);
+    isCancelled_ = true;
+    for (ItemThread& item : items_) item.wake.notify_one();
+  }
+
+  void pass(ItemThread& item, ItemThread::State state) {
+    const std::lock_guard lock(mutex_);
+    item.state = state;
+    give(after(item));
+  }
+
+ private:
+  void give(ItemThread* item) {
+    current_ = item;
+    if (item) item->wake.notify_one();
+  }
+
+  ItemThread* firstReady() {
+    const auto found = std::ranges::find(items_, ItemThread::State::Ready, &ItemThread::state);
+    return found == items_.end() ? nullptr : &*found;
+  }
+
+  ItemThread* after(const ItemThread& item) {
+    const size_t first = item.index - item.index % subGroupSize_;
+    for (size_t step = 1; step <= subGroupSize_; ++step) {
+      const size_t next = first + (item.index + step) % subGroupSize_;
+      if (next < items_.size() && items_[next].state == ItemThread::State::Ready) return &items_[next];
+    }
+    if (ItemThread* ready = firstReady()) return ready;
+    for (ItemThread& other : items_) {
+      if (other.state == ItemThread::State::AtBarrier) other.state = ItemThread::State::Ready;
+    }
+    return firstReady();
+  }
+
+  std::deque<ItemThread>& items_;
+  size_t subGroupSize_;
+  std::mutex mutex_;
+  ItemThread* current_ = nullptr;
+  bool isCancelled_ = false;
+};
+
+void waitAtBarrier(DebugItem* caller, uint32_t isForSubGroup) {
+  ItemThread& item = *static_cast<ItemThread*>(caller);
+  item.scheduler->pass(item, isForSubGroup ? ItemThread::State::Ready : ItemThread::State::AtBarrier);
+  item.scheduler->await(item);
+}
+
+void runItem(ItemThread& item, DebugEntry* entry) {
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+    pthread_attr_getstack(&attributes, reinterpret_cast<void**>(&item.stack), &item.stackBytes);
+    pthread_attr_destroy(&attributes);
+  }
+  if (!item.scheduler->await(item)) return;
+  entry(&item);
+  item.scheduler->pass(item, ItemThread::State::Finished);
+}
+
+/// Fills in what the work-item's get_* functions return, and gives its global id.
+std::vector<uint64_t> answerQueries(ItemThread& item, const checker::LaunchContext& context, const Size3& group) {
+  const LaunchBlock& launch = context.launch;
+  const Size3 size = context.sizeOfGroup(group);
+  const Size3 local = checker::placeOf(item.index, size);
+  std::vector<uint64_t> global;
+  for (size_t d = 0; d < 4; ++d) {
+    using Answers = std::array<uint64_t, kWorkItemQueries.size()>;
+    if (d < 3) global.push_back(launch.globalOffset[d] + group[d] * launch.groupSize[d] + local[d]);
+    const Answers answers = d == 3 ? Answers{0, 1, 1, 0, 1, 0, 1, 0}
+                                   : Answers{local[d],
+                                             size[d],
+                                             launch.groupSize[d],
+                                             group[d],
+                                             launch.groupCount[d],
+                                             global[d],
+                                             launch.globalSize[d],
+                                             launch.globalOffset[d]};
+    for (size_t query = 0; query < answers.size(); ++query) item.answers[query][d] = answers[query];
+  }
+  global.resize(launch.dimensions);
+  return global;
+}
+
+void storeSources(const Module& module, const std::filesystem::path& folder) {
+  for (const SourceUnit& unit : module.units) {
+    const std::filesystem::path path = folder / sourceFileName(unit.source);
+    if (!std::filesystem::exists(path)) writeFile(path, unit.source);
+  }
+}
+
+}  // namespace
+
+std::optional<checker::WorkItem> itemToDebug(const Options& options, const KernelInfo& kernel,
+                                             const LaunchBlock& launch) {
+  if (!options.kernel.empty() && options.kernel != kernel.name) return std::nullopt;
+  checker::WorkItem who;
+  for (size_t d = 3; d-- > 0;) {
+    const uint64_t id = d < options.item.size() ? options.item[d] - launch.globalOffset[d] : 0;
+    if (id >= launch.globalSize[d]) {
+      publish({.rule = Rule::BadSetting,
+               .message =
+                   format("this launch of '{}' has no work-item {} to stop at", kernel.name, join(options.item, ",")),
+               .notes = {format("its global size is {}", join(launch.globalSize, ","))}});
+      return std::nullopt;
+    }
+    const uint64_t group = id / launch.groupSize[d];
+    who.group = who.group * launch.groupCount[d] + group;
+    who.item = who.item * std::min(launch.groupSize[d], launch.globalSize[d] - group * launch.groupSize[d]) +
+               id % launch.groupSize[d];
+  }
+  return who;
+}
+
+void runGroup(const Options& options, DebugEntry* entry, const checker::LaunchContext& context,
+              const checker::WorkItem& chosen) {
+  const LaunchBlock& block = context.launch;
+  const Size3 group = checker::placeOf(chosen.group, block.groupCount);
+  const Size3 size = context.sizeOfGroup(group);
+  std::deque<ItemThread> items(size[0] * size[1] * size[2]);
+  Scheduler scheduler(items, subGroupSize(block.groupSize[0], block.groupSize[1] * block.groupSize[2]));
+  std::vector<uint64_t> exchangeArea(kMaxGroupSize);
+  nlohmann::json facts = {{"kernel", context.kernel.name}, {"chosen", chosen.item}};
+  storeSources(context.module, options.folder);
+  std::vector<std::jthread> threads;
+  try {
+    for (ItemThread& item : items) {
+      static_cast<DebugItem&>(item) = {.launch = &block,
+                                       .localMemory = context.localMemory,
+                                       .exchangeArea = exchangeArea.data(),
+                                       .wait = waitAtBarrier};
+      item.scheduler = &scheduler;
+      item.index = threads.size();
+      facts["ids"].push_back(answerQueries(item, context, group));
+      threads.emplace_back(runItem, std::ref(item), entry);
+      pthread_setname_np(threads.back().native_handle(), format("local id {}", item.index).c_str());
+    }
+    clarifyDebugGroup(facts.dump().c_str());
+  } catch (const std::exception&) {
+    scheduler.cancel();
+    throw;
+  }
+  scheduler.start();
+}
+
+void announceFinding(const Report& report) { clarifyDebugFinding(toText(report).c_str()); }
+
+}  // namespace clarify::debug

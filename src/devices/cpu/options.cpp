@@ -1,0 +1,37 @@
+#include "devices/cpu/options.hpp"
+
+#include "devices/cpu/facts.hpp"
+#include "host/cpu_quota.hpp"
+#include "observers/checker/host_checker.hpp"
+#include "support/settings.hpp"
+
+namespace clarify::cpu {
+
+void Options::enableChecks(std::shared_ptr<checker::HostChecker> hostChecker) {
+  checker = hostChecker;
+  device.observers.push_back(std::move(hostChecker));
+}
+
+Options optionsFrom(const Settings& settings) {
+  const unsigned cores = host::ownCoreCount();
+  const unsigned threads = std::min(cores, settings.threads != 0 ? settings.threads : host::cpuQuota().value_or(cores));
+  Options options{.device = {.repairs = settings.repairs},
+                  .hostFacts = describeHost(threads, settings.cpu),
+                  .cores = host::allowedCores(),
+                  .threads = threads,
+                  .toolchain = std::make_shared<const toolchain::Toolchain>(toolchain::Options{
+                      // Code that comes from the cache would not be dumped.
+                      .cacheFolder = settings.dumpsCode ? std::filesystem::path() : settings.cacheFolder,
+                      .cacheBytes = settings.cacheBytes,
+                      .cpu = settings.cpu,
+                      .lanes = settings.lanes,
+                      .packsVectors = settings.packsVectors,
+                      .debugFolder = settings.debugFolder}),
+                  .printsRemarks = settings.printsRemarks};
+  if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>());
+  if (!settings.debugFolder.empty())
+    options.debugger = debug::Options{settings.debugFolder, settings.debugKernel, settings.debugItem};
+  return options;
+}
+
+}  // namespace clarify::cpu

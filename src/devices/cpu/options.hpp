@@ -1,0 +1,37 @@
+#pragma once
+
+#include "debug/debug_group.hpp"
+#include "host/affinity.hpp"
+#include "runtime/device.hpp"
+#include "toolchain/toolchain.hpp"
+
+namespace clarify {
+
+struct Settings;
+
+namespace checker {
+class HostChecker;
+}
+
+namespace cpu {
+
+/// Everything that decides how a CPU device behaves. Nothing below this reads the environment.
+struct Options {
+  /// Makes the device's launches run with checks, and its contexts be watched by that host checker.
+  void enableChecks(std::shared_ptr<checker::HostChecker> hostChecker);
+
+  DeviceOptions device;
+  DeviceFacts hostFacts;  ///< What the CPU device says of itself when it imitates nothing.
+  host::Cores cores;
+  unsigned threads = 1;
+  std::shared_ptr<const toolchain::Toolchain> toolchain;
+  bool printsRemarks = false;
+  std::shared_ptr<const checker::HostChecker> checker;  ///< Null if launches run without checks.
+  std::optional<debug::Options> debugger;               ///< Only with checks.
+};
+
+/// The options that the CLARIFY_* variables ask for, with the cores that this process may use.
+Options optionsFrom(const Settings& settings);
+
+}  // namespace cpu
+}  // namespace clarify

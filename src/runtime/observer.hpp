@@ -1,0 +1,78 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/operation.hpp"
+
+namespace clarify {
+
+namespace checker {
+struct LaunchRecord;
+}
+
+/// These are unique in the process, and never reused. A command has the id of its event.
+enum class QueueId : uint64_t {};
+enum class EventId : uint64_t {};
+
+using Reports = std::vector<Report>;
+
+struct EnqueuedCommand {
+  EventId id;
+  QueueId queue;
+  const Operation& operation;
+  std::span<const EventId> waitList;
+  bool isBlocking;
+};
+
+struct FinishedCommand {
+  EventId id;
+  const Operation& operation;
+  cl_int status;                        ///< CL_COMPLETE, or the error with which it failed.
+  const checker::LaunchRecord* record;  ///< Null unless it is a launch that ran with checks.
+};
+
+/// A thread of the application waits for one event, or for all the commands of a queue. An observer gets the same
+/// object throughout one wait, so its address tells waits apart.
+using HostWait = std::variant<EventId, QueueId>;
+
+/// Watches the commands of a context. A context has the observers that are in its devices' options.
+///
+/// The functions are called on any thread and at the same time, so an observer guards its own state. It must not call
+/// OpenCL. The reports that a function returns are published once it has returned.
+class Observer {
+ public:
+  Observer() = default;
+  Observer(const Observer&) = delete;
+  Observer& operator=(const Observer&) = delete;
+  virtual ~Observer() = default;
+
+  /// `hasContents` is true if the application gave the first bytes.
+  virtual void storageCreated(Storage& /*storage*/, bool /*hasContents*/) {}
+
+  virtual void queueCreated(QueueId /*queue*/, bool /*isOutOfOrder*/) {}
+  virtual void queueFlushed(QueueId /*queue*/) {}
+  virtual void queueDestroyed(QueueId /*queue*/) {}
+
+  /// Called on the enqueuing thread, before the command can start.
+  virtual Reports commandEnqueued(const EnqueuedCommand& /*command*/) { return {}; }
+  /// The command is about to run, or to be offered to another driver. One whose wait list has failed never starts.
+  virtual Reports commandStarted(EventId /*id*/, const Operation& /*operation*/) { return {}; }
+  /// Called for every enqueued command, before the application or a later command can see that it has finished.
+  virtual Reports commandFinished(const FinishedCommand& /*command*/) { return {}; }
+
+  virtual void userEventCreated(EventId /*event*/, const Origin& /*origin*/) {}
+  virtual void userEventSet(EventId /*event*/) {}
+  /// Nothing names this command or user event again.
+  virtual void eventDestroyed(EventId /*event*/) {}
+
+  virtual Reports waitBegan(const HostWait& /*wait*/) { return {}; }
+  /// The wait has lasted two seconds, and goes on.
+  virtual Reports waitIsLong(const HostWait& /*wait*/) { return {}; }
+  virtual Reports waitEnded(const HostWait& /*wait*/) { return {}; }
+  /// The application has learnt without waiting that the event has finished, from a query or in a callback.
+  virtual Reports completionSeen(EventId /*event*/) { return {}; }
+};
+
+using Observers = std::vector<std::shared_ptr<Observer>>;
+
+}  // namespace clarify

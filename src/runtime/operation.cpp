@@ -1,0 +1,81 @@
+#include "runtime/operation.hpp"
+
+#include "runtime/memory.hpp"
+
+namespace clarify {
+namespace {
+
+using Mode = MemoryAccess::Mode;
+using Accesses = std::vector<MemoryAccess>;
+
+MemoryAccess accessInRoot(Mode mode, Memory& memory, const Box& box, const Size3& region) {
+  return {mode, box, region, &memory.storage(), &memory.root()};
+}
+
+MemoryAccess accessToWhole(Mode mode, Memory& memory) {
+  return accessInRoot(mode, memory, memory.inRoot(lineAt(0)), lineOf(memory.facts().size));
+}
+
+MemoryAccess accessAt(Mode mode, const Location& location, const Size3& region) {
+  const auto& [start, box, owner] = location;
+  if (owner) return accessInRoot(mode, *owner, owner->inRoot(box), region);
+  return {mode, {reinterpret_cast<uintptr_t>(start) + box.offset, box.rowPitch, box.slicePitch}, region};
+}
+
+Accesses accessesToWhole(Mode mode, const std::vector<std::shared_ptr<Memory>>& objects) {
+  Accesses accesses;
+  for (const auto& memory : objects) accesses.push_back(accessToWhole(mode, *memory));
+  return accesses;
+}
+
+Accesses accessesOf(const NoAction& /*action*/) { return {}; }
+
+Accesses accessesOf(const Launch& launch) {
+  Accesses accesses;
+  accesses.reserve(launch.arguments.size());
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    if (const auto& memory = launch.arguments[i].memory)
+      accesses.push_back(accessToWhole(launch.kernel.parameters[i].mayBeWritten ? Mode::Modify : Mode::Read, *memory));
+  }
+  return accesses;
+}
+
+Accesses accessesOf(const Copy& copy) {
+  return {accessAt(Mode::Overwrite, copy.to, copy.region), accessAt(Mode::Read, copy.from, copy.region)};
+}
+
+Accesses accessesOf(const Fill& fill) { return {accessAt(Mode::Overwrite, fill.to, fill.region)}; }
+
+Accesses accessesOf(const Map& map) {
+  const Mode writing = map.keepsContents ? Mode::Modify : Mode::Overwrite;
+  return {accessInRoot(map.mapping.writes ? writing : Mode::Read, *map.memory, map.mapping.box, map.mapping.region)};
+}
+
+Accesses accessesOf(const Unmap& unmap) {
+  const Mapping& mapping = unmap.mapping;
+  return {accessInRoot(mapping.writes ? Mode::Overwrite : Mode::Read, *unmap.memory, mapping.box, mapping.region)};
+}
+
+Accesses accessesOf(const Migrate& migrate) {
+  if (migrate.flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) return {};
+  return accessesToWhole(Mode::Read, migrate.objects);
+}
+
+Accesses accessesOf(const HostTask& task) { return accessesToWhole(Mode::Modify, task.buffers); }
+
+}  // namespace
+
+Location::Location(std::shared_ptr<Memory> memory, const Box& box)
+    : start(memory->data()), box(box), owner(std::move(memory)) {}
+
+rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter) {
+  return {argument.memory ? std::optional(argument.memory->facts()) : std::nullopt, argument.localBytes,
+          parameter.kind != ParameterKind::Value && !argument.bytes.empty()};
+}
+
+Operation Operation::describe(cl_command_type type, Origin origin, Action action) {
+  Accesses accesses = std::visit([](const auto& kind) { return accessesOf(kind); }, action);
+  return {type, origin, std::move(action), std::move(accesses)};
+}
+
+}  // namespace clarify

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <functional>
+#include <variant>
+
+#include "rules/launches.hpp"
+#include "runtime/storage.hpp"
+
+namespace clarify {
+
+class Executable;
+class Memory;
+class SvmHeap;
+
+/// Where a box of bytes lies: in a memory object, which this keeps alive, or in the application's own memory.
+struct Location {
+  Location(const void* host, const Box& box) : start(static_cast<std::byte*>(const_cast<void*>(host))), box(box) {}
+  Location(std::shared_ptr<Memory> memory, const Box& box);
+
+  std::byte* start;
+  Box box;                        ///< Counted from `start`.
+  std::shared_ptr<Memory> owner;  ///< Null for the application's memory.
+};
+
+/// The value of one parameter in a launch. The parameter's kind says which member counts.
+struct Argument {
+  std::string bytes;  ///< A value, or an SVM pointer.
+  std::shared_ptr<Memory> memory;
+  size_t localBytes = 0;
+  uint32_t samplerBits = 0;
+};
+
+rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter);
+
+/// Runs a kernel over a range that is not empty.
+struct Launch {
+  const KernelInfo& kernel;
+  std::shared_ptr<Executable> executable;  ///< It owns `kernel`.
+  NDRange range;
+  size_t largestGroup;  ///< The limit for a group size that the device chooses.
+  std::vector<Argument> arguments;
+  size_t largestSvmAllocation = 0;
+  const SvmHeap* svm = nullptr;           ///< The allocations that the kernel may reach through pointers.
+  std::shared_ptr<const Report> refusal;  ///< Why the device cannot run it as it is, if it is to be repaired.
+};
+
+/// Reads, writes or copies a buffer, an image or SVM.
+struct Copy {
+  Location to;
+  Location from;
+  Size3 region;  ///< Bytes, rows and slices.
+};
+
+struct Fill {
+  Location to;
+  Size3 region;  ///< Its rows hold whole patterns.
+  std::string pattern;
+  std::string colour;  ///< For an image, this is what the application gave and the pattern was encoded from.
+};
+
+struct Map {
+  std::shared_ptr<Memory> memory;
+  Mapping mapping;
+  bool keepsContents;
+};
+
+struct Unmap {
+  std::shared_ptr<Memory> memory;
+  Mapping mapping;
+};
+
+struct Migrate {
+  std::vector<std::shared_ptr<Memory>> objects;
+  cl_mem_migration_flags flags;
+};
+
+/// Runs a function on the host, as a native kernel does. It may read and write the buffers.
+struct HostTask {
+  std::function<void()> function;
+  std::vector<std::shared_ptr<Memory>> buffers;
+};
+
+/// Only orders other commands, as a marker does.
+struct NoAction {};
+
+using Action = std::variant<NoAction, Launch, Copy, Fill, Map, Unmap, Migrate, HostTask>;
+
+/// Bytes that an operation may read or write.
+struct MemoryAccess {
+  enum class Mode : uint8_t {
+    Read,
+    Overwrite,  ///< Every byte is written, so the old contents do not matter.
+    Modify,     ///< Any byte may be read, and any may be written.
+  };
+
+  bool writes() const { return mode != Mode::Read; }
+  Ranges ranges() const { return rangesOf(box, region); }
+
+  Mode mode;
+  Box box;  ///< Counted from the start of the storage. Without a storage, its offset is an address.
+  Size3 region;
+  Storage* storage = nullptr;  ///< Null for the application's memory and for SVM.
+  Memory* root = nullptr;      ///< The object that owns the storage.
+};
+
+/// The whole description of one command. It is made when the command is enqueued and never changes. Devices run it,
+/// and observers watch it.
+struct Operation {
+  /// Works out the accesses from the action.
+  static Operation describe(cl_command_type type, Origin origin, Action action);
+
+  /// Null if the action is of another kind.
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&action);
+  }
+
+  /// Whether the later commands of an out-of-order queue wait for this one.
+  bool isBarrier() const { return type == CL_COMMAND_BARRIER; }
+  /// Whether it waits for all the earlier commands of its queue, if its wait list is empty.
+  bool isMarkerOrBarrier() const { return isBarrier() || type == CL_COMMAND_MARKER; }
+
+  cl_command_type type;
+  Origin origin;  ///< Its call site is known only if the context has observers, since finding it takes time.
+  Action action;
+  /// The action keeps their objects alive. Those of a copy are the target and then the source.
+  std::vector<MemoryAccess> accesses;
+};
+
+}  // namespace clarify
