@@ -53,7 +53,7 @@ class BuildCall {
   void* userData_;
 };
 
-/// Positions among `all`. An empty list means every one.
+/// Gives the position in `all` of each listed device. An empty list stands for all of them.
 std::vector<size_t> chooseDevices(const DeviceList& all, std::string_view owner, cl_uint count,
                                   const cl_device_id* handles) {
   rules::checkOptionalList("device_list", static_cast<const void*>(handles), "num_devices", count);
@@ -120,7 +120,7 @@ auto compileProgram(cl_program handle, cl_uint count, const cl_device_id* handle
   return call.commit(program, devices, fromSource(ModuleKind::Object, std::move(unit)));
 }
 
-/// Nothing if no input is compiled for the device, which is then left out. A refusal if only some are.
+/// Gives nothing if no input is compiled for the device, which is then left out. Refuses the call if only some are.
 std::vector<Module> modulesToLink(const std::vector<std::shared_ptr<Program>>& inputs, const Device& device,
                                   bool mayBeLeftOut) {
   std::vector<Module> modules;

@@ -32,7 +32,7 @@ std::optional<Info> identityInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_OPENCL_C_FEATURES: return Info::versioned(device.features, CL_MAKE_VERSION(3, 0, 0));
     case CL_DEVICE_EXTENSIONS: return Info::text(join(device.extensions, " "));
     case CL_DEVICE_EXTENSIONS_WITH_VERSION: return Info::versioned(device.extensions, CL_MAKE_VERSION(1, 0, 0));
-    // The form is prescribed. No run has been submitted to Khronos, so the date is none.
+    // The specification prescribes this form. No test run has been submitted to Khronos, so it holds no real date.
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return Info::text("v0000-01-01-00");
     case CL_DEVICE_AVAILABLE:
     case CL_DEVICE_COMPILER_AVAILABLE:
@@ -73,7 +73,7 @@ std::optional<Info> arithmeticInfo(const DeviceFacts& device, cl_uint query) {
   const bool hasDouble = device.has("cl_khr_fp64");
   constexpr cl_device_fp_config kDirectedRounding = CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
   switch (query) {
-    // Vectors are filled with work-items, so a kernel does best to stay scalar.
+    // The compiler fills SIMD lanes with neighbouring work-items, so scalar code is the fastest.
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT:
     case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
@@ -165,7 +165,7 @@ std::optional<Info> imageInfo(const DeviceFacts& device, cl_uint query) {
   }
 }
 
-/// Pipes, device-side enqueue, intermediate languages and built-in kernels, as OpenCL 3.0 says that they are absent.
+/// The answers that OpenCL 3.0 prescribes for a device without pipes, device-side enqueue, SPIR-V or built-in kernels.
 std::optional<Info> absentFeatureInfo(const DeviceFacts& /*device*/, cl_uint query) {
   switch (query) {
     case CL_DEVICE_PIPE_SUPPORT:

@@ -18,14 +18,14 @@ const DeviceList& rootDevices() {
   return *devices;
 }
 
-/// Clients choose their calls by this, so it is no later than the latest device's.
+/// Clients choose their calls by the platform's version, so it is that of the newest device and no later.
 unsigned platformVersion() {
   unsigned version = rootDevices().empty() ? 300 : 0;
   for (const auto& device : rootDevices()) version = std::max(version, device->facts().version);
   return version;
 }
 
-/// Those that every device has.
+/// The extensions that every device has.
 std::vector<std::string> platformExtensions() {
   if (rootDevices().empty()) return {"cl_khr_icd"};
   std::vector<std::string> names = rootDevices().front()->facts().extensions;
@@ -34,7 +34,7 @@ std::vector<std::string> platformExtensions() {
   return names;
 }
 
-/// Trying for a GPU first is normal, so the hint waits to see whether the program settles for another device.
+/// Many programs ask for a GPU first and then for any device, so the hint is held back, and dropped if one is found.
 void hintAtProfiles(cl_device_type type, bool isFound, bool isTaken) {
   static std::atomic<bool> hasDevice;
   if (isFound && isTaken) hasDevice = true;
@@ -83,7 +83,7 @@ auto findPlatformFunction(cl_platform_id platform, const char* name) {
   return findFunction(name);
 }
 
-// These are hints, and the compiler takes no room in the application's process.
+// Unloading is only a hint, and there is nothing to free, since the compiler is another process.
 auto unloadCompiler() { return kNothingToCommit; }
 
 auto unloadPlatformCompiler(cl_platform_id platform) {

@@ -8,7 +8,7 @@ namespace clarify::api {
 std::string versionText(unsigned version);
 constexpr cl_version numericVersion(unsigned version) { return CL_MAKE_VERSION(version / 100, version / 10 % 10, 0); }
 
-/// The platform's devices. Each library that is made of this layer defines it.
+/// Makes the platform's devices. The driver and the explain library each define this function.
 DeviceList findDevices();
 
 class Platform final : public Object {

@@ -9,7 +9,7 @@
 namespace clarify {
 namespace {
 
-/// A child of fork has not made what it inherits.
+/// The child of a fork does not report the objects that it inherited.
 const pid_t kOwner = getpid();
 
 /// This runs after the program's exit handlers and destructors, which may still release objects.

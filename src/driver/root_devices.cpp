@@ -13,7 +13,7 @@ namespace clarify::api {
 DeviceList findDevices() {
   const Settings& chosen = settings();
   Activity::watchForks();
-  for (const std::string& witness : chosen.witnesses) raiseFlagFile(witness, "1");
+  for (const std::string& file : chosen.reachedFlagFiles) raiseFlagFile(file, "1");
   publishSettingProblems(chosen);
   if (chosen.checks) CallSite::alwaysCapture();
   const cpu::Options options = cpu::optionsFrom(chosen);

@@ -39,7 +39,7 @@ Records& records() {
   return *instance;
 }
 
-/// The kernel refuses to write from an address that cannot be read, where the process would crash.
+/// Reads through a pipe, since write() fails on an unreadable address where a plain load would crash the process.
 std::optional<uintptr_t> firstWordAt(const void* address) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) cannotJudge();
@@ -65,7 +65,7 @@ DeviceList requireDevices(const std::vector<cl_device_id>& handles) {
   return devices;
 }
 
-/// A stand-in, and the references to the real object. Zero stands for an object that is kept for good.
+/// A stand-in, and the real object's reference count. The count is zero for an object that is never released.
 using Adopted = std::pair<std::shared_ptr<Object>, cl_uint>;
 
 Adopted adoptDevice(cl_device_id handle) {

@@ -20,7 +20,8 @@ bool isOpenToExtensions(Rule rule) {
                         Rule::FeatureNotSupported, Rule::VersionTooOld, Rule::NotSvmPointer});
 }
 
-/// If the driver accepts the call, then these were wrong about it.
+/// These rules rest on the driver's answers to queries. If it accepts the call, those answers misled, so nothing is
+/// said.
 bool restsOnQueries(Rule rule) {
   return isAmong(
       rule, {Rule::UnsupportedImageFormat, Rule::BadImageDescriptor, Rule::AllocationTooLarge, Rule::TooManyArguments,
@@ -67,7 +68,7 @@ bool isWithheld(api::Validation& validation) {
   }
   if (!validation.unsafeHandle) return false;
   if (mayHaveUnseenObjects && isPlausible(*validation.unsafeHandle)) {
-    // The address may well have been reused for one of those.
+    // The address may have been reused for an object that an extension's function made.
     HandleTable::instance().setAlias(*validation.unsafeHandle, nullptr);
     validation.refusal.reset();
     return false;

@@ -2,7 +2,7 @@
 
 #include "api/boundary.hpp"
 
-// What is said once both the rules and the driver have answered.
+// What `explain` reports, given what the rules and the driver have said of a call.
 
 namespace clarify::explain {
 

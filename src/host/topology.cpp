@@ -8,7 +8,7 @@
 namespace clarify::host {
 namespace {
 
-/// Discovery takes milliseconds, so it waits until someone asks. Null if it failed.
+/// Discovering the topology takes milliseconds, so it is done at the first use. Null if it failed.
 hwloc_topology_t topology() {
   static hwloc_topology* const kLoaded = [] {
     hwloc_topology_t created = nullptr;

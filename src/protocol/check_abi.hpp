@@ -87,15 +87,16 @@ struct CheckHooks {
   /// element.
   uint32_t (*access)(void* checker, uint32_t item, uint32_t site, uint32_t object, int64_t offset, std::byte* address,
                      uint64_t bits, uint32_t unwritten);
-  /// Of `count` pieces, at strides that count pieces. `site` writes and the next one reads. A private object has no
-  /// address here, but may have a shadow with a byte for each of its own, which is 0 once that is written.
-  /// It gives 0 if the copy must not be made.
+  /// Checks a copy of `count` pieces, whose strides are in pieces. `site` writes and the next one reads. A private
+  /// object has no address here, but may have a shadow with a byte for each of its own, which is 0 once that is
+  /// written. It gives 0 if the copy must not be made.
   uint32_t (*copy)(void* checker, uint32_t item, uint32_t site, uint32_t to, int64_t toOffset, std::byte* toAddress,
                    uint8_t* toShadow, uint32_t from, int64_t fromOffset, std::byte* fromAddress, uint8_t* fromShadow,
                    uint64_t bytes, uint64_t count, uint64_t toStride, uint64_t fromStride);
   /// The object of a pointer whose origin the compiler cannot see.
   uint32_t (*locate)(void* checker, uint32_t item, uintptr_t address, uint32_t mayBeUnknown);
-  /// A use gives the taint, a barrier its fence flags, and an image access the ImageArgument and the place.
+  /// `detail` is the taint for a use of an uninitialised value, the fence flags for a barrier, and the ImageArgument
+  /// for an image access. That also gives the pixel in x, y and z.
   void (*notify)(void* checker, uint32_t item, uint32_t site, uint64_t detail, int32_t x, int32_t y, int32_t z);
 };
 

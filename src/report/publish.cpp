@@ -73,7 +73,7 @@ class ReportLog {
     if (std::exchange(entry.count, entry.count + report.occurrences) != 0) return true;
     print(report);
     store(report, report.occurrences);
-    if (report.isError()) raiseFlagFile(settings_.verdictFile, "error\n");
+    if (report.isError()) raiseFlagFile(settings_.errorFlagFile, "error\n");
     return true;
   }
 

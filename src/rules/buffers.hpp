@@ -15,13 +15,13 @@ void checkMemoryIsLeft(size_t size, size_t used, Devices devices);
 /// The flags of an object that is made of `parent`, with what it inherits.
 cl_mem_flags inheritFlags(cl_mem_flags flags, const MemoryFacts& parent);
 void checkSubBuffer(const MemoryFacts& parent, const cl_buffer_region& region, Devices devices);
-/// One device suffices.
+/// It is enough if one of the devices allows it.
 void checkSubBufferAlignment(std::string_view parameter, size_t origin, Devices devices);
 
 void checkIsBuffer(std::string_view parameter, const MemoryFacts& memory);
 void checkIsImage(std::string_view parameter, const MemoryFacts& memory);
 
-/// One device suffices.
+/// It is enough if one of the devices allows it.
 void checkHasSvm(Devices devices, cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
 void checkSvmAllocation(cl_svm_mem_flags flags, size_t size, size_t alignment, Devices devices);
 Refusal notSvmPointer(std::string_view parameter, const void* pointer, cl_int code);

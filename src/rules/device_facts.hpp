@@ -51,7 +51,7 @@ struct DeviceFacts {
   Size3 maxItemSizes{};
   size_t preferredMultiple = 1;
   bool nonUniformGroups = false;
-  size_t groupRegisters = 65536;  ///< Only NVIDIA tells, and only there is it used.
+  size_t groupRegisters = 65536;  ///< Only NVIDIA's driver reports it, and it is used only for that.
 
   cl_ulong globalMemory = 0;
   cl_ulong maxAllocation = 0;

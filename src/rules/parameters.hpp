@@ -9,7 +9,7 @@
 
 namespace clarify::rules {
 
-/// Takes function pointers too.
+/// It takes a bool, so that it serves for function pointers too.
 void requirePointer(std::string_view parameter, bool isGiven, cl_int code = CL_INVALID_VALUE);
 
 /// A list that may be left out, together with its count.

@@ -2,7 +2,7 @@
 
 #include "report/report.hpp"
 
-// What can go wrong between Clarify and the process that it lives in.
+// Refusals and warnings about the application's process: forks, limits and the environment.
 
 namespace clarify::rules {
 

@@ -69,7 +69,7 @@ Refusal kernelNotFound(std::string_view name, const std::vector<std::string>& av
 
 bool haveSameSignature(const KernelInfo* a, const KernelInfo* b) {
   return a && b && std::ranges::equal(a->parameters, b->parameters, [](const Parameter& x, const Parameter& y) {
-           // Another driver tells no sizes of pointers, and resolves no typedefs.
+           // Another driver does not report the sizes of pointers, and does not resolve typedefs.
            const bool sameSize = x.size == y.size || x.kind != ParameterKind::Value;
            const bool sameType = x.baseType == y.baseType || x.baseType == y.type || x.type == y.baseType;
            return x.kind == y.kind && x.access == y.access && sameSize && sameType;

@@ -32,23 +32,23 @@ class Replica {
 /// The replicas of one memory object, and which of them have its current bytes. A null replica stands for the host.
 class Residency {
  public:
-  /// Bytes that nothing has written are current everywhere, so they never move.
+  /// Bytes that nothing has written count as current everywhere, so they are never copied.
   Residency(size_t size, bool hasContents) : holders_{{0, hasContents ? kHost : kEveryone}, {size, 0}} {}
 
-  /// The one that `owner` has, or null. This takes no lock.
+  /// The replica that `owner` has added, or null. This takes no lock.
   Replica* find(const void* owner) const;
-  /// Keeps the first of two that threads made at once.
+  /// If two threads add a replica for one owner at the same time, both get the first.
   Replica& add(const void* owner, std::unique_ptr<Replica> replica);
 
   bool isCurrent(const Ranges& ranges, const Replica* place) const;
-  /// Brings the bytes that the place lacks.
+  /// Copies to the place those of the bytes that are stale there, by way of the host.
   void fetch(const Ranges& ranges, Replica* place);
   void noteWrite(const Ranges& ranges, const Replica* place);
 
   static constexpr size_t kMostReplicas = 63;
 
  private:
-  /// A bit for the host, and then one for each replica.
+  /// A set of places. The lowest bit is the host, and each replica has one of the others.
   using Places = uint64_t;
   using Runs = std::map<size_t, Places>;
   static constexpr Places kHost = 1;
@@ -66,7 +66,7 @@ class Residency {
   mutable std::mutex mutex_;
   std::unique_ptr<Replica> replicas_;  ///< A list, which only grows at its front.
   std::atomic<Replica*> first_ = nullptr;
-  /// Each run of bytes lasts until the next. The last entry only marks the end.
+  /// From each offset up to the next, the places that have the current bytes. The last entry only marks the end.
   Runs holders_;
 };
 

@@ -34,8 +34,8 @@ class SettingsReader {
     result_.suppressionFile = file("CLARIFY_SUPPRESS");
     result_.isQuiet = flag("CLARIFY_QUIET", false);
     result_.allowsColour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
-    result_.verdictFile = file("CLARIFY_VERDICT");
-    result_.witnesses = split(variable("CLARIFY_WITNESS"), ':');
+    result_.errorFlagFile = file("CLARIFY_VERDICT");
+    result_.reachedFlagFiles = split(variable("CLARIFY_WITNESS"), ':');
     result_.debugFolder = file("CLARIFY_DEBUG_DIR");
     result_.debugKernel = variable("CLARIFY_DEBUG_KERNEL");
     result_.debugItem = ids("CLARIFY_DEBUG_ITEM");

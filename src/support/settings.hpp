@@ -25,9 +25,9 @@ struct Settings {
 
   bool checks = false;
   bool reportsLeaks = false;
-  std::filesystem::path verdictFile;   ///< It grows when an error is reported.
-  std::vector<std::string> witnesses;  ///< Files that grow when a program reaches the driver.
-  std::filesystem::path debugFolder;   ///< Where gdb finds sources and code. Empty without a debugger.
+  std::filesystem::path errorFlagFile;        ///< It grows when an error is reported.
+  std::vector<std::string> reachedFlagFiles;  ///< Files that grow when a program reaches the driver.
+  std::filesystem::path debugFolder;          ///< Where gdb finds sources and code. Empty without a debugger.
   std::string debugKernel;
   std::vector<size_t> debugItem;
 

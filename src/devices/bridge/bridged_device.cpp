@@ -12,7 +12,8 @@
 namespace clarify::bridge {
 namespace {
 
-/// These describe the hardware, and promise nothing that Clarify would have to do.
+/// The driver answers these queries itself. They describe the hardware, and promise no feature that Clarify must
+/// bridge.
 bool isForwarded(cl_device_info query) {
   constexpr std::array<std::pair<cl_device_info, cl_device_info>, 9> kRanges = {{
       {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_MAX_CLOCK_FREQUENCY},
@@ -46,7 +47,7 @@ DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
   const DeviceFacts own = vendor::describeDevice(device.cl, device.id);
   if (own.maxGroupSize == 0) throw std::runtime_error("a device does not answer its queries");
   DeviceFacts facts = own;
-  // OpenCL 2 requires shared virtual memory and pipes.
+  // OpenCL 2 requires SVM and pipes, which the bridge lacks, so such a device is offered as OpenCL 1.2.
   if (facts.version < 300) {
     facts.version = std::min(facts.version, 120U);
     facts.features.clear();
@@ -98,14 +99,16 @@ class BridgedDevice final : public Device {
     return bytes.empty() ? std::nullopt : std::optional(std::string(bytes.begin(), bytes.end()));
   }
 
-  /// Drivers run launches beyond what they report for constants and for a kernel's group, so those are left to them.
+  /// Drivers accept more constant memory and larger groups than they report, so those two limits are left to the
+  /// driver.
   const DeviceFacts& launchLimits() const override { return launchLimits_; }
   const DeviceFacts& repairLimits() const override { return fallback_.repairLimits(); }
   KernelLimit limitOf(Executable& executable, const KernelInfo& kernel) override {
     return {facts().maxGroupSize, static_cast<BridgedExecutable&>(executable).reportedLimit(kernel)};
   }
 
-  /// The driver's verdict counts. Clarify's compiler adds what the rules and the repairs need to know.
+  /// The driver decides whether the build succeeds. Clarify's compiler adds what the rules and the repairs need to
+  /// know.
   BuildReply build(BuildRequest request) override {
     Module module{.kind = request.output, .units = request.units};
     for (const Module& input : request.inputs)

@@ -14,7 +14,7 @@ DriverKernel::DriverKernel(Session& session, cl_program program, const KernelInf
       arguments_(info.parameters.size()) {}
 
 bool DriverKernel::Remembered::equals(const Argument& argument) const {
-  // By owner, since a new object may get the address of one that is gone.
+  // Memory objects are compared by their control blocks, since a new object may get the address of a freed one.
   return isSet && bytes == argument.bytes && localBytes == argument.localBytes && samplerBits == argument.samplerBits &&
          !memory.owner_before(argument.memory) && !argument.memory.owner_before(memory);
 }
@@ -42,7 +42,7 @@ void DriverKernel::setArguments(const Launch& launch) {
 }
 
 Enqueue DriverKernel::prepare(const Launch& launch, bool keepsGroups) {
-  // Replicas cannot be made once the session is locked.
+  // Making a replica takes a lock that comes before the session's, so all are made before the session is locked.
   for (const Argument& argument : launch.arguments) {
     if (argument.memory) BridgedMemory::of(*argument.memory, session_);
   }

@@ -14,7 +14,7 @@ class DriverKernel {
   Enqueue prepare(const Launch& launch, bool keepsGroups);
 
  private:
-  /// Setting an argument takes a driver longer than comparing it.
+  /// The value that an argument was last set to. Comparing with it is faster than setting it in the driver again.
   struct Remembered {
     bool isSet = false;
     std::string bytes;

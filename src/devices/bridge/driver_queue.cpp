@@ -20,7 +20,7 @@ cl_int DriverQueue::send(SentCommand& sent, std::span<const Predecessor> predece
   for (const Predecessor& predecessor : predecessors) {
     auto& other = static_cast<DriverQueue&>(*predecessor.command->queue()->stream());
     if (&other == this) continue;
-    // It came from a wait list, so it has an event of its own.
+    // A predecessor on another queue came from a wait list, so it has an event in the driver.
     if (Shared<cl_event> event = other.eventOf(*predecessor.command))
       waitList.push_back(kept.emplace_back(std::move(event)).get());
     other.flush();
@@ -90,7 +90,7 @@ void DriverQueue::finishAll() {
   if (lastSent() && !lastSent()->event) lastSent()->outcome = code;
 }
 
-/// A driver that runs commands in the waiting thread has already done so in the flush, under the lock.
+/// The session is not locked during the wait. A driver that runs commands on the calling thread does so in the flush.
 void DriverQueue::waitFor(const Shared<cl_event>& event) {
   flush();
   cl_event handle = event.get();

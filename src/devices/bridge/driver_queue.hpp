@@ -41,7 +41,7 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   std::deque<SentCommand>::iterator firstWithKnownEnd();
   SentCommand* lastSent() { return sent_.empty() ? nullptr : &sent_.back(); }
 
-  /// For a visible command. Null once it has finished.
+  /// The driver's event for a command whose event the application has. Null once the command has finished.
   Shared<cl_event> eventOf(const Command& command);
   Shared<cl_event> firstEvent();
   void markEnd();

@@ -23,7 +23,7 @@ BridgedExecutable::BridgedExecutable(std::shared_ptr<const Module> module, std::
         std::make_shared<DriverKernel>(*session_, static_cast<cl_program>(module_->vendorProgram.get()), info));
 }
 
-/// The limits that a driver understates count only now that it has refused.
+/// Says why the driver refused a launch. The limits that drivers understate are checked only now.
 Refusal BridgedExecutable::explain(cl_int code, const Launch& launch) const {
   try {
     rules::checkResources(launch.kernel, deviceFacts(), factsOf(launch));
@@ -55,7 +55,7 @@ bool BridgedExecutable::launch(const Launch& launch, const Sender& send) {
   const cl_int code = send(kernelOf(launch.kernel)->prepare(launch, /*keepsGroups=*/true));
   if (code == CL_SUCCESS) return true;
   const Refusal refusal = explain(code, launch);
-  // This code also tells of an earlier kernel's crash, which must not be hidden.
+  // CL_OUT_OF_RESOURCES may also mean that an earlier kernel crashed, which a repair must not hide.
   const bool lacksRegisters = code == CL_OUT_OF_RESOURCES && refusal.report().rule == Rule::DriverRefused &&
                               volumeOf(launch.range.local.value_or(Size3{})) > reportedLimit(launch.kernel);
   if (!mayRepair || !(lacksRegisters || rules::isRepairable(refusal.report()))) refusal.raise();

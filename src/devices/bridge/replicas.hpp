@@ -7,7 +7,7 @@ namespace clarify::bridge {
 /// A buffer, a sub-buffer or an image in the driver.
 class BridgedMemory final : public Replica {
  public:
-  /// Makes it at the first call, at which the session must not be locked.
+  /// Gives the object's replica, and makes it at the first call. The session must not be locked at that call.
   static BridgedMemory& of(Memory& memory, Session& session);
 
   BridgedMemory(Memory& memory, Session& session);

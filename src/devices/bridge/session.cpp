@@ -20,7 +20,7 @@ Session::Session(const FoundDevice& device, std::string name)
   cl_int code = CL_SUCCESS;
   context_.reset(cl().clCreateContext(properties.data(), 1, &device_.id, nullptr, nullptr, &code));
   check("clCreateContext", code);
-  // Handlers run in reverse, so this one comes before those that the driver has by now.
+  // Exit handlers run in reverse order, so this one runs before those that the driver has registered so far.
   static const int kRegistered = std::atexit([] { exiting = true; });
   static_cast<void>(kRegistered);
 }

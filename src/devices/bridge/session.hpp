@@ -22,7 +22,8 @@ class Session : public std::enable_shared_from_this<Session> {
   cl_device_id device() const { return device_.id; }
   cl_context context() const { return context_.get(); }
 
-  /// Held for each call but builds and waits. A kernel's arguments are shared, and some drivers are not thread-safe.
+  /// Held for every call of the driver except builds and waits. A kernel's arguments are shared, and some drivers are
+  /// not thread-safe.
   [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() { return std::unique_lock(mutex_); }
 
   /// Throws a Refusal that names the driver, unless the code is CL_SUCCESS.
@@ -53,13 +54,13 @@ class Session : public std::enable_shared_from_this<Session> {
 
   /// These need the lock, and last as long as the session.
   cl_sampler sampler(uint32_t bits);
-  /// For moving data, so that it does not wait behind kernels.
+  /// A queue of its own for moving data, so that a transfer does not wait behind kernels.
   cl_command_queue transferQueue();
 
   /// Puts one of the device's times on Clarify's clock, given a moment that is known on both.
   cl_ulong clockOffset(cl_ulong deviceTime, cl_ulong ourTime);
 
-  /// A driver's own exit handlers may have run by then, so it is no longer called unasked.
+  /// True once the process is exiting. The driver's exit handlers may have run, so its objects are no longer released.
   static bool isExiting();
 
   ~Session();

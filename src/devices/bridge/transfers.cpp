@@ -46,7 +46,7 @@ struct Side {
   Size3 region;
 };
 
-/// Drivers disagree on the pitches and regions of these.
+/// Drivers disagree on the pitches and regions of 1D image arrays, so the host makes transfers of those.
 bool isLeftToHost(const Location& location) {
   return location.owner && location.owner->facts().type == CL_MEM_OBJECT_IMAGE1D_ARRAY;
 }

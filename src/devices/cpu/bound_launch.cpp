@@ -137,7 +137,7 @@ void BoundLaunch::flushOutput() const {
   if (std::fflush(stdout) != 0) guard.discardRaised();
 }
 
-/// One write for each call, so the output of different work-items does not mix.
+/// Each call makes one write, so the output of different work-items does not mix.
 int BoundLaunch::print(void* sink, const char* format, const PrintArgument* arguments, uint32_t count,
                        const std::byte* values) {
   const std::optional<std::string> text = formatPrintf(format, {arguments, count}, values);

@@ -7,7 +7,7 @@
 
 namespace clarify::cpu {
 
-/// Kernels round to nearest and mask exceptions, whatever the thread's owner has chosen.
+/// While it exists, this thread rounds to nearest and masks exceptions, whatever the application has chosen.
 class FloatingPointMode {
  public:
   explicit FloatingPointMode(bool flushesDenormals) {

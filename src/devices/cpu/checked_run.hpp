@@ -4,7 +4,7 @@
 
 namespace clarify::cpu {
 
-/// Running the result runs the groups in order on one thread, with checks compiled in. A debugger gets the group that
+/// The prepared launch runs its groups in order on one thread, with checks compiled in. A debugger gets the group that
 /// it asks for. A group size that is left open is the one that a plain run would choose. The options must outlive it.
 std::unique_ptr<PreparedLaunch> prepareCheckedRun(const Launch& launch, const DeviceFacts& device,
                                                   const Options& options);

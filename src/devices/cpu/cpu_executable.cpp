@@ -11,7 +11,7 @@ constexpr std::chrono::nanoseconds kWorthCompiling = std::chrono::milliseconds(3
 /// Beyond this many, a kernel's further group sizes are not even timed.
 constexpr size_t kMostVariants = 256;
 
-/// Images and samplers are taken to be the simplest there are.
+/// A variant for use where there is no launch. It assumes the simplest image format and sampler.
 Variant withPlainImages(const KernelInfo& kernel) {
   Variant variant;
   for (const Parameter& parameter : kernel.parameters) {

@@ -74,7 +74,7 @@ DeviceFacts describeHost(cl_uint computeUnits, const std::string& chosenCpu) {
 }
 
 DeviceFacts limitedToHost(DeviceFacts device, bool hasImages, const DeviceFacts& host) {
-  // Clang goes by these, also for a language version that has no feature macros.
+  // Clang enables its features by these names, even for a language version that has no feature macros.
   device.extensions.emplace_back("cl_khr_icd");
   device.features.emplace_back("__opencl_c_int64");
   if (hasImages) device.features.emplace_back("__opencl_c_images");

@@ -6,7 +6,7 @@ namespace clarify::cpu {
 namespace {
 
 constexpr size_t kWidestRow = 512;
-/// One vector on the widest CPU.
+/// The work-items in one vector of 32-bit values with AVX-512.
 constexpr size_t kNarrowestRow = 16;
 /// With fewer groups than this for each worker, some would stand idle at the end.
 constexpr size_t kGroupsPerWorker = 8;

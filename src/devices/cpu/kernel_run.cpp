@@ -36,7 +36,8 @@ class KernelRun final : public PreparedLaunch {
   }
 
  private:
-  /// Shares shrink towards the end, so that the threads finish together without meeting often.
+  /// Takes the next run of groups. Runs shrink towards the end, so the threads seldom contend and still finish
+  /// together.
   std::pair<uint64_t, uint64_t> claimGroups() {
     uint64_t first = nextGroup_.load(std::memory_order_relaxed);
     uint64_t end = 0;

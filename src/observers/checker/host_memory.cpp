@@ -9,7 +9,8 @@
 namespace clarify::checker {
 namespace {
 
-/// The system does the reading, since the program may have freed the memory.
+/// Reads through a system call, which fails where a plain load would crash, since the program may have freed the
+/// memory.
 std::string digestOf(const Ranges& addresses) {
   constexpr size_t kPiece = size_t{1} << 18;
   std::string result;
