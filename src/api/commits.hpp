@@ -58,8 +58,7 @@ struct Enqueue {
   EventList waitList;
   cl_event* event;
   bool isBlocking;
-  cl_command_type type;
-  Action action;
+  std::shared_ptr<Operation> operation;  ///< The commit adds its origin and its accesses.
 };
 
 struct WaitForEvents {

@@ -67,7 +67,7 @@ auto setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* u
 
 struct EnqueueUnmap : Enqueue {
   void operator()() {
-    const auto& [memory, mapping] = std::get<Unmap>(action);
+    const auto& [memory, mapping] = *operation->as<Unmap>();
     memory->storage().mappings.remove(mapping.object, mapping.pointer);
     Enqueue::operator()();
   }

@@ -67,10 +67,6 @@ std::shared_ptr<Memory> Submission::image(cl_mem handle, ParameterName parameter
   return image;
 }
 
-Enqueue Submission::command(cl_command_type type, Action action, cl_bool blocking) {
-  return {std::move(queue_), std::move(waitList_), event_, blocking != CL_FALSE, type, std::move(action)};
-}
-
 EnqueueMap Submission::mapCommand(cl_command_type type, const Location& location, const Size3& region,
                                   cl_map_flags flags, cl_bool blocking) {
   const auto& [start, box, owner] = location;
@@ -81,15 +77,16 @@ EnqueueMap Submission::mapCommand(cl_command_type type, const Location& location
 }
 
 void Enqueue::operator()() {
-  const Origin origin{Call::current().name(), queue->context()->isObserved() ? CallSite::capture() : CallSite()};
-  const std::shared_ptr<Command> command =
-      queue->enqueue(Operation::describe(type, origin, std::move(action)), waitList, event != nullptr, isBlocking);
+  const char* call = Call::current().name();
+  operation->origin = {call, queue->context()->isObserved() ? CallSite::capture() : CallSite()};
+  operation->accesses = accessesOf(operation->action);
+  const std::shared_ptr<Command> command = queue->enqueue(std::move(operation), waitList, event != nullptr, isBlocking);
   if (isBlocking) {
     const cl_int status = command->wait();
     const cl_int earlierFailure = queue->takeFailure();
     if (status < 0) {
       checkNoneFailed("event_wait_list", waitList);
-      rules::awaitedEventFailed("the command", {origin.call}, status).raise();
+      rules::awaitedEventFailed("the command", {call}, status).raise();
     }
     rules::checkNoEarlierFailure(earlierFailure);
   }
@@ -97,7 +94,7 @@ void Enqueue::operator()() {
 }
 
 void* EnqueueMap::operator()() {
-  const Map map = std::get<Map>(action);
+  const Map map = *operation->as<Map>();
   MappingTable& mappings = map.memory->storage().mappings;
   mappings.add(map.mapping);
   try {

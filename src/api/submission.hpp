@@ -33,7 +33,11 @@ class Submission {
   std::shared_ptr<Memory> image(cl_mem handle, ParameterName parameter) const;
 
   /// These give the commit, and leave the submission empty.
-  Enqueue command(cl_command_type type, Action action, cl_bool blocking = CL_FALSE);
+  template <class Kind>
+  Enqueue command(cl_command_type type, Kind&& action, cl_bool blocking = CL_FALSE) {
+    auto operation = std::make_shared<Operation>(type, Origin(), std::forward<Kind>(action));
+    return {std::move(queue_), std::move(waitList_), event_, blocking != CL_FALSE, std::move(operation)};
+  }
   EnqueueMap mapCommand(cl_command_type type, const Location& location, const Size3& region, cl_map_flags flags,
                         cl_bool blocking);
 

@@ -22,13 +22,13 @@ class Tracker {
   void operator()(api::SetArgument& commit) const { commit(); }
 
   void operator()(const api::Enqueue& commit) const {
-    if (outcome_.event) standIn(outcome_.event, std::make_shared<Command>(commit.queue, commit.type));
-    if (const auto* map = std::get_if<Map>(&commit.action)) {
+    if (outcome_.event) standIn(outcome_.event, std::make_shared<Command>(commit.queue, commit.operation->type));
+    if (const auto* map = commit.operation->as<Map>()) {
       Mapping mapping = map->mapping;
       mapping.pointer = outcome_.result;
       map->memory->storage().mappings.add(mapping);
     }
-    if (const auto* unmap = std::get_if<Unmap>(&commit.action))
+    if (const auto* unmap = commit.operation->as<Unmap>())
       unmap->memory->storage().mappings.remove(unmap->mapping.object, unmap->mapping.pointer);
   }
 

@@ -97,7 +97,7 @@ void reportTolerated(Report report) {
 
 std::optional<Report> causeOfFailure(const api::NamedCommit& commit, cl_int code) {
   const auto* enqueue = std::get_if<api::Enqueue>(&commit);
-  if (const auto* launch = enqueue ? std::get_if<Launch>(&enqueue->action) : nullptr)
+  if (const auto* launch = enqueue ? enqueue->operation->as<Launch>() : nullptr)
     return causeOfRefusedLaunch(*launch, enqueue->queue->device()->facts(), code);
   try {
     if (enqueue && enqueue->isBlocking) api::checkNoneFailed("event_wait_list", enqueue->waitList);

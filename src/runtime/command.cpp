@@ -14,10 +14,10 @@ Command::Command(std::shared_ptr<Queue> queue, cl_command_type type)
       isTimed_((queue_->properties() & CL_QUEUE_PROFILING_ENABLE) != 0),
       mayHandOver_(queue_->stream() != nullptr) {}
 
-Command::Command(std::shared_ptr<Queue> queue, Operation operation, bool isVisible)
-    : Command(std::move(queue), operation.type) {
+Command::Command(std::shared_ptr<Queue> queue, std::shared_ptr<const Operation> operation, bool isVisible)
+    : Command(std::move(queue), operation->type) {
   isVisible_ = isVisible;
-  operation_ = std::make_shared<const Operation>(std::move(operation));
+  operation_ = std::move(operation);
   if (const auto* launch = operation_->as<Launch>()) launch_ = queue_->device()->prepareLaunch(*launch);
   recordTime(CL_PROFILING_COMMAND_QUEUED);
 }

@@ -9,7 +9,7 @@ namespace clarify {
 class Command final : public Event {
  public:
   /// The device prepares a launch now, and may throw a Refusal.
-  Command(std::shared_ptr<Queue> queue, Operation operation, bool isVisible);
+  Command(std::shared_ptr<Queue> queue, std::shared_ptr<const Operation> operation, bool isVisible);
   /// A stand-in for another driver's event. It is never started.
   Command(std::shared_ptr<Queue> queue, cl_command_type type);
 

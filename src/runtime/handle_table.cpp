@@ -109,7 +109,7 @@ HandleTable::Slot* HandleTable::slotAt(const void* handle) const {
   return nullptr;
 }
 
-HandleTable::LockedSlot HandleTable::lockSlot(const void* handle) const {
+[[gnu::always_inline]] inline HandleTable::LockedSlot HandleTable::lockSlot(const void* handle) const {
   if (adopter_) {
     AliasShard& shard = shardOf(handle);
     const std::lock_guard lock(shard.lock);
@@ -130,6 +130,8 @@ std::shared_ptr<Object> HandleTable::find(const void* handle, ObjectKind kind) c
   lock.unlock();  // Ours may become the last reference, and a destructor takes the lock.
   return survivor && survivor->isUsableAfterRelease() ? survivor : nullptr;
 }
+
+bool HandleTable::contains(const void* handle) const { return lockSlot(handle).slot != nullptr; }
 
 HandleFacts HandleTable::factsOf(const void* handle) const {
   const auto [slot, lock] = lockSlot(handle);

@@ -29,7 +29,7 @@ class HandleTable {
 
   /// Null unless the handle is a usable object of that kind.
   std::shared_ptr<Object> find(const void* handle, ObjectKind kind) const;
-  bool contains(const void* handle) const { return lockSlot(handle).slot != nullptr; }
+  bool contains(const void* handle) const;
   HandleFacts factsOf(const void* handle) const;
   /// The objects that the application still holds references to.
   std::vector<HandleFacts> held() const;

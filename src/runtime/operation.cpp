@@ -28,9 +28,9 @@ Accesses accessesToWhole(Mode mode, const std::vector<std::shared_ptr<Memory>>& 
   return accesses;
 }
 
-Accesses accessesOf(const NoAction& /*action*/) { return {}; }
+Accesses accessesOfKind(const NoAction& /*action*/) { return {}; }
 
-Accesses accessesOf(const Launch& launch) {
+Accesses accessesOfKind(const Launch& launch) {
   Accesses accesses;
   accesses.reserve(launch.arguments.size());
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
@@ -40,28 +40,28 @@ Accesses accessesOf(const Launch& launch) {
   return accesses;
 }
 
-Accesses accessesOf(const Copy& copy) {
+Accesses accessesOfKind(const Copy& copy) {
   return {accessAt(Mode::Overwrite, copy.to, copy.region), accessAt(Mode::Read, copy.from, copy.region)};
 }
 
-Accesses accessesOf(const Fill& fill) { return {accessAt(Mode::Overwrite, fill.to, fill.region)}; }
+Accesses accessesOfKind(const Fill& fill) { return {accessAt(Mode::Overwrite, fill.to, fill.region)}; }
 
-Accesses accessesOf(const Map& map) {
+Accesses accessesOfKind(const Map& map) {
   const Mode writing = map.keepsContents ? Mode::Modify : Mode::Overwrite;
   return {accessInRoot(map.mapping.writes ? writing : Mode::Read, *map.memory, map.mapping.box, map.mapping.region)};
 }
 
-Accesses accessesOf(const Unmap& unmap) {
+Accesses accessesOfKind(const Unmap& unmap) {
   const Mapping& mapping = unmap.mapping;
   return {accessInRoot(mapping.writes ? Mode::Overwrite : Mode::Read, *unmap.memory, mapping.box, mapping.region)};
 }
 
-Accesses accessesOf(const Migrate& migrate) {
+Accesses accessesOfKind(const Migrate& migrate) {
   if (migrate.flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) return {};
   return accessesToWhole(Mode::Read, migrate.objects);
 }
 
-Accesses accessesOf(const HostTask& task) { return accessesToWhole(Mode::Modify, task.buffers); }
+Accesses accessesOfKind(const HostTask& task) { return accessesToWhole(Mode::Modify, task.buffers); }
 
 }  // namespace
 
@@ -73,9 +73,8 @@ rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& paramete
           parameter.kind != ParameterKind::Value && !argument.bytes.empty()};
 }
 
-Operation Operation::describe(cl_command_type type, Origin origin, Action action) {
-  Accesses accesses = std::visit([](const auto& kind) { return accessesOf(kind); }, action);
-  return {type, origin, std::move(action), std::move(accesses)};
+std::vector<MemoryAccess> accessesOf(const Action& action) {
+  return std::visit([](const auto& kind) { return accessesOfKind(kind); }, action);
 }
 
 }  // namespace clarify

@@ -103,12 +103,12 @@ struct MemoryAccess {
   Memory* root = nullptr;      ///< The object that owns the storage.
 };
 
-/// The whole description of one command. It is made when the command is enqueued and never changes. Devices run it,
+/// The bytes that an action may read or write. Those of a copy are the target and then the source.
+std::vector<MemoryAccess> accessesOf(const Action& action);
+
+/// The whole description of one command. It never changes once the command is enqueued. Devices run it,
 /// and observers watch it.
 struct Operation {
-  /// Works out the accesses from the action.
-  static Operation describe(cl_command_type type, Origin origin, Action action);
-
   /// Null if the action is of another kind.
   template <class Kind>
   const Kind* as() const {
@@ -123,8 +123,7 @@ struct Operation {
   cl_command_type type;
   Origin origin;  ///< Its call site is known only if the context has observers, since finding it takes time.
   Action action;
-  /// The action keeps their objects alive. Those of a copy are the target and then the source.
-  std::vector<MemoryAccess> accesses;
+  std::vector<MemoryAccess> accesses;  ///< Those of the action, which keeps their objects alive.
 };
 
 }  // namespace clarify

@@ -14,8 +14,8 @@ Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, c
   this->context()->notify(&Observer::queueCreated, id_, isOutOfOrder());
 }
 
-std::shared_ptr<Command> Queue::enqueue(Operation operation, const EventList& waitList, bool isVisible,
-                                        bool isBlocking) {
+std::shared_ptr<Command> Queue::enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
+                                        bool isVisible, bool isBlocking) {
   auto command = std::make_shared<Command>(shared_from_this(), std::move(operation), isVisible);
   if (context()->isObserved()) {
     std::vector<EventId> awaited(waitList.size());

@@ -24,7 +24,8 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
 
   /// Starts a command that waits for the list, and for what the queue's order demands. `isVisible` says that the
   /// application gets its event, and `isBlocking` that the caller is about to wait for it. Throws a Refusal.
-  std::shared_ptr<Command> enqueue(Operation operation, const EventList& waitList, bool isVisible, bool isBlocking);
+  std::shared_ptr<Command> enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
+                                   bool isVisible, bool isBlocking);
   void forget(const Command& finished);
   void flush() const;
   void finish();

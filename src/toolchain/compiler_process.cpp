@@ -25,23 +25,29 @@
 namespace clarify::toolchain {
 namespace {
 
+/// The path of the library or program that this code is in, as it was loaded.
+std::string_view ownPath() {
+  Dl_info own{};
+  dladdr(reinterpret_cast<void*>(&askCompiler), &own);
+  return own.dli_fname;
+}
+
 /// The compiler lies beside the driver in lib/clarify/. The command, which also has this code, lies in bin/.
 const std::string& compilerPath() {
   static const Immortal<std::string> path([] {
-    Dl_info driver{};
-    dladdr(reinterpret_cast<void*>(&askCompiler), &driver);
-    const bool isLibrary = std::string_view(driver.dli_fname).ends_with(".so");
+    const bool isLibrary = ownPath().ends_with(".so");
     std::error_code ignored;
-    const std::filesystem::path self =
-        std::filesystem::canonical(isLibrary ? driver.dli_fname : "/proc/self/exe", ignored);
+    const std::filesystem::path self = std::filesystem::canonical(isLibrary ? ownPath() : "/proc/self/exe", ignored);
     return ((isLibrary ? self.parent_path() : self.parent_path().parent_path() / "lib/clarify") / "clarify-compiler")
         .string();
   }());
   return *path;
 }
 
-/// The driver's path may be relative, so it is resolved before the application can change its directory.
-[[gnu::constructor]] void findCompiler() { compilerPath(); }
+/// A relative path must be resolved before the application can change its directory.
+[[gnu::constructor]] void findCompiler() {
+  if (!ownPath().starts_with('/')) compilerPath();
+}
 
 [[noreturn]] void cannotStart(int error) {
   const bool isLimited = !limitsBehind(error).empty();

@@ -43,7 +43,9 @@ class MixedContext : public testing::Test {
 
   void run(const std::shared_ptr<Device>& device, const char* call, Action action, const EventList& waitList = {}) {
     const auto queue = std::make_shared<Queue>(context, device, 0, std::vector<cl_queue_properties>());
-    queue->enqueue(Operation::describe(CL_COMMAND_TASK, {call}, std::move(action)), waitList, false, true)->wait();
+    const auto operation = std::make_shared<Operation>(CL_COMMAND_TASK, Origin{call}, std::move(action));
+    operation->accesses = accessesOf(operation->action);
+    queue->enqueue(operation, waitList, false, true)->wait();
   }
 
   void launch(const std::shared_ptr<Device>& device, const std::string& body) {

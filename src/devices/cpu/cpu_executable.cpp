@@ -65,17 +65,19 @@ toolchain::KernelCode CpuExecutable::compile(const KernelInfo& kernel, const Var
   return toolchain_->load(kernel.name, toolchain_->generate(*module_, digest_, {.kernel = kernel, .variant = variant}));
 }
 
-std::pair<CpuExecutable::Entries::iterator, std::atomic<int64_t>*> CpuExecutable::choose(KernelVariants& variants,
-                                                                                         const Variant& variant) {
+std::pair<CpuExecutable::Entries::value_type*, std::atomic<int64_t>*> CpuExecutable::choose(KernelVariants& variants,
+                                                                                            const Variant& variant) {
+  if (auto* latest = variants.latest.load(std::memory_order_acquire); latest && latest->first == variant)
+    return {latest, nullptr};
   const std::lock_guard lock(variants.mutex);
   Entries& entries = variants.entries;
   const auto chosen = [&](const Variant& wanted) {
     const auto entry = entries.try_emplace(wanted).first;
     entry->second.isChosen = true;
-    return entry;
+    return &*entry;
   };
   const auto known = entries.find(variant);
-  if (known != entries.end() && known->second.isChosen) return {known, nullptr};
+  if (known != entries.end() && known->second.isChosen) return {variants.latest = &*known, nullptr};
   const auto hasOtherShape = [&](const auto& other) {
     return other.second.isChosen && differOnlyInShape(other.first, variant);
   };

@@ -51,6 +51,8 @@ class CpuExecutable final : public Executable {
     /// Guards the map and `isChosen`. It is not held while compiling, so launches whose code exists never wait.
     std::mutex mutex;
     Entries entries;
+    /// Most launches repeat the last one that had code of its own, and then need neither the mutex nor the map.
+    std::atomic<Entries::value_type*> latest = nullptr;
     Lazy<uint64_t> gpuRegisters;
   };
   struct Variables {
@@ -59,7 +61,8 @@ class CpuExecutable final : public Executable {
   };
 
   KernelVariants& variantsOf(const KernelInfo& kernel) { return kernels_[&kernel - module_->kernels.data()]; }
-  static std::pair<Entries::iterator, std::atomic<int64_t>*> choose(KernelVariants& variants, const Variant& variant);
+  static std::pair<Entries::value_type*, std::atomic<int64_t>*> choose(KernelVariants& variants,
+                                                                       const Variant& variant);
   toolchain::KernelCode compile(const KernelInfo& kernel, const Variant& variant) const;
   Variables initializeVariables() const;
 
