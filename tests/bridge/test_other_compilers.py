@@ -16,6 +16,12 @@ HIDDEN_WRITES = [
     "if (__clang_major__ != 19) *a = 7;",
     "#ifdef cl_khr_spir\n#define TARGET a\n#else\n#define TARGET b\n#endif\n*TARGET = 7;",
     '#include "hidden.h"',
+    "#define PASTE(x) STORE_##x\n#define CHOOSE(x) PASTE(x)\n#define STORE_1 *a = 7\n#define STORE_cl_khr_spir\n"
+    "CHOOSE(ALIAS);",
+    "#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\nif (sizeof TEXT(cl_khr_spir) == 2) *a = 7;",
+    '#define X cl_khr_spir\n#pragma push_macro("X")\n#undef X\n#pragma pop_macro("X")\n#if X\n*a = 7;\n#endif',
+    "#if __LINE__ == 2 && defined cl_khr_spir\n*a = 7;\n#endif",
+    "*b = __COUNTER__;\n#if __COUNTER__ == 1 && defined cl_khr_spir\n*a = 7;\n#endif",
 ]
 
 
@@ -41,7 +47,8 @@ kernel = build('''#ifndef GUARD
 #if defined(DEBUG) || !defined(cl_khr_fp64) || SIZE > 4
 #error
 #endif
-kernel void k(global int* to, global int* from) { *to = from[1] + (int)M_PI_F * (CL_VERSION_1_2 == 120); }
+#define JOIN(x, y) x##y
+kernel void k(global int* to, global int* from) { *to = JOIN(fr, om)[1] + (int)M_PI_F * (CL_VERSION_1_2 == 120); }
 #endif''', "-w", "-DSIZE=2").k
 to, source = buffer(1), buffer(2)
 kernel(queue, (1,), None, to, source).wait()

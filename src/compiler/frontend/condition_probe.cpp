@@ -3,6 +3,7 @@
 // directives that the other compiler can run.
 
 #include <clang/Lex/Lexer.h>
+#include <clang/Lex/MacroArgs.h>
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
@@ -126,15 +127,28 @@ class ConditionRecorder final : public clang::PPCallbacks {
 
   /// A macro also selects code outside directives, as in `if (__OPENCL_VERSION__ >= 200)`.
   void MacroExpands(const Token& token, const MacroDefinition& definition, SourceRange /*range*/,
-                    const clang::MacroArgs* /*arguments*/) override {
+                    const clang::MacroArgs* arguments) override {
     const StringRef name = nameOf(token);
     const clang::MacroInfo& macro = *definition.getMacroInfo();
-    if (preprocessor_.isParsingIfOrElifDirective() || programMacros_.contains(name) || isStandard(name, macro) ||
+    if (preprocessor_.isParsingIfOrElifDirective()) {
+      // The repeated condition stands in another place, and these depend on where they stand.
+      if (llvm::is_contained<StringRef>({"__LINE__", "__COUNTER__", "__INCLUDE_LEVEL__"}, name)) expectDifference();
+      return;
+    }
+    if (arguments && programMacros_.contains(name) && pastesOrQuotes(macro)) expectNoMacrosAmong(*arguments);
+    if (programMacros_.contains(name) || isStandard(name, macro) ||
         isInBaseHeader(sources_.getSpellingLoc(token.getLocation())) || !expanded_.insert(name).second)
       return;
     const std::string value = macro.getNumTokens() == 1 ? preprocessor_.getSpelling(macro.tokens().front()) : "";
     if (value.empty() || !llvm::all_of(value, llvm::isDigit)) return expectDifference();
     expect(name + " == " + value, true);
+  }
+
+  /// The record of the program's macros does not follow `#pragma pop_macro`.
+  void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
+                        clang::FileID /*previous*/, SourceLocation /*place*/) override {
+    if (reason == LexedFileChangeReason::EnterFile && sources_.getBufferData(file).contains("pop_macro"))
+      expectDifference();
   }
 
   /// Compilers disagree on whether the working directory comes before the -I folders.
@@ -181,6 +195,23 @@ class ConditionRecorder final : public clang::PPCallbacks {
     return !macro || llvm::none_of(macro->tokens(), [](const Token& part) { return part.getIdentifierInfo(); });
   }
 
+  static bool pastesOrQuotes(const clang::MacroInfo& macro) {
+    return llvm::any_of(macro.tokens(),
+                        [](const Token& part) { return part.isOneOf(clang::tok::hash, clang::tok::hashhash); });
+  }
+
+  /// A name that is pasted or quoted needs no declaration, so it may be a macro that only the other compiler has.
+  /// Linux's `IS_ENABLED(name)` tests for a macro in that way.
+  void expectNoMacrosAmong(const clang::MacroArgs& arguments) {
+    for (unsigned i = 0; i < arguments.getNumMacroArguments(); ++i) {
+      for (const Token* token = arguments.getUnexpArgument(i); token->isNot(clang::tok::eof); ++token) {
+        if (token->isNot(clang::tok::identifier) || token->getIdentifierInfo()->hasMacroDefinition()) continue;
+        if (!programMacros_.contains(nameOf(*token)) && expanded_.insert(nameOf(*token)).second)
+          expect("defined " + nameOf(*token), false);
+      }
+    }
+  }
+
   void noteMacro(const Token& name, bool isDefined) {
     if (!isInProgram(name.getLocation())) return;
     programMacros_.insert(nameOf(name));
@@ -205,7 +236,7 @@ class ConditionRecorder final : public clang::PPCallbacks {
   std::string pendingMacros_;
   /// The names that the program or its options have defined or undefined.
   llvm::StringSet<> programMacros_;
-  llvm::StringSet<> expanded_;
+  llvm::StringSet<> expanded_;  ///< The names outside conditions that the probe already tests.
   std::vector<StringRef> includeFolders_;
 };
 
