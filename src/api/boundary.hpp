@@ -90,7 +90,7 @@ class Boundary<Result (*)(Parameters...), kValidate, kName, kVersion> {
       std::is_same_v<std::tuple_element_t<kCount, std::tuple<void, Parameters...>>, cl_int*>;
 
   static auto firstHalf(const Arguments& all) {
-    if (Activity::isCutOff()) rules::usedAfterFork().raise();
+    if (Activity::isUnusableAfterFork()) rules::usedAfterFork().raise();
     return [&]<size_t... kIndices>(std::index_sequence<kIndices...>) {
       return kValidate(std::get<kIndices>(all)...);
     }(std::make_index_sequence<kCount - (kHasCodeParameter ? 1 : 0)>());

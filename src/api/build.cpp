@@ -40,8 +40,9 @@ class BuildCall {
            const Program::Recipe& recipe) const {
     const std::optional<Refusal> failure = program->build(step_, devices, text_, recipe);
     if (notify_) {
-      invokeCallback(
-          [program, notify = notify_, data = userData_] { notify(static_cast<cl_program>(program->handle()), data); });
+      invokeCallback(CallbackKind::Build, [program, notify = notify_, data = userData_] {
+        notify(static_cast<cl_program>(program->handle()), data);
+      });
     }
     if (failure) failure->raise();
   }

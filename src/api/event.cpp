@@ -39,7 +39,7 @@ std::optional<Info> eventInfo(const Event& event, cl_uint query) {
     case CL_EVENT_COMMAND_QUEUE: return Info::handle(event.queue());
     case CL_EVENT_CONTEXT: return Info::handle(event.context().get());
     case CL_EVENT_COMMAND_TYPE: return Info::of<cl_command_type>(event.type());
-    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.reveal(event.currentStatus()));
+    case CL_EVENT_COMMAND_EXECUTION_STATUS: return Info::of<cl_int>(event.showToApplication(event.currentStatus()));
     case CL_EVENT_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(event));
     default: return std::nullopt;
   }

@@ -62,7 +62,11 @@ std::optional<Info> memoryInfo(const Memory& memory, cl_uint query) {
 auto setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* userData) {
   const auto memory = resolve<Memory>(handle, "memobj");
   rules::requirePointer("pfn_notify", notify != nullptr);
-  return [=] { memory->destructorCallbacks().add([=] { notify(handle, userData); }); };
+  return [=] {
+    // The callback may be deferred, and those of the parent and of the context must still come after it.
+    memory->destructorCallbacks().add(
+        [=, context = memory->context(), parent = memory->parent()] { notify(handle, userData); });
+  };
 }
 
 struct EnqueueUnmap : Enqueue {

@@ -16,7 +16,7 @@ DeviceList findDevices() {
   for (const std::string& file : chosen.reachedFlagFiles) raiseFlagFile(file, "1");
   publishSettingProblems(chosen);
   if (chosen.checks) CallSite::alwaysCapture();
-  const cpu::Options options = cpu::optionsFrom(chosen);
+  cpu::Options options = cpu::optionsFrom(chosen);
   DeviceList devices =
       bridge::createDevices({.forGpus = chosen.usesGpus ? chosen.installedDrivers : std::vector<std::string>(),
                              .forAllDevices = chosen.drivers},

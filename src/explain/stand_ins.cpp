@@ -30,7 +30,7 @@ using vendor::askText;
 struct Records {
   /// Recursive, since adopting an object adopts what it belongs to.
   std::recursive_mutex mutex;
-  std::set<uintptr_t> firstWords;
+  std::set<uintptr_t> dispatchPointers;
   std::set<cl_program> stalePrograms;
 };
 
@@ -236,15 +236,15 @@ void learnFrom(const void* handle) {
   const std::lock_guard lock(records().mutex);
   // A driver that is no ICD may start each object with something else.
   constexpr size_t kMostKept = 1024;
-  if (records().firstWords.size() < kMostKept) records().firstWords.insert(word);
+  if (records().dispatchPointers.size() < kMostKept) records().dispatchPointers.insert(word);
 }
 
 bool isPlausible(const void* handle) {
   const std::optional<uintptr_t> word = firstWordAt(handle);
   const std::lock_guard lock(records().mutex);
-  if (!word || records().firstWords.contains(*word)) return word.has_value();
+  if (!word || records().dispatchPointers.contains(*word)) return word.has_value();
   for (cl_platform_id platform : vendor::enumerate<cl_platform_id>(real().clGetPlatformIDs)) learnFrom(platform);
-  return records().firstWords.contains(*word);
+  return records().dispatchPointers.contains(*word);
 }
 
 void markBuildsStale(cl_program program) {

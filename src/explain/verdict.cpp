@@ -86,7 +86,7 @@ void reportRefused(Report report, const char* call, cl_int code) {
   publishHere(std::move(report));
 }
 
-void reportTolerated(Report report) {
+void reportTolerated(Report& report) {
   if (isOpenToExtensions(report.rule) || restsOnQueries(report.rule)) return;
   report.notes.push_back(
       format("this driver accepted the call, but others may refuse it with {}", errorName(report.code)));

@@ -20,7 +20,7 @@ bool explains(const Report& report, cl_int code);
 /// Publishes the reason why the driver refused a call with that code.
 void reportRefused(Report report, const char* call, cl_int code);
 /// For a call that the rules forbid but the driver accepted.
-void reportTolerated(Report report);
+void reportTolerated(Report& report);
 /// For a valid call that the driver refused: a cause that only its answer shows, if there is one.
 std::optional<Report> causeOfFailure(const api::NamedCommit& commit, cl_int code);
 

@@ -45,6 +45,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
   template <size_t kIndex>
   using Parameter = std::tuple_element_t<kIndex, Arguments>;
 
+  /// A driver may nest callbacks deeply, so reports and validation are kept out of this function's frame.
   static Result enter(Parameters... arguments) {
     const Arguments all(arguments...);
     if (!(real().*kCall)) return finish({.code = CL_INVALID_OPERATION}, all);
@@ -57,7 +58,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     if (outcome.code != CL_SUCCESS) {
       explainFailure(outcome, validation.refusal.get(), all);
     } else {
-      if (validation.refusal) reportTolerated(std::move(*validation.refusal));
+      if (validation.refusal) reportTolerated(*validation.refusal);
       Hooks<kCall>::after(wasValid, outcome, arguments...);
     }
     return finish(outcome, all);
@@ -87,7 +88,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
   }
 
   /// The application must see only the driver's codes, so validation gets no place to write any.
-  static api::Validation validate(const Arguments& all) {
+  [[gnu::noinline]] static api::Validation validate(const Arguments& all) {
     const auto withoutCodes = []<class Type>(Type argument) {
       return std::is_same_v<Type, cl_int*> ? Type() : argument;
     };
@@ -187,7 +188,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     reportRefused(rules::querySizeTooSmall(query, given, needed).report(), kName.text.data(), CL_INVALID_VALUE);
   }
 
-  static void explainFailure(const Outcome& outcome, Report* refusal, const Arguments& all) {
+  [[gnu::noinline]] static void explainFailure(const Outcome& outcome, Report* refusal, const Arguments& all) {
     const cl_int code = outcome.code;
     const char* name = kName.text.data();
     if (code == CL_DEVICE_NOT_FOUND || code == CL_PLATFORM_NOT_FOUND_KHR) return;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "support/launcher.hpp"
+#include "support/mpi_launcher.hpp"
 
 // Which of the machine's cores this process may use.
 

@@ -5,7 +5,7 @@
 #include "report/names.hpp"
 #include "report/report.hpp"
 #include "report/report_file.hpp"
-#include "support/launcher.hpp"
+#include "support/mpi_launcher.hpp"
 
 namespace clarify {
 

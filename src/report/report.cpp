@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "report/names.hpp"
-#include "support/launcher.hpp"
+#include "support/mpi_launcher.hpp"
 
 namespace clarify {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "support/digest.hpp"
 #include "support/file.hpp"
-#include "support/launcher.hpp"
+#include "support/mpi_launcher.hpp"
 #include "support/text.hpp"
 
 namespace clarify {

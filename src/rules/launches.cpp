@@ -261,14 +261,16 @@ void nameLaunchedKernel(Report& refusal, const std::string& kernel) {
   if (refusal.message.find(quoted) == std::string::npos) refusal.message += ", in a launch of " + quoted;
 }
 
-Refusal noMemoryForGroup(const KernelInfo& kernel, size_t bytes) {
-  return Refusal(Rule::OutOfMemory, CL_OUT_OF_RESOURCES,
-                 "'{}' needs {} bytes of private and local memory to run, which the host cannot provide", kernel.name,
-                 bytes)
-      .note("each work-item has {} bytes of private variables, and those of a group may all be live at once",
-            kernel.privateBytes)
-      .help(
-          "shrink the kernel's private arrays, or check the process's memory limits with 'ulimit -v' and 'ulimit -d'");
+Refusal noMemoryForGroup(const KernelInfo& kernel, size_t groupSize, size_t bytes) {
+  Refusal refusal(Rule::OutOfMemory, CL_OUT_OF_RESOURCES,
+                  "'{}' needs {} bytes of private and local memory to run, which the host cannot provide", kernel.name,
+                  bytes);
+  refusal.note("each work-item has {} bytes of private variables, and a group has {} work-items", kernel.privateBytes,
+               groupSize);
+  if (kernel.cooperates)
+    refusal.note("a barrier keeps the variables of a whole group alive at once, so smaller groups need less");
+  return refusal.help(
+      "shrink the kernel's private arrays, or check the process's memory limits with 'ulimit -v' and 'ulimit -d'");
 }
 
 size_t checkSizeArray(std::string_view parameter, size_t bytes) {

@@ -50,7 +50,7 @@ void checkResources(const KernelInfo& kernel, const DeviceFacts& device, std::sp
 void nameLaunchedKernel(Report& refusal, const std::string& kernel);
 
 /// The host cannot provide the private and local memory with which one thread runs the kernel.
-Refusal noMemoryForGroup(const KernelInfo& kernel, size_t bytes);
+Refusal noMemoryForGroup(const KernelInfo& kernel, size_t groupSize, size_t bytes);
 
 /// The array that clGetKernelSubGroupInfo reads or writes must hold 1 to 3 sizes. Gives how many it does.
 size_t checkSizeArray(std::string_view parameter, size_t bytes);

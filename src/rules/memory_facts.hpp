@@ -4,7 +4,8 @@
 
 namespace clarify {
 
-/// Where a box of bytes lies in an object.
+/// Where a box of bytes starts in an object, and how far apart its rows and slices lie. Its extent is a separate Size3,
+/// which OpenCL calls the region.
 struct Box {
   size_t offset = 0;
   size_t rowPitch = 0;

@@ -1,15 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 namespace clarify {
 
-/// Calls one of the application's callbacks. Callbacks never nest: one that falls due inside another is deferred until
-/// that has returned. So a callback may enqueue the next step of a chain of any length. No lock may be held.
-void invokeCallback(std::function<void()> callback);
+enum class CallbackKind : uint8_t { Event, Build, Destructor };
 
-/// For a thread that is about to block. If it is inside a callback, the deferred ones move to another thread, since
-/// they may be what it waits for.
-void releaseDeferredCallbacks();
+/// Calls one of the application's callbacks. No lock may be held.
+///
+/// A callback that falls due inside another of its kind is deferred until that has returned. So a callback may start
+/// the next step of a chain of any length. Deferred callbacks move to a thread of their own in two cases: the running
+/// one takes so long that it may be waiting for them, or the chain goes on for so long that it may be endless.
+void invokeCallback(CallbackKind kind, std::function<void()> callback);
 
 }  // namespace clarify

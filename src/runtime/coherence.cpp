@@ -28,7 +28,7 @@ void fetchInputs(const Operation& operation, const ReplicaFinder& replicaOf) {
   }
 }
 
-void claimOutputs(const Operation& operation, const ReplicaFinder& replicaOf) {
+void invalidateOtherCopies(const Operation& operation, const ReplicaFinder& replicaOf) {
   for (const MemoryAccess& access : operation.accesses) {
     if (Residency* residency = residencyOf(access); residency && access.writes())
       residency->noteWrite(rangesToMove(access), replicaOf(*access.root));

@@ -17,6 +17,6 @@ Ranges rangesToMove(const MemoryAccess& access);
 /// Before an operation runs, this copies the bytes that it reads to where it runs.
 void fetchInputs(const Operation& operation, const ReplicaFinder& replicaOf);
 /// After it has run or been handed over, this marks all other copies of the bytes that it writes as stale.
-void claimOutputs(const Operation& operation, const ReplicaFinder& replicaOf);
+void invalidateOtherCopies(const Operation& operation, const ReplicaFinder& replicaOf);
 
 }  // namespace clarify

@@ -14,9 +14,9 @@ Command::Command(std::shared_ptr<Queue> queue, cl_command_type type)
       isTimed_((queue_->properties() & CL_QUEUE_PROFILING_ENABLE) != 0),
       mayHandOver_(queue_->stream() != nullptr) {}
 
-Command::Command(std::shared_ptr<Queue> queue, std::shared_ptr<const Operation> operation, bool isVisible)
+Command::Command(std::shared_ptr<Queue> queue, std::shared_ptr<const Operation> operation, bool returnsEvent)
     : Command(std::move(queue), operation->type) {
-  isVisible_ = isVisible;
+  returnsEvent_ = returnsEvent;
   operation_ = std::move(operation);
   if (const auto* launch = operation_->as<Launch>()) launch_ = queue_->device()->prepareLaunch(*launch);
   recordTime(CL_PROFILING_COMMAND_QUEUED);
@@ -66,7 +66,7 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
     Stream& stream = *queue_->stream();
     if (failure_ == CL_SUCCESS) {
       announceStart();
-      if (stream.take(self(), *operation, predecessors)) return noteHandover(stream);
+      if (stream.trySubmit(self(), *operation, predecessors)) return noteHandover(stream);
     }
   } catch (const std::exception&) {
     wasRefused_ = isInEnqueueCall;
@@ -105,7 +105,7 @@ void Command::execute() {
       } else {
         runOnHost(*operation_, queue_->device()->executor());
       }
-      if (context()->isBridged()) claimOutputs(*operation_, onHost);
+      if (context()->isBridged()) invalidateOtherCopies(*operation_, onHost);
     } catch (const std::exception&) {
       outcome = reportFailure(*operation_);
     }

@@ -9,7 +9,7 @@ namespace clarify {
 class Command final : public Event {
  public:
   /// The device prepares a launch now, and may throw a Refusal.
-  Command(std::shared_ptr<Queue> queue, std::shared_ptr<const Operation> operation, bool isVisible);
+  Command(std::shared_ptr<Queue> queue, std::shared_ptr<const Operation> operation, bool returnsEvent);
   /// A stand-in for another driver's event. It is never started.
   Command(std::shared_ptr<Queue> queue, cl_command_type type);
 
@@ -17,7 +17,7 @@ class Command final : public Event {
   /// Valid until the command is started.
   const Operation& operation() const { return *operation_; }
   /// Whether the application gets its event.
-  bool isVisible() const { return isVisible_; }
+  bool returnsEvent() const { return returnsEvent_; }
   bool isTimed() const { return isTimed_; }
   /// For a CL_PROFILING_COMMAND_* query from QUEUED to END, once the command is complete.
   cl_ulong time(cl_profiling_info moment) const { return times_.at(moment - CL_PROFILING_COMMAND_QUEUED); }
@@ -48,7 +48,7 @@ class Command final : public Event {
   // These two are dropped when the command finishes.
   std::shared_ptr<const Operation> operation_;
   std::unique_ptr<PreparedLaunch> launch_;
-  bool isVisible_ = true;
+  bool returnsEvent_ = true;
   bool isTimed_;
   bool mayHandOver_;
   bool hasStarted_ = false;

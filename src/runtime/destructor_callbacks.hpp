@@ -15,7 +15,8 @@ class DestructorCallbacks {
   DestructorCallbacks(const DestructorCallbacks&) = delete;
   DestructorCallbacks& operator=(const DestructorCallbacks&) = delete;
   ~DestructorCallbacks() {
-    for (; !callbacks_.empty(); callbacks_.pop_back()) invokeCallback(std::move(callbacks_.back()));
+    for (; !callbacks_.empty(); callbacks_.pop_back())
+      invokeCallback(CallbackKind::Destructor, std::move(callbacks_.back()));
   }
 
   void add(std::function<void()> callback) {

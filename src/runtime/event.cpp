@@ -13,7 +13,7 @@ Event::Event(std::shared_ptr<Context> context, cl_command_type type, cl_int stat
   id_ = EventId{count.fetch_add(1, std::memory_order_relaxed)};
 }
 
-cl_int Event::reveal(cl_int status) const {
+cl_int Event::showToApplication(cl_int status) const {
   if (status <= CL_COMPLETE) context()->notify(&Observer::completionSeen, id_);
   return status;
 }
@@ -63,7 +63,6 @@ bool Event::blockUntil(std::chrono::steady_clock::time_point deadline) {
 
 void waitFor(const Context& context, const HostWait& wait, std::span<const std::shared_ptr<Event>> events) {
   constexpr std::chrono::seconds kLongWait{2};
-  releaseDeferredCallbacks();
   if (context.isObserved()) {
     context.notify(&Observer::waitBegan, wait);
     const auto deadline = std::chrono::steady_clock::now() + kLongWait;
@@ -85,8 +84,9 @@ void Event::addCallback(cl_int trigger, Callback callback) {
 }
 
 void Event::invoke(Callback callback, cl_int status) {
-  invokeCallback(
-      [self = shared_from_this(), callback = std::move(callback), status] { callback(self->reveal(status)); });
+  invokeCallback(CallbackKind::Event, [self = shared_from_this(), callback = std::move(callback), status] {
+    callback(self->showToApplication(status));
+  });
 }
 
 bool Event::addDependent(Dependent dependent) {

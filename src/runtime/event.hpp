@@ -34,7 +34,7 @@ class Event : public Object, public std::enable_shared_from_this<Event> {
   /// Asks the other driver first, if one has the command.
   cl_int currentStatus() const;
   /// Gives the status back, for the application. Observers are told, since knowing of a completion orders commands.
-  cl_int reveal(cl_int status) const;
+  cl_int showToApplication(cl_int status) const;
   /// Sets the status. False if the event had already finished.
   bool advance(cl_int status);
 

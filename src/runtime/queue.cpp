@@ -15,8 +15,8 @@ Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, c
 }
 
 std::shared_ptr<Command> Queue::enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
-                                        bool isVisible, bool isBlocking) {
-  auto command = std::make_shared<Command>(shared_from_this(), std::move(operation), isVisible);
+                                        bool returnsEvent, bool isBlocking) {
+  auto command = std::make_shared<Command>(shared_from_this(), std::move(operation), returnsEvent);
   if (context()->isObserved()) {
     std::vector<EventId> awaited(waitList.size());
     std::ranges::transform(waitList, awaited.begin(), &Event::id);
@@ -32,13 +32,13 @@ void Queue::addDependencies(const std::shared_ptr<Command>& command, const Event
   for (const auto& event : waitList) command->dependOn(*event, /*sharesFailure=*/true);
 
   const std::lock_guard lock(mutex_);
-  if (barrier_) command->dependOn(*barrier_, /*sharesFailure=*/false);
+  if (lastBarrier_) command->dependOn(*lastBarrier_, /*sharesFailure=*/false);
   if (waitList.empty() && command->operation().isMarkerOrBarrier()) {
     for (const auto& [key, earlier] : unordered_) command->dependOn(*earlier, /*sharesFailure=*/false);
     unordered_.clear();
   }
   if (command->operation().isBarrier() || !isOutOfOrder()) {
-    barrier_ = command;
+    lastBarrier_ = command;
   } else {
     unordered_.emplace(command.get(), command);
   }
@@ -46,7 +46,7 @@ void Queue::addDependencies(const std::shared_ptr<Command>& command, const Event
 
 void Queue::forget(const Command& finished) {
   const std::lock_guard lock(mutex_);
-  if (barrier_.get() == &finished) barrier_.reset();
+  if (lastBarrier_.get() == &finished) lastBarrier_.reset();
   unordered_.erase(&finished);
 }
 
@@ -60,7 +60,7 @@ void Queue::finish() {
   EventList unfinished;
   {
     const std::lock_guard lock(mutex_);
-    if (barrier_) unfinished.push_back(barrier_);
+    if (lastBarrier_) unfinished.push_back(lastBarrier_);
     for (const auto& [key, command] : unordered_) unfinished.push_back(command);
   }
   waitFor(*context(), id_, unfinished);

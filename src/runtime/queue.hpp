@@ -22,10 +22,10 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
   cl_command_queue_properties properties() const { return properties_; }
   const std::vector<cl_queue_properties>& propertyList() const { return propertyList_; }
 
-  /// Starts a command that waits for the list, and for what the queue's order demands. `isVisible` says that the
+  /// Starts a command that waits for the list, and for what the queue's order demands. `returnsEvent` says that the
   /// application gets its event, and `isBlocking` that the caller is about to wait for it. Throws a Refusal.
   std::shared_ptr<Command> enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
-                                   bool isVisible, bool isBlocking);
+                                   bool returnsEvent, bool isBlocking);
   void forget(const Command& finished);
   void flush() const;
   void finish();
@@ -48,7 +48,7 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
 
   std::mutex mutex_;
   /// What every new command waits for: the last barrier, which in an in-order queue is the last command.
-  std::shared_ptr<Command> barrier_;
+  std::shared_ptr<Command> lastBarrier_;
   /// Other unfinished commands that no later command of the queue is known to wait for.
   std::unordered_map<const Command*, std::shared_ptr<Command>> unordered_;
 };

@@ -23,8 +23,8 @@ class Stream {
   };
 
   /// Gives the command to the driver, and finishes it later. False if the host must run it. Throws a Refusal.
-  virtual bool take(const std::shared_ptr<Command>& command, const Operation& operation,
-                    std::span<const Predecessor> predecessors) = 0;
+  virtual bool trySubmit(const std::shared_ptr<Command>& command, const Operation& operation,
+                         std::span<const Predecessor> predecessors) = 0;
 
   virtual void flush() = 0;
   /// Finishes the commands that the driver is done with.

@@ -19,7 +19,7 @@ void Activity::watchForks() {
   };
   pthread_atfork(letWorkersSettle, nullptr, [] {
     ++generation_;
-    isCutOff_ |= !isIdle();
+    isUnusableAfterFork_ |= !isIdle();
   });
 }
 

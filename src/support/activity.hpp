@@ -15,12 +15,12 @@ class Activity {
   void begin() { count_.fetch_add(1, std::memory_order_relaxed); }
   void end() { count_.fetch_sub(1, std::memory_order_release); }
 
-  /// Installs the fork handlers that set isCutOff() and generation() in a child.
+  /// Installs the fork handlers that set isUnusableAfterFork() and generation() in a child.
   static void watchForks();
   /// Makes every later child unusable. Call it after loading something that does not survive a fork.
   static void forbidForks() { tasks.count_ |= kAlwaysBusy; }
   /// Whether this process was forked while work was in progress, or after forbidForks().
-  static bool isCutOff() { return isCutOff_; }
+  static bool isUnusableAfterFork() { return isUnusableAfterFork_; }
   /// The number of forks that led to this process. When it changes, the driver's threads are gone.
   static unsigned generation() { return generation_; }
 
@@ -30,7 +30,7 @@ class Activity {
   static bool isIdle() { return calls.count_ == 0 && tasks.count_ == 0; }
 
   alignas(64) std::atomic<long> count_ = 0;
-  static inline bool isCutOff_ = false;
+  static inline bool isUnusableAfterFork_ = false;
   static inline unsigned generation_ = 0;
 };
 

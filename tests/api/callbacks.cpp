@@ -28,6 +28,13 @@ void stepOnEvent(cl_event /*event*/, cl_int /*status*/, void* chain) { static_ca
 
 class Callbacks : public OpenClTest {
  protected:
+  void completeUserEvent(std::function<void()>& function) {
+    cl_event event = newUserEvent();
+    OK(clSetEventCallback(event, CL_COMPLETE, [](cl_event, cl_int, void* data) { call(data); }, &function));
+    OK(clSetUserEventStatus(event, CL_COMPLETE));
+  }
+  static void call(void* function) { (*static_cast<std::function<void()>*>(function))(); }
+
   void completeUserEvent(Chain& chain) {
     cl_event event = clCreateUserEvent(context, MustSucceed());
     OK(clSetEventCallback(event, CL_COMPLETE, stepOnEvent, &chain));
@@ -35,10 +42,9 @@ class Callbacks : public OpenClTest {
     OK(clReleaseEvent(event));
   }
 
-  /// The first step comes from a callback too, so that the depth counts only those.
-  void startInCallback(Chain& chain) {
+  static void runToEnd(Chain& chain) {
     std::future<void> ended = chain.ended.get_future();
-    completeUserEvent(chain);
+    chain.next();
     ended.wait();
     EXPECT_FALSE(chain.hasNested);
   }
@@ -48,21 +54,21 @@ TEST_F(Callbacks, EachEnqueuesTheNextLaunch) {
   constexpr int kSteps = 50000;
   cl_mem cell = bufferOf(std::vector{0});
   cl_kernel kernel = kernelOf(build("kernel void k(global int* cell) { ++*cell; }"), cell);
-  Chain chain(kSteps);
+  Chain chain(kSteps - 1);
   chain.next = [&] {
     cl_event event = nullptr;
     OK(clEnqueueTask(queue, kernel, 0, nullptr, &event));
     OK(clSetEventCallback(event, CL_COMPLETE, stepOnEvent, &chain));
     OK(clReleaseEvent(event));
   };
-  startInCallback(chain);
+  runToEnd(chain);
   EXPECT_THAT(read(cell), ElementsAre(kSteps));
 }
 
 TEST_F(Callbacks, EachSetsTheNextUserEvent) {
   Chain chain(50000);
   chain.next = [&] { completeUserEvent(chain); };
-  startInCallback(chain);
+  runToEnd(chain);
 }
 
 TEST_F(Callbacks, EachReleasesTheNextBuffer) {
@@ -72,7 +78,7 @@ TEST_F(Callbacks, EachReleasesTheNextBuffer) {
     OK(clSetMemObjectDestructorCallback(buffer, [](cl_mem, void* data) { static_cast<Chain*>(data)->step(); }, &chain));
     OK(clReleaseMemObject(buffer));
   };
-  startInCallback(chain);
+  runToEnd(chain);
 }
 
 TEST_F(Callbacks, EachStartsTheNextBuild) {
@@ -82,7 +88,7 @@ TEST_F(Callbacks, EachStartsTheNextBuild) {
     OK(clBuildProgram(
         program, 0, nullptr, "", [](cl_program, void* data) { static_cast<Chain*>(data)->step(); }, &chain));
   };
-  startInCallback(chain);
+  runToEnd(chain);
 }
 
 TEST_F(Callbacks, EndlessChainGivesTheThreadBack) {
@@ -94,21 +100,39 @@ TEST_F(Callbacks, EndlessChainGivesTheThreadBack) {
   ended.wait();
 }
 
-TEST_F(Callbacks, OneMayWaitForWhatAnotherDoes) {
-  cl_event gate = newUserEvent();
-  Chain inner(1);
-  inner.next = [&] { OK(clSetUserEventStatus(gate, CL_COMPLETE)); };
-  Chain outer(1);
-  outer.next = [&] {
+TEST_F(Callbacks, OneMayWaitForOneThatItMadeDue) {
+  const auto innerHasRun = std::make_shared<std::promise<void>>();
+  std::function<void()> inner = [&] { std::shared_ptr(innerHasRun)->set_value(); };
+  std::future_status outcome = std::future_status::timeout;
+  std::function<void()> outer = [&] {
+    const std::future<void> done = innerHasRun->get_future();
     completeUserEvent(inner);
-    OK(clWaitForEvents(1, &gate));
-    completeUserEvent(outer);
+    outcome = done.wait_for(std::chrono::minutes(1));
   };
-  startInCallback(outer);
-  std::future<void> ended = inner.ended.get_future();
-  completeUserEvent(inner);
-  ended.wait();
-  EXPECT_FALSE(inner.hasNested);
+  completeUserEvent(outer);
+  EXPECT_EQ(outcome, std::future_status::ready);
+}
+
+TEST_F(Callbacks, ThoseOfManyBuffersComeBeforeThatOfTheirContext) {
+  constexpr int kBuffers = 200;
+  cl_context other = clCreateContext(nullptr, 1, &device, nullptr, nullptr, MustSucceed());
+  std::vector<cl_mem> buffers;
+  const auto newBufferWith = [&](std::function<void()>& destructor) {
+    cl_mem buffer = clCreateBuffer(other, 0, 4, nullptr, MustSucceed());
+    OK(clSetMemObjectDestructorCallback(buffer, [](cl_mem, void* data) { call(data); }, &destructor));
+    return buffer;
+  };
+  std::atomic<int> destroyed = 0;
+  std::promise<int> destroyedBeforeContext;
+  std::future<int> result = destroyedBeforeContext.get_future();
+  std::function<void()> count = [&] { ++destroyed; };
+  std::function<void()> releaseAll = [&] { std::ranges::for_each(buffers, clReleaseMemObject); };
+  std::function<void()> onContext = [&] { std::promise(std::move(destroyedBeforeContext)).set_value(destroyed); };
+  std::generate_n(std::back_inserter(buffers), kBuffers, [&] { return newBufferWith(count); });
+  OK(clSetContextDestructorCallback(other, [](cl_context, void* data) { call(data); }, &onContext));
+  OK(clReleaseMemObject(newBufferWith(releaseAll)));
+  OK(clReleaseContext(other));
+  EXPECT_EQ(result.get(), kBuffers);
 }
 
 TEST_F(Callbacks, ListenerIsNotToldOfItsOwnRefusedCall) {

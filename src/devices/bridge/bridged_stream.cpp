@@ -12,8 +12,8 @@ class BridgedStream final : public DriverQueue {
  public:
   using DriverQueue::DriverQueue;
 
-  bool take(const std::shared_ptr<Command>& command, const Operation& operation,
-            std::span<const Predecessor> predecessors) override {
+  bool trySubmit(const std::shared_ptr<Command>& command, const Operation& operation,
+                 std::span<const Predecessor> predecessors) override {
     const ReplicaFinder replicaOf = [&](Memory& root) { return &BridgedMemory::of(root, session()); };
     SentCommand sent{command};
     const auto sending = lockSending();
@@ -28,7 +28,7 @@ class BridgedStream final : public DriverQueue {
       if (!enqueue) return false;
       session().check("a transfer or marker", sendWithData(enqueue));
     }
-    claimOutputs(operation, replicaOf);
+    invalidateOtherCopies(operation, replicaOf);
     track(std::move(sent));
     return true;
   }

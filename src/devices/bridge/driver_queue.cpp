@@ -30,7 +30,7 @@ cl_int DriverQueue::send(SentCommand& sent, std::span<const Predecessor> predece
   if (sent.command->isTimed()) sent.sentAt = currentTime();
   const cl_int code =
       enqueue({queue_.get(), static_cast<cl_uint>(waitList.size()), waitList.empty() ? nullptr : waitList.data(),
-               sent.command->isVisible() ? &event : nullptr});
+               sent.command->returnsEvent() ? &event : nullptr});
   if (code == CL_SUCCESS && event) sent.event = session_->own(event, cl_.clReleaseEvent);
   needsFlush_ = true;
   return code;
@@ -40,8 +40,10 @@ void DriverQueue::track(SentCommand sent) {
   const std::lock_guard lock(mutex_);
   if (!isMonitored_) startThread("clarify-monitor", [self = shared_from_this()] { self->monitor(); });
   isMonitored_ = wasUsed_ = true;
+  if (!firstSender_) firstSender_ = std::this_thread::get_id();
+  hasOtherSender_ |= firstSender_ != std::this_thread::get_id();
   SentCommand& kept = sent_.emplace_back(std::move(sent));
-  if (kept.event) visible_.emplace(kept.command.get(), &kept);
+  if (kept.event) withEvents_.emplace(kept.command.get(), &kept);
 }
 
 void DriverQueue::flush() {
@@ -51,8 +53,8 @@ void DriverQueue::flush() {
 
 Shared<cl_event> DriverQueue::eventOf(const Command& command) {
   const std::lock_guard lock(mutex_);
-  const auto found = visible_.find(&command);
-  return found == visible_.end() ? nullptr : found->second->event;
+  const auto found = withEvents_.find(&command);
+  return found == withEvents_.end() ? nullptr : found->second->event;
 }
 
 Shared<cl_event> DriverQueue::firstEvent() {
@@ -65,9 +67,10 @@ std::deque<DriverQueue::SentCommand>::iterator DriverQueue::firstWithKnownEnd() 
   return std::ranges::find_if(sent_, [](const SentCommand& sent) { return sent.event || sent.outcome; });
 }
 
-void DriverQueue::markEnd() {
+Shared<cl_event> DriverQueue::eventAfterAll() {
   const auto sending = lockSending();
-  if (const std::lock_guard lock(mutex_); !lastSent() || lastSent()->event || lastSent()->outcome) return;
+  if (const std::lock_guard lock(mutex_); !lastSent() || lastSent()->event || lastSent()->outcome)
+    return lastSent() ? lastSent()->event : nullptr;
   cl_event handle = nullptr;
   auto held = session_->lock();
   const cl_int code = cl_.clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &handle);
@@ -80,6 +83,12 @@ void DriverQueue::markEnd() {
   } else {
     lastSent()->outcome = code;
   }
+  return lastSent()->event;
+}
+
+bool DriverQueue::isUsedByOneThreadAlone() {
+  const std::lock_guard lock(mutex_);
+  return !isWatchedClosely_ && !hasOtherSender_ && firstSender_ == std::this_thread::get_id();
 }
 
 void DriverQueue::finishAll() {
@@ -99,7 +108,12 @@ void DriverQueue::waitFor(const Shared<cl_event>& event) {
 
 void DriverQueue::await(const Command& command) {
   const auto self = shared_from_this();
-  command.isVisible() ? waitFor(eventOf(command)) : finishAll();
+  if (command.returnsEvent()) {
+    waitFor(eventOf(command));
+  } else {
+    // clFinish is cheaper than a marker, but nothing can be sent or be noticed to finish while it lasts.
+    isUsedByOneThreadAlone() ? finishAll() : waitFor(eventAfterAll());
+  }
   poll();
 }
 
@@ -129,14 +143,14 @@ std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished() {
   sent_.erase(sent_.begin(), sent_.begin() + count);
   for (SentCommand& sent : finished) {
     sent.outcome = status;
-    visible_.erase(sent.command.get());
+    withEvents_.erase(sent.command.get());
   }
   if (sent_.empty()) isWatchedClosely_ = false;
   return finished;
 }
 
 std::optional<Command::Times> DriverQueue::timesOf(const SentCommand& sent) const {
-  if (sent.outcome != CL_COMPLETE || !sent.command->isTimed() || !sent.command->isVisible()) return std::nullopt;
+  if (sent.outcome != CL_COMPLETE || !sent.command->isTimed() || !sent.command->returnsEvent()) return std::nullopt;
   const auto held = session_->lock();
   Command::Times times{};
   for (cl_uint i = 0; i < times.size(); ++i)
@@ -175,7 +189,7 @@ void DriverQueue::monitor() {
     if (!isMonitored_ || Session::isExiting()) return;
     if (sent_.empty()) continue;
     lock.unlock();
-    markEnd();
+    eventAfterAll();
     if (isWatchedClosely) waitFor(firstEvent());
     poll();
   }

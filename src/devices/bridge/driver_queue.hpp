@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <thread>
 #include <unordered_map>
 
 #include "devices/bridge/transfers.hpp"
@@ -44,7 +45,9 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   /// The driver's event for a command whose event the application has. Null once the command has finished.
   Shared<cl_event> eventOf(const Command& command);
   Shared<cl_event> firstEvent();
-  void markEnd();
+  /// An event that is complete once all that was sent is, for which a marker is sent if needed. It may be null.
+  Shared<cl_event> eventAfterAll();
+  bool isUsedByOneThreadAlone();
   void finishAll();
   void waitFor(const Shared<cl_event>& event);
   std::vector<SentCommand> takeFinished();
@@ -61,8 +64,10 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   std::mutex mutex_;
   std::condition_variable wakeMonitor_;
   std::deque<SentCommand> sent_;
-  std::unordered_map<const Command*, SentCommand*> visible_;
+  std::unordered_map<const Command*, SentCommand*> withEvents_;
   bool isWatchedClosely_ = false;
+  std::optional<std::thread::id> firstSender_;
+  bool hasOtherSender_ = false;
   bool isMonitored_ = false;
   bool wasUsed_ = false;
 };

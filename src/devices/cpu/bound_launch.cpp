@@ -88,7 +88,8 @@ BoundLaunch::BoundLaunch(const Launch& launch, const DeviceFacts& device, const 
   }
   block_.frameBytes = saturatingMultiply(needs.frameBytes, needs.framesPersist ? vectorsPerGroup_ : 1);
   layOutArguments(launch.kernel, launch.arguments);
-  if (!host::Scratch::isAvailable(scratchBytes())) rules::noMemoryForGroup(launch.kernel, scratchBytes()).raise();
+  if (!host::Scratch::isAvailable(scratchBytes()))
+    rules::noMemoryForGroup(launch.kernel, volumeOf(groupSize), scratchBytes()).raise();
 }
 
 void BoundLaunch::layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments) {

@@ -81,8 +81,8 @@ std::pair<CpuExecutable::Entries::value_type*, std::atomic<int64_t>*> CpuExecuta
   const auto hasOtherShape = [&](const auto& other) {
     return other.second.isChosen && differOnlyInShape(other.first, variant);
   };
-  const bool hasPaid = known != entries.end() && known->second.timeSpent >= kWorthCompiling.count();
-  if (hasPaid || std::ranges::none_of(entries, hasOtherShape)) return {chosen(variant), nullptr};
+  const bool isWorthCompiling = known != entries.end() && known->second.timeSpent >= kWorthCompiling.count();
+  if (isWorthCompiling || std::ranges::none_of(entries, hasOtherShape)) return {chosen(variant), nullptr};
   const bool isTimed = known != entries.end() || entries.size() < kMostVariants;
   return {chosen(forAnyShape(variant)), isTimed ? &entries[variant].timeSpent : nullptr};
 }

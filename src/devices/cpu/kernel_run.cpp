@@ -28,7 +28,8 @@ class KernelRun final : public PreparedLaunch {
     using Clock = std::chrono::steady_clock;
     const auto start = launch_.choice().timeSpent ? Clock::now() : Clock::time_point();
     pool_.runShared(isBrief() ? 0 : std::min<uint64_t>(workers_, launch_.groups()) - 1, [this] { runGroups(); });
-    if (nextGroup_ != launch_.groups()) rules::noMemoryForGroup(kernel_, launch_.scratchBytes()).raise();
+    if (nextGroup_ != launch_.groups())
+      rules::noMemoryForGroup(kernel_, volumeOf(launch_.block().groupSize), launch_.scratchBytes()).raise();
     if (launch_.choice().timeSpent)
       *launch_.choice().timeSpent += std::chrono::nanoseconds(Clock::now() - start).count();
     launch_.flushOutput();

@@ -1,4 +1,4 @@
-#include "support/launcher.hpp"
+#include "support/mpi_launcher.hpp"
 
 #include <sys/socket.h>
 
