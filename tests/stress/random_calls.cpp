@@ -222,8 +222,9 @@ class Caller {
   template <class Value>
   Value element() {
     if constexpr (std::is_integral_v<Value>) {
-      // A binary's length is the one size of host memory that cannot be checked.
+      // No driver can check the length of a binary or of a source string.
       if (name_ == "clCreateProgramWithBinary") return below(100);
+      if (name_ == "clCreateProgramWithSource") return below(2);
       if (name_.starts_with("clCreate") && oneIn(2))
         return oneOf<Value>({CL_CONTEXT_PLATFORM, CL_QUEUE_PROPERTIES, CL_DEVICE_PARTITION_EQUALLY,
                              CL_DEVICE_PARTITION_BY_COUNTS, CL_SAMPLER_FILTER_MODE});

@@ -85,6 +85,18 @@ std::vector<const CommandTrace*> pathToUserEvent(const CommandTrace& awaited) {
 
 }  // namespace
 
+/// An unseen command and its sequence own each other. The links between commands are cut first, so that freeing a long
+/// chain of them does not recurse.
+HostChecker::~HostChecker() {
+  for (const std::shared_ptr<Sequence>& sequence : withUnseen_) {
+    for (const TracePointer& command : sequence->unseen) {
+      command->dependencies.clear();
+      command->unflushed.clear();
+    }
+  }
+  for (const std::shared_ptr<Sequence>& sequence : withUnseen_) sequence->unseen.clear();
+}
+
 void HostChecker::storageCreated(Storage& storage, bool hasContents) {
   // Writes to an image are not followed pixel by pixel, and the host's writes to SVM cannot be seen.
   const bool isWritten = hasContents || storage.kind != Storage::Kind::Buffer;
@@ -124,6 +136,7 @@ Reports HostChecker::commandEnqueued(const EnqueuedCommand& command) {
   events_.emplace(command.id, trace);
   for (const EventId awaited : command.waitList) trace->dependencies.push_back(events_.at(awaited));
   orderInQueue(trace, operation, *queue);
+  if (trace->sequence->unseen.empty()) withUnseen_.insert(trace->sequence);
   trace->sequence->unseen.push_back(trace);
   for (const TracePointer& dependency : trace->dependencies) {
     addUnflushed(*trace, dependency);
@@ -233,6 +246,7 @@ void HostChecker::markSeen(const CommandTrace& command) {
       unseen.front()->seenAt = tick_;
       unseen.front()->unflushed.clear();
     }
+    if (sequence->unseen.empty()) withUnseen_.erase(sequence);
   }
 }
 

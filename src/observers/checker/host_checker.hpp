@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "observers/checker/host_memory.hpp"
 
@@ -11,6 +12,8 @@ namespace clarify::checker {
 /// has asked for, and not by the one in which the commands happen to run.
 class HostChecker final : public Observer {
  public:
+  ~HostChecker() override;
+
   /// False while there is only one in-order queue. A launch then need not record which bytes it accesses.
   bool mayRunUnordered() const { return sequences_ > 1; }
 
@@ -44,6 +47,7 @@ class HostChecker final : public Observer {
   std::atomic<size_t> sequences_ = 0;  ///< An out-of-order queue counts as two.
   std::unordered_map<QueueId, std::shared_ptr<QueueTrace>> queues_;
   std::unordered_map<EventId, TracePointer> events_;
+  std::unordered_set<std::shared_ptr<Sequence>> withUnseen_;
   std::unordered_map<const HostWait*, std::vector<TracePointer>> waits_;
   HostMemoryWatch hostMemory_;
 };
