@@ -38,8 +38,8 @@ std::vector<cl_uint> checkPartitionSizes(const cl_device_partition_property* pro
   if (properties[0] == CL_DEVICE_PARTITION_EQUALLY) {
     const cl_device_partition_property size = properties[1];
     if (size < 1 || size > available) {
-      partitionTooLarge(size < 1 ? CL_INVALID_VALUE : CL_DEVICE_PARTITION_FAILED, format("parts of {}", size), device)
-          .raise();
+      const cl_int code = size < 1 ? CL_INVALID_VALUE : CL_INVALID_DEVICE_PARTITION_COUNT;
+      partitionTooLarge(code, format("parts of {}", size), device).raise();
     }
     std::vector<cl_uint> sizes(available / size, size);
     return sizes;
