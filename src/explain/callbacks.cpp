@@ -53,7 +53,7 @@ std::function<void(void*)> trackLinkOnce(std::optional<api::NamedCommit> commit)
     std::once_flag tracked;
     std::shared_ptr<Program> standIn;
   };
-  return [link = std::shared_ptr<Link>(new Link{std::move(commit)})](void* program) {
+  return [link = std::make_shared<Link>(std::move(commit))](void* program) {
     if (!program) return;
     std::call_once(link->tracked, [&] {
       link->commit ? track(*link->commit, "clLinkProgram", {.result = program}) : forget(program);
