@@ -78,8 +78,10 @@ EnqueueMap Submission::mapCommand(cl_command_type type, const Location& location
 
 void Enqueue::operator()() {
   const char* call = Call::current().name();
-  operation->origin = {call, queue->context()->isObserved() ? CallSite::capture() : CallSite()};
-  operation->accesses = accessesOf(operation->action);
+  const Context& context = *queue->context();
+  operation->origin = {call, context.isObserved() ? CallSite::capture() : CallSite()};
+  if (context.isObserved() || context.isBridged() || !operation->as<Launch>())
+    operation->accesses = accessesOf(operation->action);
   const std::shared_ptr<Command> command = queue->enqueue(std::move(operation), waitList, event != nullptr, isBlocking);
   if (isBlocking) {
     const cl_int status = command->wait();

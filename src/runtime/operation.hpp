@@ -123,7 +123,9 @@ struct Operation {
   cl_command_type type;
   Origin origin;  ///< Its call site is known only if the context has observers, since finding it takes time.
   Action action;
-  std::vector<MemoryAccess> accesses;  ///< Those of the action, which keeps their objects alive.
+  /// Those of the action, which keeps their objects alive. To save time, a launch lists none in a context that has
+  /// neither an observer nor another driver's device, since nothing would read them.
+  std::vector<MemoryAccess> accesses;
 };
 
 }  // namespace clarify

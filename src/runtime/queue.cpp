@@ -47,7 +47,7 @@ void Queue::addDependencies(const std::shared_ptr<Command>& command, const Event
 void Queue::forget(const Command& finished) {
   const std::lock_guard lock(mutex_);
   if (lastBarrier_.get() == &finished) lastBarrier_.reset();
-  unordered_.erase(&finished);
+  if (!unordered_.empty()) unordered_.erase(&finished);
 }
 
 void Queue::flush() const {
