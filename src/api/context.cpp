@@ -14,7 +14,7 @@ std::vector<cl_context_properties> checkProperties(const cl_context_properties* 
       reinterpret_cast<const cl_ulong*>(list),
       {{CL_CONTEXT_PLATFORM, "CL_CONTEXT_PLATFORM"}, {CL_CONTEXT_INTEROP_USER_SYNC, "CL_CONTEXT_INTEROP_USER_SYNC"}},
       CL_INVALID_PROPERTY);
-  for (const auto [name, value] : properties) {
+  for (const auto& [name, value] : properties) {
     if (name == CL_CONTEXT_PLATFORM) resolve<Platform>(std::bit_cast<void*>(value), "CL_CONTEXT_PLATFORM");
     if (name == CL_CONTEXT_INTEROP_USER_SYNC && value > CL_TRUE) {
       rules::unknownConstant("CL_CONTEXT_INTEROP_USER_SYNC", static_cast<int64_t>(value), "CL_TRUE or CL_FALSE",
