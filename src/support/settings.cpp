@@ -1,5 +1,6 @@
 #include "support/settings.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
 #include <cstdlib>
@@ -40,6 +41,9 @@ class SettingsReader {
     result_.debugKernel = variable("CLARIFY_DEBUG_KERNEL");
     result_.debugItem = ids("CLARIFY_DEBUG_ITEM");
     result_.checks = flag("CLARIFY_CHECK", false) || !result_.debugFolder.empty();
+    result_.chosenChecks = checkSet("CLARIFY_CHECKS");
+    result_.chosenKernels = split(variable("CLARIFY_KERNEL"), ',');
+    result_.chosenLaunch = positive("CLARIFY_LAUNCH", 0);
     result_.reportsLeaks = flag("CLARIFY_LEAKS", false);
     result_.profiles = split(variable("CLARIFY_AS"), ',');
     readDrivers();
@@ -79,6 +83,20 @@ class SettingsReader {
       return {};
     }
     return values;
+  }
+
+  CheckSet checkSet(const char* name) {
+    CheckSet chosen;
+    for (const std::string& word : split(variable(name), ',')) {
+      const auto* known = std::ranges::find(kCheckNames, word);
+      if (known == kCheckNames.end()) {
+        result_.problems.push_back(format("{} is '{}' but must list some of {}, so it is ignored", name, variable(name),
+                                          join(kCheckNames, ", ")));
+        return CheckSet::all();
+      }
+      chosen.add(static_cast<Check>(known - kCheckNames.begin()));
+    }
+    return chosen == CheckSet() ? CheckSet::all() : chosen;
   }
 
   unsigned positive(const char* name, unsigned fallback) {

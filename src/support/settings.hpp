@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "support/check_set.hpp"
+
 namespace clarify {
 
 /// The CLARIFY_* variables, which docs/settings.md describes. They are read once.
@@ -24,6 +26,9 @@ struct Settings {
   bool allowsColour = true;
 
   bool checks = false;
+  CheckSet chosenChecks = CheckSet::all();
+  std::vector<std::string> chosenKernels;  ///< Empty for all.
+  unsigned chosenLaunch = 0;               ///< Which launch of each kernel, counted from 1. Zero for all.
   bool reportsLeaks = false;
   std::filesystem::path errorFlagFile;        ///< It grows when an error is reported.
   std::vector<std::string> reachedFlagFiles;  ///< Files that grow when a program reaches the driver.

@@ -27,7 +27,8 @@ Options optionsFrom(const Settings& settings) {
                       .lanes = settings.lanes,
                       .packsVectors = settings.packsVectors,
                       .debugFolder = settings.debugFolder}),
-                  .printsRemarks = settings.printsRemarks};
+                  .printsRemarks = settings.printsRemarks,
+                  .checks = settings.chosenChecks};
   if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>());
   if (!settings.debugFolder.empty())
     options.debugger = debug::Options{settings.debugFolder, settings.debugKernel, settings.debugItem};

@@ -3,6 +3,7 @@
 #include "debug/debug_group.hpp"
 #include "host/affinity.hpp"
 #include "runtime/device.hpp"
+#include "support/check_set.hpp"
 #include "toolchain/toolchain.hpp"
 
 namespace clarify {
@@ -27,6 +28,7 @@ struct Options {
   std::shared_ptr<const toolchain::Toolchain> toolchain;
   bool printsRemarks = false;
   std::shared_ptr<const checker::HostChecker> checker;  ///< Null if launches run without checks.
+  CheckSet checks = CheckSet::all();                    ///< Only with a checker.
   std::optional<debug::Options> debugger;               ///< Only with checks.
 };
 
