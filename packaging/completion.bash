@@ -12,6 +12,10 @@ _clarify() {
     words="--help --version $("$1" --help | sed -n '/^Subcommands/,$s/^  \([a-z]\+\) .*/\1/p')"
   elif [[ $previous == --as ]]; then
     words=$("$1" profile --list 2>/dev/null | sed -n 's/^ *\([a-z]\+-[a-z0-9-]\+\)\( .*\)\?$/\1/p')
+  elif [[ $previous == --checks ]]; then
+    for i in $("$1" check --help | sed -n 's/^ *--checks .* of //p' | sed 's/,\| and//g'); do
+      words+=" ${current%"${current##*,}"}$i"
+    done
   elif [[ $current == -* ]]; then
     words=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -o -- '--[a-z]\+' | sort -u)
   elif [[ $previous == rules ]]; then

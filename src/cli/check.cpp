@@ -4,6 +4,7 @@
 
 #include "cli/environment.hpp"
 #include "cli/temporary_folder.hpp"
+#include "support/check_set.hpp"
 #include "support/text.hpp"
 
 namespace clarify::cli {
@@ -25,9 +26,16 @@ int runDebugger(const Words& words) {
 
 }  // namespace
 
-int checkCommand(const Words& command, bool reportsLeaks) {
+int checkCommand(const Words& command, const CheckRequest& request) {
+  for (const std::string& name : request.checks) {
+    if (!checkNamed(name))
+      throw std::runtime_error(format("--checks has no '{}'; {}", name, suggest(name, kCheckNames)));
+  }
   setenv("CLARIFY_CHECK", "1", 1);
-  if (reportsLeaks) setenv("CLARIFY_LEAKS", "1", 1);
+  if (!request.checks.empty()) setenv("CLARIFY_CHECKS", join(request.checks, ",").c_str(), 1);
+  if (!request.kernels.empty()) setenv("CLARIFY_KERNEL", join(request.kernels, ",").c_str(), 1);
+  if (request.launch != 0) setenv("CLARIFY_LAUNCH", std::to_string(request.launch).c_str(), 1);
+  if (request.reportsLeaks) setenv("CLARIFY_LEAKS", "1", 1);
   return endLike(runChecked(command));
 }
 

@@ -23,7 +23,13 @@ int runExpectingUse(const Words& command, const FlagFile& isReached);
 /// Returns the exit status of a child that exited. If the child was killed, this process raises the same signal.
 int endLike(int waitStatus);
 
-int checkCommand(const Words& command, bool reportsLeaks);
+struct CheckRequest {
+  Words checks;         ///< Empty for all.
+  Words kernels;        ///< Empty for all.
+  unsigned launch = 0;  ///< Zero for all.
+  bool reportsLeaks = false;
+};
+int checkCommand(const Words& command, const CheckRequest& request);
 
 struct DebugRequest {
   std::string kernel;  ///< Empty for all.

@@ -102,11 +102,22 @@ class CommandLine {
     CLI::App& check = add("check", "Run a program with its kernels and commands checked: clarify check -- COMMAND...",
                           Rest::Command, [this] {
                             selectClarify(devices_);
-                            return checkCommand(rest_, flag_);
+                            return checkCommand(rest_, check_);
                           });
     check.footer(check.get_footer() + " An error turns a 0 into 1.");
     addProfiles(check, devices_.profiles, "Imitate these devices");
-    check.add_flag("--leaks", flag_, "Also report objects that were never released");
+    check.add_option("--checks", check_.checks, "Only these of bounds, races, uninitialised, numbers and host")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("LIST");
+    check.add_option("--kernel", check_.kernels, "Check only the launches of these kernels; may be repeated")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("NAME,...");
+    check.add_option("--launch", check_.launch, "Check only this launch of each kernel, counted from 1")
+        ->check(CLI::Range(1, INT32_MAX).description(""))
+        ->type_name("N");
+    check.add_flag("--leaks", check_.reportsLeaks, "Also report objects that were never released");
   }
 
   void addDebug() {
@@ -188,6 +199,7 @@ class CommandLine {
   ReportOptions reports_;
   DeviceOptions devices_;
   FitRequest fit_;
+  CheckRequest check_;
   DebugRequest debug_;
   std::string name_;
   std::string output_;

@@ -88,13 +88,13 @@ class SettingsReader {
   CheckSet checkSet(const char* name) {
     CheckSet chosen;
     for (const std::string& word : split(variable(name), ',')) {
-      const auto* known = std::ranges::find(kCheckNames, word);
-      if (known == kCheckNames.end()) {
+      const std::optional<Check> known = checkNamed(word);
+      if (!known) {
         result_.problems.push_back(format("{} is '{}' but must list some of {}, so it is ignored", name, variable(name),
                                           join(kCheckNames, ", ")));
         return CheckSet::all();
       }
-      chosen.add(static_cast<Check>(known - kCheckNames.begin()));
+      chosen.add(*known);
     }
     return chosen == CheckSet() ? CheckSet::all() : chosen;
   }

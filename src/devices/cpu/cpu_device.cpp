@@ -4,6 +4,7 @@
 
 #include "devices/cpu/checked_run.hpp"
 #include "devices/cpu/kernel_run.hpp"
+#include "devices/cpu/launch_choice.hpp"
 #include "host/topology.hpp"
 #include "support/file.hpp"
 #include "toolchain/program_binary.hpp"
@@ -49,7 +50,8 @@ std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module
 }
 
 std::unique_ptr<PreparedLaunch> CpuDevice::prepareLaunch(const Launch& launch) {
-  return options_.checker ? prepareCheckedRun(launch, facts(), options_) : prepareKernelRun(launch, facts(), pool_);
+  const bool isChecked = options_.checker && (!options_.choice || options_.choice->takes(launch.kernel.name));
+  return isChecked ? prepareCheckedRun(launch, facts(), options_) : prepareKernelRun(launch, facts(), pool_);
 }
 
 cl_device_affinity_domain CpuDevice::affinityDomains() const {

@@ -1,6 +1,7 @@
 #include "devices/cpu/options.hpp"
 
 #include "devices/cpu/facts.hpp"
+#include "devices/cpu/launch_choice.hpp"
 #include "host/cpu_quota.hpp"
 #include "observers/checker/host_checker.hpp"
 #include "support/settings.hpp"
@@ -32,6 +33,8 @@ Options optionsFrom(const Settings& settings) {
   if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>());
   if (!settings.debugFolder.empty())
     options.debugger = debug::Options{settings.debugFolder, settings.debugKernel, settings.debugItem};
+  if (settings.checks && !options.debugger && (!settings.chosenKernels.empty() || settings.chosenLaunch != 0))
+    options.choice = std::make_shared<LaunchChoice>(settings.chosenKernels, settings.chosenLaunch);
   return options;
 }
 

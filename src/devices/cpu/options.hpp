@@ -16,6 +16,8 @@ class HostChecker;
 
 namespace cpu {
 
+class LaunchChoice;
+
 /// Everything that decides how a CPU device behaves. Nothing below this reads the environment.
 struct Options {
   /// Makes the device's launches run with checks, and its contexts be watched by that host checker.
@@ -29,6 +31,7 @@ struct Options {
   bool printsRemarks = false;
   std::shared_ptr<const checker::HostChecker> checker;  ///< Null if launches run without checks.
   CheckSet checks = CheckSet::all();                    ///< Only with a checker.
+  std::shared_ptr<LaunchChoice> choice;                 ///< Null if every launch is checked.
   std::optional<debug::Options> debugger;               ///< Only with checks.
 };
 

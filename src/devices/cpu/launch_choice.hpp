@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace clarify::cpu {
+
+/// Which launches are checked. All devices of a process share one, so that they count launches together.
+class LaunchChoice {
+ public:
+  /// No kernels stand for all. `launch` counts from 1, and zero stands for all.
+  LaunchChoice(std::vector<std::string> kernels, unsigned launch) : kernels_(std::move(kernels)), launch_(launch) {}
+
+  /// Counts a launch of the kernel, and says whether it is a chosen one.
+  bool takes(const std::string& kernel);
+
+ private:
+  std::vector<std::string> kernels_;
+  unsigned launch_;
+  std::mutex mutex_;
+  std::map<std::string, uint64_t> launches_;
+};
+
+}  // namespace clarify::cpu
