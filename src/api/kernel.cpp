@@ -90,12 +90,16 @@ SetArgument setSvmArgument(cl_kernel handle, cl_uint index, const void* pointer)
   return {kernel, index, {.bytes = {reinterpret_cast<const char*>(&pointer), sizeof pointer}}};
 }
 
-/// Every allocation is reachable from every kernel, so there is nothing to record.
+/// Every allocation is reachable from every kernel here, so only the checker reads what is declared.
 auto setExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   rules::checkExecInfo(name, size, value);
   if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) rules::checkHasSvm(kernel->context()->deviceFacts());
-  return kNothingToCommit;
+  return [=] {
+    if (name != CL_KERNEL_EXEC_INFO_SVM_PTRS) return;
+    const auto* pointers = static_cast<const void* const*>(value);
+    kernel->declareSvm({pointers, pointers + size / sizeof(void*)});
+  };
 }
 
 }  // namespace

@@ -51,6 +51,21 @@ Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& 
   }
 }
 
+/// The launch keeps its allocations alive, so that a checked program survives freeing one too early.
+void attachSvm(Launch& launch, const Kernel& kernel) {
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    Argument& argument = launch.arguments[i];
+    if (launch.kernel.parameters[i].kind == ParameterKind::Value || argument.bytes.empty()) continue;
+    const void* pointer = nullptr;
+    std::memcpy(static_cast<void*>(&pointer), argument.bytes.data(), sizeof pointer);
+    argument.svm = launch.svm->find(pointer);
+  }
+  launch.declaredSvm = kernel.declaredSvm();
+  for (const void* pointer : launch.declaredSvm) {
+    if (auto allocation = launch.svm->find(pointer)) launch.declaredAllocations.push_back(std::move(allocation));
+  }
+}
+
 template <cl_command_type kType>
 Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                       const size_t* global, const size_t* local, CLARIFY_EVENT_PARAMETERS) {
@@ -60,6 +75,7 @@ Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensio
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
   Launch launch = checkLaunch(*kernel, submission.device(), {dimensions, offset, global, local});
   if (launch.range.isEmpty()) return submission.command(kType, NoAction());
+  if (kernel->context()->isObserved()) attachSvm(launch, *kernel);
   return submission.command(kType, std::move(launch));
 }
 

@@ -88,7 +88,7 @@ void LaunchChecker::chooseTracking(bool recordsAccesses) {
     if (object.shadow && !object.isImage) {
       object.mayRace = written.contains(object.shadow.get());
       const bool isKnownToHost = object.space != MemorySpace::Local && !object.isShadowedByOffset;
-      if (isKnownToHost && (recordsAccesses || !object.shadow->mappings.empty()))
+      if (isKnownToHost && (recordsAccesses || object.shadow->isMapped()))
         object.accessed.fill(ByteSet(object.shadow->size));
       if (object.mayRace || object.accessed[0] || !object.shadow->unwritten.isEmpty())
         flags |= kTracksReads | kTracksWrites;

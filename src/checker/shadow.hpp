@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <memory>
 #include <mutex>
 
 #include "checker/byte_set.hpp"
@@ -9,7 +9,7 @@
 
 namespace clarify::checker {
 
-struct CommandTrace;
+struct MemoryHistory;
 
 /// Shadow memory: what the checker knows about one block of memory. Sub-buffers and images share the shadow of the
 /// buffer that they lie in.
@@ -18,19 +18,15 @@ struct Shadow {
     if (!isWritten) unwritten.assign({0, size}, true);
   }
 
-  /// An access by an earlier command, which the host checker compares later ones with.
-  struct Use {
-    std::shared_ptr<const CommandTrace> command;
-    Ranges ranges;
-    bool writes;
-  };
+  bool isMapped() const { return liveMappings != 0; }
 
   std::byte* base;
   size_t size;
   ByteSet unwritten;
   RaceShadow races;
-  std::multimap<size_t, Use> mappings;  ///< By first byte.
-  std::vector<Use> recentUses;
+  // The host checker keeps these two.
+  std::shared_ptr<MemoryHistory> history;
+  size_t liveMappings = 0;
 };
 
 /// Guards all shadows. A checked launch holds it throughout, so checked launches run one at a time.

@@ -89,6 +89,7 @@ Kernel::Kernel(const Kernel& original, std::in_place_t)
   arguments_ = original.arguments_;
   facts_ = original.facts_;
   history_ = original.history_;
+  declaredSvm_ = original.declaredSvm_;
 }
 
 bool Kernel::isCompiledWith(std::string_view option) const {
@@ -139,6 +140,16 @@ std::vector<Argument> Kernel::argumentsFor(const KernelInfo& built, const Device
 size_t Kernel::localMemoryUse(const Device& device) const {
   const std::lock_guard lock(mutex_);
   return rules::localMemoryUse(*definitionOn(device).info, facts_);
+}
+
+void Kernel::declareSvm(std::vector<const void*> pointers) {
+  const std::lock_guard lock(mutex_);
+  declaredSvm_ = std::move(pointers);
+}
+
+std::vector<const void*> Kernel::declaredSvm() const {
+  const std::lock_guard lock(mutex_);
+  return declaredSvm_;
 }
 
 }  // namespace clarify

@@ -41,6 +41,10 @@ class Kernel final : public Object {
   std::vector<Argument> argumentsFor(const KernelInfo& built, const DeviceFacts& device) const;
   size_t localMemoryUse(const Device& device) const;
 
+  /// Replaces the SVM pointers that the kernel may use besides its arguments.
+  void declareSvm(std::vector<const void*> pointers);
+  std::vector<const void*> declaredSvm() const;
+
  private:
   struct StoredArgument {
     std::optional<Argument> value;
@@ -57,6 +61,7 @@ class Kernel final : public Object {
   std::vector<StoredArgument> arguments_;
   std::vector<rules::ArgumentFacts> facts_;
   std::vector<rules::ArgumentHistory> history_;
+  std::vector<const void*> declaredSvm_;
 };
 
 }  // namespace clarify

@@ -28,6 +28,8 @@ struct Argument {
   std::shared_ptr<Memory> memory;
   size_t localBytes = 0;
   uint32_t samplerBits = 0;
+  /// The allocation that an SVM pointer points into at the launch. It is set only in a context that has observers.
+  std::shared_ptr<Storage> svm;
 };
 
 rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter);
@@ -42,6 +44,10 @@ struct Launch {
   size_t largestSvmAllocation = 0;
   const SvmHeap* svm = nullptr;           ///< The allocations that the kernel may reach through pointers.
   std::shared_ptr<const Report> refusal;  ///< Why the device cannot run it as it is, if it is to be repaired.
+  /// The pointers of CL_KERNEL_EXEC_INFO_SVM_PTRS, and the live allocations that they point into. Both are set only in
+  /// a context that has observers.
+  std::vector<const void*> declaredSvm;
+  std::vector<std::shared_ptr<Storage>> declaredAllocations;
 };
 
 /// Reads, writes or copies a buffer, an image or SVM.

@@ -19,13 +19,19 @@ bool SvmHeap::remove(const void* pointer) {
   return allocations_.erase(reinterpret_cast<uintptr_t>(pointer)) != 0;
 }
 
-std::optional<size_t> SvmHeap::bytesFrom(const void* pointer) const {
+std::shared_ptr<Storage> SvmHeap::find(const void* pointer) const {
   const auto address = reinterpret_cast<uintptr_t>(pointer);
   const std::lock_guard lock(mutex_);
   const auto after = allocations_.upper_bound(address);
-  if (after == allocations_.begin()) return std::nullopt;
+  if (after == allocations_.begin()) return nullptr;
   const auto& [start, allocation] = *std::prev(after);
-  return address - start <= allocation->size ? std::optional(start + allocation->size - address) : std::nullopt;
+  return address - start <= allocation->size ? allocation : nullptr;
+}
+
+std::optional<size_t> SvmHeap::bytesFrom(const void* pointer) const {
+  const std::shared_ptr<Storage> allocation = find(pointer);
+  if (!allocation) return std::nullopt;
+  return allocation->data + allocation->size - static_cast<const std::byte*>(pointer);
 }
 
 std::vector<std::shared_ptr<Storage>> SvmHeap::allocations() const {

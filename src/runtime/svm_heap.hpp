@@ -17,6 +17,8 @@ class SvmHeap {
   /// False if no allocation starts there.
   bool remove(const void* pointer);
 
+  /// The allocation that the pointer points into, or just past. Null if there is none.
+  std::shared_ptr<Storage> find(const void* pointer) const;
   /// The bytes from the pointer to the end of the allocation that it points into, or just past.
   std::optional<size_t> bytesFrom(const void* pointer) const;
   /// The size of the largest allocation so far, even if it has been freed.

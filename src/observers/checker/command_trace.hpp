@@ -13,6 +13,7 @@
 
 namespace clarify::checker {
 
+struct CommandTrace;
 using TracePointer = std::shared_ptr<CommandTrace>;
 
 /// Commands that surely run one after another: all those of an in-order queue, or a single command of an out-of-order
@@ -50,6 +51,18 @@ struct CommandTrace {
   std::map<std::shared_ptr<Sequence>, uint64_t> clock;
   /// Commands of other queues that it depends on, and that were not flushed when it was enqueued.
   std::vector<TracePointer> unflushed;
+};
+
+/// An access by an earlier command, which later ones are compared with.
+struct Use {
+  std::shared_ptr<const CommandTrace> command;
+  Ranges ranges;
+  bool writes;
+};
+
+struct MemoryHistory {
+  std::multimap<size_t, Use> mappings;  ///< By first byte.
+  std::vector<Use> recentUses;
 };
 
 }  // namespace clarify::checker

@@ -101,6 +101,7 @@ void HostChecker::storageCreated(Storage& storage, bool hasContents) {
   // Writes to an image are not followed pixel by pixel, and the host's writes to SVM cannot be seen.
   const bool isWritten = hasContents || storage.kind != Storage::Kind::Buffer;
   storage.shadow = std::make_shared<Shadow>(storage.data, storage.size, isWritten);
+  storage.shadow->history = std::make_shared<MemoryHistory>();
 }
 
 void HostChecker::queueCreated(QueueId queue, bool isOutOfOrder) {

@@ -22,7 +22,7 @@ size_t total(const Ranges& ranges) {
 
 }  // namespace
 
-Report unorderedCommands(const Shadow::Use& earlier, const CommandTrace& later, const ShadowAccess& access,
+Report unorderedCommands(const Use& earlier, const CommandTrace& later, const ShadowAccess& access,
                          Range bytes) {
   const CommandTrace& first = *earlier.command;
   const bool isOneQueue = !first.queue.owner_before(later.queue) && !later.queue.owner_before(first.queue);
@@ -37,7 +37,7 @@ Report unorderedCommands(const Shadow::Use& earlier, const CommandTrace& later, 
   return report;
 }
 
-Report usesMappedMemory(const Shadow::Use& mapping, const CommandTrace& launch, const ShadowAccess& access,
+Report usesMappedMemory(const Use& mapping, const CommandTrace& launch, const ShadowAccess& access,
                         Range bytes) {
   Report report = about(launch, Rule::KernelUsesMappedMemory,
                         format("{} {} '{}' while it is mapped", nameOf(launch), verb(access.writes), access.parameter));

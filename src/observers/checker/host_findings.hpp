@@ -6,9 +6,9 @@
 
 namespace clarify::checker {
 
-Report unorderedCommands(const Shadow::Use& earlier, const CommandTrace& later, const ShadowAccess& access,
+Report unorderedCommands(const Use& earlier, const CommandTrace& later, const ShadowAccess& access,
                          Range bytes);
-Report usesMappedMemory(const Shadow::Use& mapping, const CommandTrace& launch, const ShadowAccess& access,
+Report usesMappedMemory(const Use& mapping, const CommandTrace& launch, const ShadowAccess& access,
                         Range bytes);
 Report hostMemoryChanged(const CommandTrace& transfer, bool isTarget);
 Report readsUnwrittenBytes(const CommandTrace& transfer, const Ranges& read, const Ranges& unwritten);

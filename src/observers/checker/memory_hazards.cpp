@@ -5,8 +5,6 @@
 namespace clarify::checker {
 namespace {
 
-using Use = Shadow::Use;
-
 constexpr size_t kMostRecentUses = 64;
 
 bool isOrdered(const CommandTrace& earlier, const CommandTrace& later) {
@@ -19,7 +17,7 @@ std::optional<Range> conflict(const Use& use, const ShadowAccess& access) {
 }
 
 void checkOrder(const TracePointer& command, const ShadowAccess& access, Reports& reports) {
-  std::vector<Use>& uses = access.shadow->recentUses;
+  std::vector<Use>& uses = access.shadow->history->recentUses;
   std::erase_if(uses, [&](const Use& use) { return use.command->seenAt < command->releasedAt; });
   for (const Use& use : uses) {
     const std::optional<Range> bytes = isOrdered(*use.command, *command) ? std::nullopt : conflict(use, access);
@@ -58,7 +56,7 @@ void applyLaunch(const CommandTrace& command, std::span<const ShadowAccess> acce
     finding.notes.push_back(format("launched by {}", command.origin));
   }
   for (const ShadowAccess& access : accesses) {
-    for (const auto& [begin, mapping] : access.shadow->mappings) {
+    for (const auto& [begin, mapping] : access.shadow->history->mappings) {
       if (const auto bytes = conflict(mapping, access))
         reports.push_back(usesMappedMemory(mapping, command, access, *bytes));
     }
@@ -71,15 +69,17 @@ void applyMap(const TracePointer& command, const ShadowAccess& access, Reports& 
   } else {
     checkReadBack(*command, access, reports);
   }
-  access.shadow->mappings.emplace(access.ranges.front().begin, Use{command, access.ranges, access.writes});
+  access.shadow->history->mappings.emplace(access.ranges.front().begin, Use{command, access.ranges, access.writes});
+  ++access.shadow->liveMappings;
 }
 
 void applyUnmap(const ShadowAccess& access) {
-  auto& mappings = access.shadow->mappings;
+  auto& mappings = access.shadow->history->mappings;
   const size_t begin = access.ranges.front().begin;
   for (auto entry = mappings.lower_bound(begin); entry != mappings.end() && entry->first == begin; ++entry) {
     if (entry->second.ranges != access.ranges) continue;
     mappings.erase(entry);
+    --access.shadow->liveMappings;
     return;
   }
 }
