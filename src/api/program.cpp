@@ -1,7 +1,5 @@
 // Creating programs, and asking about them.
 
-#include <cstring>
-
 #include "api/info.hpp"
 #include "rules/programs.hpp"
 #include "runtime/kernel.hpp"
@@ -12,13 +10,11 @@ namespace {
 CreateObject createWithSource(cl_context handle, cl_uint count, const char** strings, const size_t* lengths) {
   const auto context = resolve<Context>(handle, "context");
   rules::checkRequiredList("strings", static_cast<const void*>(strings), "count", count);
-  std::string source;
+  rules::JoinedSource source;
   for (size_t i = 0; i < count; ++i) {
     if (!strings[i]) rules::requirePointer(ParameterName("strings", i).text(), false);
-    source.append(strings[i], lengths && lengths[i] != 0 ? lengths[i] : std::strlen(strings[i]));
+    source.append(strings[i], lengths ? lengths[i] : 0);
   }
-  // A NUL does not end a string of stated length. The specification leaves NULs out of the program's source.
-  std::erase(source, '\0');
   return CreateObject::of(std::make_shared<Program>(context, context->devices(), std::move(source)));
 }
 

@@ -4,6 +4,8 @@
 #include <span>
 #include <sstream>
 
+#include "checker/layout_hints.hpp"
+
 namespace clarify::checker {
 namespace {
 
@@ -281,7 +283,9 @@ void Findings::divisionByZero(const Occurrence& occurrence) {
 std::vector<Report> Findings::take() {
   std::vector<Report> reports;
   for (Cause& cause : causes_) {
-    if (cause.overrun) cause.report.helps.push_back(likelyCause(cause));
+    if (cause.overrun && !addLayoutAdvice(cause.report, context_.kernel, cause.overrun->object->name,
+                                          cause.overrun->object->size, cause.highest + cause.overrun->bytes))
+      cause.report.helps.push_back(likelyCause(cause));
     if (cause.report.occurrences > 1)
       cause.report.notes.push_back(format("this happens {} times in the launch", cause.report.occurrences));
     reports.push_back(std::move(cause.report));

@@ -4,17 +4,32 @@
 
 #include "cli/environment.hpp"
 #include "cli/temporary_folder.hpp"
+#include "report/publish.hpp"
 #include "support/check_set.hpp"
 #include "support/text.hpp"
 
 namespace clarify::cli {
 namespace {
 
-int runChecked(const Words& command) {
+/// A misspelt kernel would otherwise pass for a run without findings.
+void warnThatNoneWasChosen(const CheckRequest& request) {
+  publish({.rule = Rule::ChoiceNeverLaunched,
+           .message = format("no kernel was checked, since no process made {} of {}",
+                             request.launch == 0 ? "a launch" : format("launch {}", request.launch),
+                             request.kernels.empty() ? "any kernel" : format("'{}'", join(request.kernels, "' or '"))),
+           .helps = {"give --kernel the name that the source has, and --launch a number that the program reaches"}});
+}
+
+int runChecked(const Words& command, const CheckRequest& request) {
   const TemporaryFolder folder;
   const FlagFile hasError(folder, "error");
   setenv("CLARIFY_VERDICT", hasError.path().c_str(), 1);
-  const int status = runExpectingUse(command, FlagFile(folder, "reached"));
+  const FlagFile isReached(folder, "reached");
+  const FlagFile hasChosen(folder, "chosen");
+  setenv("CLARIFY_CHOICE_WITNESS", hasChosen.path().c_str(), 1);
+  const int status = runExpectingUse(command, isReached);
+  if ((!request.kernels.empty() || request.launch != 0) && isReached.isRaised() && !hasChosen.isRaised())
+    warnThatNoneWasChosen(request);
   return status == 0 && hasError.isRaised() ? W_EXITCODE(1, 0) : status;
 }
 
@@ -36,7 +51,7 @@ int checkCommand(const Words& command, const CheckRequest& request) {
   if (!request.kernels.empty()) setenv("CLARIFY_KERNEL", join(request.kernels, ",").c_str(), 1);
   if (request.launch != 0) setenv("CLARIFY_LAUNCH", std::to_string(request.launch).c_str(), 1);
   if (request.reportsLeaks) setenv("CLARIFY_LEAKS", "1", 1);
-  return endLike(runChecked(command));
+  return endLike(runChecked(command, request));
 }
 
 int debugCommand(const Words& command, const DebugRequest& request) {

@@ -55,12 +55,13 @@ std::optional<Module> compileAndLink(const BuildRequest& request, BuildReply& re
   };
 
   for (SourceUnit unit : request.units) {
-    if (!add(compileUnit(unit, request, context, reply))) return std::nullopt;
+    if (!add(compileUnit(unit, request, context, reply, result.warnings))) return std::nullopt;
     result.units.push_back(std::move(unit));
   }
   for (const Module& input : request.inputs) {
     if (!add(readBitcode(input.bitcode, context))) return std::nullopt;
     llvm::append_range(result.units, input.units);
+    llvm::append_range(result.warnings, input.warnings);
   }
   if (!program) throw std::runtime_error("there is nothing to build");
   if (request.output == ModuleKind::Executable && !makeExecutable(*program, result, reply.log)) return std::nullopt;

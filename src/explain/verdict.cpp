@@ -6,6 +6,7 @@
 #include "report/publish.hpp"
 #include "rules/other_drivers.hpp"
 #include "rules/programs.hpp"
+#include "runtime/program.hpp"
 
 namespace clarify::explain {
 namespace {
@@ -117,9 +118,12 @@ Report buildFailure(cl_program program, cl_int code) {
     if (vendor::ask<cl_build_status>(query, program, device, CL_PROGRAM_BUILD_STATUS) != CL_BUILD_ERROR) continue;
     const std::string log = vendor::askText(query, program, device, CL_PROGRAM_BUILD_LOG);
     Refusal refusal = rules::buildFailed(step, vendor::askText(real().clGetDeviceInfo, device, CL_DEVICE_NAME), log);
-    for (SourcePlace& place :
-         rules::undefinedCallsIn(vendor::askText(real().clGetProgramInfo, program, CL_PROGRAM_SOURCE), log)) {
-      refusal.at(std::move(place));
+    const std::string source = vendor::askText(real().clGetProgramInfo, program, CL_PROGRAM_SOURCE);
+    for (SourcePlace& place : rules::undefinedCallsIn(source, log)) refusal.at(std::move(place));
+    const auto standIn = std::static_pointer_cast<Program>(HandleTable::instance().find(program, Program::kKind));
+    if (standIn && standIn->source()) {
+      rules::explainFailedBuild(refusal, *standIn->source(), standIn->strings(),
+                                vendor::askText(query, program, device, CL_PROGRAM_BUILD_OPTIONS));
     }
     return refusal.report();
   }

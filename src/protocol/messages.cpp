@@ -22,13 +22,16 @@ namespace clarify {
 // Fields go by name and default when absent, so a record stored before a field was added still decodes.
 #define CLARIFY_RECORD NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 CLARIFY_RECORD(Field, name, type, offset, size)
+CLARIFY_RECORD(Member, field, kind, scalarBytes, lanes)
+CLARIFY_RECORD(Pointee, type, size, members, isRead, isComputedWith, isReinterpreted, isStrided)
 CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestrict, isVolatile, mayBeWritten, size,
-               offset, fields)
+               offset, fields, pointee)
 CLARIFY_RECORD(LocalVariable, name, size)
 CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, argumentBytes, privateBytes,
                needsUniformGroups, observesGroups, cooperates)
 CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions, conditionProbe)
-CLARIFY_RECORD(Module, kind, bitcode, units, kernels, variableBytes, globalVariableBytes)
+CLARIFY_RECORD(SourceWarning, kind, message, label, help, note, kernel, file, line, column, text)
+CLARIFY_RECORD(Module, kind, bitcode, units, warnings, kernels, variableBytes, globalVariableBytes)
 CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables)
 CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
 CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
@@ -125,10 +128,12 @@ template std::string encode(const Request&);
 template std::string encode(const BuildReply&);
 template std::string encode(const CodeReply&);
 template std::string encode(const Module&);
+template std::string encode(const Pointee&);
 template Request decode(std::string_view);
 template BuildReply decode(std::string_view);
 template CodeReply decode(std::string_view);
 template Module decode(std::string_view);
+template Pointee decode(std::string_view);
 
 }  // namespace clarify
 

@@ -22,6 +22,14 @@ enum class ParameterKind : uint8_t {
 };
 enum class ImageAccess : uint8_t { None, ReadOnly, WriteOnly, ReadWrite };
 enum class ModuleKind : uint8_t { Object, Library, Executable };
+enum class NumberKind : uint8_t { None, Integer, Floating };
+enum class SourceWarningKind : uint8_t {
+  DecimalComma,
+  ConstantOutOfRange,
+  PrintfFormat,
+  MissingReturn,
+  SuspiciousCode
+};
 
 /// A member of a struct that a kernel takes by value.
 struct Field {
@@ -29,6 +37,25 @@ struct Field {
   std::string type;
   uint64_t offset = 0;
   uint64_t size = 0;
+};
+
+/// A scalar, a vector or an array of them, in what a pointer points to.
+struct Member {
+  Field field;                         ///< Its name is a path such as `box.low`, and is empty outside a struct.
+  NumberKind kind = NumberKind::None;  ///< None for anything else, such as a union.
+  uint32_t scalarBytes = 1;
+  uint32_t lanes = 1;
+};
+
+/// What a global or constant pointer points to, and what the kernel does with it. Only a checked build tells.
+struct Pointee {
+  std::string type;
+  uint64_t size = 0;
+  std::vector<Member> members;
+  bool isRead = false;
+  bool isComputedWith = false;   ///< Values from it take part in arithmetic, and are not only moved or masked.
+  bool isReinterpreted = false;  ///< The pointer or its values are also used as another type.
+  bool isStrided = false;        ///< It is read several elements at a time, or at multiples of an index.
 };
 
 struct Parameter {
@@ -44,6 +71,7 @@ struct Parameter {
   uint64_t size = 0;         ///< Bytes that it takes in the argument block. Zero if another driver does not tell.
   uint64_t offset = 0;       ///< Its place in the argument block.
   std::vector<Field> fields;
+  Pointee pointee;
 };
 
 struct LocalVariable {
@@ -85,11 +113,26 @@ struct SourceUnit {
 
 inline constexpr std::string_view kProbeMismatchMacro = "CLARIFY_SEES_OTHER_CODE";
 
+/// Code that compiles, but is probably a mistake.
+struct SourceWarning {
+  SourceWarningKind kind = SourceWarningKind::SuspiciousCode;
+  std::string message;
+  std::string label;
+  std::string help;
+  std::string note;    ///< May be empty.
+  std::string kernel;  ///< Empty outside a kernel's own body.
+  std::string file;
+  uint32_t line = 0;
+  uint32_t column = 0;
+  std::string text;  ///< The whole line.
+};
+
 /// The result of compiling or linking. It does not depend on the CPU.
 struct Module {
   ModuleKind kind = ModuleKind::Object;
-  std::string bitcode;            ///< Empty if Clarify's compiler rejects or misreads another driver's program.
-  std::vector<SourceUnit> units;  ///< Enough to make the module again.
+  std::string bitcode;                  ///< Empty if Clarify's compiler rejects or misreads another driver's program.
+  std::vector<SourceUnit> units;        ///< Enough to make the module again.
+  std::vector<SourceWarning> warnings;  ///< Only a checked build looks for them.
   // The rest describes executables only.
   std::vector<KernelInfo> kernels;
   uint64_t variableBytes = 0;           ///< Size of the block that holds the program-scope variables.

@@ -103,6 +103,16 @@ CLARIFY_RULE(DivergentBarrier, "divergent-barrier", Error, "Only some work-items
 CLARIFY_RULE(UninitialisedValue, "uninitialised-value", Error, "A branch, an address or a result depends on a value that nothing wrote.")
 CLARIFY_RULE(DivisionByZero, "division-by-zero", Error, "A kernel divides an integer by zero.")
 
+// What 'clarify check' suspects in source and in buffers
+CLARIFY_RULE(DecimalComma, "decimal-comma", Warning, "A number is written with a comma in place of its decimal point.")
+CLARIFY_RULE(ConstantOutOfRange, "constant-out-of-range", Warning, "A constant does not fit its type, so it gets another value.")
+CLARIFY_RULE(PrintfFormat, "printf-format", Warning, "The format of a printf in a kernel does not suit its arguments.")
+CLARIFY_RULE(MissingReturn, "missing-return", Warning, "A function whose result is used can end without returning one.")
+CLARIFY_RULE(SuspiciousCode, "suspicious-code", Warning, "Code compiles, but does not mean what it seems to, such as = in place of ==.")
+CLARIFY_RULE(SwallowedCode, "swallowed-code", Warning, "A string of the source lacks its line end, so a comment or a directive hides the next.")
+CLARIFY_RULE(BufferElementType, "buffer-element-type", Warning, "A buffer seems to hold numbers of another type than the kernel reads.")
+CLARIFY_RULE(BufferLayout, "buffer-layout", Warning, "A buffer seems to hold structs or vectors with other padding than the kernel's.")
+
 // What 'clarify check' finds on the host
 CLARIFY_RULE(UnorderedCommands, "unordered-commands", Error, "Two commands use the same bytes, one writes them, and nothing orders them.")
 CLARIFY_RULE(KernelUsesMappedMemory, "kernel-uses-mapped-memory", Error, "A kernel uses bytes that the host has mapped.")
@@ -118,6 +128,7 @@ CLARIFY_RULE(CompilerFailed, "compiler-failed", Error, "Clarify's compiler could
 CLARIFY_RULE(CompilerLimit, "compiler-limit", Error, "A program is too large, too deeply nested or too slow to compile.")
 CLARIFY_RULE(UsedAfterFork, "used-after-fork", Error, "The child of a fork uses OpenCL, but OpenCL was in use at the time of the fork.")
 CLARIFY_RULE(NeverReached, "never-reached", Warning, "The command ended without having used Clarify.")
+CLARIFY_RULE(ChoiceNeverLaunched, "choice-never-launched", Warning, "No launch was one that --kernel and --launch choose, so none was checked.")
 CLARIFY_RULE(SystemFailure, "system-failure", Error, "The operating system refused something that the call needs.")
 CLARIFY_RULE(DriverRefused, "driver-refused", Error, "Another driver refused a call that breaks no rule.")
 CLARIFY_RULE(DriverUnavailable, "driver-unavailable", Warning, "Another driver cannot be loaded, or has no device to offer.")

@@ -3,6 +3,7 @@
 #include "protocol/messages.hpp"
 #include "runtime/object.hpp"
 #include "runtime/observer.hpp"
+#include "support/check_set.hpp"
 #include "support/executor.hpp"
 
 namespace clarify {
@@ -13,6 +14,7 @@ class Stream;
 struct DeviceOptions {
   bool repairs = false;  ///< A launch that is too large for the device is run in another way, and not refused.
   Observers observers;
+  CheckSet sourceChecks;  ///< Which likely mistakes in the source a successful build reports.
 };
 
 /// A launch for which the device has chosen its code and its groups.

@@ -66,7 +66,11 @@ Kernel::Kernel(std::shared_ptr<Program> program, const std::string& name)
   for (const Program::Build& build : builds_) definitions_.push_back({findKernel(build, name), build.executable});
   const auto first =
       std::ranges::find_if(definitions_, [](const Definition& definition) { return definition.info != nullptr; });
-  if (first == definitions_.end()) rules::kernelNotFound(name, namesIn(*program)).raise();
+  if (first == definitions_.end()) {
+    Refusal refusal = rules::kernelNotFound(name, namesIn(*program));
+    if (const auto& source = program->source()) rules::explainMissingKernel(refusal, *source, program->strings(), name);
+    refusal.raise();
+  }
   info_ = first->info;
   const auto nameOfDevice = [&](size_t index) -> std::string_view { return program->devices()[index]->facts().name; };
   for (size_t i = 0; i < definitions_.size(); ++i) {

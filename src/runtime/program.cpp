@@ -14,6 +14,11 @@ Program::Program(std::shared_ptr<Context> context, DeviceList devices, std::opti
   for (size_t i = 0; i < modules.size(); ++i) builds_[i].module = std::make_shared<const Module>(std::move(modules[i]));
 }
 
+Program::Program(std::shared_ptr<Context> context, DeviceList devices, rules::JoinedSource source)
+    : Program(std::move(context), std::move(devices), std::move(source.text)) {
+  strings_ = std::move(source.strings);
+}
+
 std::vector<Program::Build> Program::builds() const {
   const std::lock_guard lock(mutex_);
   std::vector<Build> builds = builds_;
@@ -69,8 +74,10 @@ std::optional<Refusal> Program::build(BuildStep step, const std::vector<size_t>&
     Build build;
     try {
       build = buildFor(device, recipe, before[device].module);
-      if (build.status == CL_BUILD_ERROR && !failure)
+      if (build.status == CL_BUILD_ERROR && !failure) {
         failure = rules::buildFailed(step, devices_[device]->facts().name, build.log);
+        if (source_) rules::explainFailedBuild(*failure, *source_, strings_, options);
+      }
     } catch (const std::exception&) {
       const Report report = reportOfCurrentException();
       build = {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rules/build_options.hpp"
+#include "rules/source_text.hpp"
 #include "runtime/context.hpp"
 
 namespace clarify {
@@ -21,9 +22,12 @@ class Program final : public Object {
   /// `modules` is empty, or has one for each device.
   Program(std::shared_ptr<Context> context, DeviceList devices, std::optional<std::string> source,
           std::vector<Module> modules = {});
+  Program(std::shared_ptr<Context> context, DeviceList devices, rules::JoinedSource source);
 
   const DeviceList& devices() const { return devices_; }
   const std::optional<std::string>& source() const { return source_; }
+  /// The strings that the source was joined from, if they are known.
+  const std::vector<rules::SourceString>& strings() const { return strings_; }
   bool isFromBinaries() const { return isFromBinaries_; }
   /// In the order of the devices. A sub-device with no build of its own has its parent's.
   std::vector<Build> builds() const;
@@ -57,6 +61,7 @@ class Program final : public Object {
 
   DeviceList devices_;
   std::optional<std::string> source_;
+  std::vector<rules::SourceString> strings_;
   bool isFromBinaries_;
   mutable std::mutex mutex_;
   std::vector<Build> builds_;

@@ -44,6 +44,7 @@ class SettingsReader {
     result_.chosenChecks = checkSet("CLARIFY_CHECKS");
     result_.chosenKernels = split(variable("CLARIFY_KERNEL"), ',');
     result_.chosenLaunch = positive("CLARIFY_LAUNCH", 0);
+    result_.chosenFlagFile = file("CLARIFY_CHOICE_WITNESS");
     result_.reportsLeaks = flag("CLARIFY_LEAKS", false);
     result_.profiles = split(variable("CLARIFY_AS"), ',');
     readDrivers();

@@ -29,6 +29,7 @@ struct Settings {
   CheckSet chosenChecks = CheckSet::all();
   std::vector<std::string> chosenKernels;  ///< Empty for all.
   unsigned chosenLaunch = 0;               ///< Which launch of each kernel, counted from 1. Zero for all.
+  std::filesystem::path chosenFlagFile;    ///< It grows when a chosen launch is enqueued.
   bool reportsLeaks = false;
   std::filesystem::path errorFlagFile;        ///< It grows when an error is reported.
   std::vector<std::string> reachedFlagFiles;  ///< Files that grow when a program reaches the driver.

@@ -34,6 +34,7 @@ def test_only_chosen_launches_are_checked(clarify, options, expected):
     done = clarify.python(LAUNCHES, "check", *options.split())
     assert re.findall(r"launch_(\w\d)", done.stderr) == expected.split(), done.stderr
     assert done.returncode == bool(expected)
+    assert ("choice-never-launched" in rules_in(done)) == (not expected)
 
 
 def test_what_an_unchecked_launch_wrote_counts_as_written(clarify):

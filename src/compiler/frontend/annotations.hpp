@@ -10,5 +10,7 @@ namespace clarify::compiler {
 inline constexpr llvm::StringLiteral kAttributesAnnotation = "clarify.attributes";
 /// A node for each parameter, with a node of name, type, offset and size for each of its fields.
 inline constexpr llvm::StringLiteral kFieldsAnnotation = "clarify.fields";
+/// In a checked build, a string for each parameter: its Pointee, encoded as a message.
+inline constexpr llvm::StringLiteral kPointeesAnnotation = "clarify.pointees";
 
 }  // namespace clarify::compiler

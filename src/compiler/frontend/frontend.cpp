@@ -11,8 +11,10 @@
 
 #include "compiler/frontend/annotations.hpp"
 #include "compiler/frontend/clang_arguments.hpp"
+#include "compiler/frontend/pointees.hpp"
 #include "compiler/frontend/preprocessing.hpp"
 #include "compiler/frontend/source_files.hpp"
+#include "compiler/frontend/source_warnings.hpp"
 #include "compiler/frontend/swizzle_subscripts.hpp"
 #include "compiler/frontend/vector_components.hpp"
 #include "compiler/limits.hpp"
@@ -21,8 +23,8 @@
 namespace clarify::compiler {
 namespace {
 
-/// By the kernel's name: the nodes for kAttributesAnnotation and kFieldsAnnotation.
-using Annotations = std::map<std::string, std::pair<llvm::MDNode*, llvm::MDNode*>>;
+/// By the kernel's name, and then by the annotation's.
+using Annotations = std::map<std::string, std::map<llvm::StringRef, llvm::MDNode*>>;
 
 /// Notices the macros that expand to the date or the time, since such a build must not be cached.
 class TimeMacroDetector final : public clang::PPCallbacks {
@@ -42,8 +44,8 @@ class TimeMacroDetector final : public clang::PPCallbacks {
 /// Collects what the IR would not tell about each kernel: its attributes, and the fields of its struct parameters.
 class KernelAnnotator final : public clang::ASTConsumer {
  public:
-  KernelAnnotator(llvm::LLVMContext& context, Annotations& annotations)
-      : context_(context), annotations_(annotations) {}
+  KernelAnnotator(llvm::LLVMContext& context, Annotations& annotations, bool isChecked)
+      : context_(context), annotations_(annotations), isChecked_(isChecked) {}
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     for (const clang::Decl* declaration : group) {
@@ -53,7 +55,9 @@ class KernelAnnotator final : public clang::ASTConsumer {
       }
       llvm::SmallVector<llvm::Metadata*> parameters;
       for (const clang::ParmVarDecl* parameter : kernel->parameters()) parameters.push_back(fieldsOf(*parameter));
-      annotations_[kernel->getNameAsString()] = {node({text(attributesOf(*kernel))}), node(parameters)};
+      auto& nodes = annotations_[kernel->getNameAsString()];
+      nodes = {{kAttributesAnnotation, node({text(attributesOf(*kernel))})}, {kFieldsAnnotation, node(parameters)}};
+      if (isChecked_) nodes[kPointeesAnnotation] = pointeesOf(*kernel);
     }
     return true;
   }
@@ -89,6 +93,14 @@ class KernelAnnotator final : public clang::ASTConsumer {
     return node(fields);
   }
 
+  llvm::MDNode* pointeesOf(const clang::FunctionDecl& kernel) const {
+    llvm::SmallVector<llvm::Metadata*> pointees;
+    for (const clang::ParmVarDecl* parameter : kernel.parameters())
+      pointees.push_back(text(encode(
+          kernel.getASTContext().getDiagnostics().hasErrorOccurred() ? Pointee() : layoutOfPointee(*parameter))));
+    return node(pointees);
+  }
+
   llvm::MDNode* node(llvm::ArrayRef<llvm::Metadata*> parts) const { return llvm::MDNode::get(context_, parts); }
   llvm::Metadata* text(llvm::StringRef value) const { return llvm::MDString::get(context_, value); }
   llvm::Metadata* bytes(uint64_t bits) const {
@@ -97,20 +109,24 @@ class KernelAnnotator final : public clang::ASTConsumer {
 
   llvm::LLVMContext& context_;
   Annotations& annotations_;
+  bool isChecked_;
 };
 
 class CompileAction final : public clang::EmitLLVMOnlyAction {
  public:
-  CompileAction(llvm::LLVMContext& context, SourceUnit& unit, bool& dependsOnTime)
-      : EmitLLVMOnlyAction(&context), context_(context), unit_(unit), dependsOnTime_(dependsOnTime) {}
+  CompileAction(llvm::LLVMContext& context, SourceUnit& unit, bool& dependsOnTime, std::vector<SourceWarning>* warnings)
+      : EmitLLVMOnlyAction(&context),
+        context_(context),
+        unit_(unit),
+        dependsOnTime_(dependsOnTime),
+        warnings_(warnings) {}
 
   std::unique_ptr<llvm::Module> takeAnnotatedModule() {
     std::unique_ptr<llvm::Module> module = takeModule();
     for (const auto& [name, nodes] : annotations_) {
       llvm::Function* kernel = module->getFunction(name);
       if (!kernel || kernel->isDeclaration()) continue;
-      kernel->setMetadata(kAttributesAnnotation, nodes.first);
-      kernel->setMetadata(kFieldsAnnotation, nodes.second);
+      for (const auto& [annotation, node] : nodes) kernel->setMetadata(annotation, node);
     }
     return module;
   }
@@ -127,7 +143,8 @@ class CompileAction final : public clang::EmitLLVMOnlyAction {
     });
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
     consumers.push_back(createSwizzleSubscriptRewriter());
-    consumers.push_back(std::make_unique<KernelAnnotator>(context_, annotations_));
+    consumers.push_back(std::make_unique<KernelAnnotator>(context_, annotations_, warnings_ != nullptr));
+    if (warnings_) consumers.push_back(createMistakeFinder(*warnings_));
     consumers.push_back(EmitLLVMOnlyAction::CreateASTConsumer(compiler, file));
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
@@ -136,6 +153,7 @@ class CompileAction final : public clang::EmitLLVMOnlyAction {
   llvm::LLVMContext& context_;
   SourceUnit& unit_;
   bool& dependsOnTime_;
+  std::vector<SourceWarning>* warnings_;  ///< Null unless the build is checked.
   Annotations annotations_;
 };
 
@@ -152,7 +170,7 @@ void makeInlineFunctionsWeak(llvm::Module& module) {
 }  // namespace
 
 std::unique_ptr<llvm::Module> compileUnit(SourceUnit& unit, const BuildRequest& request, llvm::LLVMContext& context,
-                                          BuildReply& reply) {
+                                          BuildReply& reply, std::vector<SourceWarning>& warnings) {
   if (unit.source.size() > kMostSourceBytes)
     exceedLimit(clarify::format("the source has {} bytes, and may have {}", unit.source.size(), kMostSourceBytes));
   const std::vector<std::string> arguments = clangArguments(unit, request.dialect);
@@ -173,7 +191,7 @@ std::unique_ptr<llvm::Module> compileUnit(SourceUnit& unit, const BuildRequest& 
   startDiagnostics();  // Again, now that the warning options are known.
   compiler.createFileManager(createSourceFiles(unit, request.workingDirectory, reply.missingFiles));
 
-  CompileAction action(context, unit, reply.dependsOnTime);
+  CompileAction action(context, unit, reply.dependsOnTime, request.dialect.describesVariables ? &warnings : nullptr);
   if (!compiler.ExecuteAction(action)) return nullptr;
   std::unique_ptr<llvm::Module> module = action.takeAnnotatedModule();
   makeInlineFunctionsWeak(*module);

@@ -4,8 +4,10 @@
 
 #include "compiler/frontend/annotations.hpp"
 #include "compiler/ir_support.hpp"
+#include "compiler/link/pointee_uses.hpp"
 #include "compiler/primitives.hpp"
 #include "protocol/launch_abi.hpp"
+#include "protocol/messages.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -46,6 +48,14 @@ std::vector<Field> fieldsOf(const Argument& argument) {
   return fields;
 }
 
+Pointee pointeeOf(const Argument& argument) {
+  const MDNode* pointees = argument.getParent()->getMetadata(kPointeesAnnotation);
+  if (!pointees) return {};
+  auto pointee = decode<Pointee>(textAt(pointees, argument.getArgNo()));
+  describeUses(argument, pointee);
+  return pointee;
+}
+
 /// Describes the parameter and gives it its place at the end of the argument block.
 Parameter describeParameter(const Argument& argument, uint64_t& blockSize) {
   const Function& kernel = *argument.getParent();
@@ -64,7 +74,8 @@ Parameter describeParameter(const Argument& argument, uint64_t& blockSize) {
                       .isRestrict = StringRef(qualifiers).contains("restrict"),
                       .isVolatile = StringRef(qualifiers).contains("volatile"),
                       .size = sizeof(void*),
-                      .fields = fieldsOf(argument)};
+                      .fields = fieldsOf(argument),
+                      .pointee = pointeeOf(argument)};
   Align alignment(alignof(void*));
   if (parameter.kind == ParameterKind::Image) parameter.size = sizeof(ImageArgument);
   if (parameter.kind == ParameterKind::Value) {

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "checker/launch_checker.hpp"
+#include "checker/layout_hints.hpp"
 #include "devices/cpu/bound_launch.hpp"
 #include "host/scratch.hpp"
 #include "observers/checker/host_checker.hpp"
@@ -56,6 +57,8 @@ class CheckedRun final : public PreparedLaunch {
                                    .isForDebugger = isForDebugger};
     for (const std::shared_ptr<Storage>& allocation : svm_) context.sharedVirtualMemory.push_back(allocation->shadow);
     for (size_t i = 0; i < launch_.arguments.size(); ++i) context.parameters.push_back(describeParameter(i, context));
+    auto hints = options_.checks.has(Check::Bounds) && first == 0 ? findLayoutHints(context)
+                                                                  : std::vector<checker::LayoutHint>();
     checker::LaunchChecker checker(context, options_.checker->mayRunUnordered());
     if (options_.debugger) checker.findings().setListener(debug::announceFinding);
     bound.setChecks(checker.hooks());
@@ -70,6 +73,7 @@ class CheckedRun final : public PreparedLaunch {
     }
     bound.flushOutput();
     checker.finish(record);
+    addLayoutHints(std::move(hints), record.findings);
   }
 
   KernelObject describeParameter(size_t index, const checker::LaunchContext& context) const {

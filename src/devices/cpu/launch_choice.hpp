@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <mutex>
 #include <string>
@@ -10,8 +11,10 @@ namespace clarify::cpu {
 /// Which launches are checked. All devices of a process share one, so that they count launches together.
 class LaunchChoice {
  public:
-  /// No kernels stand for all. `launch` counts from 1, and zero stands for all.
-  LaunchChoice(std::vector<std::string> kernels, unsigned launch) : kernels_(std::move(kernels)), launch_(launch) {}
+  /// No kernels stand for all. `launch` counts from 1, and zero stands for all. The first chosen launch raises the flag
+  /// file.
+  LaunchChoice(std::vector<std::string> kernels, unsigned launch, std::filesystem::path flagFile)
+      : kernels_(std::move(kernels)), launch_(launch), flagFile_(std::move(flagFile)) {}
 
   /// Counts a launch of the kernel, and says whether it is a chosen one.
   bool takes(const std::string& kernel);
@@ -19,6 +22,8 @@ class LaunchChoice {
  private:
   std::vector<std::string> kernels_;
   unsigned launch_;
+  std::filesystem::path flagFile_;
+  std::once_flag isRaised_;
   std::mutex mutex_;
   std::map<std::string, uint64_t> launches_;
 };

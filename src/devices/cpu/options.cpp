@@ -31,10 +31,12 @@ Options optionsFrom(const Settings& settings) {
                   .printsRemarks = settings.printsRemarks,
                   .checks = settings.chosenChecks};
   if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>());
+  if (settings.checks) options.device.sourceChecks = settings.chosenChecks;
   if (!settings.debugFolder.empty())
     options.debugger = debug::Options{settings.debugFolder, settings.debugKernel, settings.debugItem};
   if (settings.checks && !options.debugger && (!settings.chosenKernels.empty() || settings.chosenLaunch != 0))
-    options.choice = std::make_shared<LaunchChoice>(settings.chosenKernels, settings.chosenLaunch);
+    options.choice =
+        std::make_shared<LaunchChoice>(settings.chosenKernels, settings.chosenLaunch, settings.chosenFlagFile);
   return options;
 }
 
