@@ -78,6 +78,7 @@ struct AllocateSvm {
   void* operator()() const;
 
   std::shared_ptr<Context> context;
+  cl_svm_mem_flags flags;
   size_t size;
   size_t alignment;
 };

@@ -49,6 +49,7 @@ std::optional<Info> profilingInfo(const Event& event, cl_uint query) {
   if (query < CL_PROFILING_COMMAND_QUEUED || query > CL_PROFILING_COMMAND_COMPLETE) return std::nullopt;
   const auto* command = dynamic_cast<const Command*>(&event);
   rules::checkHasTimes(event.type(), command && command->isTimed(), event.currentStatus(), factsOf(event).madeBy);
+  event.showToApplication(CL_COMPLETE);
   // Without child kernels, a command is complete when it ends.
   return Info::of<cl_ulong>(
       static_cast<const Command&>(event).time(std::min<cl_uint>(query, CL_PROFILING_COMMAND_END)));

@@ -98,7 +98,7 @@ auto setExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const 
   return [=] {
     if (name != CL_KERNEL_EXEC_INFO_SVM_PTRS) return;
     const auto* pointers = static_cast<const void* const*>(value);
-    kernel->declareSvm({pointers, pointers + size / sizeof(void*)});
+    kernel->declareSvm(std::vector<const void*>(pointers, pointers + size / sizeof(void*)));
   };
 }
 

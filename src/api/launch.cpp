@@ -75,7 +75,10 @@ Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensio
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
   Launch launch = checkLaunch(*kernel, submission.device(), {dimensions, offset, global, local});
   if (launch.range.isEmpty()) return submission.command(kType, NoAction());
-  if (kernel->context()->isObserved()) attachSvm(launch, *kernel);
+  if (kernel->context()->isObserved()) {
+    attachSvm(launch, *kernel);
+    launch.contested = kernel->noteLaunch();
+  }
   return submission.command(kType, std::move(launch));
 }
 

@@ -26,15 +26,21 @@ Location locationAt(Context& context, const char* parameter, const void* pointer
   return {pointer, lineAt(0)};
 }
 
-void freeAllocation(Context& context, ParameterName parameter, const void* pointer) {
-  if (pointer && !context.svm().remove(pointer))
-    rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
+Origin originForObservers(const Context& context) {
+  return {Call::current().name(), context.isObserved() ? CallSite::capture() : CallSite()};
+}
+
+void freeAllocation(Context& context, ParameterName parameter, const void* pointer, const Origin& origin) {
+  if (!pointer) return;
+  const std::shared_ptr<Storage> allocation = context.svm().find(pointer);
+  if (!context.svm().remove(pointer)) rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
+  if (allocation) context.notify(&Observer::svmFreed, *allocation, origin);
 }
 
 AllocateSvm allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   auto context = resolve<Context>(handle, "context");
   rules::checkSvmAllocation(flags, size, alignment, context->deviceFacts());
-  return {std::move(context), size, alignment};
+  return {std::move(context), flags, size, alignment};
 }
 
 FreeSvm freeNow(cl_context handle, void* pointer) {
@@ -49,9 +55,10 @@ Enqueue enqueueFree(cl_command_queue queue, cl_uint count, void** list,
                     CLARIFY_EVENT_PARAMETERS) {
   Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkOptionalList("svm_pointers", static_cast<const void*>(list), "num_svm_pointers", count);
-  auto run = [=, context = submission.queue().context(), pointers = std::vector<void*>(list, list + count)]() mutable {
+  const std::shared_ptr<Context> context = submission.queue().context();
+  auto run = [=, origin = originForObservers(*context), pointers = std::vector<void*>(list, list + count)]() mutable {
     if (freeFunction) return freeFunction(queue, count, pointers.data(), userData);
-    for (size_t i = 0; i < count; ++i) freeAllocation(*context, {"svm_pointers", i}, pointers[i]);
+    for (size_t i = 0; i < count; ++i) freeAllocation(*context, {"svm_pointers", i}, pointers[i], origin);
   };
   return submission.command(CL_COMMAND_SVM_FREE, HostTask{std::move(run)});
 }
@@ -81,13 +88,13 @@ Enqueue enqueueMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags,
   rules::checkMapFlags(flags);
   rules::checkNotZero("size", size);
   checkSvmRange(*submission.queue().context(), "svm_ptr", pointer, size);
-  return submission.command(CL_COMMAND_SVM_MAP, NoAction(), blocking);
+  return submission.command(CL_COMMAND_SVM_MAP, SvmMap{pointer, size, flags}, blocking);
 }
 
 Enqueue enqueueUnmap(cl_command_queue queue, void* pointer, CLARIFY_EVENT_PARAMETERS) {
   Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   checkSvmRange(*submission.queue().context(), "svm_ptr", pointer, 0);
-  return submission.command(CL_COMMAND_SVM_UNMAP, NoAction());
+  return submission.command(CL_COMMAND_SVM_UNMAP, SvmUnmap{pointer});
 }
 
 Enqueue enqueueMigrate(cl_command_queue queue, cl_uint count, const void** pointers, const size_t* sizes,
@@ -105,12 +112,12 @@ Enqueue enqueueMigrate(cl_command_queue queue, cl_uint count, const void** point
 void* AllocateSvm::operator()() const {
   const auto storage =
       std::make_shared<Storage>(Storage::Kind::Svm, AlignedMemory(size, std::max(alignment, kBlockAlignment)));
-  context->notify(&Observer::storageCreated, *storage, /*hasContents=*/false);
+  context->notify(&Observer::svmAllocated, storage, flags);
   context->svm().add(storage);
   return storage->data;
 }
 
-void FreeSvm::operator()() const { freeAllocation(*context, "svm_pointer", pointer); }
+void FreeSvm::operator()() const { freeAllocation(*context, "svm_pointer", pointer, originForObservers(*context)); }
 
 void addSvmCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clSVMAlloc, allocate);

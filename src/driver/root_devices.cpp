@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "api/platform.hpp"
 #include "devices/bridge/bridged_device.hpp"
 #include "devices/cpu/cpu_device.hpp"
@@ -5,9 +7,30 @@
 #include "report/publish.hpp"
 #include "support/activity.hpp"
 #include "support/file.hpp"
+#include "support/immortal.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::api {
+namespace {
+
+/// The child of a fork does not speak for the commands that it inherited.
+struct ObserversOfProcess {
+  pid_t owner = getpid();
+  Observers observers;
+};
+
+std::atomic<const ObserversOfProcess*> observersAtExit;
+
+/// This runs after the program's exit handlers and destructors, which may still wait for commands.
+[[gnu::destructor]] void tellObserversOfExit() {
+  const ObserversOfProcess* kept = observersAtExit;
+  if (!kept || kept->owner != getpid()) return;
+  for (const std::shared_ptr<Observer>& observer : kept->observers) {
+    for (const Report& report : observer->processEnding()) publish(report);
+  }
+}
+
+}  // namespace
 
 /// The settings are read here, and reach the devices as their options.
 DeviceList findDevices() {
@@ -22,6 +45,9 @@ DeviceList findDevices() {
                              .forAllDevices = chosen.drivers},
                             options);
   if (chosen.profiles.empty()) devices.push_back(std::make_shared<cpu::CpuDevice>(options));
+  static const Immortal<ObserversOfProcess> observers;
+  observers->observers = options.device.observers;
+  observersAtExit = &*observers;
   try {
     for (const std::string& name : chosen.profiles)
       devices.push_back(profile::createDevice(profile::load(name), options));

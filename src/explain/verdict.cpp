@@ -48,6 +48,8 @@ Report causeOfRefusedLaunch(const Launch& launch, const DeviceFacts& device, cl_
 
 void dropIfInconclusive(api::Validation& validation) {
   const Report* refusal = validation.refusal.get();
+  // That probe explains the driver's refusal, and keeps it silent.
+  if (refusal && refusal->rule == Rule::ReservedKernelName) return;
   if (refusal && (refusal->isProbe() || isAmong(refusal->rule, {Rule::SystemFailure, Rule::OutOfMemory})))
     validation.refusal.reset();
 }

@@ -66,6 +66,7 @@ CLARIFY_RULE(ProgramNotBuilt, "program-not-built", Error, "A program is used bef
 
 // Kernels
 CLARIFY_RULE(KernelNotFound, "kernel-not-found", Error, "The program has no kernel of that name.")
+CLARIFY_RULE(ReservedKernelName, "reserved-kernel-name", Probe, "A kernel is looked up by a name that starts with an underscore, and no kernel has such a name.")
 CLARIFY_RULE(KernelSignatureDiffers, "kernel-signature-differs", Error, "A kernel has different parameters on different devices.")
 CLARIFY_RULE(ArgumentIndex, "argument-index", Error, "The kernel has no parameter with that index.")
 CLARIFY_RULE(ArgumentInfoMissing, "argument-info-missing", Error, "A program is asked about its arguments, but was built without -cl-kernel-arg-info.")
@@ -116,10 +117,20 @@ CLARIFY_RULE(BufferLayout, "buffer-layout", Warning, "A buffer seems to hold str
 // What 'clarify check' finds on the host
 CLARIFY_RULE(UnorderedCommands, "unordered-commands", Error, "Two commands use the same bytes, one writes them, and nothing orders them.")
 CLARIFY_RULE(KernelUsesMappedMemory, "kernel-uses-mapped-memory", Error, "A kernel uses bytes that the host has mapped.")
+CLARIFY_RULE(CommandUsesMappedMemory, "command-uses-mapped-memory", Error, "A transfer or a fill uses bytes that the host has mapped.")
+CLARIFY_RULE(WriteThroughReadMapping, "write-through-read-mapping", Error, "The host writes bytes that it has mapped only for reading.")
+CLARIFY_RULE(SvmNotMapped, "svm-not-mapped", Error, "The host writes coarse-grained SVM without mapping it.")
+CLARIFY_RULE(SvmFreedInUse, "svm-freed-in-use", Error, "SVM is freed before a command that uses it is known to be complete.")
+CLARIFY_RULE(InvalidHostMemory, "invalid-host-memory", Error, "The host memory of a transfer or of a memory object is too short, freed or read-only.")
+CLARIFY_RULE(HostArrayChanged, "host-array-changed", Warning, "The host changes or frees the array of a CL_MEM_USE_HOST_PTR buffer that is not mapped.")
+CLARIFY_RULE(OverlappingHostArrays, "overlapping-host-arrays", Warning, "A buffer is used after another buffer over the same host memory was written.")
 CLARIFY_RULE(HostMemoryChanged, "host-memory-changed", Error, "The host changes memory that a non-blocking transfer is still using.")
+CLARIFY_RULE(ReadNotAwaited, "read-not-awaited", Warning, "The result of a non-blocking read is used before the read was waited for.")
 CLARIFY_RULE(ReadsUnwrittenBytes, "reads-unwritten-bytes", Warning, "The host reads back bytes that nothing wrote.")
 CLARIFY_RULE(UnflushedQueue, "unflushed-queue", Warning, "A wait depends on a command in a queue that was not flushed.")
 CLARIFY_RULE(StuckOnUserEvent, "stuck-on-user-event", Warning, "A wait has lasted two seconds, and depends on a user event that is not set.")
+CLARIFY_RULE(WaitInCallback, "wait-in-callback", Warning, "A callback calls a function that waits for commands.")
+CLARIFY_RULE(KernelSharedByThreads, "kernel-shared-by-threads", Warning, "A thread replaces a kernel's argument that another thread has set for its own launch.")
 CLARIFY_RULE(LeakedObject, "leaked-object", Error, "The program ends while it still holds references to objects.")
 
 // The process, the operating system and other drivers

@@ -58,7 +58,12 @@ Refusal programNotBuilt(std::string_view device, cl_build_status status) {
 
 Refusal kernelNotFound(std::string_view name, const std::vector<std::string>& available, cl_int code) {
   constexpr size_t kMostListed = 20;
-  Refusal refusal(Rule::KernelNotFound, code, "there is no kernel '{}'", name);
+  // C reserves such names. A binding that offers kernels as attributes asks for them when it means its own private
+  // ones.
+  const auto isReserved = [](std::string_view text) { return text.starts_with('_'); };
+  const bool isProbe =
+      isReserved(name) && std::ranges::none_of(available, isReserved) && nearestName(name, available).empty();
+  Refusal refusal(isProbe ? Rule::ReservedKernelName : Rule::KernelNotFound, code, "there is no kernel '{}'", name);
   if (available.empty()) return refusal.note("there are no kernels at all");
   refusal.note("the program has {}{}", join(std::span(available).first(std::min(available.size(), kMostListed)), ", "),
                available.size() > kMostListed ? format(" and {} more", available.size() - kMostListed) : "");

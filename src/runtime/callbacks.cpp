@@ -144,6 +144,8 @@ void Watchdog::watch() {
 
 }  // namespace
 
+bool isInCallback(CallbackKind kind) { return CallbackLoop::current(kind) != nullptr; }
+
 void invokeCallback(CallbackKind kind, std::function<void()> callback) {
   if (CallbackLoop* loop = CallbackLoop::current(kind)) return loop->defer(std::move(callback));
   CallbackLoop(kind, /*isBorrowed=*/true).run(std::move(callback));

@@ -14,4 +14,7 @@ enum class CallbackKind : uint8_t { Event, Build, Destructor };
 /// one takes so long that it may be waiting for them, or the chain goes on for so long that it may be endless.
 void invokeCallback(CallbackKind kind, std::function<void()> callback);
 
+/// Whether this thread is inside a callback of that kind.
+bool isInCallback(CallbackKind kind);
+
 }  // namespace clarify

@@ -90,6 +90,15 @@ void Command::submit(bool onThisThread) {
   queue_->device()->executor().post([self = self()] { self->execute(); });
 }
 
+std::shared_ptr<const checker::LaunchRecord> Command::run() {
+  for (const std::shared_ptr<Observer>& observer : context()->observers()) {
+    if (observer->takeOver(id(), *operation_)) return nullptr;
+  }
+  if (launch_) return launch_->run();
+  runOnHost(*operation_, queue_->device()->executor());
+  return nullptr;
+}
+
 void Command::execute() {
   cl_int outcome = failure_;
   std::shared_ptr<const checker::LaunchRecord> record;
@@ -100,11 +109,7 @@ void Command::execute() {
       announceStart();
       recordTime(CL_PROFILING_COMMAND_START);
       if (context()->isBridged()) fetchInputs(*operation_, onHost);
-      if (launch_) {
-        record = launch_->run();
-      } else {
-        runOnHost(*operation_, queue_->device()->executor());
-      }
+      record = run();
       if (context()->isBridged()) invalidateOtherCopies(*operation_, onHost);
     } catch (const std::exception&) {
       outcome = reportFailure(*operation_);

@@ -39,6 +39,7 @@ class Command final : public Event {
   void announceStart();
   void handOver(bool callerWaits, bool isInEnqueueCall);
   void submit(bool onThisThread);
+  std::shared_ptr<const checker::LaunchRecord> run();
   void execute();
   void finish(cl_int outcome, const checker::LaunchRecord* record);
   /// Publishes the exception that is being handled, and gives its code.

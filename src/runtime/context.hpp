@@ -29,6 +29,7 @@ class Context final : public Object {
   void report(const Report& report) const;
 
   bool isObserved() const { return !observers_.empty(); }
+  const Observers& observers() const { return observers_; }
   /// Calls that function of each observer, and publishes the reports that it returns.
   template <class Result, class... Parameters, class... Arguments>
   void notify(Result (Observer::*function)(Parameters...), Arguments&&... arguments) const {

@@ -19,6 +19,9 @@ class DestructorCallbacks {
       invokeCallback(CallbackKind::Destructor, std::move(callbacks_.back()));
   }
 
+  /// For the owner's destructor, when no other thread can add one.
+  bool isEmpty() const { return callbacks_.empty(); }
+
   void add(std::function<void()> callback) {
     const std::lock_guard lock(mutex_);
     callbacks_.push_back(std::move(callback));

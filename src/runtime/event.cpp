@@ -4,6 +4,16 @@
 #include "support/spin.hpp"
 
 namespace clarify {
+namespace {
+
+/// An event's callbacks do not nest, so one is enough. It counts only while the thread is inside a callback.
+thread_local EventId lastCalledBack;
+
+}  // namespace
+
+std::optional<EventId> eventOfRunningCallback() {
+  return isInCallback(CallbackKind::Event) ? std::optional(lastCalledBack) : std::nullopt;
+}
 
 cl_ulong currentTime() { return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count(); }
 
@@ -85,6 +95,7 @@ void Event::addCallback(cl_int trigger, Callback callback) {
 
 void Event::invoke(Callback callback, cl_int status) {
   invokeCallback(CallbackKind::Event, [self = shared_from_this(), callback = std::move(callback), status] {
+    lastCalledBack = self->id();
     callback(self->showToApplication(status));
   });
 }

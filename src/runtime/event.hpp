@@ -89,6 +89,9 @@ class Event : public Object, public std::enable_shared_from_this<Event> {
 
 using EventList = std::vector<std::shared_ptr<Event>>;
 
+/// The event whose callback this thread is inside, if any.
+std::optional<EventId> eventOfRunningCallback();
+
 /// Blocks until all the events have finished, and tells the context's observers of the wait.
 void waitFor(const Context& context, const HostWait& wait, std::span<const std::shared_ptr<Event>> events);
 

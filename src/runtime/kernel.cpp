@@ -113,6 +113,13 @@ void Kernel::setArgument(cl_uint index, Argument value) {
     stored = {.memory = memory, .handle = memory->handle()};
   stored.value = std::move(value);
   const std::lock_guard lock(mutex_);
+  if (context()->isObserved()) {
+    const StoredArgument& old = arguments_[index];
+    const bool isSame = old.value && old.handle == stored.handle && old.value->bytes == stored.value->bytes &&
+                        old.value->localBytes == stored.value->localBytes &&
+                        old.value->samplerBits == stored.value->samplerBits;
+    turns_.noteSet(index, thisThread(), /*changesValue=*/!isSame);
+  }
   arguments_[index] = std::move(stored);
   facts_[index] = facts;
   history_[index].thread = thisThread();
@@ -144,6 +151,11 @@ std::vector<Argument> Kernel::argumentsFor(const KernelInfo& built, const Device
 size_t Kernel::localMemoryUse(const Device& device) const {
   const std::lock_guard lock(mutex_);
   return rules::localMemoryUse(*definitionOn(device).info, facts_);
+}
+
+std::optional<ContestedArgument> Kernel::noteLaunch() {
+  const std::lock_guard lock(mutex_);
+  return turns_.noteLaunch(thisThread());
 }
 
 void Kernel::declareSvm(std::vector<const void*> pointers) {

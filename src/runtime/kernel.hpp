@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rules/arguments.hpp"
+#include "runtime/argument_turns.hpp"
 #include "runtime/program.hpp"
 
 namespace clarify {
@@ -41,6 +42,9 @@ class Kernel final : public Object {
   std::vector<Argument> argumentsFor(const KernelInfo& built, const DeviceFacts& device) const;
   size_t localMemoryUse(const Device& device) const;
 
+  /// Only for a context that has observers. Tells if this thread and another have got in each other's way.
+  std::optional<ContestedArgument> noteLaunch();
+
   /// Replaces the SVM pointers that the kernel may use besides its arguments.
   void declareSvm(std::vector<const void*> pointers);
   std::vector<const void*> declaredSvm() const;
@@ -62,6 +66,7 @@ class Kernel final : public Object {
   std::vector<rules::ArgumentFacts> facts_;
   std::vector<rules::ArgumentHistory> history_;
   std::vector<const void*> declaredSvm_;
+  ArgumentTurns turns_;
 };
 
 }  // namespace clarify

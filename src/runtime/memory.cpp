@@ -7,6 +7,16 @@
 #include "runtime/host_execution.hpp"
 
 namespace clarify {
+namespace {
+
+/// The padding after an image's last row is never touched.
+size_t usedBytes(const MemoryFacts& facts) {
+  if (!facts.isImage()) return facts.size;
+  const ImageFacts& image = facts.image;
+  return Box{0, image.rowPitch, image.slicePitch}.end({image.size[0] * image.pixelBytes, image.size[1], image.size[2]});
+}
+
+}  // namespace
 
 Memory::Memory(std::shared_ptr<Context> context, Description description)
     : Object(kKind, std::move(context)),
@@ -27,11 +37,20 @@ Memory::Memory(std::shared_ptr<Context> context, Description description)
 
 Memory::~Memory() {
   storage().mappings.removeAllOf(this);
-  if (storage_) context()->allocatedBytes() -= storage_->owned.size();
+  if (!destructorCallbacks_.isEmpty()) context()->notify(&Observer::destructionAnnounced, storage());
+  if (!storage_) return;
+  context()->notify(&Observer::storageDestroyed, *storage_);
+  context()->allocatedBytes() -= storage_->owned.size();
 }
 
 void Memory::createStorage(const Description& description) {
   const auto kind = facts_.isImage() ? Storage::Kind::Image : Storage::Kind::Buffer;
+  std::optional<HostData> given;
+  if (description.hostPointer && context()->isObserved()) {
+    const auto address = reinterpret_cast<uintptr_t>(description.hostPointer);
+    given = {{address, address + usedBytes(facts_)}, facts_.flags};
+    context()->notify(&Observer::hostDataOffered, *given);
+  }
   if (facts_.flags & CL_MEM_USE_HOST_PTR) {
     storage_ = std::make_unique<Storage>(kind, description.hostPointer, facts_.size);
   } else if (description.isStandIn) {
@@ -39,7 +58,7 @@ void Memory::createStorage(const Description& description) {
   } else {
     storage_ = std::make_unique<Storage>(kind, allocate(description.hostPointer));
   }
-  context()->notify(&Observer::storageCreated, *storage_, description.hostPointer != nullptr);
+  context()->notify(&Observer::storageCreated, *storage_, given);
 }
 
 AlignedMemory Memory::allocate(const void* contents) {

@@ -16,6 +16,12 @@ enum class EventId : uint64_t {};
 
 using Reports = std::vector<Report>;
 
+/// The bytes that the application gives with CL_MEM_COPY_HOST_PTR or CL_MEM_USE_HOST_PTR.
+struct HostData {
+  Range addresses;
+  cl_mem_flags flags;
+};
+
 struct EnqueuedCommand {
   EventId id;
   QueueId queue;
@@ -46,8 +52,15 @@ class Observer {
   Observer& operator=(const Observer&) = delete;
   virtual ~Observer() = default;
 
-  /// `hasContents` is true if the application gave the first bytes.
-  virtual void storageCreated(Storage& /*storage*/, bool /*hasContents*/) {}
+  /// A buffer or an image is about to be made from the application's bytes. This may throw a Refusal to prevent that.
+  virtual Reports hostDataOffered(const HostData& /*data*/) { return {}; }
+  virtual void storageCreated(Storage& /*storage*/, const std::optional<HostData>& /*data*/) {}
+  virtual void storageDestroyed(const Storage& /*storage*/) {}
+  /// An object in this storage is about to call its destructor callbacks, which tell that its commands have finished.
+  virtual void destructionAnnounced(const Storage& /*storage*/) {}
+
+  virtual void svmAllocated(const std::shared_ptr<Storage>& /*allocation*/, cl_svm_mem_flags /*flags*/) {}
+  virtual Reports svmFreed(const Storage& /*allocation*/, const Origin& /*origin*/) { return {}; }
 
   virtual void queueCreated(QueueId /*queue*/, bool /*isOutOfOrder*/) {}
   virtual void queueFlushed(QueueId /*queue*/) {}
@@ -57,6 +70,9 @@ class Observer {
   virtual Reports commandEnqueued(const EnqueuedCommand& /*command*/) { return {}; }
   /// The command is about to run, or to be offered to another driver. One whose wait list has failed never starts.
   virtual Reports commandStarted(EventId /*id*/, const Operation& /*operation*/) { return {}; }
+  /// Asked of a started command that the host is to run. True if the observer has run or dropped it, as the checker
+  /// does with one that might crash the process.
+  virtual bool takeOver(EventId /*id*/, const Operation& /*operation*/) { return false; }
   /// Called for every enqueued command, before the application or a later command can see that it has finished.
   virtual Reports commandFinished(const FinishedCommand& /*command*/) { return {}; }
 
@@ -71,6 +87,9 @@ class Observer {
   virtual Reports waitEnded(const HostWait& /*wait*/) { return {}; }
   /// The application has learnt without waiting that the event has finished, from a query or in a callback.
   virtual Reports completionSeen(EventId /*event*/) { return {}; }
+
+  /// Called after the program's exit handlers and destructors.
+  virtual Reports processEnding() { return {}; }
 };
 
 using Observers = std::vector<std::shared_ptr<Observer>>;

@@ -56,6 +56,14 @@ Accesses accessesOfKind(const Unmap& unmap) {
   return {accessInRoot(mapping.writes ? Mode::Overwrite : Mode::Read, *unmap.memory, mapping.box, mapping.region)};
 }
 
+Accesses accessesOfKind(const SvmMap& map) {
+  const Mode writing = map.flags & CL_MAP_WRITE_INVALIDATE_REGION ? Mode::Overwrite : Mode::Modify;
+  return {accessAt(rules::mapWrites(map.flags) ? writing : Mode::Read, {map.pointer, lineAt(0)}, lineOf(map.size))};
+}
+
+/// The call gives no size, so the first byte stands for the mapping.
+Accesses accessesOfKind(const SvmUnmap& unmap) { return {accessAt(Mode::Read, {unmap.pointer, lineAt(0)}, lineOf(1))}; }
+
 Accesses accessesOfKind(const Migrate& migrate) {
   if (migrate.flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) return {};
   return accessesToWhole(Mode::Read, migrate.objects);

@@ -34,6 +34,13 @@ struct Argument {
 
 rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter);
 
+/// One thread has replaced an argument that another had set, and both have then launched the kernel.
+struct ContestedArgument {
+  size_t index;
+  int firstThread;
+  int secondThread;
+};
+
 /// Runs a kernel over a range that is not empty.
 struct Launch {
   const KernelInfo& kernel;
@@ -48,6 +55,7 @@ struct Launch {
   /// a context that has observers.
   std::vector<const void*> declaredSvm;
   std::vector<std::shared_ptr<Storage>> declaredAllocations;
+  std::optional<ContestedArgument> contested;  ///< Looked for only in a context that has observers.
 };
 
 /// Reads, writes or copies a buffer, an image or SVM.
@@ -75,6 +83,17 @@ struct Unmap {
   Mapping mapping;
 };
 
+/// The host and the kernels share SVM, so these two matter only to observers.
+struct SvmMap {
+  const void* pointer;
+  size_t size;
+  cl_map_flags flags;
+};
+
+struct SvmUnmap {
+  const void* pointer;
+};
+
 struct Migrate {
   std::vector<std::shared_ptr<Memory>> objects;
   cl_mem_migration_flags flags;
@@ -89,7 +108,7 @@ struct HostTask {
 /// Only orders other commands, as a marker does.
 struct NoAction {};
 
-using Action = std::variant<NoAction, Launch, Copy, Fill, Map, Unmap, Migrate, HostTask>;
+using Action = std::variant<NoAction, Launch, Copy, Fill, Map, Unmap, SvmMap, SvmUnmap, Migrate, HostTask>;
 
 /// Bytes that an operation may read or write.
 struct MemoryAccess {

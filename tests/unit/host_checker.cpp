@@ -2,6 +2,14 @@
 
 #include <gmock/gmock.h>
 
+#include <bitset>
+#include <random>
+
+#include "checker/shadow.hpp"
+#include "observers/checker/command_order.hpp"
+#include "observers/checker/guarded_memory.hpp"
+#include "observers/checker/range_index.hpp"
+
 namespace clarify::checker {
 namespace {
 
@@ -12,7 +20,7 @@ using Mode = MemoryAccess::Mode;
 /// Plays the runtime's part: it tells the checker of commands on one buffer of 64 bytes.
 class HostHazards : public testing::Test {
  protected:
-  HostHazards() { checker.storageCreated(buffer, /*hasContents=*/false); }
+  HostHazards() { checker.storageCreated(buffer, std::nullopt); }
 
   QueueId newQueue(bool isOutOfOrder = false) {
     const QueueId queue{count++};
@@ -157,7 +165,7 @@ TEST_F(HostHazards, LaunchOnMappedBytes) {
   const QueueId queue = newQueue();
   const KernelInfo kernel{.name = "k"};
   const Operation launch{CL_COMMAND_NDRANGE_KERNEL, {"launch"}, Launch{kernel}};
-  const LaunchRecord record{.accesses = {{buffer.shadow, {{8, 16}}, /*writes=*/false, "cells"}}};
+  const LaunchRecord record{.accesses = {{.shadow = buffer.shadow, .ranges = {{8, 16}}, .parameter = "cells"}}};
   run(queue, {CL_COMMAND_MAP_BUFFER, {"map"}, Map(), {inBuffer(Mode::Overwrite, {0, 64})}});
   finish(enqueue(queue, launch), launch, &record);
   run(queue, {CL_COMMAND_UNMAP_MEM_OBJECT, {"unmap"}, Unmap(), {inBuffer(Mode::Overwrite, {0, 64})}});
@@ -187,6 +195,88 @@ TEST_F(HostHazards, LongWaitIsBlamedOnAUserEventOnlyWhileThatIsUnset) {
   checker.userEventSet(gate);
   note(checker.waitIsLong(finishing));
   EXPECT_THAT(found, ElementsAre(Rule::StuckOnUserEvent));
+}
+
+TEST_F(HostHazards, LongChainOrdersOnlyItsOwnCommands) {
+  const QueueId queue = newQueue(/*isOutOfOrder=*/true);
+  run(queue, fill({32, 64}));
+  EventId last = run(queue, fill({0, 32}));
+  for (size_t i = 0; i < 10 * Clock::kMostSequences; ++i) last = run(queue, fill({0, 16}), {last});
+  last = run(queue, fill({0, 32}), {last});
+  EXPECT_THAT(found, IsEmpty());
+  run(queue, fill({32, 36}), {last});
+  EXPECT_THAT(found, ElementsAre(Rule::UnorderedCommands));
+}
+
+TEST_F(HostHazards, FanInWiderThanAClockIsOrderedAndSeen) {
+  const QueueId queue = newQueue(/*isOutOfOrder=*/true);
+  std::vector<EventId> branches = {run(queue, barrier()), run(queue, fill({0, 32})), run(queue, write({32, 64}))};
+  const Operation idle{CL_COMMAND_MIGRATE_MEM_OBJECTS, {"idle"}};
+  while (branches.size() < 3 * Clock::kMostSequences) branches.push_back(run(queue, idle));
+  wait(run(queue, fill({0, 64}), branches));
+  ++host[5];
+  wait(queue);
+  EXPECT_THAT(found, IsEmpty());
+}
+
+TEST(CommandOrder, CommandsThatAreNeverAwaitedAreForgotten) {
+  CommandOrder order;
+  const Operation marker{CL_COMMAND_MARKER, {"marker"}};
+  order.addQueue(QueueId{}, /*isOutOfOrder=*/false);
+  std::weak_ptr<CommandTrace> first;
+  for (uint64_t i = 0; i <= CommandOrder::kMostUnseen; ++i) {
+    const TracePointer command = order.addCommand({EventId{i}, QueueId{}, marker});
+    if (i == 0) first = command;
+    EXPECT_FALSE(first.expired());
+    order.finish(command);
+    order.removeEvent(EventId{i});
+  }
+  EXPECT_TRUE(first.expired());
+}
+
+TEST(CommandOrder, AgreesWithASearchOfARandomGraph) {
+  constexpr size_t kCount = 2000;
+  std::mt19937 random(1);  // NOLINT(cert-msc*): the test must repeat
+  CommandOrder order;
+  const Operation idle{CL_COMMAND_MIGRATE_MEM_OBJECTS, {"idle"}};
+  order.addQueue(QueueId{}, /*isOutOfOrder=*/true);
+  std::vector<std::bitset<kCount>> ancestors(kCount);
+  for (uint64_t later = 0; later < kCount; ++later) {
+    std::vector<EventId> waitList;
+    for (size_t left = later == 0 ? 0 : random() % 5; left != 0; --left) {
+      const uint64_t earlier = later - 1 - random() % std::min<uint64_t>(later, 200);
+      waitList.push_back(EventId{earlier});
+      (ancestors[later] |= ancestors[earlier]).set(earlier);
+    }
+    const TracePointer command = order.addCommand({EventId{later}, QueueId{}, idle, waitList});
+    order.finish(command);
+    for (uint64_t earlier = 0; earlier < later; ++earlier) {
+      // Beyond the size of a clock, only "unordered" must be true.
+      if (ancestors[later][earlier] || later - earlier <= Clock::kMostSequences) {
+        ASSERT_EQ(isOrdered(*order.traceOf(EventId{earlier}), *command), ancestors[later][earlier]);
+      }
+    }
+  }
+}
+
+TEST(RangeIndex, FindsWhatASearchOfAllFinds) {
+  std::mt19937 random(1);  // NOLINT(cert-msc*): the test must repeat
+  RangeIndex<int> index;
+  Ranges all;
+  for (int i = 0; i < 500; ++i) {
+    const size_t begin = random() % 2000;
+    const Range range{begin, begin + 1 + random() % (size_t{1} << i % 10)};
+    const auto overlaps = [&](Range other) { return other.begin < range.end && range.begin < other.end; };
+    ASSERT_EQ(std::ssize(index.overlapping(range)), std::ranges::count_if(all, overlaps));
+    index.insert(range, i);
+    all.push_back(range);
+  }
+}
+
+TEST(GuardedMemory, SampleKeepsItsBudgetAndBothEnds) {
+  const Ranges sample = sampleOf({{100, 1000003}, {2000000, 3000001}}, 65536);
+  EXPECT_EQ(totalSize(sample), 65536U);
+  EXPECT_EQ(boundsOf(sample), (Range{100, 3000001}));
 }
 
 }  // namespace

@@ -30,7 +30,7 @@ Options optionsFrom(const Settings& settings) {
                       .debugFolder = settings.debugFolder}),
                   .printsRemarks = settings.printsRemarks,
                   .checks = settings.chosenChecks};
-  if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>());
+  if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>(settings.chosenChecks));
   if (settings.checks) options.device.sourceChecks = settings.chosenChecks;
   if (!settings.debugFolder.empty())
     options.debugger = debug::Options{settings.debugFolder, settings.debugKernel, settings.debugItem};

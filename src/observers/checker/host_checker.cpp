@@ -1,254 +1,329 @@
 #include "observers/checker/host_checker.hpp"
 
-#include <bit>
-
+#include "observers/checker/command_order.hpp"
+#include "observers/checker/exposed_memory.hpp"
 #include "observers/checker/host_findings.hpp"
 #include "observers/checker/memory_hazards.hpp"
+#include "observers/checker/transfers.hpp"
+#include "observers/checker/unwritten_bytes.hpp"
+#include "observers/checker/wait_hazards.hpp"
+#include "runtime/event.hpp"
 
 namespace clarify::checker {
 namespace {
 
-bool isSeen(const TracePointer& command) { return command->seenAt != CommandTrace::kNever; }
+constexpr Range kAllAddresses{0, SIZE_MAX};
 
-/// Releasing a queue flushes it.
-bool isFlushed(const TracePointer& command) {
-  const std::shared_ptr<QueueTrace> queue = command->queue.lock();
-  return !queue || queue->flushedAt > command->enqueuedAt || isSeen(command);
+/// What is kept of a command until it finishes.
+struct UnfinishedCommand {
+  enum class Stage : uint8_t { Enqueued, Started, Doomed, Guarded, Faulted };
+
+  TracePointer trace;
+  Accesses accesses;
+  /// The SVM of a transfer, which stays alive even if the application frees it too early. A launch holds its own.
+  std::vector<std::shared_ptr<Storage>> allocations;
+  Stage stage = Stage::Enqueued;
+};
+
+using Stage = UnfinishedCommand::Stage;
+
+void giveShadow(Storage& storage, bool isWritten, Exposure exposure) {
+  storage.shadow = std::make_shared<Shadow>(storage.data, storage.size, isWritten);
+  storage.shadow->history = std::make_shared<MemoryHistory>();
+  storage.shadow->history->exposure = exposure;
 }
 
-/// Keeps only the latest command of each queue, since a flush that covers it covers the earlier ones.
-void addUnflushed(CommandTrace& command, const TracePointer& other) {
-  const std::shared_ptr<QueueTrace> queue = other->queue.lock();
-  if (isFlushed(other) || queue == command.queue.lock()) return;
-  const auto known =
-      std::ranges::find(command.unflushed, queue, [](const TracePointer& entry) { return entry->queue.lock(); });
-  if (known == command.unflushed.end()) {
-    command.unflushed.push_back(other);
-  } else if ((*known)->enqueuedAt < other->enqueuedAt) {
-    *known = other;
+Reports findingsOf(const FinishedCommand& command) {
+  if (!command.record) return {};
+  Reports findings = command.record->findings;
+  for (Report& finding : findings) {
+    finding.site = command.operation.origin.site.place();
+    finding.notes.push_back(format("launched by {}", command.operation.origin));
   }
+  return findings;
 }
 
-size_t sequencesIn(const QueueTrace& queue) { return queue.sequence ? 1 : 2; }
-
-/// Adds the dependencies that follow from the queue's order, as Queue does.
-void orderInQueue(const TracePointer& trace, const Operation& operation, QueueTrace& queue) {
-  const bool waitsForAll = trace->dependencies.empty() && operation.isMarkerOrBarrier();
-  if (queue.barrier) trace->dependencies.push_back(queue.barrier);
-  if (waitsForAll) std::ranges::copy(std::exchange(queue.unordered, {}), std::back_inserter(trace->dependencies));
-  if (operation.isBarrier() || queue.sequence) {
-    queue.barrier = trace;
-  } else {
-    if (std::has_single_bit(queue.unordered.size())) std::erase_if(queue.unordered, isSeen);
-    queue.unordered.push_back(trace);
-  }
-}
-
-void computeClock(CommandTrace& command) {
-  command.clock[command.sequence] = command.enqueuedAt;
-  for (const TracePointer& dependency : std::exchange(command.dependencies, {})) {
-    command.releasedAt = std::max(command.releasedAt, dependency->releasedAt);
-    if (dependency->seenAt < command.enqueuedAt) continue;
-    for (const auto& [sequence, tick] : dependency->clock) {
-      uint64_t& latest = command.clock[sequence];
-      latest = std::max(latest, tick);
-    }
-  }
-}
-
-/// The application's side of a copy into a memory object, or out of one if `isTarget`. Null for anything else.
-const MemoryAccess* hostSideOf(const Operation& operation, bool isTarget) {
-  if (!operation.as<Copy>()) return nullptr;
-  const MemoryAccess& side = operation.accesses[isTarget ? 0 : 1];
-  const MemoryAccess& other = operation.accesses[isTarget ? 1 : 0];
-  return !side.storage && other.storage ? &side : nullptr;
-}
-
-/// The commands from `awaited` to the nearest user event that holds it up. Empty if there is none.
-std::vector<const CommandTrace*> pathToUserEvent(const CommandTrace& awaited) {
-  std::unordered_map<const CommandTrace*, const CommandTrace*> waiter = {{&awaited, nullptr}};
-  for (std::deque<const CommandTrace*> open = {&awaited}; !open.empty(); open.pop_front()) {
-    const CommandTrace* next = open.front();
-    if (next->isFinished) continue;
-    if (!next->sequence) {
-      std::vector<const CommandTrace*> path;
-      for (; next; next = waiter.at(next)) path.push_back(next);
-      std::ranges::reverse(path);
-      return path;
-    }
-    for (const TracePointer& dependency : next->dependencies) {
-      if (waiter.emplace(dependency.get(), next).second) open.push_back(dependency.get());
-    }
-  }
-  return {};
+bool usesShadows(const FinishedCommand& command) {
+  return command.status == CL_COMPLETE && (command.operation.as<Launch>() || !command.operation.accesses.empty());
 }
 
 }  // namespace
 
-/// An unseen command and its sequence own each other. The links between commands are cut first, so that freeing a long
-/// chain of them does not recurse.
-HostChecker::~HostChecker() {
-  for (const std::shared_ptr<Sequence>& sequence : withUnseen_) {
-    for (const TracePointer& command : sequence->unseen) {
-      command->dependencies.clear();
-      command->unflushed.clear();
+struct HostChecker::State {
+  void markSeen(const CommandTrace& command, Reports& reports) {
+    CommandOrder::Traces seen;
+    order.markSeen(command, seen);
+    for (const TracePointer& each : seen) transfers.checkAndRemove(*each, reports);
+  }
+
+  /// This is done both before and after a command, so that no hash is taken or compared while the bytes change.
+  void stopWatchingWrites(const Operation& operation, std::span<const ShadowAccess> accesses) {
+    if (operation.type == CL_COMMAND_NATIVE_KERNEL) {
+      changes.cancelAll();
+      exposed.forgetDigests();
+      transfers.cancelWatchpoints(kAllAddresses);
+    }
+    for (const ShadowAccess& access : accesses) {
+      if (access.writes) changes.cancelOverlapping(addressBoundsOf(access));
     }
   }
-  for (const std::shared_ptr<Sequence>& sequence : withUnseen_) sequence->unseen.clear();
-}
 
-void HostChecker::storageCreated(Storage& storage, bool hasContents) {
-  // Writes to an image are not followed pixel by pixel, and the host's writes to SVM cannot be seen.
-  const bool isWritten = hasContents || storage.kind != Storage::Kind::Buffer;
-  storage.shadow = std::make_shared<Shadow>(storage.data, storage.size, isWritten);
-  storage.shadow->history = std::make_shared<MemoryHistory>();
-}
-
-void HostChecker::queueCreated(QueueId queue, bool isOutOfOrder) {
-  const auto trace = std::make_shared<QueueTrace>();
-  if (!isOutOfOrder) trace->sequence = std::make_shared<Sequence>();
-  const std::lock_guard lock(mutex_);
-  queues_.emplace(queue, trace);
-  sequences_ += sequencesIn(*trace);
-}
-
-void HostChecker::queueFlushed(QueueId queue) {
-  const std::lock_guard lock(mutex_);
-  queues_.at(queue)->flushedAt = ++tick_;
-}
-
-void HostChecker::queueDestroyed(QueueId queue) {
-  const std::lock_guard lock(mutex_);
-  if (const auto entry = queues_.extract(queue)) sequences_ -= sequencesIn(*entry.mapped());
-}
-
-Reports HostChecker::commandEnqueued(const EnqueuedCommand& command) {
-  const Operation& operation = command.operation;
-  const auto* launch = operation.as<Launch>();
-  const std::lock_guard lock(mutex_);
-  const std::shared_ptr<QueueTrace>& queue = queues_.at(command.queue);
-  const auto trace = std::make_shared<CommandTrace>(
-      CommandTrace{.origin = operation.origin,
-                   .kernel = launch ? launch->kernel.name : "",
-                   .queue = queue,
-                   .sequence = queue->sequence ? queue->sequence : std::make_shared<Sequence>(),
-                   .enqueuedAt = ++tick_,
-                   .releasedAt = tick_});
-  events_.emplace(command.id, trace);
-  for (const EventId awaited : command.waitList) trace->dependencies.push_back(events_.at(awaited));
-  orderInQueue(trace, operation, *queue);
-  if (trace->sequence->unseen.empty()) withUnseen_.insert(trace->sequence);
-  trace->sequence->unseen.push_back(trace);
-  for (const TracePointer& dependency : trace->dependencies) {
-    addUnflushed(*trace, dependency);
-    for (const TracePointer& earlier : dependency->unflushed) addUnflushed(*trace, earlier);
+  void checkFinished(const UnfinishedCommand& command, const FinishedCommand& finished, Reports& reports) {
+    const Operation& operation = finished.operation;
+    const TracePointer& trace = command.trace;
+    stopWatchingWrites(operation, command.accesses);
+    if (finished.record) stopWatchingWrites(operation, finished.record->accesses);
+    if (command.stage == Stage::Faulted) {
+      reports.push_back(transfers.describeFault(*trace, command.accesses));
+    } else if (finished.status != CL_COMPLETE || command.stage == Stage::Doomed) {
+      transfers.remove(*trace);
+    } else if (operation.as<Copy>()) {
+      transfers.finish(*trace, command.accesses, command.stage == Stage::Guarded, reports);
+    }
+    if (usesShadows(finished)) {
+      checkAndRecordUses(trace, operation, exactAccessesOf(finished, command.accesses),
+                         mapsFreshBytes(operation, command.accesses), changes, reports);
+    }
+    if (command.stage != Stage::Enqueued) exposed.finish(*trace, finished, command.accesses, reports);
   }
-  if (command.isBlocking) {
-    queue->flushedAt = ++tick_;
-  } else if (const MemoryAccess* source = hostSideOf(operation, /*isTarget=*/false)) {
-    hostMemory_.watch(trace, *source);
-  }
-  return {};
-}
 
-Reports HostChecker::commandFinished(const FinishedCommand& command) {
-  const bool hasRun = command.status == CL_COMPLETE;
-  std::unique_lock shadowLock(shadowMutex(), std::defer_lock);
-  if (hasRun && (command.record || !command.operation.accesses.empty())) shadowLock.lock();
-  const std::lock_guard lock(mutex_);
-  const TracePointer trace = events_.at(command.id);
-  computeClock(*trace);
-  trace->isFinished = true;
-  // The application may fill the source of a transfer and then set the user event that holds it back.
-  if (trace->releasedAt > trace->enqueuedAt) hostMemory_.forget(*trace);
-  if (!hasRun) return {};
-  const std::vector<ShadowAccess> accesses = exactAccessesOf(command);
-  updateHostMemory(trace, command.operation, accesses);
-  return checkAndRecord(trace, command, accesses);
-}
+  SvmAllocations allocations;
+  // The rest is used only with Check::Host.
+  CommandOrder order;
+  std::unordered_map<QueueId, size_t> sequencesOfQueue;
+  std::unordered_map<EventId, UnfinishedCommand> unfinished;
+  std::unordered_map<const HostWait*, CommandOrder::Traces> waits;
+  ChangeWatch changes;
+  Transfers transfers{changes};
+  ExposedMemory exposed;
+};
 
-void HostChecker::updateHostMemory(const TracePointer& trace, const Operation& operation,
-                                   std::span<const ShadowAccess> accesses) {
-  for (const ShadowAccess& access : accesses) {
-    if (access.writes) hostMemory_.forgetOverlapping(access);
-  }
-  const std::shared_ptr<QueueTrace> queue = trace->queue.lock();
-  const MemoryAccess* target = hostSideOf(operation, /*isTarget=*/true);
-  // A flush since it was enqueued is most likely that of the call itself, which blocks.
-  if (target && queue && queue->flushedAt < trace->enqueuedAt) hostMemory_.watch(trace, *target);
-}
+HostChecker::HostChecker(CheckSet checks)
+    : checksHost_(checks.has(Check::Host)),
+      checksUninitialised_(checks.has(Check::Uninitialised)),
+      state_(std::make_unique<State>()) {}
 
-void HostChecker::userEventCreated(EventId event, const Origin& origin) {
-  const std::lock_guard lock(mutex_);
-  events_.emplace(event, std::make_shared<CommandTrace>(CommandTrace{.origin = origin, .enqueuedAt = ++tick_}));
-}
+HostChecker::~HostChecker() = default;
 
-void HostChecker::userEventSet(EventId event) {
-  const std::lock_guard lock(mutex_);
-  CommandTrace& trace = *events_.at(event);
-  trace.releasedAt = ++tick_;
-  trace.isFinished = true;
-}
-
-void HostChecker::eventDestroyed(EventId event) {
-  const std::lock_guard lock(mutex_);
-  events_.erase(event);
-}
-
-std::vector<TracePointer> HostChecker::commandsAwaitedBy(const HostWait& wait) const {
-  if (const auto* event = std::get_if<EventId>(&wait)) return {events_.at(*event)};
-  const QueueTrace& queue = *queues_.at(std::get<QueueId>(wait));
-  std::vector<TracePointer> last = queue.unordered;
-  if (queue.barrier) last.push_back(queue.barrier);
-  return last;
-}
-
-Reports HostChecker::waitBegan(const HostWait& wait) {
+Reports HostChecker::hostDataOffered(const HostData& data) {
+  if (!checksHost_) return {};
+  if (const std::optional<size_t> fault = firstUnreadable(data.addresses)) hostDataTooShort(data, *fault).raise();
   const std::lock_guard lock(mutex_);
   Reports reports;
-  // Other threads may enqueue more meanwhile, and the wait says nothing about those commands.
-  for (const TracePointer& awaited : waits_[&wait] = commandsAwaitedBy(wait)) {
-    for (const TracePointer& other : awaited->unflushed) {
-      if (!isFlushed(other)) reports.push_back(unflushedQueue(*awaited, *other));
-    }
-  }
+  if (data.flags & CL_MEM_COPY_HOST_PTR) state_->transfers.checkCopiedAtOnce(data.addresses, reports);
   return reports;
 }
 
-Reports HostChecker::waitIsLong(const HostWait& wait) {
-  const std::lock_guard lock(mutex_);
-  for (const TracePointer& awaited : waits_.at(&wait)) {
-    if (const auto path = pathToUserEvent(*awaited); !path.empty()) return {stuckOnUserEvent(path)};
+void HostChecker::storageCreated(Storage& storage, const std::optional<HostData>& data) {
+  const bool usesArray = data && (data->flags & CL_MEM_USE_HOST_PTR);
+  giveShadow(storage, /*isWritten=*/data.has_value(), usesArray ? Exposure::HostArray : Exposure::None);
+  if (!usesArray) return;
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Storage> allocation = state_->allocations.find(data->addresses);
+  if (!allocation) {
+    if (checksHost_) state_->exposed.addArray(storage, data->flags, data->addresses.size());
+    return;
   }
+  // The same bytes now have two shadows, and neither sees what is mapped and written through the other.
+  MemoryHistory& history = *allocation->shadow->history;
+  history.exposure = Exposure::FreeSvm;
+  if (history.exposed) history.exposed->isCompared = false;
+  lock.unlock();
+  const std::lock_guard shadowLock(shadowMutex());
+  markWritten(*allocation->shadow, {{0, allocation->size}});
+}
+
+void HostChecker::storageDestroyed(const Storage& storage) {
+  if (!checksHost_) return;
+  const std::lock_guard lock(mutex_);
+  state_->exposed.removeArray(storage);
+  // A mapping of it may have been the application's side of a transfer.
+  state_->changes.cancelOverlapping(addressesOf(*storage.shadow));
+  state_->transfers.cancelWatchpoints(addressesOf(*storage.shadow));
+}
+
+void HostChecker::destructionAnnounced(const Storage& storage) {
+  if (!checksHost_) return;
+  const std::lock_guard lock(mutex_);
+  CommandOrder::Traces seen;
+  for (const Use& use : storage.shadow->history->recentUses) state_->order.markSeen(*use.command, seen);
+  for (const TracePointer& command : seen) state_->transfers.remove(*command);
+}
+
+void HostChecker::svmAllocated(const std::shared_ptr<Storage>& allocation, cl_svm_mem_flags flags) {
+  const bool isFineGrained = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
+  giveShadow(*allocation, /*isWritten=*/isFineGrained, isFineGrained ? Exposure::FreeSvm : Exposure::CoarseSvm);
+  allocation->shadow->history->allowsConcurrentUse = (flags & CL_MEM_SVM_ATOMICS) != 0;
+  const std::lock_guard lock(mutex_);
+  state_->allocations.add(allocation);
+  if (checksHost_) state_->exposed.addSvm(*allocation);
+}
+
+Reports HostChecker::svmFreed(const Storage& allocation, const Origin& origin) {
+  const std::lock_guard lock(mutex_);
+  state_->allocations.remove(allocation);
+  Reports reports;
+  if (!checksHost_) return reports;
+  state_->changes.cancelOverlapping(addressesOf(*allocation.shadow));
+  ExposedMemory::checkFree(allocation, origin, reports);
+  return reports;
+}
+
+void HostChecker::queueCreated(QueueId queue, bool isOutOfOrder) {
+  if (!checksHost_) return;
+  const std::lock_guard lock(mutex_);
+  state_->order.addQueue(queue, isOutOfOrder);
+  sequences_ += state_->sequencesOfQueue[queue] = isOutOfOrder ? 2 : 1;
+}
+
+void HostChecker::queueFlushed(QueueId queue) {
+  if (!checksHost_) return;
+  const std::lock_guard lock(mutex_);
+  state_->order.flush(queue);
+}
+
+void HostChecker::queueDestroyed(QueueId queue) {
+  if (!checksHost_) return;
+  const std::lock_guard lock(mutex_);
+  state_->order.removeQueue(queue);
+  if (const auto entry = state_->sequencesOfQueue.extract(queue)) sequences_ -= entry.mapped();
+}
+
+Reports HostChecker::commandEnqueued(const EnqueuedCommand& command) {
+  if (!checksHost_) return {};
+  const Operation& operation = command.operation;
+  const std::lock_guard lock(mutex_);
+  UnfinishedCommand& kept = state_->unfinished[command.id] = {state_->order.addCommand(command),
+                                                              possibleAccessesOf(operation, state_->allocations)};
+  const auto* launch = operation.as<Launch>();
+  for (const ShadowAccess& access : kept.accesses) {
+    if (launch || !access.shadow) continue;
+    if (auto allocation = state_->allocations.find(addressesOf(*access.shadow)))
+      kept.allocations.push_back(std::move(allocation));
+  }
+  ExposedMemory::noteEnqueued(kept.trace, operation, kept.accesses);
+  state_->transfers.add(kept.trace, operation, kept.accesses);
+  if (launch && launch->contested) return {kernelSharedByThreads(*kept.trace, launch->kernel, *launch->contested)};
   return {};
 }
 
-Reports HostChecker::waitEnded(const HostWait& wait) {
+Reports HostChecker::commandStarted(EventId id, const Operation& operation) {
+  if (!checksHost_) return {};
+  Reports reports;
+  ExposedMemory::Shadows written;
+  {
+    const std::lock_guard lock(mutex_);
+    UnfinishedCommand& command = state_->unfinished.at(id);
+    // Like a callback, the application's function may rely on the commands before it.
+    if (operation.as<HostTask>()) state_->markSeen(*command.trace, reports);
+    state_->stopWatchingWrites(operation, command.accesses);
+    for (const ShadowAccess& access : command.accesses) {
+      // Only a guarded copy keeps this thread's own accesses from looking like the application's.
+      if (access.shadow || !access.writes || !operation.as<Copy>())
+        state_->transfers.cancelWatchpoints(addressBoundsOf(access));
+    }
+    const bool isSafe = state_->exposed.start(*command.trace, operation, command.accesses, written, reports);
+    command.stage = isSafe ? Stage::Started : Stage::Doomed;
+  }
+  if (written.empty()) return reports;
+  const std::lock_guard shadowLock(shadowMutex());
+  for (const std::shared_ptr<Shadow>& shadow : written) markWritten(*shadow, {{0, shadow->size}});
+  return reports;
+}
+
+bool HostChecker::takeOver(EventId id, const Operation& operation) {
+  if (!checksHost_) return false;
+  std::unique_lock lock(mutex_);
+  // Until it finishes, only the thread that runs a command uses this record.
+  UnfinishedCommand& command = state_->unfinished.at(id);
+  lock.unlock();
+  if (command.stage == Stage::Doomed) return true;
+  const Accesses& sides = command.accesses;
+  if (Transfers::needsGuard(operation, sides)) {
+    command.stage =
+        copyGuarded(addressesOf(sides.front()), addressesOf(sides.back())) ? Stage::Guarded : Stage::Faulted;
+  } else if (operation.as<Fill>() && !sides.front().shadow && firstUnreadable(boundsOf(sides.front().ranges))) {
+    command.stage = Stage::Faulted;
+  }
+  return command.stage != Stage::Started;
+}
+
+Reports HostChecker::commandFinished(const FinishedCommand& command) {
+  Reports reports = findingsOf(command);
+  std::unique_lock shadowLock(shadowMutex(), std::defer_lock);
+  if (usesShadows(command)) shadowLock.lock();
   const std::lock_guard lock(mutex_);
-  const uint64_t before = tick_;
-  for (const TracePointer& awaited : waits_.at(&wait)) markSeen(*awaited);
-  waits_.erase(&wait);
-  return tick_ == before ? Reports() : hostMemory_.checkSeen();
+  UnfinishedCommand kept;
+  if (checksHost_) {
+    kept = std::move(state_->unfinished.extract(command.id).mapped());
+    if (const TracePointer forgotten = state_->order.finish(kept.trace)) state_->transfers.remove(*forgotten);
+    state_->checkFinished(kept, command, reports);
+  } else {
+    kept.accesses = possibleAccessesOf(command.operation, state_->allocations);
+  }
+  if (!usesShadows(command)) return reports;
+  if (checksUninitialised_) checkReadBack(command.operation, kept.accesses, reports);
+  recordWrites(command, kept.accesses);
+  return reports;
+}
+
+void HostChecker::userEventCreated(EventId event, const Origin& origin) {
+  if (!checksHost_) return;
+  const std::lock_guard lock(mutex_);
+  state_->order.addUserEvent(event, origin);
+}
+
+void HostChecker::userEventSet(EventId event) {
+  if (!checksHost_) return;
+  const std::lock_guard lock(mutex_);
+  state_->order.setUserEvent(event, eventOfRunningCallback());
+}
+
+void HostChecker::eventDestroyed(EventId event) {
+  if (!checksHost_) return;
+  const std::lock_guard lock(mutex_);
+  state_->order.removeEvent(event);
+}
+
+Reports HostChecker::waitBegan(const HostWait& wait) {
+  if (!checksHost_) return {};
+  const std::lock_guard lock(mutex_);
+  // Other threads may enqueue more meanwhile, and the wait says nothing about those commands.
+  return checkStartOfWait(wait, state_->waits[&wait] = state_->order.awaitedBy(wait));
+}
+
+Reports HostChecker::waitIsLong(const HostWait& wait) {
+  if (!checksHost_) return {};
+  const std::lock_guard lock(mutex_);
+  return checkLongWait(state_->waits.at(&wait));
+}
+
+Reports HostChecker::waitEnded(const HostWait& wait) {
+  if (!checksHost_) return {};
+  const std::lock_guard lock(mutex_);
+  const CommandOrder::Traces awaited = std::move(state_->waits.extract(&wait).mapped());
+  Reports reports = checkEndOfWait(awaited);
+  for (const TracePointer& command : awaited) state_->markSeen(*command, reports);
+  return reports;
 }
 
 Reports HostChecker::completionSeen(EventId event) {
+  if (!checksHost_) return {};
   const std::lock_guard lock(mutex_);
-  const TracePointer& trace = events_.at(event);
-  if (isSeen(trace)) return {};
-  markSeen(*trace);
-  return hostMemory_.checkSeen();
+  const CommandTrace& command = *state_->order.traceOf(event);
+  // A program that polls until a command is complete no longer needs to flush it.
+  if (const auto queue = command.queue.lock(); queue && eventOfRunningCallback() != event)
+    queue->flushedAt = std::max(queue->flushedAt, command.position.enqueuedAt + 1);
+  Reports reports;
+  state_->markSeen(command, reports);
+  return reports;
 }
 
-void HostChecker::markSeen(const CommandTrace& command) {
-  if (command.seenAt != CommandTrace::kNever) return;
-  ++tick_;
-  for (const auto& [sequence, latest] : command.clock) {
-    for (auto& unseen = sequence->unseen; !unseen.empty() && unseen.front()->enqueuedAt <= latest; unseen.pop_front()) {
-      unseen.front()->seenAt = tick_;
-      unseen.front()->unflushed.clear();
-    }
-    if (sequence->unseen.empty()) withUnseen_.erase(sequence);
-  }
+Reports HostChecker::processEnding() {
+  const std::lock_guard lock(mutex_);
+  Reports reports;
+  state_->transfers.checkNoneLeft(reports);
+  return reports;
 }
 
 }  // namespace clarify::checker

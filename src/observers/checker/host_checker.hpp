@@ -1,29 +1,41 @@
 #pragma once
 
 #include <atomic>
-#include <unordered_map>
-#include <unordered_set>
+#include <memory>
 
-#include "observers/checker/host_memory.hpp"
+#include "runtime/observer.hpp"
+#include "support/check_set.hpp"
 
 namespace clarify::checker {
 
 /// Finds mistakes in how the host orders its commands and uses their memory. It judges by the order that the program
 /// has asked for, and not by the one in which the commands happen to run.
+///
+/// Whatever the checks, it gives all memory its shadow, records which bytes the host's commands write, and passes on
+/// what checked launches find.
 class HostChecker final : public Observer {
  public:
+  explicit HostChecker(CheckSet checks = CheckSet::all());
   ~HostChecker() override;
 
-  /// False while there is only one in-order queue. A launch then need not record which bytes it accesses.
+  /// False while there is only one in-order queue, or without Check::Host. A launch then need not record which bytes it
+  /// reads.
   bool mayRunUnordered() const { return sequences_ > 1; }
 
-  void storageCreated(Storage& storage, bool hasContents) override;
+  Reports hostDataOffered(const HostData& data) override;
+  void storageCreated(Storage& storage, const std::optional<HostData>& data) override;
+  void storageDestroyed(const Storage& storage) override;
+  void destructionAnnounced(const Storage& storage) override;
+  void svmAllocated(const std::shared_ptr<Storage>& allocation, cl_svm_mem_flags flags) override;
+  Reports svmFreed(const Storage& allocation, const Origin& origin) override;
 
   void queueCreated(QueueId queue, bool isOutOfOrder) override;
   void queueFlushed(QueueId queue) override;
   void queueDestroyed(QueueId queue) override;
 
   Reports commandEnqueued(const EnqueuedCommand& command) override;
+  Reports commandStarted(EventId id, const Operation& operation) override;
+  bool takeOver(EventId id, const Operation& operation) override;
   Reports commandFinished(const FinishedCommand& command) override;
 
   void userEventCreated(EventId event, const Origin& origin) override;
@@ -35,21 +47,16 @@ class HostChecker final : public Observer {
   Reports waitEnded(const HostWait& wait) override;
   Reports completionSeen(EventId event) override;
 
- private:
-  // These need the mutex.
-  std::vector<TracePointer> commandsAwaitedBy(const HostWait& wait) const;
-  void updateHostMemory(const TracePointer& trace, const Operation& operation, std::span<const ShadowAccess> accesses);
-  /// The application has learnt that the command is complete, and with it all that it depends on.
-  void markSeen(const CommandTrace& command);
+  Reports processEnding() override;
 
-  std::mutex mutex_;
-  uint64_t tick_ = 0;
+ private:
+  struct State;
+
+  const bool checksHost_;
+  const bool checksUninitialised_;
   std::atomic<size_t> sequences_ = 0;  ///< An out-of-order queue counts as two.
-  std::unordered_map<QueueId, std::shared_ptr<QueueTrace>> queues_;
-  std::unordered_map<EventId, TracePointer> events_;
-  std::unordered_set<std::shared_ptr<Sequence>> withUnseen_;
-  std::unordered_map<const HostWait*, std::vector<TracePointer>> waits_;
-  HostMemoryWatch hostMemory_;
+  std::mutex mutex_;
+  const std::unique_ptr<State> state_;  ///< The mutex guards it.
 };
 
 }  // namespace clarify::checker

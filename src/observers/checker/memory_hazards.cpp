@@ -1,132 +1,117 @@
 #include "observers/checker/memory_hazards.hpp"
 
 #include "observers/checker/host_findings.hpp"
+#include "observers/checker/unwritten_bytes.hpp"
 
 namespace clarify::checker {
 namespace {
 
 constexpr size_t kMostRecentUses = 64;
 
-bool isOrdered(const CommandTrace& earlier, const CommandTrace& later) {
-  const auto known = later.clock.find(earlier.sequence);
-  return earlier.seenAt < later.releasedAt || (known != later.clock.end() && known->second >= earlier.enqueuedAt);
-}
-
-std::optional<Range> conflict(const Use& use, const ShadowAccess& access) {
-  return use.writes || access.writes ? firstOverlap(use.ranges, access.ranges) : std::nullopt;
-}
-
-void checkOrder(const TracePointer& command, const ShadowAccess& access, Reports& reports) {
-  std::vector<Use>& uses = access.shadow->history->recentUses;
-  std::erase_if(uses, [&](const Use& use) { return use.command->seenAt < command->releasedAt; });
-  for (const Use& use : uses) {
-    const std::optional<Range> bytes = isOrdered(*use.command, *command) ? std::nullopt : conflict(use, access);
-    if (!bytes) continue;
-    reports.push_back(unorderedCommands(use, *command, access, *bytes));
-    break;
+void checkOrder(const CommandTrace& command, const ShadowAccess& access, Reports& reports) {
+  for (const Use& use : access.shadow->history->recentUses) {
+    if (!(use.writes || access.writes) || isOrdered(*use.command, command)) continue;
+    if (const std::optional<Range> bytes = firstOverlap(use.ranges, access.ranges))
+      return reports.push_back(unorderedCommands(use, command, access, *bytes));
   }
+}
+
+void recordUse(const TracePointer& command, const ShadowAccess& access) {
+  std::vector<Use>& uses = access.shadow->history->recentUses;
+  // Whatever is unordered with a use that this one repeats is unordered with this one too.
+  std::erase_if(uses, [&](const Use& use) {
+    return use.command->seenAt < command->releasedAt ||
+           (use.writes <= access.writes && isOrdered(*use.command, *command) && use.ranges == access.ranges);
+  });
   if (uses.size() == kMostRecentUses) uses.erase(uses.begin());
   uses.push_back({command, access.ranges, access.writes});
 }
 
-/// Gaps of one length that recur are padding, of structs or of rows.
-bool looksLikePadding(const Ranges& gaps) {
-  const auto isLikeFirst = [&](const Range& gap) { return gap.size() == gaps.front().size(); };
-  return std::ranges::all_of(gaps, [](const Range& gap) { return gap.size() < sizeof(int32_t); }) ||
-         (gaps.size() > 1 && std::ranges::all_of(gaps, isLikeFirst));
+/// A transfer to or from a memory object takes mapped SVM as it takes any memory of the host's.
+bool mayUseMappedBytes(const Operation& operation, const ShadowAccess& access) {
+  return operation.as<Copy>() && operation.type != CL_COMMAND_SVM_MEMCPY &&
+         access.shadow->history->exposure == Exposure::CoarseSvm;
 }
 
-void checkReadBack(const CommandTrace& command, const ShadowAccess& source, Reports& reports) {
-  Ranges gaps;
-  for (const Range& range : source.ranges)
-    std::ranges::copy(source.shadow->unwritten.rangesIn(range), std::back_inserter(gaps));
-  if (!gaps.empty() && (gaps == source.ranges || !looksLikePadding(gaps)))
-    reports.push_back(readsUnwrittenBytes(command, source.ranges, gaps));
-}
-
-void applyTransfer(const CommandTrace& command, std::span<const ShadowAccess> accesses, Reports& reports) {
-  const ShadowAccess* source = accesses.size() == 2 ? &accesses.back() : nullptr;
-  if (source && source->shadow && !accesses.front().shadow) checkReadBack(command, *source, reports);
-  propagateUnwritten(accesses.front(), source);
-}
-
-void applyLaunch(const CommandTrace& command, std::span<const ShadowAccess> accesses, Reports& reports) {
-  for (Report& finding : reports) {
-    finding.site = command.origin.site.place();
-    finding.notes.push_back(format("launched by {}", command.origin));
-  }
-  for (const ShadowAccess& access : accesses) {
-    for (const auto& [begin, mapping] : access.shadow->history->mappings) {
-      if (const auto bytes = conflict(mapping, access))
-        reports.push_back(usesMappedMemory(mapping, command, access, *bytes));
+std::optional<Report> checkNotMapped(const CommandTrace& command, const ShadowAccess& access) {
+  const MemoryHistory& history = *access.shadow->history;
+  for (const auto* index : {&history.mappedForWriting, &history.mappedForReading}) {
+    if (index->isEmpty() || (index == &history.mappedForReading && !access.writes)) continue;
+    for (const Range& range : access.ranges) {
+      for (const RangeKey& row : index->overlapping(range, /*most=*/1)) {
+        return usesMappedMemory((*index->find(row))->use, command, access,
+                                {std::max(row.begin, range.begin), std::min(row.end, range.end)});
+      }
     }
   }
+  return std::nullopt;
 }
 
-void applyMap(const TracePointer& command, const ShadowAccess& access, Reports& reports) {
-  if (access.writes) {
-    propagateUnwritten(access, nullptr);
-  } else {
-    checkReadBack(*command, access, reports);
-  }
-  access.shadow->history->mappings.emplace(access.ranges.front().begin, Use{command, access.ranges, access.writes});
+RangeIndex<const LiveMapping*>& indexOf(MemoryHistory& history, const LiveMapping& mapping) {
+  return mapping.use.writes ? history.mappedForWriting : history.mappedForReading;
+}
+
+void addMapping(const TracePointer& command, const ShadowAccess& access, bool isFresh, ChangeWatch& changes) {
+  MemoryHistory& history = *access.shadow->history;
+  const Use use{command, access.ranges, access.writes};
+  LiveMapping& mapping = history.mappings.emplace(access.ranges.front().begin, LiveMapping{use})->second;
+  if (!access.writes && !isFresh && history.mappedForWriting.overlapping(boundsOf(access.ranges), /*most=*/1).empty())
+    mapping.watch = changes.begin(addressesOf(access));
+  for (const Range& row : access.ranges) mapping.rows.push_back(indexOf(history, mapping).insert(row, &mapping));
   ++access.shadow->liveMappings;
 }
 
-void applyUnmap(const ShadowAccess& access) {
-  auto& mappings = access.shadow->history->mappings;
+/// Gives the mapping that has ended. An unmap of SVM knows only where that starts.
+std::optional<LiveMapping> removeMapping(const Operation& unmap, const ShadowAccess& access) {
+  MemoryHistory& history = *access.shadow->history;
   const size_t begin = access.ranges.front().begin;
-  for (auto entry = mappings.lower_bound(begin); entry != mappings.end() && entry->first == begin; ++entry) {
-    if (entry->second.ranges != access.ranges) continue;
-    mappings.erase(entry);
+  for (auto entry = history.mappings.lower_bound(begin); entry != history.mappings.end() && entry->first == begin;
+       ++entry) {
+    const LiveMapping& mapping = entry->second;
+    if (unmap.as<Unmap>() && (mapping.use.writes != access.writes || mapping.use.ranges != access.ranges)) continue;
+    for (const RangeKey& row : mapping.rows) indexOf(history, mapping).erase(row);
     --access.shadow->liveMappings;
-    return;
+    return std::move(history.mappings.extract(entry).mapped());
   }
+  return std::nullopt;
 }
 
-ShadowAccess inShadow(const MemoryAccess& access) {
-  return {access.storage ? access.storage->shadow : nullptr, access.ranges(), access.writes()};
-}
-
-/// Code that ran without checks may have written all that it could.
-void assumeWritten(const Operation& operation) {
-  for (const MemoryAccess& access : operation.accesses) {
-    if (access.writes()) propagateUnwritten(inShadow(access), nullptr);
-  }
+void applyUnmap(const TracePointer& command, const Operation& unmap, const ShadowAccess& access, ChangeWatch& changes,
+                Reports& reports) {
+  const std::optional<LiveMapping> mapping = removeMapping(unmap, access);
+  if (!mapping) return;
+  const Use& use = mapping->use;
+  const bool wasWritten = mapping->watch && changes.end(*mapping->watch);
+  if (wasWritten) reports.push_back(writeThroughReadMapping(use, *command));
+  if (wasWritten || use.writes) markWritten(*access.shadow, use.ranges);
+  const ShadowAccess mapped{.shadow = access.shadow, .ranges = use.ranges, .writes = use.writes};
+  checkOrder(*command, mapped, reports);
+  recordUse(command, mapped);
 }
 
 }  // namespace
 
-std::vector<ShadowAccess> exactAccessesOf(const FinishedCommand& command) {
-  const Operation& operation = command.operation;
-  if (command.record) return command.record->accesses;
-  if (operation.as<Launch>() || operation.as<HostTask>() || operation.as<Migrate>()) return {};
-  std::vector<ShadowAccess> accesses;
-  accesses.reserve(operation.accesses.size());
-  for (const MemoryAccess& access : operation.accesses) accesses.push_back(inShadow(access));
-  return accesses;
-}
-
-Reports checkAndRecord(const TracePointer& trace, const FinishedCommand& command,
-                       std::span<const ShadowAccess> accesses) {
-  const Operation& operation = command.operation;
-  Reports reports;
-  if (command.record) {
-    reports = command.record->findings;
-    applyLaunch(*trace, accesses, reports);
-  } else if (operation.as<Copy>() || operation.as<Fill>()) {
-    applyTransfer(*trace, accesses, reports);
-  } else if (operation.as<Map>()) {
-    applyMap(trace, accesses.front(), reports);
-  } else if (operation.as<Unmap>()) {
-    applyUnmap(accesses.front());
-  } else {
-    assumeWritten(operation);
-  }
+void checkAndRecordUses(const TracePointer& command, const Operation& operation, std::span<const ShadowAccess> accesses,
+                        bool isFresh, ChangeWatch& changes, Reports& reports) {
+  const Shadow* foundMapped = nullptr;
   for (const ShadowAccess& access : accesses) {
-    if (access.shadow) checkOrder(trace, access, reports);
+    if (!access.shadow || !access.shadow->history || access.ranges.empty()) continue;
+    const MemoryHistory& history = *access.shadow->history;
+    if (history.allowsConcurrentUse) continue;
+    if (history.exposure == Exposure::FreeSvm && (isMap(operation) || isUnmap(operation))) continue;
+    if (isUnmap(operation)) return applyUnmap(command, operation, access, changes, reports);
+    // One cause gives one report, though a launch may read and write the mapped bytes, and be unordered with the map.
+    if (access.shadow.get() != foundMapped && !isMap(operation) && !mayUseMappedBytes(operation, access) &&
+        history.exposure != Exposure::FreeSvm) {
+      if (std::optional<Report> report = checkNotMapped(*command, access)) {
+        reports.push_back(std::move(*report));
+        foundMapped = access.shadow.get();
+      }
+    }
+    if (access.shadow.get() != foundMapped) checkOrder(*command, access, reports);
+    recordUse(command, access);
+    if (isMap(operation)) addMapping(command, access, isFresh, changes);
   }
-  return reports;
 }
 
 }  // namespace clarify::checker

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "observers/checker/command_trace.hpp"
+#include "observers/checker/accesses.hpp"
+#include "observers/checker/change_watch.hpp"
+
+// Commands that get in the way of each other, or of a mapping.
 
 namespace clarify::checker {
 
-/// The bytes that a command has certainly accessed. For code that ran without checks, none are certain.
-std::vector<ShadowAccess> exactAccessesOf(const FinishedCommand& command);
-
-/// Compares a command that has run with the earlier uses of its memory, and records it in the shadows. Gives all that
-/// the command did wrong. The caller holds shadowMutex.
-Reports checkAndRecord(const TracePointer& trace, const FinishedCommand& command,
-                       std::span<const ShadowAccess> accesses);
+/// Compares a command that has run with the live mappings and with the earlier uses of its memory, and records its own.
+/// `isFresh` says that it maps bytes that nothing has written. The caller holds shadowMutex.
+void checkAndRecordUses(const TracePointer& command, const Operation& operation, std::span<const ShadowAccess> accesses,
+                        bool isFresh, ChangeWatch& changes, Reports& reports);
 
 }  // namespace clarify::checker

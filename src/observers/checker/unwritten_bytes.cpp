@@ -1,0 +1,64 @@
+#include "observers/checker/unwritten_bytes.hpp"
+
+#include "observers/checker/host_findings.hpp"
+
+namespace clarify::checker {
+namespace {
+
+Ranges gapsIn(const ShadowAccess& access) {
+  Ranges gaps;
+  if (!access.shadow) return gaps;
+  for (const Range& range : access.ranges)
+    std::ranges::copy(access.shadow->unwritten.rangesIn(range), std::back_inserter(gaps));
+  return gaps;
+}
+
+/// Gaps of one length that recur are padding, of structs or of rows.
+bool looksLikePadding(const Ranges& gaps) {
+  const auto isLikeFirst = [&](const Range& gap) { return gap.size() == gaps.front().size(); };
+  return std::ranges::all_of(gaps, [](const Range& gap) { return gap.size() < sizeof(int32_t); }) ||
+         (gaps.size() > 1 && std::ranges::all_of(gaps, isLikeFirst));
+}
+
+/// Since the host's writes there cannot be seen, such memory must never count as unwritten.
+bool isFreelyWritten(const Shadow& shadow) { return shadow.history->exposure == Exposure::FreeSvm; }
+
+}  // namespace
+
+bool mapsFreshBytes(const Operation& operation, const Accesses& possible) {
+  return isMap(operation) && !possible.front().writes && gapsIn(possible.front()) == possible.front().ranges;
+}
+
+void checkReadBack(const Operation& operation, const Accesses& possible, Reports& reports) {
+  const bool readsBack = operation.as<Copy>() ? !possible.front().shadow : isMap(operation) && !possible.front().writes;
+  if (!readsBack) return;
+  const ShadowAccess& source = possible.back();
+  const Ranges gaps = gapsIn(source);
+  if (gaps.empty()) return;
+  if (gaps == source.ranges ? !isMap(operation) : !looksLikePadding(gaps))
+    reports.push_back(readsUnwrittenBytes(operation.origin, source.ranges, gaps));
+}
+
+void markWritten(Shadow& shadow, const Ranges& ranges) {
+  if (shadow.unwritten.isEmpty()) return;
+  for (const Range& range : ranges) shadow.unwritten.assign(range, false);
+}
+
+void recordWrites(const FinishedCommand& command, const Accesses& possible) {
+  const Operation& operation = command.operation;
+  if (operation.as<Copy>()) {
+    const ShadowAccess& source = possible.back();
+    const ShadowAccess& target = possible.front();
+    if (source.shadow && !source.shadow->unwritten.isEmpty() && target.shadow && !isFreelyWritten(*target.shadow))
+      return propagateUnwritten(target, &source);
+  }
+  const bool isToBeFilled = mapsFreshBytes(operation, possible);
+  for (const ShadowAccess& access : possible) {
+    if (!access.shadow) continue;
+    // Code that ran without checks may have written all that it could, and so may the host through a mapping.
+    if (command.record ? isFreelyWritten(*access.shadow) : access.writes || isToBeFilled)
+      markWritten(*access.shadow, access.ranges);
+  }
+}
+
+}  // namespace clarify::checker

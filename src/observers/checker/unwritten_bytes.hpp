@@ -1,0 +1,19 @@
+#pragma once
+
+#include "observers/checker/accesses.hpp"
+
+// Keeping Shadow::unwritten for all commands but checked launches. The caller holds shadowMutex.
+
+namespace clarify::checker {
+
+/// Whether the command maps for reading only what nothing has written. A program does so in order to fill it.
+bool mapsFreshBytes(const Operation& operation, const Accesses& possible);
+
+/// Reports a command that gives the host bytes that nothing wrote. Call it before `recordWrites`.
+void checkReadBack(const Operation& operation, const Accesses& possible, Reports& reports);
+
+void recordWrites(const FinishedCommand& command, const Accesses& possible);
+
+void markWritten(Shadow& shadow, const Ranges& ranges);
+
+}  // namespace clarify::checker
