@@ -34,7 +34,9 @@ void Transfers::watchFirstByte(const CommandTrace& read, size_t address) {
   // Making one takes tens of microseconds. The period is a prime, so that each read in a loop gets its turn.
   constexpr uint64_t kFirstReads = 256;
   constexpr uint64_t kPeriod = 61;
-  if (watched_.size() == kMostAtOnce || (++watchableReads_ > kFirstReads && watchableReads_ % kPeriod != 0)) return;
+  if (watched_.size() == kMostAtOnce) return;
+  ++watchableReads_;
+  if (watchableReads_ > kFirstReads && watchableReads_ % kPeriod != 0) return;
   if (auto watchpoint = Watchpoint::tryCreate(address)) watched_.push_back({&read, address, std::move(watchpoint)});
 }
 
