@@ -111,9 +111,14 @@ bool lookLikeFloats(const Words& numbers, NumberType type) {
          !mostAre(numbers, isText);
 }
 
-std::optional<NumberType> insteadOfFloats(const Words& halves, const Words& words) {
+std::optional<NumberType> insteadOfFloats(const Words& halves, const Words& words, bool mayBePairs) {
   if (mostAre(halves, isSmallInt) || mostAre(words, countsUp)) return mostAre(words, isWidenedInt) ? kLong : kInt;
-  return lookLikeDoubles(words) ? std::optional(kDouble) : std::nullopt;
+  // One double that is repeated gives floats that are extreme and everyday by turns.
+  const auto alternates = [](uint64_t word) {
+    return isEveryday(exponentOfDouble(word)) && low(word) != 0 && std::abs(exponentOfFloat(word)) > 60 &&
+           std::abs(exponentOfFloat(word)) < 120;
+  };
+  return lookLikeDoubles(words) || (!mayBePairs && mostAre(words, alternates)) ? std::optional(kDouble) : std::nullopt;
 }
 
 std::optional<NumberType> insteadOfDoubles(const Words& words) {
@@ -137,7 +142,7 @@ std::optional<NumberType> guessOtherType(NumberType expected, std::span<const ui
   const Words wholes = numbersIn(words, 8);
   const bool isFloating = expected.kind == NumberKind::Floating;
   if (expected.bytes == 4)
-    return isFloating ? insteadOfFloats(halves, wholes) : insteadOfInts(halves, wholes, mayBePairs);
+    return isFloating ? insteadOfFloats(halves, wholes, mayBePairs) : insteadOfInts(halves, wholes, mayBePairs);
   if (isFloating) return insteadOfDoubles(wholes);
   return lookLikeFloats(wholes, kDouble) ? std::optional(kDouble) : std::nullopt;
 }

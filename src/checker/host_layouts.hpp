@@ -7,7 +7,7 @@ namespace clarify::checker {
 /// How a host program might lay out the members of a kernel's type.
 struct HostLayout {
   uint64_t size = 0;
-  std::string_view cause;  ///< Completes "which is its size".
+  std::string_view cause;  ///< Completes "it takes that many bytes".
 };
 
 /// The usual layouts that are smaller than the kernel's, each size once.

@@ -31,7 +31,9 @@ class Looks {
       sweepAt_ = 2 * counts_.size() + kMostLooks;
     }
     unsigned& count = counts_[buffer][{kernel, parameter}];
-    return count < kMostLooks && ++count != 0;
+    if (count == kMostLooks) return false;
+    ++count;
+    return true;
   }
 
  private:
@@ -116,8 +118,9 @@ std::optional<Report> judgeElements(const Parameter& parameter, const Contents& 
 }
 
 void addLayout(Report& report, const Pointee& pointee, const HostLayout& host, std::string_view evidence) {
-  report.notes.push_back(format("{} takes {} bytes in the kernel, but {} elements of {} bytes, which is its size {}",
-                                pointee.type, pointee.size, evidence, host.size, host.cause));
+  report.notes.push_back(format("{} takes {} bytes in the kernel, but {} elements of {} bytes", pointee.type,
+                                pointee.size, evidence, host.size));
+  report.notes.push_back(format("on the host it takes {} bytes {}", host.size, host.cause));
   if (pointee.members.front().field.name.empty()) {
     const std::string scalar = pointee.type.substr(0, pointee.type.size() - 1);
     report.helps = {format("take a pointer to {} and use vload3 and vstore3, or give the host an array of cl_{}",
@@ -233,6 +236,11 @@ std::vector<LayoutHint> findLayoutHints(const LaunchContext& context) {
   std::vector<LayoutHint> hints;
   for (size_t i = 0; i < context.parameters.size(); ++i) {
     const KernelObject& object = context.parameters[i];
+    const Parameter& parameter = context.kernel.parameters[i];
+    // An SVM pointer may lead into an allocation that holds several arrays.
+    if (!parameter.pointee.isRead || std::memcmp(context.launch.arguments + parameter.offset,
+                                                 static_cast<const void*>(&object.base), sizeof object.base) != 0)
+      continue;
     if (auto hint = findLayoutHint(context.kernel, i, {object.base, object.size}, object.shadow,
                                    range[0] * range[1] * range[2]))
       hints.push_back(std::move(*hint));

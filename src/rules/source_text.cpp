@@ -12,6 +12,8 @@ namespace {
 using Stretch = SourceOutline::Stretch;
 
 constexpr size_t kNowhere = std::string_view::npos;
+/// Old code in a comment looks like swallowed code. So that guess needs an error close by.
+constexpr size_t kReachOfGuess = 2;
 constexpr std::string_view kSpace = " \t\r\n\f\v";
 constexpr std::string_view kDigits = "0123456789";
 
@@ -50,6 +52,7 @@ struct Cause {
   SourcePlace place;
   std::string note;
   std::string help;
+  size_t reach = SIZE_MAX;  ///< How many lines further on the first error that it causes may be.
 };
 
 class HandedText {
@@ -59,7 +62,8 @@ class HandedText {
   /// A cause counts only if no error comes before it.
   std::optional<Cause> causeOfError(std::optional<size_t> errorLine) const {
     for (const auto& cause : {pointerSizeAsLength(), lengthPastNul(), swallowingLine(), strayEnd(), suddenEnd()}) {
-      if (cause && cause->place.line <= errorLine.value_or(SIZE_MAX)) return cause;
+      if (cause && (!errorLine || (*errorLine >= cause->place.line && *errorLine - cause->place.line <= cause->reach)))
+        return cause;
     }
     return std::nullopt;
   }
@@ -219,7 +223,7 @@ class HandedText {
     const size_t name = std::min(line.find_first_not_of(kSpace, line.find_first_of(kSpace)), line.size());
     const size_t afterName = std::find_if_not(line.begin() + name, line.end(), isWordCharacter) - line.begin();
     const bool isOnlyLine = stretch.end + 1 >= text_.size() && text_.rfind('\n', stretch.begin) == kNowhere;
-    const size_t prefix = isMacro ? afterName : 2;
+    const size_t prefix = isMacro ? afterName : line.find_first_not_of("/#");
     size_t code = std::min(line.find("__kernel "), line.find("kernel void "));
     const bool hasOwnText = code != kNowhere && code >= prefix && !trimmed(line.substr(prefix, code - prefix)).empty();
     const bool mayMeanIt = !hasOwnText || contains(line, "\n") || (isMacro && line.substr(afterName).starts_with('('));
@@ -257,7 +261,8 @@ class HandedText {
     }
     return {placeOf(stretch.begin, format("this {} lasts until the next newline", what)),
             format("a line end seems to be missing, so the {} swallows code: \"{}\"", what, swallowed),
-            "end each line with \\n, which getline drops, and which string literals do not get by themselves"};
+            "end each line with \\n, which getline drops, and which string literals do not get by themselves",
+            kReachOfGuess};
   }
 
   std::string_view text_;

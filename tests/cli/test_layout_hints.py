@@ -21,7 +21,8 @@ for number, (type, statement, data) in enumerate({cases!r}):
         typedef struct {{ uchar tag; int value; }} Item;
         typedef struct {{ float mass; float4 speed; }} Body;
         typedef struct {{ float x, y; }} Point;
-        kernel void k%d(global %s* in, global double* out) {{ int i = get_global_id(0); %s; }}''' % (number, type, statement)
+        kernel void k%d(global %s* in, global double* out) {{ int i = get_global_id(0); %s; }}'''
+    source %= number, type, statement
     contents = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.ascontiguousarray(eval(data)))
     cl.Program(context, source).build().all_kernels()[0](queue, (64,), None, contents, cl.Buffer(context, 0, 4096))
     queue.finish()
@@ -40,6 +41,8 @@ WRONG = [
     ("Point", "Point p = in[i]; out[i] = p.x * p.y", "np.arange(128, dtype='i4')", TYPE, "as Point"),
     ("float", TWICE, "count.astype('f8')", TYPE, "hold doubles"),
     ("float", TWICE, "np.ones(64)", TYPE, "hold doubles"),
+    ("float", TWICE, "np.full(64, 0.1)", TYPE, "hold doubles"),
+    ("float", TWICE, "np.linspace(0, 1, 64)", TYPE, "hold doubles"),
     ("float", "out[i] = in[i] > 0.5f", "random.random(64)", TYPE, "hold doubles"),
     ("double", TWICE, "count", TYPE, "64-bit integers"),
     ("double", TWICE, "np.arange(128, dtype='i4')", TYPE, "32-bit integers"),
@@ -60,7 +63,7 @@ WRONG = [
     ("Lamp", "out[i] = in[i].power", f"padded(records({LAMP}), 4096)", LAYOUT, "offset 36: 12 bytes of padding"),
     ("Item", "out[i] = in[i].value", f"records({ITEM})", OVERRUN, "offset 1: 3 bytes of padding"),
     ("Item", "out[i] = in[i].value", f"records({ITEM}, 128)", LAYOUT, "elements of 5 bytes"),
-    ("Body", "out[i] = in[i].speed.y", "records([('mass', 'f4'), ('speed', 'f4', 4)])", OVERRUN, "elements of 20 bytes"),
+    ("Body", "out[i] = in[i].speed.y", "records([('mass', 'f4'), ('speed', 'f4', 4)])", OVERRUN, "of 20 bytes"),
 ]
 
 RIGHT = [
@@ -82,6 +85,7 @@ RIGHT = [
     ("float", "in[i] = i * 2", "count.astype('i4')"),
     ("uint", "((global uint*)out)[i] = in[i] >> 8 & 255", "count.astype('f4')"),
     ("uint", "out[i] = as_float(in[i])", "count.astype('f4')"),
+    ("float2", "out[i] = in[i].x * in[i].y", "np.tile(np.float32([1e-25, 1.5]), 64)"),
     ("uchar", TWICE, "count.astype('f4')"),
     ("int", "out[i] = in[2 * i] + in[2 * i + 1]", "count"),
     ("int2", "out[i] = in[i].x + in[i].y", "count"),
@@ -128,4 +132,18 @@ def test_unwritten_bytes_and_later_decay_are_not_judged(clarify):
             program.damp(queue, (64,), None, cells)
         queue.finish()
         """, "check")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_pointer_into_an_allocation_is_not_judged_by_the_rest_of_it(clarify):
+    done = clarify.python("""
+        arena = cl.csvm_empty(context, 4096, np.int32)
+        cells = arena[4032:].view(np.float32)
+        with cl.SVM(arena).map_rw(queue):
+            arena[:] = np.arange(4096)
+            cells[:] = 1.5
+        source = "kernel void k(global float* a) { a[get_global_id(0)] *= 2; }"
+        program = cl.Program(context, source).build("-cl-std=CL3.0")
+        program.k(queue, (64,), None, cl.SVM(cells)).wait()
+        """, "check", "--checks", "bounds")
     assert (done.returncode, done.stderr) == (0, "")

@@ -13,8 +13,8 @@ api.clCreateProgramWithSource.restype = c.c_void_p
 for number, (strings, lengths, options) in enumerate({cases!r}):
     os.write(2, b"case %d\\n" % number)
     count = len(strings)
-    program = c.c_void_p(api.clCreateProgramWithSource(c.c_void_p(context.int_ptr), count, (c.c_char_p * count)(*strings),
-                                                       lengths and (c.c_size_t * count)(*lengths), None))
+    texts, sizes = (c.c_char_p * count)(*strings), lengths and (c.c_size_t * count)(*lengths)
+    program = c.c_void_p(api.clCreateProgramWithSource(c.c_void_p(context.int_ptr), count, texts, sizes, None))
     if api.clBuildProgram(program, 0, None, options, None, None) == 0:
         api.clCreateKernel(program, b"k", None)
 """
@@ -73,6 +73,8 @@ ORDINARY_ERRORS = [
     case(b"#define MAKE(T) kernel void j(global T* a) { *a = 1; }\nkernel void k(global int* a) { *a = c; }\n"),
     case(b"int f(void);\n// kernel void k(global int* a) { *a = 1; }\n"),
     case(b"// Once this was kernel void j(global int* a)\nkernel void k(global int* a) { *a = d; }\n"),
+    case(b"/// kernel void j(global int* a) {\nkernel void k(global int* a) { *a = e; }\n"),
+    case(b"// Old: kernel void j(global int* a) { }\n\nkernel void k(global int* a) {\n  *a = f;\n}\n"),
     case(b"kernel void k(global int* a) { *a = b; }\0", lengths=[41]),
     case(b"kernel void k(global int* a) { int d[] = {DIMS}; *a = b; }", options=b"-DDIMS=3,4"),
 ]
@@ -148,7 +150,8 @@ FINE = [
     body("float t[] = {0,1,2,100000,3}, u[][2] = {{0,1}, {1,0}}; *f = t[n] + u[n][n];"),
     body("for (int i = 0,j = 1; i < j; ++i,--j) a[i] = (++n,2); *v = (n++, 1.f); *a = a[(void)0, 1];"),
     body("uint all = -1; uchar m = ~0x80, c = 255; char d = 0xff; *a = all + m + c + d + (uchar)300 + 0x80000000;"),
-    body("*a = (1 << 31) - 1; a[1] = 65536u * 65536u; a[2] = (1L << 40) >> 32; a[3] = (int)2.5f; int z = 1e6; a[4] = z;"),
+    body("*a = (1 << 31) - 1; a[1] = 65536u * 65536u; a[2] = (1L << 40) >> 32;"),
+    body("a[3] = (int)2.5f; int z = 1e6; a[4] = z;"),
     body("*a = ROTATE(n, 0) + ROTATE(n, 32);", before="#define ROTATE(x, c) ((x) << (c) | (x) >> (32 - (c)))"),
     body("if (sizeof n > 4) *a = n >> 40; a[1] = sizeof n == 8 ? 1 << 40 : 0; if (1) return; *a = INFINITY;"),
     body("switch (MODE) { case 0: *a = FLT_MAX; break; default: *f = FLT_MAX; }", "-DMODE=1"),
@@ -195,7 +198,8 @@ def test_a_place_is_told_once_also_from_the_cache_and_the_log_stays(clarify, tmp
         warnings.simplefilter("ignore")
         source = "kernel void k(global int* a) { if (*a = N) a[1] = 1; }"
         for options in "-DN=1", "-DN=2 -w", "-DN=1":
-            print(cl.Program(context, source).build(options).get_build_info(context.devices[0], cl.program_build_info.LOG))
+            program = cl.Program(context, source).build(options)
+            print(program.get_build_info(context.devices[0], cl.program_build_info.LOG))
         """
     report = tmp_path / "report.jsonl"
     plain = clarify.python(code, CLARIFY_CACHE_DIR=tmp_path / "cache")
@@ -211,5 +215,6 @@ def test_a_program_from_a_binary_is_warned_of_too(clarify, tmp_path):
         program = cl.Program(context, "kernel void k(global int* a) {{ *a = INFINITY; }}").build("-w")
         open({str(binary)!r}, "wb").write(program.binaries[0])
         """)
-    done = clarify.python(f"cl.Program(context, context.devices, [open({str(binary)!r}, 'rb').read()]).build()", "check")
+    load = f"cl.Program(context, context.devices, [open({str(binary)!r}, 'rb').read()]).build()"
+    done = clarify.python(load, "check")
     assert rules_in(done) == ["constant-out-of-range"]

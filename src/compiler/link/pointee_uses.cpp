@@ -80,7 +80,8 @@ class UseSearch {
   /// Masks, shifts and comparisons of integers are also how the bits of floats are sorted.
   static bool isArithmetic(const Instruction& instruction) {
     if (isa<BinaryOperator>(instruction)) return !instruction.isBitwiseLogicOp() && !instruction.isShift();
-    return isa<FCmpInst, CastInst>(instruction) && !isa<TruncInst, ZExtInst>(instruction);
+    if (isa<ZExtInst>(instruction)) return any_of(instruction.users(), IsaPred<GetElementPtrInst>);
+    return isa<FCmpInst, CastInst>(instruction) && !isa<TruncInst>(instruction);
   }
 
   void step(const GEPOperator& element) {
