@@ -1,10 +1,7 @@
 #include "checker/findings.hpp"
 
 #include <filesystem>
-#include <span>
 #include <sstream>
-
-#include "checker/layout_hints.hpp"
 
 namespace clarify::checker {
 namespace {
@@ -45,52 +42,24 @@ void quote(SourcePlace& place, const CheckSite& site, const Module& module) {
   }
 }
 
-std::string nameOf(const KernelObject& object) {
+}  // namespace
+
+/// Two parameters may be one buffer. Other objects get numbers that no address and no site has.
+uintptr_t Findings::identityOf(const KernelObject& object) {
+  return object.shadow ? reinterpret_cast<uintptr_t>(object.base) : (uintptr_t{1} << 63) + object.number;
+}
+
+std::string Findings::nameOf(const KernelObject& object) {
   constexpr std::array kSpaces = {"private", "global", "constant", "local"};
   const char* space = kSpaces.at(static_cast<size_t>(object.space));
   if (object.name.empty()) return format("{} memory", space);
+  if (object.isImage) return format("image '{}'", object.name);
   return format("{} {} '{}'", space, object.isParameter ? "argument" : "variable", object.name);
 }
 
-std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
-
-/// Two parameters may be one buffer.
-const void* identityOf(const KernelObject& object) {
-  return object.base ? static_cast<const void*>(object.base) : &object;
-}
-
-template <class Numbers>
-std::string tupleOf(const Numbers& numbers, size_t dimensions) {
-  const std::string text = join(std::span(numbers).first(dimensions), ", ");
-  return dimensions == 1 ? text : format("({})", text);
-}
-
-}  // namespace
-
-uint32_t Findings::lineIdOf(uint32_t site) {
-  if (site >= context_.tables.sites.size()) return 0;
-  uint32_t& number = lineIdOfSite_[site];
-  if (number == 0) {
-    const CheckSite& where = context_.tables.sites[site];
-    const Line line{std::filesystem::path(where.file).lexically_normal(), where.line, place(site, "").text};
-    number = lineIds_.try_emplace(line, lineIds_.size() + 1).first->second;
-  }
-  return number;
-}
-
-template <class Describe>
-Findings::Cause& Findings::count(Rule rule, uint32_t site, uint32_t otherSite, const void* subject, Describe describe) {
-  const auto [low, high] = std::minmax({lineIdOf(site), lineIdOf(otherSite)});
-  const auto [entry, isNew] = indices_.try_emplace({rule, low, high, subject}, causes_.size());
-  if (!isNew) {
-    ++causes_[entry->second].report.occurrences;
-    return causes_[entry->second];
-  }
-  Cause& cause = causes_.emplace_back(Cause{{.rule = rule, .kernel = context_.kernel.name}});
-  describe(cause.report);
-  cause.report.message = format("kernel '{}' {}", context_.kernel.name, cause.report.message);
-  if (listener_) listener_(cause.report);
-  return cause;
+void Findings::announce(Report& report) const {
+  report.message = format("kernel '{}' {}", context_.kernel.name, report.message);
+  if (listener_) listener_(report);
 }
 
 SourcePlace Findings::place(uint32_t site, std::string label) const {
@@ -127,170 +96,103 @@ std::string Findings::labelOf(const KernelAccess& access) const {
                 whole.offset % bytes == 0 ? format(", which is index {}", whole.offset / bytes) : "");
 }
 
-void Findings::outOfBounds(const KernelAccess& access) {
-  const KernelObject& object = *access.object;
-  const KernelAccess whole = toWholeVector(access);
-  Cause& cause = count(Rule::OutOfBounds, access.site, access.site, identityOf(object), [&](Report& report) {
-    report.message = format("{} outside {}", verb(access.writes), nameOf(object));
-    report.places = {place(access.site, access.writes ? "this write is dropped" : "this read gives zero")};
-    report.notes = {
-        labelOf(access),
-        format("it has {} bytes, which is {} {}", object.size, object.size / std::max<uint64_t>(whole.bytes, 1),
-               whole.bytes == access.bytes ? "of that size" : format("vectors of {} bytes", whole.bytes))};
-  });
-  if (!cause.overrun) cause.overrun = whole;
-  cause.lowest = std::min(cause.lowest, whole.offset);
-  cause.highest = std::max(cause.highest, whole.offset);
-}
-
-std::string Findings::likelyCause(const Cause& cause) const {
-  const KernelAccess& access = *cause.overrun;
-  const LaunchBlock& launch = context_.launch;
-  const uint64_t size = access.object->size;
-  const uint64_t needed = cause.highest + access.bytes;
-  const CheckSite& site = context_.tables.sites[access.site];
-  const uint64_t element = (site.vectorBytes ? site.bytes : access.bytes) / site.elements;
-  const bool isArgument = access.object->isParameter;
-  if (cause.lowest < 0) return "an index is negative: guard the lower edge, and check for overflow";
-  if (isArgument && element > 1 && needed == size * element)
-    return format("it needs {} bytes, {} times its size: the size may be given in elements, not bytes", needed,
-                  element);
-  if (isArgument && needed == 2 * size && element == sizeof(double))
-    return format("it needs {} bytes, exactly twice its size: the host may pass floats for doubles, or ints for longs",
-                  needed);
-  if (launch.globalOffset[0] != 0 && needed == size + launch.globalOffset[0] * access.bytes)
-    return format("global ids start at the global offset {}: subtract it, or make room for it", launch.globalOffset[0]);
-  if (needed == size + access.bytes) return "the index is one too high at most: check for <= in place of <";
-  if (isArgument && needed == launch.globalSize[0] * access.bytes)
-    return format("it needs an element for each of {} work-items: enlarge it, or let those beyond its end return",
-                  launch.globalSize[0]);
-  if (isArgument && needed == launch.groupCount[0] * access.bytes)
-    return format("it needs an element for each of {} groups, which is {} bytes", launch.groupCount[0], needed);
-  return format("this launch would need {} bytes there", needed);
-}
-
-void Findings::outsideImage(const Occurrence& occurrence, const KernelObject& object, const ImageArgument& image,
-                            std::array<int32_t, 3> at) {
-  const bool writes = context_.tables.sites[occurrence.site].kind == SiteKind::ImageWrite;
-  count(Rule::OutOfBounds, occurrence.site, occurrence.site, &object, [&](Report& report) {
-    const std::array size = {image.width, image.height, image.depth * image.layers};
-    const size_t dimensions = size[2] > 1 || at[2] != 0 ? 3 : 2;
-    report.message = format("{} outside image '{}'", verb(writes), object.name);
-    report.places = {place(occurrence.site, writes ? "this write" : "this read")};
-    report.notes = {format("{} {} pixel {}", textOf(occurrence.who), verb(writes), tupleOf(at, dimensions)),
-                    format("the image's size is {}", tupleOf(size, dimensions))};
-    report.helps = {writes ? "let work-items beyond the edge return" : "use a sampler that clamps, or guard the read"};
-  });
-}
-
-void Findings::invalidPointer(const KernelAccess& access, uintptr_t address) {
-  constexpr uintptr_t kNullPage = 1 << 20;
-  const bool isNull = access.object || address < kNullPage;
-  count(Rule::InvalidPointer, access.site, access.site, access.object, [&](Report& report) {
-    report.message = format("{} through {}", verb(access.writes),
-                            access.object ? format("{}, which is null", nameOf(*access.object))
-                            : isNull      ? "a null pointer"
-                                          : "a pointer to no buffer");
-    report.places = {place(access.site, access.writes ? "this write is dropped" : "this read gives zero")};
-    report.notes = {format("{} uses address {:#x}", textOf(access.who), address)};
-    report.helps = {isNull ? "pass a buffer, or test the pointer first"
-                           : "a stored pointer is valid only if it points into live memory from clSVMAlloc"};
-  });
-}
-
-void Findings::misaligned(const KernelAccess& access) {
-  count(Rule::MisalignedAccess, access.site, access.site, identityOf(*access.object), [&](Report& report) {
-    report.message = format("{} {} at a misaligned address", verb(access.writes), nameOf(*access.object));
-    report.places = {
-        place(access.site, format("this needs a multiple of {}", context_.tables.sites[access.site].alignment))};
-    report.notes = {labelOf(access)};
-    report.helps = {"use vload and vstore, which need only the alignment of one element"};
-  });
-}
-
-void Findings::readOnly(const KernelAccess& access) {
-  count(Rule::WriteToReadOnly, access.site, access.site, identityOf(*access.object), [&](Report& report) {
-    report.message = format("writes {}, which is read-only", nameOf(*access.object));
-    report.places = {place(access.site, "this write is dropped")};
-    report.notes = {labelOf(access)};
-    if (access.object->space == MemorySpace::Global) report.helps = {"create the buffer without CL_MEM_READ_ONLY"};
-  });
-}
-
-void Findings::race(const Race& race) {
-  const KernelAccess& access = race.access;
-  count(Rule::DataRace, access.site, race.other.site, identityOf(*access.object), [&](Report& report) {
-    const bool spansGroups = race.other.who.group != access.who.group && context_.kernel.observesGroups;
-    report.message = format("has a data race on {}{}", nameOf(*access.object), spansGroups ? " between groups" : "");
-    if (race.other.site != Stamp::kUnknownSite)
-      report.places.push_back(place(race.other.site, format("one work-item {} here", verb(race.otherWrites))));
-    report.places.push_back(place(access.site, format("another {} here", verb(access.writes))));
-    report.notes = {
-        labelOf(access),
-        format("{} {} the same place", race.isOtherKnown ? textOf(race.other.who) : "another work-item of the group",
-               verb(race.otherWrites))};
-    if (spansGroups) {
-      report.helps = {"no barrier orders different groups: use atomics, or two launches"};
-    } else if (race.passedWeakBarrier) {
-      report.helps = {format("a barrier orders this memory only if its flags include CLK_{}_MEM_FENCE",
-                             access.object->space == MemorySpace::Local ? "LOCAL" : "GLOBAL")};
-    } else {
-      report.helps = {context_.kernel.observesGroups ? "put a barrier between the two, or use atomics"
-                                                     : "give each work-item a place of its own, or use atomics"};
-    }
-  });
-}
-
-void Findings::divergentBarrier(const Occurrence& first, size_t arrived, size_t groupSize) {
-  count(Rule::DivergentBarrier, first.site, first.site, nullptr, [&](Report& report) {
-    report.message = "has a barrier that only some work-items of a group reach";
-    report.places = {place(first.site, "this barrier")};
-    report.notes = {format("{} of {} work-items reach it, among them {}", arrived, groupSize, textOf(first.who))};
-    report.helps = {"guard the work with the condition, and keep the barrier outside it"};
-  });
-}
-
-void Findings::uninitialised(const Occurrence& use, uint32_t origin, const KernelAccess* read) {
-  count(Rule::UninitialisedValue, origin, origin, read ? read->object : nullptr, [&](Report& report) {
-    const CheckSite& source = context_.tables.sites[origin];
-    const SiteKind kind = context_.tables.sites[use.site].kind;
-    report.message = format("uses an uninitialised value from {}",
-                            nameOf(read ? *read->object : KernelObject{source.variable, MemorySpace::Private}));
-    report.places = {place(use.site, kind == SiteKind::Branch    ? "it decides this branch"
-                                     : kind == SiteKind::Address ? "it decides this address"
-                                                                 : "this result depends on it")};
-    if (source.line != 0) {
-      report.places.push_back(place(origin, source.kind == SiteKind::Declaration
-                                                ? "it is declared here without a value"
-                                                : "it is read here, but was never written"));
-    }
-    report.notes = {read ? labelOf(*read) : format("first in {}", textOf(use.who))};
-    report.helps = {read && read->object->space == MemorySpace::Global
-                        ? "fill the buffer first: it may hold NaN, which even a factor of 0 does not remove"
-                        : "give it a value on every path before this use"};
-  });
-}
-
-void Findings::divisionByZero(const Occurrence& occurrence) {
-  count(Rule::DivisionByZero, occurrence.site, occurrence.site, nullptr, [&](Report& report) {
-    report.message = "divides an integer by zero";
-    report.places = {place(occurrence.site, "the result is unspecified")};
-    report.notes = {format("first in {}", textOf(occurrence.who))};
-    report.helps = {"test the divisor first"};
-  });
-}
-
-std::vector<Report> Findings::take() {
-  std::vector<Report> reports;
-  for (Cause& cause : causes_) {
-    if (cause.overrun && !addLayoutAdvice(cause.report, context_.kernel, cause.overrun->object->name,
-                                          cause.overrun->object->size, cause.highest + cause.overrun->bytes))
-      cause.report.helps.push_back(likelyCause(cause));
-    if (cause.report.occurrences > 1)
-      cause.report.notes.push_back(format("this happens {} times in the launch", cause.report.occurrences));
-    reports.push_back(std::move(cause.report));
+void Findings::absorb(Findings& other) {
+  for (auto& [key, added] : other.causes_) {
+    const auto [entry, isNew] = causes_.try_emplace(key, std::move(added));
+    if (isNew) continue;
+    // NOLINTBEGIN(*-use-after-move): try_emplace moves only if it inserts
+    Cause& kept = entry->second;
+    if (added.order < kept.order) std::swap(kept, added);
+    kept.report.occurrences += added.report.occurrences;
+    kept.sites.merge(added.sites);
+    kept.lowest = std::min(kept.lowest, added.lowest);
+    kept.highest = std::max(kept.highest, added.highest);
+    // NOLINTEND(*-use-after-move)
   }
-  return reports;
+}
+
+/// Whether another finding of the launch is likely to have brought this one about.
+bool Findings::isEffect(const Cause& cause) const {
+  const auto exists = [&](Rule rule, auto isRelated) {
+    return std::any_of(causes_.lower_bound({rule, 0}), causes_.upper_bound({rule, UINTPTR_MAX}),
+                       [&](const auto& entry) { return isRelated(entry.second); });
+  };
+  const auto always = [](const Cause&) { return true; };
+  const auto hasSameObject = [&](const Cause& other) {
+    return cause.object && identityOf(*other.object) == identityOf(*cause.object);
+  };
+  const auto isEarlierRead = [&](const Cause& other) {
+    return other.order < cause.order && !(other.overrun && other.overrun->writes);
+  };
+  const auto sharesLine = [&](const Cause& other) {
+    return other.report.places.front().line == cause.report.places.front().line;
+  };
+  switch (cause.report.rule) {
+    case Rule::DataRace: return exists(Rule::DivergentBarrier, always);
+    case Rule::UninitialisedValue:
+      return exists(Rule::DataRace, hasSameObject) || exists(Rule::OutOfBounds, hasSameObject) ||
+             (cause.object && cause.object->space == MemorySpace::Local && exists(Rule::DivergentBarrier, always));
+    case Rule::DivisionByZero:
+      return exists(Rule::OutOfBounds, isEarlierRead) || exists(Rule::InvalidPointer, isEarlierRead);
+    case Rule::IndexLeavesMember: return exists(Rule::OutOfBounds, sharesLine);
+    case Rule::CopyNotAwaited: return exists(Rule::DataRace, always);
+    default:
+      // A wrong value makes wrong numbers.
+      return !cause.report.isError() &&
+             std::ranges::any_of(std::array{Rule::OutOfBounds, Rule::InvalidPointer, Rule::DataRace,
+                                            Rule::UninitialisedValue, Rule::WrongImageFunction},
+                                 [&](Rule rule) { return exists(rule, always); });
+  }
+}
+
+void Findings::addOtherPlaces(Cause& cause) const {
+  constexpr size_t kMostListed = 8;
+  std::set<std::pair<std::string, unsigned>> lines;
+  for (const uint32_t site : cause.sites) {
+    const SourcePlace other = place(site, "");
+    const auto isShown = [&](const SourcePlace& shown) { return shown.line == other.line && shown.file == other.file; };
+    if (other.line != 0 && std::ranges::none_of(cause.report.places, isShown)) lines.emplace(other.file, other.line);
+  }
+  if (lines.empty()) return;
+  std::vector<std::string> texts;
+  for (const auto& [file, line] : lines) texts.push_back(format("{}:{}", file, line));
+  const size_t listed = std::min(texts.size(), kMostListed);
+  cause.report.notes.push_back(
+      format("it also shows at {}{}", join(std::span(texts).first(listed), ", "),
+             listed == texts.size() ? "" : format(" and {} more lines", texts.size() - listed)));
+}
+
+Verdict Findings::take() {
+  std::vector<Cause*> kept;
+  for (auto& [key, cause] : causes_) {
+    if (!isEffect(cause)) kept.push_back(&cause);
+  }
+  std::ranges::sort(kept, {}, &Cause::order);
+  // One missing barrier makes all that lies behind it race.
+  std::map<uint32_t, Cause*> raceInInterval;
+  std::vector<std::pair<std::string_view, const Cause*>> races;
+  std::erase_if(kept, [&](Cause* cause) {
+    if (cause->report.rule != Rule::DataRace) return false;
+    Cause* first = cause->object->shadow ? cause : raceInInterval.try_emplace(cause->interval, cause).first->second;
+    races.emplace_back(cause->object->name, first);
+    if (first == cause) return false;
+    first->report.notes.push_back(format("there is also one on {}", nameOf(*cause->object)));
+    first->report.occurrences += cause->report.occurrences;
+    first->sites.merge(cause->sites);
+    return true;
+  });
+  Verdict verdict;
+  for (Cause* cause : kept) {
+    addOtherPlaces(*cause);
+    if (cause->overrun) explainOverrun(*cause);
+    if (cause->report.occurrences > 1 && cause->report.isError())
+      cause->report.notes.push_back(format("this happens {} times in the launch", cause->report.occurrences));
+    if (cause->report.rule == Rule::UninitialisedValue && cause->object && cause->object->shadow)
+      verdict.blamed.push_back(cause->object->shadow);
+    verdict.reports.push_back(cause->report);
+  }
+  for (const auto& [name, cause] : races) verdict.races.emplace_back(name, cause->report);
+  return verdict;
 }
 
 }  // namespace clarify::checker

@@ -1,10 +1,14 @@
 #pragma once
 
-#include <functional>
+#include <set>
 
 #include "checker/launch_context.hpp"
+#include "checker/ordering.hpp"
+#include "support/check_set.hpp"
 
 namespace clarify::checker {
+
+inline constexpr uint32_t kUnknownSite = UINT32_MAX;
 
 /// One work-item at one site of the source.
 struct Occurrence {
@@ -24,60 +28,137 @@ struct Race {
   Occurrence other;
   bool otherWrites = false;
   bool isOtherKnown = true;
-  bool passedWeakBarrier = false;  ///< One that lacks the fence for this memory.
+  bool isCopy = false;  ///< An asynchronous copy makes the access.
+  bool isOtherCopy = false;
+  Ordering::Gap gap = Ordering::Gap::None;
+  uint32_t interval = 0;  ///< The same for all races behind one barrier.
+};
+
+struct ValueUse : Occurrence {
+  SiteKind kind;  ///< Branch or Address, or any other for a result.
+};
+
+/// Where an uninitialised value comes from: a declaration, or a read of memory that nothing wrote.
+struct UnwrittenSource {
+  uint32_t site = 0;
+  const KernelAccess* read = nullptr;
+  const Inheritance* inheritance = nullptr;
+  std::string part;  ///< Such as `the component .w`. It may be empty.
+};
+
+struct BadNumber : Occurrence {
+  std::array<uint64_t, 3> operands;
+};
+
+/// The reports of a launch, and what follows from them for later launches.
+struct Verdict {
+  std::vector<Report> reports;
+  std::vector<std::pair<std::string, Report>> races;  ///< With the name of each object that has one.
+  std::vector<std::shared_ptr<Shadow>> blamed;        ///< Their unwritten bytes have been reported.
 };
 
 /// Collects what a launch does wrong, once for each cause, and words it.
 class Findings {
  public:
-  explicit Findings(const LaunchContext& context) : context_(context), lineIdOfSite_(context.tables.sites.size()) {}
+  Findings(const LaunchContext& context, CheckSet checks) : context_(context), checks_(checks) {}
 
   /// It hears of each new cause at once, while the work-item is still there.
   void setListener(std::function<void(const Report&)> listener) { listener_ = std::move(listener); }
 
+  // These are in access_findings.cpp.
   void outOfBounds(const KernelAccess& access);
-  void outsideImage(const Occurrence& occurrence, const KernelObject& object, const ImageArgument& image,
-                    std::array<int32_t, 3> at);
+  void leavesMemberArray(const Occurrence& where, int64_t offset, uint64_t arrayBytes, uint64_t elementBytes);
   void invalidPointer(const KernelAccess& access, uintptr_t address);
+  void undeclaredSvm(const KernelAccess& access);
   void misaligned(const KernelAccess& access);
   void readOnly(const KernelAccess& access);
-  void race(const Race& race);
-  void divergentBarrier(const Occurrence& first, size_t arrived, size_t groupSize);
-  /// `read` is the first one of unwritten memory at the origin, if the value comes from memory.
-  void uninitialised(const Occurrence& use, uint32_t origin, const KernelAccess* read);
-  void divisionByZero(const Occurrence& occurrence);
+  void readOfWriteOnly(const KernelAccess& access);
+  void outsideImage(const Occurrence& where, const KernelObject& object, const ImageArgument& image,
+                    std::array<int32_t, 3> at);
+  void wrongImageFunction(const Occurrence& where, const KernelObject& image, cl_channel_type type);
+  void wrongSampler(const Occurrence& where, const KernelObject& image, uint32_t sampler, SamplerFault fault);
 
-  std::vector<Report> take();
+  // These are in order_findings.cpp.
+  void race(const Race& race);
+  void divergentCall(const Occurrence& first, size_t arrived, size_t expected);
+  void copyArgumentsDiffer(const Occurrence& first);
+  void copyNotAwaited(const Occurrence& start);
+
+  // These are in value_findings.cpp.
+  /// `object` is the memory that was never written, or null for the variable that is declared at `site`.
+  void uninitialised(const ValueUse& use, const KernelObject* object, uint32_t site,
+                     const std::function<UnwrittenSource()>& findSource);
+  /// What a later launch is to blame if it meets a copy of the value.
+  std::string originOf(const UnwrittenSource& source) const;
+  void divisionByZero(const Occurrence& where);
+  void badInteger(const BadNumber& number, const ValueUse& use);
+  void notFinite(const BadNumber& number, const ValueUse& use, std::string_view stored);
+  void notFiniteInFastMath(const BadNumber& number);
+
+  /// Takes over what another thread has found in other groups, with the same code. The result is the same however the
+  /// groups were shared out. The other thread's objects must outlive this.
+  void absorb(Findings& other);
+  Verdict take();
 
  private:
+  using Key = std::pair<Rule, uintptr_t>;
   struct Cause {
     Report report;
+    std::pair<uint64_t, size_t> order;  ///< The group in which it was first met, and how many were met before.
+    const KernelObject* object = nullptr;
+    std::set<uint32_t> sites;  ///< All at which it shows.
+    uint32_t interval = 0;
     std::optional<KernelAccess> overrun;
     int64_t lowest = INT64_MAX;
     int64_t highest = INT64_MIN;
   };
-  using Key = std::tuple<Rule, uint32_t, uint32_t, const void*>;
-  /// A file, a line in it, and that line's text, which tells apart the headers of linked units that share a name.
-  using Line = std::tuple<std::string, uint32_t, std::string>;
 
-  /// `describe` is called only for a new cause.
+  /// Counts an occurrence, and calls `describe` if its cause is new. The cause is the object if there is one, and
+  /// otherwise the site `origin`. Returns null if that family of checks is off.
   template <class Describe>
-  Cause& count(Rule rule, uint32_t site, uint32_t otherSite, const void* subject, Describe describe);
-  /// Sites have the same id if they are on the same line of the same file.
-  uint32_t lineIdOf(uint32_t site);
+  Cause* count(Check family, Rule rule, const Occurrence& where, const KernelObject* object, uint32_t origin,
+               Describe describe) {
+    if (!checks_.has(family)) return nullptr;
+    Cause& cause = causes_[{rule, object ? identityOf(*object) : origin}];
+    if (cause.sites.empty()) {
+      cause = {
+          {.rule = rule, .kernel = context_.kernel.name, .occurrences = 0}, {where.who.group, causes_.size()}, object};
+      describe(cause.report);
+      announce(cause.report);
+    }
+    ++cause.report.occurrences;
+    cause.sites.insert(where.site);
+    return &cause;
+  }
+
+  static uintptr_t identityOf(const KernelObject& object);
+  static std::string nameOf(const KernelObject& object);
+  static std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
+  const CheckSite& siteAt(uint32_t site) const { return context_.tables.sites[site]; }
+  void announce(Report& report) const;
   /// Indices and sizes are told in whole vectors, also where only some components are accessed.
   KernelAccess toWholeVector(KernelAccess access) const;
   SourcePlace place(uint32_t site, std::string label) const;
   std::string textOf(const WorkItem& who) const;
   std::string labelOf(const KernelAccess& access) const;
+  void explainOverrun(Cause& cause) const;
   std::string likelyCause(const Cause& cause) const;
+  std::string helpFor(const Race& race) const;
+  std::string expressionOf(const BadNumber& number) const;
+  bool isEffect(const Cause& cause) const;
+  void addOtherPlaces(Cause& cause) const;
 
   const LaunchContext& context_;
-  std::map<Key, size_t> indices_;
-  std::vector<Cause> causes_;
-  std::map<Line, uint32_t> lineIds_;
-  std::vector<uint32_t> lineIdOfSite_;  ///< Zero until a site is first asked for.
+  CheckSet checks_;
+  std::map<Key, Cause> causes_;
   std::function<void(const Report&)> listener_;
 };
+
+/// Such as `7` or `(7, 2)`.
+template <class Numbers>
+std::string tupleOf(const Numbers& numbers, size_t dimensions) {
+  const std::string text = join(std::span(numbers).first(dimensions), ", ");
+  return dimensions == 1 ? text : format("({})", text);
+}
 
 }  // namespace clarify::checker

@@ -1,40 +1,51 @@
 #pragma once
 
+#include <functional>
+
 #include "checker/shadow.hpp"
 #include "protocol/check_abi.hpp"
-#include "protocol/launch_abi.hpp"
-#include "protocol/module.hpp"
 
 namespace clarify::checker {
 
 /// A buffer, an image or a variable that a pointer in a kernel may come from.
 struct KernelObject {
-  std::string name;
+  std::string_view name;
   MemorySpace space = MemorySpace::Global;
-  std::byte* base = nullptr;  ///< Null for a variable, whose address only the code knows.
+  std::byte* base = nullptr;  ///< Null for a null pointer, and for a variable whose address only the code knows.
   size_t size = 0;
   bool isParameter = false;
   bool isReadOnly = false;
+  bool isWriteOnly = false;
   bool isImage = false;
+  bool isUndeclared = false;  ///< An SVM allocation that the host did not say the kernel would use.
   std::shared_ptr<Shadow> shadow;
+  uint32_t number = 0;
+  size_t argumentOffset = 0;  ///< How far into an SVM allocation the argument points.
 };
 
-/// What the checker and the debugger need to know about one launch.
+/// What the checker and the debugger need to know about one launch, as one thread runs one kind of its code.
 struct LaunchContext {
   const Module& module;
   const KernelInfo& kernel;
   const CheckTables& tables;
   const LaunchBlock& launch;
   std::byte* localMemory;
-  std::vector<KernelObject> parameters;
-  std::vector<std::shared_ptr<Shadow>> sharedVirtualMemory;
-  bool isForDebugger;
+  /// For a parameter in local memory or passed by value, the base is left out.
+  std::span<const KernelObject> parameters;
+  std::shared_ptr<Shadow> programVariables;
+  /// The SVM allocation at an address. Its base is null if there is none.
+  std::function<KernelObject(const void*)> findSvm;
+  bool isForDebugger = false;
 
   Size3 sizeOfGroup(const Size3& group) const {
     Size3 size{};
     for (size_t d = 0; d < 3; ++d)
       size[d] = std::min(launch.groupSize[d], launch.globalSize[d] - group[d] * launch.groupSize[d]);
     return size;
+  }
+  uint32_t itemsInGroup(uint64_t group) const;
+  uint32_t subGroupWidth() const {
+    return subGroupSize(launch.groupSize[0], launch.groupSize[1] * launch.groupSize[2]);
   }
 };
 
@@ -47,6 +58,11 @@ struct WorkItem {
 /// The coordinates of the group or work-item with that number.
 inline Size3 placeOf(uint64_t number, const Size3& extent) {
   return {number % extent[0], number / extent[0] % extent[1], number / extent[0] / extent[1]};
+}
+
+inline uint32_t LaunchContext::itemsInGroup(uint64_t group) const {
+  const Size3 size = sizeOfGroup(placeOf(group, launch.groupCount));
+  return size[0] * size[1] * size[2];
 }
 
 }  // namespace clarify::checker

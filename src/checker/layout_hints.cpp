@@ -231,19 +231,14 @@ std::optional<LayoutHint> findLayoutHint(const KernelInfo& kernel, size_t parame
   return LayoutHint{described.name, std::move(*report)};
 }
 
-std::vector<LayoutHint> findLayoutHints(const LaunchContext& context) {
-  const Size3& range = context.launch.globalSize;
+std::vector<LayoutHint> findLayoutHints(const KernelInfo& kernel, std::span<const KernelObject> arguments,
+                                        uint64_t workItems) {
   std::vector<LayoutHint> hints;
-  for (size_t i = 0; i < context.parameters.size(); ++i) {
-    const KernelObject& object = context.parameters[i];
-    const Parameter& parameter = context.kernel.parameters[i];
-    // An SVM pointer may lead into an allocation that holds several arrays.
-    if (!parameter.pointee.isRead || std::memcmp(context.launch.arguments + parameter.offset,
-                                                 static_cast<const void*>(&object.base), sizeof object.base) != 0)
-      continue;
-    if (auto hint = findLayoutHint(context.kernel, i, {object.base, object.size}, object.shadow,
-                                   range[0] * range[1] * range[2]))
-      hints.push_back(std::move(*hint));
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const KernelObject& object = arguments[i];
+    if (!object.shadow) continue;
+    const auto bytes = std::span(object.base, object.size).subspan(object.argumentOffset);
+    if (auto hint = findLayoutHint(kernel, i, bytes, object.shadow, workItems)) hints.push_back(std::move(*hint));
   }
   return hints;
 }

@@ -20,7 +20,8 @@ std::optional<LayoutHint> findLayoutHint(const KernelInfo& kernel, size_t parame
                                          const std::shared_ptr<Shadow>& shadow, uint64_t workItems);
 
 /// The same for all arguments of a launch.
-std::vector<LayoutHint> findLayoutHints(const LaunchContext& context);
+std::vector<LayoutHint> findLayoutHints(const KernelInfo& kernel, std::span<const KernelObject> arguments,
+                                        uint64_t workItems);
 
 /// Adds each hint to the findings of its launch: to the report of an overrun of that argument, or else as a report.
 void addLayoutHints(std::vector<LayoutHint> hints, std::vector<Report>& findings);

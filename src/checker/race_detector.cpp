@@ -1,70 +1,131 @@
 #include "checker/race_detector.hpp"
 
 namespace clarify::checker {
-namespace {
-
-constexpr uint32_t kLocalFence = 1;
-constexpr uint32_t kGlobalFence = 2;
-
-/// All launches share this clock, so that the stamps of earlier ones need no clearing. When the time nears its end, a
-/// new era begins and the stamps are cleared after all.
-struct {
-  uint64_t era = 1;
-  uint32_t time = 1;
-} raceClock;
-
-}  // namespace
 
 RaceDetector::RaceDetector(const LaunchContext& context, Findings& findings)
-    : context_(context), findings_(findings), launchStart_(raceClock.time) {}
-
-void RaceDetector::addShadowed(Shadow& allocation) {
-  allocation.races.prepare(allocation.size, raceClock.era);
-  shadowed_.push_back(&allocation);
-}
+    : context_(context),
+      findings_(findings),
+      ordering_(context.subGroupWidth()),
+      slotOfSite_(context.tables.sites.size()) {}
 
 void RaceDetector::beginGroup(uint64_t group) {
-  if (raceClock.time > Stamp::kEndOfTime / 2) {
-    raceClock = {raceClock.era + 1, launchStart_ = 1};
-    groupStarts_.clear();
-    for (Shadow* allocation : shadowed_) allocation->races.prepare(allocation->size, raceClock.era);
-  }
   group_ = group;
-  groupStarts_.push_back(groupStart_ = raceClock.time);
-  const Size3 size = context_.sizeOfGroup(placeOf(group, context_.launch.groupCount));
-  items_.assign(size[0] * size[1] * size[2], {});
-  arrivals_.clear();
+  interval_ = 0;
+  if (!ordering_.beginGroup(group, context_.itemsInGroup(group))) return;
+  shadows_.clear();
+  shadowByNumber_.clear();
 }
 
-void RaceDetector::endGroup() {
-  raceClock.time += std::min<size_t>(arrivals_.size() + 1, Stamp::kEndOfTime);
-  const auto partial =
-      std::ranges::find_if(arrivals_, [&](const BarrierArrival& at) { return at.count != items_.size(); });
-  if (partial != arrivals_.end()) findings_.divergentBarrier(partial->first, partial->count, items_.size());
+RaceShadow* RaceDetector::shadowOf(const TrackedObject& object) {
+  if (object.number >= shadowByNumber_.size()) shadowByNumber_.resize(object.number + 1);
+  RaceShadow*& shadow = shadowByNumber_[object.number];
+  if (!shadow) {
+    const void* key = object.area ? static_cast<const void*>(object.area) : &object;
+    shadow = &shadows_.try_emplace(key, object.area ? object.shadow->size : object.size, object.granules).first->second;
+  }
+  return shadow->exists() ? shadow : nullptr;
 }
 
-void RaceDetector::passBarrier(uint32_t item, uint32_t site, uint32_t fences) {
-  ItemState& state = items_[item];
-  if (state.barriers == arrivals_.size()) arrivals_.push_back({{site, {group_, item}}, 0});
-  BarrierArrival& arrival = arrivals_[state.barriers++];
-  arrival.count += arrival.first.site == site;
-  if (fences & kGlobalFence) state.epochs[0] = state.barriers;
-  if (fences & kLocalFence) state.epochs[1] = state.barriers;
+uint32_t RaceDetector::slotOf(uint32_t site) {
+  if (slotOfSite_[site] == 0) {
+    if (siteOfSlot_.size() == Stamp::kUnknownSlot) return Stamp::kUnknownSlot;
+    siteOfSlot_.push_back(site);
+    slotOfSite_[site] = siteOfSlot_.size();
+  }
+  return slotOfSite_[site] - 1;
 }
 
-void RaceDetector::report(const KernelAccess& access, const Stamp& other, bool otherWrites) {
-  // Atomics with fences may order the two, and so may a sub-group's barrier. Neither is followed.
-  if ((context_.tables.synchronizesWithAtomics && hasSeenAtomic_) || other.time == Stamp::kEndOfTime - 1) return;
-  const uint64_t group = group_ - (groupStarts_.end() - std::ranges::upper_bound(groupStarts_, uint32_t{other.time}));
-  const Size3& size = context_.launch.groupSize;
-  const uint64_t width = subGroupSize(size[0], size[1] * size[2]);
-  if (context_.tables.usesSubGroups && group == group_ && other.item / width == access.who.item / width) return;
-  const ItemState& state = items_[access.who.item];
-  findings_.race({.access = access,
-                  .other = {other.site(), {group, other.item}},
-                  .otherWrites = otherWrites,
-                  .isOtherKnown = group != group_ || other.item != access.who.item,
-                  .passedWeakBarrier = state.epochs[access.object->space == MemorySpace::Local] != state.barriers});
+[[gnu::always_inline]] inline bool RaceDetector::clashes(const Stamp& old, const Stamp& now, bool isLocal,
+                                                         const Use& use) const {
+  if ((old.parts & now.parts) == 0 || (use.copyTime != 0 && old.time == use.copyTime)) return false;
+  if (!ordering_.isBefore(old, now.item, isLocal, use.copyTime != 0)) return true;
+  // The stamp is the work-item's own, but it stands for others too.
+  return old.hasMany && old.item == now.item && ordering_.isOfThisGroup(old) && !ordering_.isCopy(old) &&
+         !ordering_.hasPassedFenceOver(old, now.item, isLocal) && !ordering_.hasSynchronisedSince(now.item, old.time);
+}
+
+/// Keeps the access that the most later ones would race with.
+[[gnu::always_inline]] inline void RaceDetector::merge(Stamp& old, const Stamp& now, bool isLocal,
+                                                       const Use& use) const {
+  const bool isRead = !isWrite(use.mode);
+  const bool isOwn = old.time == now.time && old.item == now.item;
+  if (isOwn && (old.isMarked == now.isMarked || (old.parts & now.parts) != 0)) {
+    if (isRead && old.isMarked && !now.isMarked) old = now;
+    if (!old.hasMany) old.parts |= now.parts;
+  } else if (!clashes(old, now, isLocal, use) || (isRead && old.isMarked && !now.isMarked)) {
+    old = now;
+  } else if (old.item != now.item && (!isRead || old.isMarked == now.isMarked)) {
+    old.parts &= now.parts;
+    old.hasMany = 1;
+  }
+}
+
+[[gnu::always_inline]] inline const Stamp* RaceDetector::findRival(RaceShadow& shadow, size_t byte, const Stamp& now,
+                                                                   bool isLocal, const Use& use) const {
+  if (const Stamp& writer = shadow.at(RaceShadow::kWriter, byte); clashes(writer, now, isLocal, use)) {
+    // A value that another work-item has stored already can make no difference to anyone.
+    if (use.keepsValue) return nullptr;
+    // Each of those that stored the same value may read it back.
+    if (isWrite(use.mode) || writer.item != now.item || !writer.hasMany || !ordering_.isOfThisGroup(writer))
+      return &writer;
+  }
+  if (shadow.hasUpdaters) {
+    const Stamp& updater = shadow.at(RaceShadow::kUpdater, byte);
+    const bool isAtomic = use.mode == AccessMode::AtomicRead || use.mode == AccessMode::AtomicWrite;
+    const bool lacksScope = use.mode == AccessMode::AtomicWrite && !isLocal && !ordering_.isOfThisGroup(updater) &&
+                            (updater.isMarked || now.isMarked);
+    if ((!isAtomic || lacksScope) && clashes(updater, now, isLocal, use)) return &updater;
+  }
+  const Stamp& reader = shadow.at(RaceShadow::kReader, byte);
+  const bool mayClash = use.mode == AccessMode::Write || (use.mode == AccessMode::AtomicWrite && !reader.isMarked);
+  return mayClash && clashes(reader, now, isLocal, use) ? &reader : nullptr;
+}
+
+void RaceDetector::record(const KernelAccess& access, const TrackedObject& object, const Use& use) {
+  RaceShadow* shadow = shadowOf(object);
+  if (!shadow) return;
+  const bool isLocal = !object.area;
+  const uint32_t item = access.who.item;
+  const bool updates = use.mode == AccessMode::AtomicWrite;
+  shadow->hasUpdaters |= updates;
+  Stamp now(use.copyTime != 0 ? use.copyTime : ordering_.timeOf(item), item, slotOf(access.site),
+            use.mode == AccessMode::AtomicRead || (updates && ordering_.isNextAtomicNarrow(item)));
+  bool hasRaced = false;
+  const size_t begin = object.start + access.offset;
+  for (size_t at = begin, next = 0; at < begin + access.bytes; at = next) {
+    next = std::min(shadow->granules.endOfGranuleAt(at), begin + access.bytes);
+    now.parts = shadow->granules.partsOf({at, next});
+    if (const Stamp* rival = findRival(*shadow, at, now, isLocal, use); rival && !std::exchange(hasRaced, true))
+      report(access, use, *rival, rival != &shadow->at(RaceShadow::kReader, at));
+    if (use.mode != AccessMode::Write) {
+      merge(shadow->at(updates ? RaceShadow::kUpdater : RaceShadow::kReader, at), now, isLocal, use);
+      continue;
+    }
+    Stamp& writer = shadow->at(RaceShadow::kWriter, at);
+    Stamp replacement = now;
+    replacement.hasMany = use.keepsValue && ordering_.isOfThisGroup(writer) && clashes(writer, now, isLocal, use);
+    if (writer.time == now.time && writer.item == now.item && !writer.hasMany) replacement.parts |= writer.parts;
+    writer = replacement;
+  }
+}
+
+void RaceDetector::report(const KernelAccess& access, const Use& use, const Stamp& other, bool otherWrites) {
+  const uint32_t item = access.who.item;
+  const uint64_t group = ordering_.groupOf(other);
+  const bool isCopy = ordering_.isCopy(other);
+  const bool areAtomics = use.mode == AccessMode::AtomicWrite && other.slot() < siteOfSlot_.size() &&
+                          modeOf(context_.tables.sites[siteOfSlot_[other.slot()]]) == AccessMode::AtomicWrite;
+  findings_.race(
+      {.access = access,
+       .other = {other.slot() < siteOfSlot_.size() ? siteOfSlot_[other.slot()] : kUnknownSite, {group, other.item}},
+       .otherWrites = otherWrites,
+       .isOtherKnown = group != group_ || other.item != item || use.copyTime != 0,
+       .isCopy = use.copyTime != 0,
+       .isOtherCopy = isCopy,
+       .gap = areAtomics ? Ordering::Gap::NarrowScope
+              : isCopy   ? Ordering::Gap::None
+                         : ordering_.gapAfter(other, item),
+       .interval = interval_});
 }
 
 }  // namespace clarify::checker

@@ -1,59 +1,56 @@
 #pragma once
 
-#include <cstdint>
 #include <cstdlib>
 #include <memory>
-#include <utility>
+
+#include "checker/granules.hpp"
 
 namespace clarify::checker {
 
-/// Which work-item last accessed a word of four bytes, and when. Two stamps take 3.5 times the word's size.
+/// Which work-item accessed a granule, and when. Two stamps take 3.5 times the size of a word.
 struct [[gnu::packed]] Stamp {
   static constexpr uint32_t kEndOfTime = 1U << 26;
-  static constexpr uint32_t kUnknownSite = (1U << 12) - 1;
+  static constexpr uint32_t kUnknownSlot = (1U << 12) - 1;
 
-  Stamp(uint32_t time, uint32_t item, uint32_t site, bool isAtomic)
-      : time(time), isAtomic(isAtomic), item(item), siteHigh(site >> 8), siteLow(site) {}
+  Stamp(uint32_t time, uint32_t item, uint32_t slot, bool isMarked)
+      : time(time), isMarked(isMarked), item(item), slotHigh(slot >> 8), slotLow(slot) {}
 
-  uint32_t site() const { return siteHigh << 8 | siteLow; }
+  /// Stands for a site. Only the sites that are reached get one.
+  uint32_t slot() const { return slotHigh << 8 | slotLow; }
 
-  uint32_t time : 26;  ///< It advances with each group, and at each barrier that fences this memory.
-  uint32_t bytes : 4 = 0;
-  uint32_t isAtomic : 1;
-  uint32_t hasManyReaders : 1 = 0;  ///< Another work-item read these bytes at the same time.
+  uint32_t time : 26;  ///< Zero if there was no access.
+  uint32_t parts : 4 = 0;
+  uint32_t isMarked : 1;     ///< A read is atomic, or an atomic write has a scope that is less than the device.
+  uint32_t hasMany : 1 = 0;  ///< Another work-item made such an access too, and nothing ordered the two.
   uint16_t item : 12;
-  uint16_t siteHigh : 4;
-  uint8_t siteLow;
+  uint16_t slotHigh : 4;
+  uint8_t slotLow;
 };
 
-/// The stamps of a writer and of a reader for each word. Time only advances, so old stamps need no clearing.
+/// For each granule, the stamps of a write, of a read and of an atomic write. Pages that are never used cost nothing.
 class RaceShadow {
  public:
-  static constexpr size_t kWordBytes = 4;
+  enum Kind : uint8_t { kWriter, kReader, kUpdater };
 
-  /// Makes sure that the stamps exist. They are cleared if the clock was reset, which `era` counts.
-  void prepare(size_t bytes, uint64_t era) {
-    if (std::exchange(era_, era) == era) return;
-    words_ = bytes / kWordBytes + 1;
-    stamps_.reset();
-    // Pages that are never used cost nothing.
-    stamps_.reset(static_cast<Stamp*>(std::calloc(2 * words_, sizeof(Stamp))));
-    if (stamps_) return;
-    era_ = 0;
-    throw std::bad_alloc();
-  }
+  RaceShadow(size_t bytes, Granules granules)
+      : granules(granules),
+        count_(granules.countIn(bytes) + 1),
+        stamps_(static_cast<Stamp*>(std::calloc(3 * count_, sizeof(Stamp)))) {}
 
-  Stamp& writer(size_t word) { return stamps_.get()[word]; }
-  Stamp& reader(size_t word) { return stamps_.get()[words_ + word]; }
+  /// False if there was no memory for it.
+  bool exists() const { return stamps_ != nullptr; }
+  Stamp& at(Kind kind, size_t byte) { return stamps_.get()[kind * count_ + (byte >> granules.shift)]; }
+
+  const Granules granules;
+  bool hasUpdaters = false;
 
  private:
   struct Free {
     void operator()(Stamp* stamps) const { std::free(stamps); }
   };
 
+  size_t count_;
   std::unique_ptr<Stamp, Free> stamps_;
-  size_t words_ = 0;
-  uint64_t era_ = 0;
 };
 
 }  // namespace clarify::checker

@@ -1,5 +1,7 @@
 #include "checker/shadow.hpp"
 
+#include <algorithm>
+
 #include "support/immortal.hpp"
 
 namespace clarify::checker {
@@ -19,14 +21,32 @@ Ranges packedUnwritten(const ShadowAccess& access) {
 
 }  // namespace
 
+const Inheritance* findInheritance(std::span<const Inheritance> inheritances, size_t byte) {
+  const auto found = std::find_if(inheritances.rbegin(), inheritances.rend(), [&](const Inheritance& inheritance) {
+    return byte - inheritance.bytes.begin < inheritance.bytes.size();
+  });
+  return found == inheritances.rend() ? nullptr : &*found;
+}
+
+void Shadow::inherit(Inheritance inheritance) {
+  constexpr size_t kMostKept = 8;
+  if (inheritances.size() == kMostKept) inheritances.erase(inheritances.begin());
+  inheritances.push_back(std::move(inheritance));
+}
+
 std::mutex& shadowMutex() {
   static const Immortal<std::mutex> mutex;
   return *mutex;
 }
 
-void propagateUnwritten(const ShadowAccess& target, const ShadowAccess* source) {
-  if (!target.shadow) return;
-  const Ranges gaps = source && source->shadow ? packedUnwritten(*source) : Ranges();
+void propagateUnwritten(const ShadowAccess& target, const ShadowAccess& source, const std::string& command) {
+  const Ranges gaps = packedUnwritten(source);
+  if (!gaps.empty()) {
+    const Range from = boundsOf(source.ranges);
+    const Inheritance* earlier =
+        findInheritance(source.shadow->inheritances, source.shadow->unwritten.rangesIn(from).front().begin);
+    target.shadow->inherit({boundsOf(target.ranges), earlier ? earlier->origin : "the source of " + command, command});
+  }
   ByteSet& unwritten = target.shadow->unwritten;
   auto gap = gaps.begin();
   size_t done = 0;

@@ -3,6 +3,7 @@
 #include "compiler/backend/machine_code.hpp"
 #include "compiler/backend/shared_object.hpp"
 #include "compiler/kernel_remarks.hpp"
+#include "compiler/passes/large_functions.hpp"
 #include "compiler/passes/register_estimate.hpp"
 #include "compiler/snapshot.hpp"
 #include "compiler/stages.hpp"
@@ -27,8 +28,9 @@ CodeReply makeSharedObject(Compilation& compilation) {
   };
   runStages(compilation, stages().back().name, {.afterStage = dumpSnapshot});
   CodeReply reply = std::move(compilation.reply);
-  reply.sharedObject =
-      linkSharedObject(emitMachineCode(compilation.module, compilation.target, llvm::CodeGenFileType::ObjectFile));
+  const bool isHurried = compilation.variant.kind == CodeKind::Exact && isLargeExactCode(*compilation.function);
+  reply.sharedObject = linkSharedObject(
+      emitMachineCode(compilation.module, compilation.target, llvm::CodeGenFileType::ObjectFile, isHurried));
   if (dumpFolder) dump(".so", reply.sharedObject);
   return reply;
 }

@@ -48,6 +48,12 @@ Value* createVectorIntrinsic(Builder& builder, CallInst& call, Type* type,
   return builder.CreateIntrinsic(type, intrinsic, arguments, isa<FPMathOperator>(call) ? &call : nullptr);
 }
 
+FunctionType* functionTypeFor(Type* result, ArrayRef<Value*> arguments) {
+  SmallVector<Type*> types;
+  for (const Value* argument : arguments) types.push_back(argument->getType());
+  return FunctionType::get(result, types, false);
+}
+
 AllocaInst* createStackSlot(Builder& builder, Type* type) {
   BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
   return Builder(&entry, entry.begin()).CreateAlloca(type);

@@ -42,6 +42,9 @@ unsigned elementCount(const llvm::Type* type);
 llvm::Value* createVectorIntrinsic(Builder& builder, llvm::CallInst& call, llvm::Type* type,
                                    llvm::function_ref<llvm::Value*(const llvm::Use&, bool staysScalar)> argumentFor);
 
+/// The type of a function that takes these arguments.
+llvm::FunctionType* functionTypeFor(llvm::Type* result, llvm::ArrayRef<llvm::Value*> arguments);
+
 /// A stack slot in the entry block of the function that `builder` is in.
 llvm::AllocaInst* createStackSlot(Builder& builder, llvm::Type* type);
 

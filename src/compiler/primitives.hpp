@@ -29,8 +29,12 @@ enum class Primitive : uint8_t {
   LocalBytes,
   PrivateBegin,
   PrivateBytes,
-  Print,          ///< Takes the last four arguments of a PrintFunction.
-  CheckHooks,     ///< The address of the CheckHooks.
+  Print,         ///< Takes the last four arguments of a PrintFunction.
+  CheckHooks,    ///< The address of the ExactHooks or the ScreenHooks.
+  ScreenAccess,  ///< This and the next three are described in checks/screen_calls.hpp.
+  ScreenConverge,
+  ScreenSuspect,
+  ScreenAbandon,
   LaneIndex,      ///< The work-item's position in its vector.
   AllLanes,       ///< True only if its argument is true in all active lanes.
   SleefFunction,  ///< One of SLEEF's mathematical functions, which exist for every vector width.
@@ -43,6 +47,7 @@ enum PrimitiveProperty : uint8_t {
   kObservesGroup = 1 << 2,  ///< A kernel that uses it can tell how its work-items are grouped.
   kIsExternal = 1 << 3,     ///< It becomes a call of a shared library.
   kHasVectorForm = 1 << 4,  ///< One call on vectors does the work of a call in each lane.
+  kIsScreening = 1 << 5,    ///< It is a test of screening code, which one vector makes for all its lanes.
 };
 
 /// A row of the table of primitives.
@@ -74,7 +79,7 @@ inline bool isBarrier(const llvm::Value& value) { return isCallOf(value, kIsBarr
 bool hasBarriers(const llvm::Function& function);
 bool usesSubGroups(const llvm::Function& function);
 
-/// The attribute that marks a call of one of the CheckHooks.
+/// The attribute that marks a call of the checker, and a function that only makes such a call.
 inline constexpr llvm::StringLiteral kCheckAttribute = "clarify.check";
 
 /// The name of the function that `value` calls, or an empty string.

@@ -70,7 +70,8 @@ template <>
 struct ScalarEnumerationTraits<CodeKind> {
   static void enumeration(IO& io, CodeKind& value) {
     io.enumCase(value, "fast", CodeKind::Fast);
-    io.enumCase(value, "checked", CodeKind::Checked);
+    io.enumCase(value, "screening", CodeKind::Screening);
+    io.enumCase(value, "exact", CodeKind::Exact);
     io.enumCase(value, "debuggable", CodeKind::Debuggable);
   }
 };
@@ -167,6 +168,7 @@ struct MappingTraits<Variant> {
   static void mapping(IO& io, Variant& variant) {
     std::vector<uint32_t> groupSize(variant.groupSize.begin(), variant.groupSize.end());
     io.mapRequired("kind", variant.kind);
+    io.mapOptional("checks", variant.checks.bits, 0U);
     io.mapRequired("group-size", groupSize);
     io.mapOptional("large-range", variant.largeRange, false);
     io.mapOptional("opaque-values", variant.opaqueValues);

@@ -3,7 +3,9 @@
 #include <llvm/IR/DebugInfo.h>
 
 #include "compiler/backend/external_calls.hpp"
+#include "compiler/checks/check_writer.hpp"
 #include "compiler/checks/instrument.hpp"
+#include "compiler/checks/screen_lowering.hpp"
 #include "compiler/compilation.hpp"
 #include "compiler/passes/debuggable.hpp"
 #include "compiler/passes/entry_point.hpp"
@@ -26,14 +28,18 @@ namespace {
 using llvm::Function;
 
 bool isDebuggable(const Compilation& c) { return c.variant.kind == CodeKind::Debuggable; }
+bool isExact(const Compilation& c) { return c.variant.kind == CodeKind::Exact; }
 bool isVectorized(const Compilation& c) { return c.plan.choice.lanes > 1; }
 
 constexpr Condition kAlways{"all code", [](const Compilation&) { return true; }};
-constexpr Condition kChecked{"checked or debuggable code",
+constexpr Condition kChecked{"all but fast code",
                              [](const Compilation& c) { return c.variant.kind != CodeKind::Fast; }};
 constexpr Condition kDebuggable{"debuggable code", isDebuggable};
-constexpr Condition kOptimized{"fast or checked code", [](const Compilation& c) { return !isDebuggable(c); }};
+constexpr Condition kOptimized{"all but debuggable code", [](const Compilation& c) { return !isDebuggable(c); }};
 constexpr Condition kVectorized{"plans with more than one lane", isVectorized};
+constexpr Condition kScalarScreening{"screening code with one lane", [](const Compilation& c) {
+                                       return c.variant.kind == CodeKind::Screening && !isVectorized(c);
+                                     }};
 constexpr Condition kStreaming{"vector code that streams its output",
                                [](const Compilation& c) { return isVectorized(c) && c.variant.streamsOutput; }};
 
@@ -44,7 +50,12 @@ bool isUserCode(const Function& function) {
 }
 
 void addKernelChecks(Compilation& c) {
-  c.reply.checks = isDebuggable(c) ? addChecksInPlace(*c.function, c.kernel) : addChecks(*c.function, c.kernel);
+  c.reply.checks = addChecks(*c.function, c.kernel, c.variant);
+  if (isExact(c) && !isLargeExactCode(*c.function)) allowInlinedTests(c.module);
+}
+
+void optimizeItem(Compilation& c) {
+  isExact(c) ? c.optimizer.optimizeLightly(*c.function) : c.optimizer.optimizeItem(*c.function);
 }
 
 void stripDebugInfo(Compilation& c) {
@@ -141,9 +152,9 @@ constexpr auto kStages = std::to_array<Stage>({
     {"work-item-queries", "Replace get_global_id and the like by parameters", kOptimized, Required,
      [](Compilation& c) { bindWorkItemQueries(*c.function, c.variant); }},
     {"optimize", "Run LLVM's scalar optimisations", kOptimized, Optional,
-     [](Compilation& c) { c.optimizer.optimizeItem(*c.function); }},
+     optimizeItem},
     {"shared-memory", "Give local and program-scope variables their addresses", kOptimized, Required,
-     [](Compilation& c) { c.reply.localBytes = bindSharedMemory(*c.function, c.variant); }},
+     [](Compilation& c) { c.reply.localBytes = bindSharedMemory(*c.function, c.variant, c.reply.checks); }},
     {"plan-lanes", "Choose the width, the axis and the packing", kOptimized, Required,
      chooseLanes},
     {"prepare", "Split or join vector types, and merge neighbouring accesses", kOptimized, Required,
@@ -164,12 +175,14 @@ constexpr auto kStages = std::to_array<Stage>({
      replaceByVectorFunction},
     {"clean-up", "Simplify the vector code", kVectorized, Optional,
      [](Compilation& c) { c.optimizer.cleanWideCode(*c.function); }},
+    {"screen-calls", "Turn the primitives of screening code into tests and calls", kScalarScreening, Required,
+     [](Compilation& c) { lowerScreenCalls(*c.function); }},
     {"regions", "Cut at barriers, and loop over the group's vectors in each part", kOptimized, Required,
      makeGroupFunction},
     {"entry-point", "Add the loop over groups that the driver calls", kOptimized, Required,
      addEntryPoint},
     {"finish", "Hoist out of the new loops, and relax local atomics and alignment", kOptimized, Required,
-     [](Compilation& c) { c.optimizer.finish(*c.function); }},
+     [](Compilation& c) { c.optimizer.finish(*c.function, /*isLight=*/isExact(c)); }},
     {"external-calls", "Turn math primitives into calls of SLEEF and the C library", kAlways, Required,
      bindAllExternalCalls},
     {"large-functions", "Cut long blocks, which LLVM's back end is slow on", kAlways, Optional,

@@ -5,25 +5,48 @@
 #include <string>
 #include <vector>
 
-// The contract between checked code and the checker. The code tests bounds itself, and calls the checker when a test
-// fails or an object is tracked.
+#include "protocol/launch_abi.hpp"
+#include "protocol/module.hpp"
+
+// The contract between generated code and the checker. Screening code is vectorised, and only notices that a group may
+// have a fault. Exact code runs one work-item at a time, and tells the checker enough to describe the fault.
 
 namespace clarify {
 
+/// After each kind come the details that ExactHooks::notify gets for it.
 enum class SiteKind : uint8_t {
   Read,
   Write,
   AtomicRead,
+  AtomicWrite,
   AtomicUpdate,
-  Declaration,  ///< Of a variable, as the origin of an uninitialised value.
-  Branch,       ///< This and the next two are uses of an uninitialised value.
+  Declaration,  ///< Of a private variable: its address and its number, if it has a shadow.
+  Branch,       ///< This and the next two use a value: its Taint.
   Address,
   Result,
   Division,
-  Barrier,
-  ImageRead,
+  Overflow,  ///< This and the next four make a bad number: their operands, as int64_t or as double.
+  WideOperand,
+  Conversion,
+  NotFinite,
+  NotFiniteInFastMath,
+  Barrier,           ///< It has been passed: the fence flags and the scope.
+  SubGroupBarrier,   ///< The same.
+  GroupFunction,     ///< It is about to be called: the Taint of its operand.
+  SubGroupFunction,  ///< The same.
+  SharedResult,      ///< One of those two has returned: the id that a broadcast names. The result is a Taint.
+  CopyStart,         ///< Of an asynchronous copy: a hash of its arguments, and its event. The result is an event.
+  CopyWait,          ///< It has returned: the number of events and their address.
+  Fence,             ///< The flags, the scope and the order.
+  AtomicOrder,       ///< For the next atomic operation: the order and the scope.
+  ImageRead,         ///< This and the next lie outside the image: the ImageArgument, x with y above it, and z.
   ImageWrite,
+  ImageFormat,  ///< The function does not suit the format: the ImageArgument and the format.
+  Sampler,      ///< The sampler does not suit the call: the ImageArgument, the sampler and a SamplerFault.
+  MemberArray,  ///< An access leaves an array in a struct: its offset in the array, the array's size and the element's.
 };
+
+enum class SamplerFault : uint8_t { None, IntegerCoordinates, IntegerPixels, RepeatsPixels };
 
 /// A place in the source where something is checked.
 struct CheckSite {
@@ -33,11 +56,15 @@ struct CheckSite {
   std::string file;
   uint32_t line = 0;
   uint32_t column = 0;
-  uint32_t bytes = 0;  ///< Of an access.
-  uint32_t elements = 1;
+  uint32_t bytes = 0;     ///< Of an access or of a declared variable.
+  uint32_t elements = 1;  ///< Of an access or of a declared variable. For a bad number, the count of operands.
   uint32_t alignment = 1;
   uint32_t vectorBytes = 0;  ///< Of the whole vector, if the access is to some of its components.
-  std::string variable;      ///< The private variable that is declared or read, if it is one.
+  std::string name;          ///< Of the variable, the member, the built-in function or the operator.
+  bool isVolatile = false;   ///< Also set for the first guess of a compare-and-swap, which may race with atomics.
+  bool isRaceFree = false;   ///< It reads local memory that nothing writes between the barriers around it.
+  bool hasValue = false;     ///< A write gives the bytes that it stores.
+  bool isGroupCopy = false;
 
   auto operator<=>(const CheckSite&) const = default;
 };
@@ -48,56 +75,131 @@ struct CheckedVariable {
   std::string name;
   MemorySpace space = MemorySpace::Private;
   uint64_t size = 0;
+  /// Where it lies in local memory or among the program's variables. For a private variable, how far behind it lies its
+  /// shadow, or 0 if it has none. The shadow has a bit for each bit, and as far behind that a Taint for each word.
+  uint64_t offset = 0;
+  std::vector<Field> members;  ///< Of a private struct, or of one element of an array of them. The rest is padding.
+  uint64_t structBytes = 0;
+};
+
+/// The offset of a local variable that does not lie in the group's block of local memory.
+inline constexpr uint64_t kNotPlaced = UINT64_MAX;
+/// Code counts offsets from here where it does not know them. The checker then goes by the address.
+inline constexpr int64_t kUnknownOffset = int64_t{1} << 61;
+
+inline constexpr uint32_t kLargestGranule = 16;
+
+/// What a kernel may do to an object.
+struct ObjectUse {
+  bool isRead = false;
+  bool isWritten = false;
+  uint32_t granule = kLargestGranule;  ///< A power of two that divides the offset and the size of each access.
 };
 
 /// Objects are numbered: first the kernel's parameters, then these variables, then those that `locate` gives.
 struct CheckTables {
   std::vector<CheckSite> sites;
   std::vector<CheckedVariable> variables;
-  /// For each parameter, whether the kernel may read or write through it.
-  std::vector<bool> isRead;
-  std::vector<bool> isWritten;
+  std::vector<ObjectUse> uses;  ///< For each parameter and variable.
   bool followsUnknownPointers = false;
   bool usesSubGroups = false;
-  bool synchronizesWithAtomics = false;  ///< It has fences or C11 atomics, with which atomics order other accesses.
+  bool hasGlobalBarriers = false;
+  bool hasNarrowAtomics = false;  ///< On global memory, with a scope that may be less than the device.
+  bool communicates = false;      ///< It has atomic or volatile accesses of global memory.
+  bool tracksPixels = true;       ///< False if some access of an image is not told to the checker.
 };
 
-inline constexpr uint64_t kTracksReads = 1;
-inline constexpr uint64_t kTracksWrites = 2;
-inline constexpr uint64_t kIsReadOnly = 4;
-
-struct CheckedObject {
-  std::byte* base;
-  uint64_t size;
-  uint64_t flags;
-};
-
-/// A value's taint is 0 if it is initialised, and else one more than the site that it came from.
-inline constexpr uint32_t kComputedTaint = 1U << 30;
 inline constexpr uint32_t kNoObject = ~0U;
+/// Stands for memory that the checker is to leave alone.
+inline constexpr uint32_t kIgnoredObject = ~1U;
+/// Screening code gives this when each lane has an object of its own.
+inline constexpr uint32_t kObjectsDiffer = ~2U;
 
-/// The offset of the source of a fill.
-inline constexpr int64_t kNoSource = INT64_MIN;
+// The values of OpenCL C's cl_mem_fence_flags, memory_order and memory_scope in Clang.
+inline constexpr uint32_t kLocalFence = 1;
+inline constexpr uint32_t kGlobalFence = 2;
+enum class MemoryOrder : uint8_t { Relaxed = 0, Acquire = 2, Release, AcquireRelease, Sequential };
+enum class MemoryScope : uint8_t { WorkItem, WorkGroup, Device, AllDevices, SubGroup };
 
-/// `item` is the linear local id.
-struct CheckHooks {
-  void* checker;
-  const CheckedObject* objects;
-  /// A write gives its bits if it has at most 8 bytes. `unwritten` and the result of a read have a bit for each
-  /// element.
-  uint32_t (*access)(void* checker, uint32_t item, uint32_t site, uint32_t object, int64_t offset, std::byte* address,
-                     uint64_t bits, uint32_t unwritten);
-  /// Checks a copy of `count` pieces, whose strides are in pieces. `site` writes and the next one reads. A private
-  /// object has no address here, but may have a shadow with a byte for each of its own, which is 0 once that is
-  /// written. It gives 0 if the copy must not be made.
-  uint32_t (*copy)(void* checker, uint32_t item, uint32_t site, uint32_t to, int64_t toOffset, std::byte* toAddress,
-                   uint8_t* toShadow, uint32_t from, int64_t fromOffset, std::byte* fromAddress, uint8_t* fromShadow,
-                   uint64_t bytes, uint64_t count, uint64_t toStride, uint64_t fromStride);
+constexpr bool spansGroups(MemoryScope scope) {
+  return scope == MemoryScope::Device || scope == MemoryScope::AllDevices;
+}
+
+/// Says what is wrong with one element of a value, and where that began. It is 0 if nothing is wrong. Of two, the
+/// larger one is the more serious.
+using Taint = uint32_t;
+inline constexpr Taint kUninitialised = 1U << 31;
+inline constexpr Taint kComputed = 1U << 30;  ///< The uninitialised value was used in arithmetic, not only copied.
+inline constexpr Taint kNotFinite = 1U << 29;
+/// The bits below this hold one more than the site. The nine from here hold an offset into a declared variable.
+inline constexpr unsigned kTaintOffsetShift = 20;
+inline constexpr uint32_t kLargestTaintOffset = 511;
+
+constexpr Taint taintOfDeclaration(uint32_t site, uint64_t offset) {
+  return kUninitialised | std::min<uint64_t>(offset, kLargestTaintOffset) << kTaintOffsetShift | (site + 1);
+}
+
+inline constexpr size_t kLargestValue = 128;
+inline constexpr size_t kMostElements = 16;
+inline constexpr size_t kMostScreenedLanes = 64;
+
+/// What exact code calls. Each function takes the hooks themselves and the linear local id.
+struct ExactHooks {
+  /// The object and the offset of a copy's target or source. The source of a fill has no address, and its offset is
+  /// the byte to fill with.
+  struct Side {
+    uint64_t object;
+    int64_t offset;
+    std::byte* address;
+    uint64_t stride;  ///< In pieces.
+  };
+
+  /// Gives the address to use, which for a bad access is that of some zeros. `taint` is that of the address.
+  std::byte* (*access)(ExactHooks* self, uint32_t item, uint32_t site, uint32_t object, int64_t offset,
+                       std::byte* address, Taint taint);
+  /// Makes a copy of `count` pieces between the `sides`. `site` writes and the next one reads.
+  void (*copy)(ExactHooks* self, uint32_t item, uint32_t site, uint64_t bytes, uint64_t count);
+  uint32_t (*notify)(ExactHooks* self, uint32_t item, uint32_t site, uint64_t first, uint64_t second, uint64_t third);
   /// The object of a pointer whose origin the compiler cannot see.
-  uint32_t (*locate)(void* checker, uint32_t item, uintptr_t address, uint32_t mayBeUnknown);
-  /// `detail` is the taint for a use of an uninitialised value, the fence flags for a barrier, and the ImageArgument
-  /// for an image access. That also gives the pixel in x, y and z.
-  void (*notify)(void* checker, uint32_t item, uint32_t site, uint64_t detail, int32_t x, int32_t y, int32_t z);
+  uint32_t (*locate)(ExactHooks* self, uint32_t item, uintptr_t address, uint32_t mayBeUnknown);
+
+  std::array<Side, 2> sides;
+  ImageArgument encoder;  ///< An image of one pixel, which lies in `value`.
+  // A write fills these three before it calls `access`. A read finds the last two filled afterwards.
+  std::array<std::byte, kLargestValue> value;
+  std::array<std::byte, kLargestValue> uninitialisedBits;
+  std::array<Taint, kMostElements> taints;
+};
+
+/// Why a group is to be run again as exact code. All but the first can only lead to warnings.
+enum class Suspicion : uint8_t { Fault, Integer, Infinity, NotANumber };
+inline constexpr size_t kSuspicions = 4;
+
+/// Screening code calls the checker for an access unless it lies within so many bytes from the base.
+struct ScreenBounds {
+  enum class Limit : uint8_t { Read, Write, RaceFreeRead, None };
+
+  uintptr_t base;
+  std::array<uint64_t, 3> limits;
+};
+
+/// What screening code calls. `item` numbers the work-item in the first lane, and the other lanes follow it. `mask` has
+/// a bit for each active lane. Any of the functions may abandon the group, and then does not return.
+struct ScreenHooks {
+  void (*strided)(ScreenHooks* self, uint32_t site, uint32_t object, uint32_t item, uint64_t mask, uintptr_t address,
+                  int64_t stride);
+  void (*scattered)(ScreenHooks* self, uint32_t site, uint32_t object, uint32_t item, uint64_t mask);
+  /// For a barrier, or another call that a whole group or sub-group must make.
+  void (*converge)(ScreenHooks* self, uint32_t site, uint32_t fences, uint32_t item, uint64_t mask);
+  void (*abandon)(ScreenHooks* self);
+  uint32_t (*locate)(ScreenHooks* self, uintptr_t address, uint32_t mayBeUnknown);
+
+  const ScreenBounds* bounds;                    ///< For each parameter and variable.
+  std::array<uint64_t, kSuspicions> suspicions;  ///< The code sets some bit to raise one.
+  // These hold the lanes' operands for a call.
+  std::array<uintptr_t, kMostScreenedLanes> addresses;
+  std::array<uint32_t, kMostScreenedLanes> objects;
+  std::array<std::byte, kMostScreenedLanes * kLargestValue> values;
 };
 
 /// The name that debug information gives to a program's own text.

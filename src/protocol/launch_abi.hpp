@@ -66,8 +66,6 @@ struct PrintArgument {
 using PrintFunction = int(void* sink, const char* format, const PrintArgument* arguments, uint32_t count,
                           const std::byte* values);
 
-struct CheckHooks;
-
 struct LaunchBlock {
   std::array<uint64_t, 3> globalOffset;
   std::array<uint64_t, 3> globalSize;
@@ -80,7 +78,7 @@ struct LaunchBlock {
   std::byte* variables;
   PrintFunction* print;
   void* printSink;
-  const CheckHooks* checks;
+  void* checks;  ///< The ExactHooks or the ScreenHooks of this thread.
 };
 
 /// Runs the groups (firstX, y, z) up to but excluding (endX, y, z), of which there is at least one.

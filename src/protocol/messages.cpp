@@ -35,12 +35,15 @@ CLARIFY_RECORD(Module, kind, bitcode, units, warnings, kernels, variableBytes, g
 CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables)
 CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
 CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
+CLARIFY_RECORD(CheckSet, bits)
 CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind, joinedWidth, hasShortGroups, isRowOrColumn,
-               streamsOutput)
-CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, elements, alignment, vectorBytes, variable)
-CLARIFY_RECORD(CheckedVariable, name, space, size)
-CLARIFY_RECORD(CheckTables, sites, variables, isRead, isWritten, followsUnknownPointers, usesSubGroups,
-               synchronizesWithAtomics)
+               streamsOutput, checks)
+CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, elements, alignment, vectorBytes, name,
+               isVolatile, isRaceFree, hasValue, isGroupCopy)
+CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
+CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule)
+CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, hasGlobalBarriers,
+               hasNarrowAtomics, communicates, tracksPixels)
 CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks)
 CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, groupSize, localBytes, frameBytes, framesPersist,
                workBound, gpuRegisters, remarks, checks)

@@ -5,6 +5,7 @@
 
 #include "protocol/check_abi.hpp"
 #include "protocol/module.hpp"
+#include "support/check_set.hpp"
 
 namespace clarify {
 
@@ -34,7 +35,7 @@ struct BuildReply {
   bool dependsOnTime = false;
 };
 
-enum class CodeKind : uint8_t { Fast, Checked, Debuggable };
+enum class CodeKind : uint8_t { Fast, Screening, Exact, Debuggable };
 
 /// What one piece of machine code may assume about its launches.
 struct Variant {
@@ -47,6 +48,7 @@ struct Variant {
   bool hasShortGroups = false;  ///< The last group of a dimension may be smaller. The kernel cannot observe its groups.
   bool isRowOrColumn = false;   ///< A group is either one row or one column of `groupSize`, as the compiler chooses.
   bool streamsOutput = false;   ///< What is written would not stay in the cache anyway.
+  CheckSet checks;              ///< What screening code looks for.
 
   auto operator<=>(const Variant&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "rules/byte_ranges.hpp"
 
+#include <algorithm>
+
 namespace clarify {
 
 void append(Ranges& ranges, Range next) {
@@ -8,6 +10,17 @@ void append(Ranges& ranges, Range next) {
   } else if (next.size() != 0) {
     ranges.push_back(next);
   }
+}
+
+Ranges unionOf(const Ranges& a, const Ranges& b) {
+  Ranges sorted;
+  std::ranges::merge(a, b, std::back_inserter(sorted), {}, &Range::begin, &Range::begin);
+  Ranges joined;
+  for (const Range& range : sorted) {
+    if (joined.empty() || joined.back().end < range.begin) joined.push_back(range);
+    joined.back().end = std::max(joined.back().end, range.end);
+  }
+  return joined;
 }
 
 Ranges rangesOf(const Box& box, const Size3& region) {

@@ -22,8 +22,14 @@ using Ranges = std::vector<Range>;
 constexpr Box lineAt(size_t offset) { return {offset, 0, 0}; }
 constexpr Size3 lineOf(size_t bytes) { return {bytes, 1, 1}; }
 
+/// From the first byte of the ranges to the last.
+inline Range boundsOf(const Ranges& ranges) {
+  return ranges.empty() ? Range() : Range{ranges.front().begin, ranges.back().end};
+}
+
 /// Adds a range that lies after all the others, and joins it to the last one if they touch.
 void append(Ranges& ranges, Range next);
+Ranges unionOf(const Ranges& a, const Ranges& b);
 Ranges rangesOf(const Box& box, const Size3& region);
 std::optional<Range> firstOverlap(const Ranges& a, const Ranges& b);
 

@@ -34,12 +34,4 @@ std::optional<size_t> SvmHeap::bytesFrom(const void* pointer) const {
   return allocation->data + allocation->size - static_cast<const std::byte*>(pointer);
 }
 
-std::vector<std::shared_ptr<Storage>> SvmHeap::allocations() const {
-  const std::lock_guard lock(mutex_);
-  std::vector<std::shared_ptr<Storage>> all;
-  all.reserve(allocations_.size());
-  for (const auto& [start, allocation] : allocations_) all.push_back(allocation);
-  return all;
-}
-
 }  // namespace clarify

@@ -23,7 +23,6 @@ class SvmHeap {
   std::optional<size_t> bytesFrom(const void* pointer) const;
   /// The size of the largest allocation so far, even if it has been freed.
   size_t largestAllocation() const { return largest_; }
-  std::vector<std::shared_ptr<Storage>> allocations() const;
 
  private:
   mutable std::mutex mutex_;

@@ -65,7 +65,7 @@ KERNEL = "void left(global int*), rite(global int*); kernel void k(global int* a
 
 
 def helper(name, index):
-    return f"void {name}(global int* a) {{ a[{index}] = 1; }}"
+    return f"void {name}(global int* a) {{ int own[2]; own[{index} + *a] = 1; }}"
 
 
 def reports_of(clarify, tmp_path, code):
@@ -92,7 +92,7 @@ list(results(linked(compiled('#include "own.h"', {{"own.h": {helper("left", 9)!r
 
 def test_equal_lines_of_linked_units_stay_apart(clarify, tmp_path):
     first, second = reports_of(clarify, tmp_path, f"""
-units = [compiled("void %s(global int* a) {{\\n a[9] = 1;\\n}}" % name) for name in ("left", "rite")]
+units = [compiled("void %s(global int* a) {{\\n int own[2]; own[9 + *a] = 1;\\n}}" % name) for name in ("left", "rite")]
 list(results(linked(*units, compiled({KERNEL!r}))))""")
     assert "(in 'left')" in first and "(in 'rite')" in second
 

@@ -66,7 +66,7 @@ def outline(snapshot):
 
 
 @pytest.mark.parametrize("variant", [
-    ["--lanes", 8, "--streams-output"], ["--kind", "checked"], ["--kind", "debuggable"]])
+    ["--lanes", 8, "--streams-output"], ["--kind", "screening"], ["--kind", "exact"], ["--kind", "debuggable"]])
 def test_compilation_goes_on_from_a_snapshot_of_any_stage(tmp_path, variant):
     source = tmp_path / "k.cl"
     source.write_text(KERNEL)

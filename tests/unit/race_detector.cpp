@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "checker/convergence.hpp"
+
 namespace clarify::checker {
 namespace {
 
@@ -10,8 +12,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 constexpr uint32_t kItems = 4;
-constexpr uint32_t kLocalFence = 1;
-constexpr uint32_t kGlobalFence = 2;
+constexpr uint32_t kAccessSite = 0;
+constexpr uint32_t kBarrierSite = 1;
 
 struct Options {
   MemorySpace space = MemorySpace::Global;
@@ -22,58 +24,68 @@ struct Options {
 /// A launch of two groups of four work-items, whose accesses the test plays one by one.
 class Races : public testing::Test {
  protected:
-  Races() {
-    detector->addShadowed(shadow);
-    detector->beginGroup(0);
+  Races() { beginGroup(0); }
+
+  void read(uint32_t item, Range bytes, Options options = {}) {
+    play(item, bytes, options, options.isAtomic ? AccessMode::AtomicRead : AccessMode::Read);
+  }
+  void write(uint32_t item, Range bytes, Options options = {}) {
+    play(item, bytes, options, options.isAtomic ? AccessMode::AtomicWrite : AccessMode::Write);
   }
 
-  void read(uint32_t item, Range bytes, Options options = {}) { play<false>(item, bytes, options); }
-  void write(uint32_t item, Range bytes, Options options = {}) { play<true>(item, bytes, options); }
-
   void barrier(uint32_t fences, uint32_t items = kItems) {
-    for (uint32_t item = 0; item < items; ++item) detector->passBarrier(item, 0, fences);
+    for (uint32_t item = 0; item < items; ++item) {
+      convergence.arrive(item, kBarrierSite);
+      detector.ordering().passBarrier(item, fences, MemoryScope::WorkGroup);
+    }
+  }
+
+  /// Stores to the one flag or loads it, with that order and scope.
+  void passFlag(uint32_t item, MemoryOrder order, MemoryScope scope, bool writes) {
+    detector.ordering().setAtomicOrder(item, order, scope);
+    detector.ordering().passAtomic(item, this, /*isLocal=*/false, !writes, writes);
   }
 
   void nextGroup() {
-    detector->endGroup();
-    detector->beginGroup(1);
-  }
-
-  void nextLaunch() {
-    detector->endGroup();
-    detector.emplace(launch, findings);
-    detector->addShadowed(shadow);
-    detector->beginGroup(0);
+    convergence.endGroup();
+    beginGroup(1);
   }
 
   std::vector<std::string> reports() {
-    detector->endGroup();
+    convergence.endGroup();
     std::vector<std::string> texts;
-    for (const Report& report : findings.take()) texts.push_back(toText(report));
+    for (const Report& report : findings.take().reports) texts.push_back(toText(report));
     return texts;
   }
 
  private:
-  template <bool kWrites>
-  void play(uint32_t item, Range bytes, Options options) {
-    object.space = options.space;
-    const bool isLocal = options.space == MemorySpace::Local;
-    detector->record<kWrites>(shadow.races, {bytes, item, 0, isLocal, options.isAtomic, options.keepsValue}, [&] {
-      return KernelAccess{
-          {0, {detector->group(), item}}, &object, static_cast<int64_t>(bytes.begin), bytes.size(), kWrites};
-    });
+  void beginGroup(uint64_t number) {
+    detector.beginGroup(group = number);
+    convergence.beginGroup(group);
+  }
+
+  void play(uint32_t item, Range bytes, Options options, AccessMode mode) {
+    const TrackedObject& object = options.space == MemorySpace::Local ? local : global;
+    detector.record(
+        {{kAccessSite, {group, item}}, &object, static_cast<int64_t>(bytes.begin), bytes.size(), isWrite(mode)}, object,
+        {mode, options.keepsValue});
   }
 
   const Module module;
   const KernelInfo kernel{.name = "k"};
-  const CheckTables tables{.sites = {CheckSite()}};
+  const CheckTables tables{.sites = {CheckSite(), {.kind = SiteKind::Barrier}}};
   const LaunchBlock block{
       .globalSize = {2 * kItems, 1, 1}, .groupSize = {kItems, 1, 1}, .groupCount = {2, 1, 1}, .dimensions = 1};
   const LaunchContext launch{module, kernel, tables, block};
-  KernelObject object{.name = "cells", .size = 64};
-  Shadow shadow{nullptr, object.size, true};
-  Findings findings{launch};
-  std::optional<RaceDetector> detector{std::in_place, launch, findings};
+  std::array<std::byte, 64> cells{};
+  JournalArea area{std::make_shared<Shadow>(cells.data(), cells.size(), true)};
+  const TrackedObject global{{.name = "cells", .base = cells.data(), .size = cells.size(), .shadow = area.shadow},
+                             &area};
+  const TrackedObject local{{.name = "tile", .space = MemorySpace::Local, .size = cells.size(), .number = 1}};
+  Findings findings{launch, CheckSet::all()};
+  RaceDetector detector{launch, findings};
+  Convergence convergence{launch, findings};
+  uint64_t group = 0;
 };
 
 TEST_F(Races, WriteAndReadOfTwoItems) {
@@ -123,14 +135,37 @@ TEST_F(Races, NoBarrierOrdersGroups) {
   EXPECT_THAT(reports(), ElementsAre(HasSubstr("between groups")));
 }
 
-TEST_F(Races, EachGroupHasItsOwnLocalMemoryAndEachLaunchStartsAnew) {
+TEST_F(Races, EachGroupHasItsOwnLocalMemory) {
   write(0, {0, 4}, {MemorySpace::Local});
-  write(0, {8, 12});
   nextGroup();
   write(1, {0, 4}, {MemorySpace::Local});
-  nextLaunch();
-  write(1, {8, 12});
   EXPECT_THAT(reports(), IsEmpty());
+}
+
+TEST_F(Races, ReleaseAndAcquireOrderGroups) {
+  write(0, {0, 4});
+  passFlag(0, MemoryOrder::Release, MemoryScope::Device, true);
+  nextGroup();
+  passFlag(2, MemoryOrder::Acquire, MemoryScope::Device, false);
+  read(2, {0, 4});
+  EXPECT_THAT(reports(), IsEmpty());
+}
+
+TEST_F(Races, ReleaseCoversNoLaterWrite) {
+  passFlag(0, MemoryOrder::Release, MemoryScope::Device, true);
+  write(0, {0, 4});
+  passFlag(2, MemoryOrder::Acquire, MemoryScope::Device, false);
+  read(2, {0, 4});
+  EXPECT_THAT(reports(), ElementsAre(HasSubstr("data-race")));
+}
+
+TEST_F(Races, ScopeOfAGroupIsBlamedBetweenGroups) {
+  write(0, {0, 4});
+  passFlag(0, MemoryOrder::Release, MemoryScope::WorkGroup, true);
+  nextGroup();
+  passFlag(2, MemoryOrder::Acquire, MemoryScope::Device, false);
+  read(2, {0, 4});
+  EXPECT_THAT(reports(), ElementsAre(HasSubstr("memory_scope_device")));
 }
 
 TEST_F(Races, NoneBetweenAtomicsOrWritesOfTheSameValue) {

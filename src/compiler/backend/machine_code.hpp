@@ -8,6 +8,7 @@
 namespace clarify::compiler {
 
 /// Runs LLVM's back end, and returns an object file or assembly text. Throws std::runtime_error.
-std::string emitMachineCode(llvm::Module& module, const Target& target, llvm::CodeGenFileType type);
+std::string emitMachineCode(llvm::Module& module, const Target& target, llvm::CodeGenFileType type,
+                            bool isHurried = false);
 
 }  // namespace clarify::compiler

@@ -1,10 +1,9 @@
 #include "compiler/checks/check_writer.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
-#include <llvm/IR/MDBuilder.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/checks/screen_calls.hpp"
 #include "compiler/passes/item_function.hpp"
 #include "compiler/primitives.hpp"
 
@@ -14,11 +13,12 @@ using namespace llvm;
 
 namespace {
 
-Value* callPrimitive(Builder& builder, const Twine& name, Type* type, ArrayRef<Value*> arguments) {
-  SmallVector<Type*> types;
-  for (const Value* argument : arguments) types.push_back(argument->getType());
+constexpr StringLiteral kNotifyIf = "clarify.notify_if";
+constexpr size_t kDetails = 3;
+
+Value* callQuery(Builder& builder, Primitive query, Type* type, ArrayRef<Value*> arguments) {
   CallInst* call = builder.CreateCall(
-      builder.GetInsertBlock()->getModule()->getOrInsertFunction(name.str(), FunctionType::get(type, types, false)),
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbolOf(query), functionTypeFor(type, arguments)),
       arguments);
   call->setDoesNotAccessMemory();
   call->setDoesNotThrow();
@@ -26,8 +26,32 @@ Value* callPrimitive(Builder& builder, const Twine& name, Type* type, ArrayRef<V
   return call;
 }
 
-Value* hooks(Builder& builder) {
-  return callPrimitive(builder, symbolOf(Primitive::CheckHooks), builder.getPtrTy(), {});
+CallInst* callMember(Builder& builder, size_t offset, Type* result, ArrayRef<Value*> arguments) {
+  CallInst* call = builder.CreateCall(functionTypeFor(result, arguments),
+                                      loadInvariant(builder, builder.getPtrTy(), arguments.front(), offset), arguments);
+  call->addFnAttr(Attribute::get(builder.getContext(), kCheckAttribute));
+  return call;
+}
+
+/// Its parameters are the condition, and then those of ExactHooks::notify.
+Function& conditionalNotifier(llvm::Module& module, FunctionType* type) {
+  if (Function* known = module.getFunction(kNotifyIf)) return *known;
+  Function& function = *Function::Create(type, GlobalValue::InternalLinkage, kNotifyIf, module);
+  function.addFnAttr(kCheckAttribute);
+  Builder builder(BasicBlock::Create(module.getContext(), "", &function));
+  const auto arguments = to_vector_of<Value*>(make_pointer_range(drop_begin(function.args())));
+  const Values result = emitChoice(
+      builder, builder.CreateNot(builder.CreateFreeze(function.getArg(0))), [&] { return Values{builder.getInt32(0)}; },
+      [&] { return Values{callMember(builder, offsetof(ExactHooks, notify), builder.getInt32Ty(), arguments)}; });
+  builder.CreateRet(result.front());
+  return function;
+}
+
+Value* asDetail(Builder& builder, Value* value) {
+  Type* type = value->getType();
+  if (type->isPointerTy()) return builder.CreatePtrToInt(value, builder.getInt64Ty());
+  if (type->isIntegerTy()) return builder.CreateSExt(value, builder.getInt64Ty());
+  return builder.CreateBitCast(builder.CreateFPExt(value, builder.getDoubleTy()), builder.getInt64Ty());
 }
 
 CheckSite withLocation(CheckSite site, const DebugLoc& place) {
@@ -41,15 +65,6 @@ CheckSite withLocation(CheckSite site, const DebugLoc& place) {
   return site;
 }
 
-/// Replaces the value's uses by a phi that is zero where the block `from` was skipped.
-Value* mergeWithZero(Value* value, BasicBlock* from, BasicBlock* skipping, BasicBlock* join) {
-  PHINode* merged = Builder(join, join->begin()).CreatePHI(value->getType(), 2);
-  value->replaceAllUsesWith(merged);
-  merged->addIncoming(value, from);
-  merged->addIncoming(Constant::getNullValue(value->getType()), skipping);
-  return merged;
-}
-
 }  // namespace
 
 uint32_t CheckWriter::addSite(CheckSite site, const DebugLoc& place) {
@@ -58,77 +73,105 @@ uint32_t CheckWriter::addSite(CheckSite site, const DebugLoc& place) {
   return entry->second;
 }
 
-uint32_t CheckWriter::addCopySites(const DebugLoc& place) {
+uint32_t CheckWriter::addCopySites(bool isGroupCopy, const DebugLoc& place) {
   // Only the sites of copies have a size of 0. So both are new or both are known, and their numbers are consecutive.
-  const uint32_t write = addSite({.kind = SiteKind::Write}, place);
-  addSite({.kind = SiteKind::Read}, place);
+  const uint32_t write = addSite({.kind = SiteKind::Write, .isGroupCopy = isGroupCopy}, place);
+  addSite({.kind = SiteKind::Read, .isGroupCopy = isGroupCopy}, place);
   return write;
 }
 
-Value* CheckWriter::itemIndex(Builder& builder) {
+const CheckWriter::Prologue& CheckWriter::prologueOf(Builder& user) {
+  Function& function = *user.GetInsertBlock()->getParent();
+  if (const auto known = prologues_.find(&function); known != prologues_.end()) return known->second;
+  Builder builder(&function.getEntryBlock(), function.getEntryBlock().begin());
   const auto query = [&](Primitive kind, unsigned dimension) {
-    return builder.CreateTrunc(
-        callPrimitive(builder, symbolOf(kind), builder.getInt64Ty(), {builder.getInt32(dimension)}),
-        builder.getInt32Ty());
+    return builder.CreateTrunc(callQuery(builder, kind, builder.getInt64Ty(), {builder.getInt32(dimension)}),
+                               builder.getInt32Ty());
   };
-  Value* index = query(Primitive::LocalId, 2);
+  Value* item = query(Primitive::LocalId, 2);
   for (const unsigned d : {1, 0})
-    index = builder.CreateAdd(builder.CreateMul(index, query(Primitive::LocalSize, d)), query(Primitive::LocalId, d));
-  return index;
+    item = builder.CreateAdd(builder.CreateMul(item, query(Primitive::LocalSize, d)), query(Primitive::LocalId, d));
+  return prologues_[&function] = {callQuery(builder, Primitive::CheckHooks, builder.getPtrTy(), {}), item};
 }
 
-Value* CheckWriter::call(Builder& builder, Hook hook, ArrayRef<Value*> arguments) {
-  Value* table = hooks(builder);
-  SmallVector<Value*> all = {loadInvariant(builder, builder.getPtrTy(), table, offsetof(CheckHooks, checker)),
-                             itemIndex(builder)};
+Instruction* CheckWriter::endOfPrologue(Function& function) {
+  Builder builder(&function.getEntryBlock());
+  return cast<Instruction>(prologueOf(builder).hooks)->getNextNode();
+}
+
+Value* CheckWriter::hooksMember(Builder& builder, size_t offset) {
+  return builder.CreatePtrAdd(prologueOf(builder).hooks, builder.getInt64(offset));
+}
+
+Value* CheckWriter::callHook(Builder& builder, size_t offset, Type* result, ArrayRef<Value*> arguments) {
+  const Prologue& prologue = prologueOf(builder);
+  SmallVector<Value*> all = {prologue.hooks, prologue.item};
   append_range(all, arguments);
-  SmallVector<Type*> types;
-  for (const Value* argument : all) types.push_back(argument->getType());
-  const size_t offset = offsetof(CheckHooks, access) + static_cast<size_t>(hook) * sizeof(void*);
+  return callMember(builder, offset, result, all);
+}
+
+Value* CheckWriter::locate(Builder& builder, Value* pointer) {
+  // The checker does not know the addresses of private variables and constants.
+  Value* mayBeUnknown = builder.getInt32(pointer->getType()->getPointerAddressSpace() != kGlobalSpace);
+  Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
+  if (!isScreening)
+    return callHook(builder, offsetof(ExactHooks, locate), builder.getInt32Ty(), {address, mayBeUnknown});
+  CallInst* call = callMember(builder, offsetof(ScreenHooks, locate), builder.getInt32Ty(),
+                              {prologueOf(builder).hooks, address, mayBeUnknown});
+  // The answer depends on the address alone, so a pointer that all lanes share is looked up once.
+  call->setDoesNotAccessMemory();
+  call->setDoesNotThrow();
+  call->addFnAttr(Attribute::WillReturn);
+  return call;
+}
+
+Value* CheckWriter::notifyIf(Builder& builder, Value* condition, uint32_t site, ArrayRef<Value*> details) {
+  if (condition == builder.getFalse()) return builder.getInt32(0);
+  const Prologue& prologue = prologueOf(builder);
+  SmallVector<Value*> arguments = {condition, prologue.hooks, prologue.item, builder.getInt32(site)};
+  for (size_t i = 0; i < kDetails; ++i)
+    arguments.push_back(i < details.size() ? asDetail(builder, details[i]) : builder.getInt64(0));
   CallInst* call = builder.CreateCall(
-      FunctionType::get(hook == Hook::Notify ? builder.getVoidTy() : builder.getInt32Ty(), types, false),
-      loadInvariant(builder, builder.getPtrTy(), table, offset), all);
+      &conditionalNotifier(*builder.GetInsertBlock()->getModule(), functionTypeFor(builder.getInt32Ty(), arguments)),
+      arguments);
   call->addFnAttr(Attribute::get(builder.getContext(), kCheckAttribute));
   return call;
 }
 
-Value* CheckWriter::objectMember(Builder& builder, Value* object, size_t offset) {
-  Value* objects = loadInvariant(builder, builder.getPtrTy(), hooks(builder), offsetof(CheckHooks, objects));
-  Value* entry = builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), sizeof(CheckedObject)), objects,
-                                   builder.CreateZExt(object, builder.getInt64Ty()));
-  return loadInvariant(builder, builder.getInt64Ty(), entry, offset);
+Value* CheckWriter::notify(Builder& builder, CheckSite site, ArrayRef<Value*> details) {
+  return notifyIf(builder, builder.getTrue(), addSite(std::move(site), builder.getCurrentDebugLocation()), details);
 }
 
-void CheckWriter::notifyIf(Value* condition, Instruction& before, SiteKind kind, Value* detail,
-                           ArrayRef<Value*> place) {
-  emitIf(condition, before, [&](Builder& builder) -> Value* {
-    SmallVector<Value*> arguments = {builder.getInt32(addSite({.kind = kind}, before.getDebugLoc())),
-                                     builder.CreateZExt(detail, builder.getInt64Ty())};
-    append_range(arguments, place);
-    arguments.resize(5, builder.getInt32(0));
-    call(builder, Hook::Notify, arguments);
-    return nullptr;
-  });
+void CheckWriter::reportIf(Builder& builder, Value* condition, Check family, CheckSite site, ArrayRef<Value*> details) {
+  if (!checks.has(family)) return;
+  condition = anyOf(builder, condition);
+  if (isScreening) return emitSuspect(builder, condition, Suspicion::Fault);
+  if (condition != builder.getFalse())
+    notifyIf(builder, condition, addSite(std::move(site), builder.getCurrentDebugLocation()), details);
 }
 
-Value* emitIf(Value* condition, Instruction& before, function_ref<Value*(Builder&)> emit) {
-  Builder builder(&before);
-  if (const auto* known = dyn_cast<ConstantInt>(condition)) return known->isOne() ? emit(builder) : nullptr;
-  BasicBlock* skipping = before.getParent();
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateFreeze(condition), &before, false,
-                                                   MDBuilder(before.getContext()).createUnlikelyBranchWeights()));
-  Value* value = emit(builder);
-  return value ? mergeWithZero(value, builder.GetInsertBlock(), skipping, before.getParent()) : nullptr;
+bool isCheckCall(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  return call && (call->hasFnAttr(kCheckAttribute) || isCallOf(*call, kIsScreening));
 }
 
-Value* executeOnlyIf(Instruction& instruction, Value* condition) {
-  if (condition == ConstantInt::getTrue(instruction.getContext())) return &instruction;
-  BasicBlock* skipping = instruction.getParent();
-  Instruction* end = SplitBlockAndInsertIfThen(Builder(&instruction).CreateFreeze(condition), &instruction, false);
-  BasicBlock* join = instruction.getParent();
-  instruction.moveBefore(end);
-  return instruction.getType()->isVoidTy() ? &instruction
-                                           : mergeWithZero(&instruction, end->getParent(), skipping, join);
+Value* anyOf(Builder& builder, Value* condition) { return builder.CreateOr(elementsOf(builder, condition)); }
+
+Type* bitsTypeOf(Type* type) {
+  const bool isWord = type->isPtrOrPtrVectorTy() || type->isAggregateType();
+  return type->getWithNewType(IntegerType::get(type->getContext(), isWord ? 64 : type->getScalarSizeInBits()));
+}
+
+Value* shuffleLike(Builder& builder, const ShuffleVectorInst& shuffle, Value* first, Value* second) {
+  SmallVector<int> kept;
+  for (const auto [index, pick] : enumerate(shuffle.getShuffleMask()))
+    kept.push_back(static_cast<int>(pick < 0 ? index + shuffle.getShuffleMask().size() : index));
+  Value* shuffled = builder.CreateShuffleVector(first, second, shuffle.getShuffleMask());
+  return builder.CreateShuffleVector(shuffled, Constant::getNullValue(shuffled->getType()), kept);
+}
+
+void allowInlinedTests(llvm::Module& module) {
+  if (Function* notifier = module.getFunction(kNotifyIf)) notifier->removeFnAttr(kCheckAttribute);
 }
 
 }  // namespace clarify::compiler

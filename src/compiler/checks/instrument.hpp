@@ -1,17 +1,16 @@
 #pragma once
 
 #include "compiler/ir_support.hpp"
-#include "protocol/check_abi.hpp"
-#include "protocol/module.hpp"
+#include "protocol/messages.hpp"
 
 namespace clarify::compiler {
 
-/// Inlines the program's own functions into the item function and adds all checks. It comes before any optimisation,
-/// so that unused reads are still checked, and no access that the optimiser adds is.
-CheckTables addChecks(llvm::Function& item, const KernelInfo& kernel);
-
-/// Adds checks to each of the program's functions as it is, so that a debugger still finds every call and variable.
-/// Uninitialised values are not followed, and a private array is only checked in the function that declares it.
-CheckTables addChecksInPlace(llvm::Function& item, const KernelInfo& kernel);
+/// Adds the checks that the kind of code asks for. This comes before any optimisation, so that unused reads are still
+/// checked, and no access that the optimiser adds is.
+///
+/// For a debugger each of the program's functions is checked as it is, so that every call and variable stays. Values
+/// are then not followed, and a private array is only checked in the function that declares it. Otherwise those
+/// functions are first inlined into the item function.
+CheckTables addChecks(llvm::Function& item, const KernelInfo& kernel, const Variant& variant);
 
 }  // namespace clarify::compiler

@@ -1,9 +1,6 @@
 #include "compiler/checks/taint.hpp"
 
-#include <llvm/IR/Dominators.h>
-#include <llvm/Transforms/Utils/PromoteMemToReg.h>
-
-#include "compiler/checks/provenance.hpp"
+#include "compiler/checks/variables.hpp"
 
 namespace clarify::compiler {
 
@@ -11,12 +8,11 @@ using namespace llvm;
 
 namespace {
 
-/// Metadata on the `freeze` that stands for a variable's value before any assignment. It holds the taint to start with.
-constexpr StringLiteral kUnassigned = "clarify.unassigned";
+constexpr std::array kParts = {&ValueState::uninitialisedBits, &ValueState::taint};
 
-bool isClean(const Value* taint) { return isa<Constant>(taint) && cast<Constant>(taint)->isNullValue(); }
+bool isClean(const Value* part) { return isa<Constant>(part) && cast<Constant>(part)->isNullValue(); }
+Value* cleanLike(const Value* part) { return Constant::getNullValue(part->getType()); }
 
-/// The larger taint wins, so any taint beats none, and a computed one beats a copied one.
 Value* mergeTaints(Builder& builder, Value* a, Value* b) {
   if (!a || isClean(a)) return b;
   return isClean(b) ? a : builder.CreateBinaryIntrinsic(Intrinsic::umax, a, b);
@@ -36,127 +32,167 @@ Value* reshape(Builder& builder, Value* taint, Type* type) {
   return fromElements(builder, type, to);
 }
 
+Value* asComputed(Builder& builder, Value* taint) {
+  static_assert(kUninitialised >> 1 == kComputed);
+  return builder.CreateOr(taint, builder.CreateAnd(builder.CreateLShr(taint, 1), kComputed));
+}
+
+/// Drops the taint of an element whose uninitialised bits have all been masked away.
+ValueState withBits(Builder& builder, Value* bits, Value* taint) {
+  Value* isGone = builder.CreateAnd(builder.CreateIsNull(bits), builder.CreateIsNeg(taint));
+  return {bits, builder.CreateSelect(isGone, cleanLike(taint), taint)};
+}
+
+ValueState ofDeclaration(Builder& builder, Type* type, uint32_t site) {
+  Values taints;
+  for (unsigned i = 0; i < elementCount(type); ++i)
+    taints.push_back(builder.getInt32(taintOfDeclaration(site, i * type->getScalarSizeInBits() / 8)));
+  return {Constant::getAllOnesValue(bitsTypeOf(type)), fromElements(builder, Taints::typeFor(type), taints)};
+}
+
 }  // namespace
 
-void promoteVariables(Function& function, CheckWriter& writer) {
-  // Promoting a variable that holds another's address can make that one promotable, so this repeats.
-  while (true) {
-    std::vector<AllocaInst*> variables = instructionsOf<AllocaInst>(function);
-    std::erase_if(variables, [](const AllocaInst* variable) { return !isAllocaPromotable(variable); });
-    if (variables.empty()) return;
-    for (AllocaInst* variable : variables) {
-      Builder builder(variable->getNextNode());
-      Value* first = Constant::getNullValue(variable->getAllocatedType());
-      const auto [name, place] = declarationOf(*variable);
-      if (!name.empty() && !first->getType()->isAggregateType()) {
-        auto* mark = cast<Instruction>(first = builder.CreateFreeze(first));
-        const uint32_t site = writer.addSite({.kind = SiteKind::Declaration, .variable = name}, place);
-        mark->setMetadata(kUnassigned,
-                          MDNode::get(mark->getContext(), ConstantAsMetadata::get(builder.getInt32(site + 1))));
-      }
-      builder.CreateStore(first, variable);
-    }
-    DominatorTree dominators(function);
-    PromoteMemToReg(variables, dominators);
-  }
-}
+Type* Taints::typeFor(Type* type) { return type->getWithNewType(Type::getInt32Ty(type->getContext())); }
 
-Type* Taints::typeFor(Type* type) {
-  Type* word = Type::getInt32Ty(type->getContext());
-  return type->isVectorTy() ? type->getWithNewType(word) : word;
-}
-
-Taints::Taints(Function& function, ArrayRef<Instruction*> instructions, bool isEnabled) {
-  if (!isEnabled) return;
-  Builder builder(function.getContext());
-  for (Instruction* instruction : instructions) {
-    if (instruction->getType()->isVoidTy() || isa<AllocaInst>(instruction)) continue;
-    builder.SetInsertPoint(instruction);
-    taints_[instruction] = propagate(builder, *instruction);
-  }
-  for (Instruction* instruction : instructions) {
-    const auto* phi = dyn_cast<PHINode>(instruction);
-    for (unsigned i = 0; phi && i < phi->getNumIncomingValues(); ++i) {
-      cast<PHINode>(of(instruction))->addIncoming(of(phi->getIncomingValue(i)), phi->getIncomingBlock(i));
-    }
-  }
-}
-
-Taints::~Taints() {
-  for (const auto& [load, placeholder] : placeholders_) replaceAndErase(*placeholder, placeholder->getOperand(0));
-  for (Instruction* mark : marks_) replaceAndErase(*mark, mark->getOperand(0));
-}
-
-Value* Taints::of(Value* value) const {
-  Value* taint = taints_.lookup(value);
-  return taint ? taint : Constant::getNullValue(typeFor(value->getType()));
+ValueState Taints::of(Value* value) const {
+  if (const auto known = states_.find(value); known != states_.end()) return known->second;
+  return {Constant::getNullValue(bitsTypeOf(value->getType())), Constant::getNullValue(typeFor(value->getType()))};
 }
 
 Value* Taints::mergedOf(Builder& builder, Value* value) const {
-  return reshape(builder, of(value), builder.getInt32Ty());
+  return reshape(builder, of(value).taint, builder.getInt32Ty());
 }
 
-void Taints::define(const LoadInst& load, Value* taint) {
-  Instruction* placeholder = placeholders_.lookup(&load);
-  if (!placeholder) return;
-  placeholder->setOperand(0, taint);
+void Taints::define(Builder& builder, Value& value, Value* taint) {
+  taint = reshape(builder, taint, typeFor(value.getType()));
+  define(value, {builder.CreateSExt(builder.CreateIsNeg(taint), bitsTypeOf(value.getType())), taint});
 }
 
-void Taints::rename(const Value& before, const Value& after) {
-  if (Value* taint = taints_.lookup(&before)) taints_[&after] = taint;
+void Taints::propagate(Instruction& instruction) {
+  Type* type = instruction.getType();
+  if (type->isVoidTy() || type->isAggregateType() || isa<AllocaInst>(instruction)) return;
+  Builder builder(&instruction);
+  if (const std::optional<uint32_t> site = unassignedSite(instruction)) {
+    define(instruction, ofDeclaration(builder, type, *site));
+  } else if (auto* phi = dyn_cast<PHINode>(&instruction)) {
+    phis_.push_back(phi);
+    define(instruction, {builder.CreatePHI(bitsTypeOf(type), 2), builder.CreatePHI(typeFor(type), 2)});
+  } else if (any_of(instruction.operand_values(), [&](Value* operand) { return states_.contains(operand); })) {
+    const ValueState state = compute(builder, instruction);
+    if (!isClean(state.taint)) define(instruction, state);
+  }
 }
 
-Value* Taints::taintOfArithmetic(Builder& builder, Instruction& instruction) const {
+void Taints::completePhis() {
+  for (PHINode* phi : phis_) {
+    for (unsigned i = 0; i < phi->getNumIncomingValues(); ++i) {
+      for (const auto part : kParts)
+        cast<PHINode>(of(phi).*part)->addIncoming(of(phi->getIncomingValue(i)).*part, phi->getIncomingBlock(i));
+    }
+  }
+}
+
+Value* Taints::taintOfOperands(Builder& builder, Instruction& instruction) const {
   Type* type = typeFor(instruction.getType());
   Value* taint = Constant::getNullValue(type);
-  for (Value* operand : instruction.operand_values())
-    taint = mergeTaints(builder, taint, reshape(builder, of(operand), type));
-  if (isClean(taint)) return taint;
-  return builder.CreateSelect(builder.CreateIsNull(taint), taint, builder.CreateOr(taint, kComputedTaint));
+  for (Value* operand : instruction.operand_values()) {
+    if (states_.contains(operand)) taint = mergeTaints(builder, taint, reshape(builder, of(operand).taint, type));
+  }
+  return taint;
 }
 
-Value* Taints::propagate(Builder& builder, Instruction& instruction) {
-  Type* type = typeFor(instruction.getType());
-  const auto operand = [&](unsigned index) { return of(instruction.getOperand(index)); };
-  if (const MDNode* mark = instruction.getMetadata(kUnassigned)) {
-    marks_.push_back(&instruction);
-    return ConstantInt::get(type, mdconst::extract<ConstantInt>(mark->getOperand(0))->getZExtValue());
-  }
-  if (instruction.getType()->isAggregateType() || instruction.isAtomic()) return Constant::getNullValue(type);
+/// Null unless the operation can make an initialised result from operands that are not wholly initialised.
+Value* Taints::exactBits(Builder& builder, Instruction& instruction) const {
+  if (!isa<BinaryOperator, ICmpInst>(instruction) || !instruction.getOperand(0)->getType()->isIntOrIntVectorTy())
+    return nullptr;
+  Value* a = builder.CreateFreeze(instruction.getOperand(0));
+  Value* b = builder.CreateFreeze(instruction.getOperand(1));
+  Value* inA = of(instruction.getOperand(0)).uninitialisedBits;
+  Value* inB = of(instruction.getOperand(1)).uninitialisedBits;
+  Value* inEither = builder.CreateOr(inA, inB);
+  const auto unless = [&](Value* decidedByA, Value* decidedByB) {
+    return builder.CreateAnd(inEither,
+                             builder.CreateAnd(builder.CreateOr(decidedByA, inA), builder.CreateOr(decidedByB, inB)));
+  };
+  const auto allIf = [&](Value* bits) { return builder.CreateSExt(builder.CreateIsNotNull(bits), bits->getType()); };
+  // A carry spreads to all higher bits.
+  const auto upwards = [&] { return builder.CreateOr(inEither, builder.CreateNeg(inEither)); };
   switch (instruction.getOpcode()) {
-    case Instruction::PHI: return builder.CreatePHI(type, 2);
-    case Instruction::Load:
-      builder.SetInsertPoint(instruction.getNextNode());
-      return placeholders_[&instruction] = cast<Instruction>(builder.CreateFreeze(Constant::getNullValue(type)));
+    case Instruction::And: return unless(a, b);
+    case Instruction::Or: return unless(builder.CreateNot(a), builder.CreateNot(b));
+    case Instruction::Xor: return inEither;
+    case Instruction::Add:
+    case Instruction::Sub: return upwards();
+    case Instruction::Mul:
+      return builder.CreateAnd(upwards(),
+                               builder.CreateAnd(allIf(builder.CreateOr(a, inA)), allIf(builder.CreateOr(b, inB))));
+    case Instruction::Shl:
+    case Instruction::LShr:
+    case Instruction::AShr:
+      return builder.CreateOr(
+          builder.CreateFreeze(builder.CreateBinOp(cast<BinaryOperator>(instruction).getOpcode(), inA, b)), allIf(inB));
+    case Instruction::ICmp:
+      if (!cast<ICmpInst>(instruction).isEquality()) return nullptr;
+      // An initialised bit that differs decides it.
+      return builder.CreateAnd(
+          builder.CreateIsNotNull(inEither),
+          builder.CreateIsNull(builder.CreateAnd(builder.CreateXor(a, b), builder.CreateNot(inEither))));
+    default: return nullptr;
+  }
+}
+
+ValueState Taints::compute(Builder& builder, Instruction& instruction) {
+  Type* bitsType = bitsTypeOf(instruction.getType());
+  const auto operand = [&](unsigned index) { return of(instruction.getOperand(index)); };
+  const auto eachPart = [&](auto emit) { return ValueState{emit(kParts[0]), emit(kParts[1])}; };
+  // An index or a condition that is uninitialised makes all of the result so.
+  const auto decidedBy = [&](unsigned index, ValueState state) {
+    Value* taint = reshape(builder, operand(index).taint, state.taint->getType());
+    if (isClean(taint)) return state;
+    Value* isUnknown = builder.CreateIsNeg(taint);
+    return ValueState{builder.CreateOr(state.uninitialisedBits, builder.CreateSExt(isUnknown, bitsType)),
+                      builder.CreateSelect(isUnknown, builder.CreateOr(taint, kComputed), state.taint)};
+  };
+  switch (instruction.getOpcode()) {
     case Instruction::ExtractElement:
-      return mergeTaints(builder, builder.CreateExtractElement(operand(0), instruction.getOperand(1)), operand(1));
+      return decidedBy(
+          1, eachPart([&](auto part) {
+            return builder.CreateFreeze(builder.CreateExtractElement(operand(0).*part, instruction.getOperand(1)));
+          }));
     case Instruction::InsertElement:
-      return builder.CreateInsertElement(operand(0), operand(1), instruction.getOperand(2));
-    case Instruction::ShuffleVector: {
-      // An element that the mask leaves out is padding.
-      const auto& shuffle = cast<ShuffleVectorInst>(instruction);
-      SmallVector<int> kept;
-      for (const auto [index, pick] : enumerate(shuffle.getShuffleMask()))
-        kept.push_back(static_cast<int>(pick < 0 ? index + elementCount(type) : index));
-      return builder.CreateShuffleVector(builder.CreateShuffleVector(operand(0), operand(1), shuffle.getShuffleMask()),
-                                         Constant::getNullValue(type), kept);
-    }
+      return decidedBy(2, eachPart([&](auto part) {
+                         return builder.CreateInsertElement(operand(0).*part, operand(1).*part,
+                                                            instruction.getOperand(2));
+                       }));
+    case Instruction::ShuffleVector:
+      return eachPart([&](auto part) {
+        return shuffleLike(builder, cast<ShuffleVectorInst>(instruction), operand(0).*part, operand(1).*part);
+      });
     case Instruction::Select: {
-      Value* decided = reshape(builder, operand(0), type);
-      Value* chosen = builder.CreateSelect(instruction.getOperand(0), operand(1), operand(2));
-      return isClean(decided) ? chosen
-                              : builder.CreateSelect(builder.CreateIsNull(decided), chosen,
-                                                     builder.CreateOr(decided, kComputedTaint));
+      Value* condition = builder.CreateFreeze(instruction.getOperand(0));
+      return decidedBy(
+          0, eachPart([&](auto part) { return builder.CreateSelect(condition, operand(1).*part, operand(2).*part); }));
     }
     // These count as copies and not as computations, since C promotes a narrow integer even to copy it.
     case Instruction::SExt:
     case Instruction::ZExt:
     case Instruction::Trunc:
-    case Instruction::BitCast:
+    case Instruction::BitCast: {
+      Value* bits = builder.CreateCast(cast<CastInst>(instruction).getOpcode(), operand(0).uninitialisedBits, bitsType);
+      return withBits(builder, bits, taintOfOperands(builder, instruction));
+    }
     case Instruction::AddrSpaceCast:
-    case Instruction::Freeze: return reshape(builder, operand(0), type);
-    default: return taintOfArithmetic(builder, instruction);
+    case Instruction::Freeze: return operand(0);
+    default: break;
   }
+  Value* taint = asComputed(builder, taintOfOperands(builder, instruction));
+  if (isa<FCmpInst>(instruction) || (isa<CallInst>(instruction) && !instruction.getType()->isFPOrFPVectorTy())) {
+    // Testing a number is the right thing to do with one that may be infinite.
+    taint = builder.CreateSelect(builder.CreateICmpSGE(taint, ConstantInt::get(taint->getType(), kNotFinite)),
+                                 cleanLike(taint), taint);
+  }
+  if (Value* bits = exactBits(builder, instruction)) return withBits(builder, bits, taint);
+  return {builder.CreateSExt(builder.CreateIsNeg(taint), bitsType), taint};
 }
 
 }  // namespace clarify::compiler

@@ -84,6 +84,7 @@ Variant variantFor(const KernelInfo& kernel, const Options& options) {
     variant.groupSize = kUsualGroup;
     if (kernel.requiredGroupSize[0] != 0) std::ranges::copy(kernel.requiredGroupSize, variant.groupSize.begin());
   }
+  if (variant.kind == CodeKind::Screening) variant.checks = CheckSet::all();
   for (const Parameter& parameter : kernel.parameters) {
     if (parameter.kind == ParameterKind::Image) variant.opaqueValues.push_back(kUsualImageFormat);
     if (parameter.kind == ParameterKind::Sampler) variant.opaqueValues.push_back(0);

@@ -33,8 +33,11 @@ void addVariantOptions(CLI::App& app, Options& options) {
   app.add_option("--kernel", options.kernel, "The kernel to compile, if the file has several")->type_name("NAME");
   app.add_option("--options", options.buildOptions, "Build options for a .cl file, as in --options=-cl-std=CL3.0");
   addChoice(app, "--kind", variant.kind,
-            {{"fast", CodeKind::Fast}, {"checked", CodeKind::Checked}, {"debuggable", CodeKind::Debuggable}},
-            "Code for 'clarify run', 'check' or 'debug'");
+            {{"fast", CodeKind::Fast},
+             {"screening", CodeKind::Screening},
+             {"exact", CodeKind::Exact},
+             {"debuggable", CodeKind::Debuggable}},
+            "Code for 'clarify run', the two kinds for 'check', or that for 'debug'");
   const auto setGroupSize = [&](const std::vector<uint32_t>& sizes) {
     options.hasGroupSize = true;
     variant.groupSize.fill(sizes.front() == 0 ? 0 : 1);

@@ -92,6 +92,7 @@ void inlineEverything(Function& root, function_ref<bool(const Function&)> isChos
     auto* call = cast_or_null<CallBase>(pending.back());
     pending.pop_back();
     if (!call || !call->getCalledFunction() || call->getCalledFunction()->isDeclaration()) continue;
+    if (call->getCalledFunction()->hasFnAttribute(kCheckAttribute)) continue;
     if (isChosen && !isChosen(*call->getCalledFunction())) continue;
     InlineFunctionInfo inlined;
     const InlineResult result = InlineFunction(*call, inlined, false, nullptr, /*InsertLifetime=*/false);

@@ -10,6 +10,7 @@ using namespace llvm;
 
 constexpr size_t kManyBlocks = 400;
 constexpr size_t kLongestBlock = 2500;
+constexpr size_t kLargeExactCode = 1500;
 constexpr size_t kPiece = 500;
 
 bool cutLongBlocks(Function& function) {
@@ -29,6 +30,8 @@ bool cutLongBlocks(Function& function) {
 }  // namespace
 
 bool hasManyBlocks(const Function& function) { return function.size() > kManyBlocks; }
+
+bool isLargeExactCode(const Function& function) { return function.getInstructionCount() > kLargeExactCode; }
 
 HiddenFreezes::HiddenFreezes(Function& function) {
   if (!hasManyBlocks(function)) return;

@@ -8,6 +8,8 @@ namespace clarify::compiler {
 
 /// Such a function is not worth hoisting in, since each hoisted value is then live across all its blocks.
 bool hasManyBlocks(const llvm::Function& function);
+/// Exact code seldom runs for long, so beyond this size it is compiled in the quickest way.
+bool isLargeExactCode(const llvm::Function& function);
 
 /// In every pass, LLVM searches all dominators of each `freeze`. While this object exists, the `freeze` instructions
 /// of a large function are replaced by calls of an opaque function.

@@ -10,6 +10,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "compiler/checks/screen_calls.hpp"
 #include "compiler/ir_support.hpp"
 #include "compiler/passes/large_functions.hpp"
 #include "compiler/passes/prefetch.hpp"
@@ -38,21 +39,30 @@ struct RequestUnrolling : PassInfoMixin<RequestUnrolling> {
   static PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
     const LoopInfo& loops = analyses.getResult<LoopAnalysis>(function);
     ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
-    for (Loop* loop : loops) request(*loop, evolution);
+    // Most tests of screening code vanish once the indices are constants.
+    const bool isScreening =
+        any_of(instructions(function), [](const Instruction& call) { return isCallOf(call, kIsScreening); });
+    for (Loop* loop : loops) request(*loop, evolution, kLargestUnrolledLoop * (isScreening ? 3 : 1));
     return PreservedAnalyses::all();
   }
 
   /// Returns the number of instructions that the loop has after the requested unrolling.
-  static uint64_t request(Loop& loop, ScalarEvolution& evolution) {
+  static uint64_t request(Loop& loop, ScalarEvolution& evolution, uint64_t largest) {
     uint64_t size = 0;
     for (const BasicBlock* block : loop.blocks()) {
       if (none_of(loop, [&](const Loop* inner) { return inner->contains(block); })) size += block->size();
     }
-    for (Loop* inner : loop) size += request(*inner, evolution);
+    for (Loop* inner : loop) size += request(*inner, evolution, largest);
     const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
-    if (unrolled == 0 || unrolled > kLargestUnrolledLoop || !indexesPrivateArray(loop)) return size;
+    if (unrolled == 0 || unrolled > largest || !indexesPrivateArray(loop)) return size;
     if (hasUnrollTransformation(&loop) == TM_Unspecified) addStringMetadataToLoop(&loop, "llvm.loop.unroll.full", 1);
     return unrolled;
+  }
+};
+
+struct RemoveSettledScreens : PassInfoMixin<RemoveSettledScreens> {
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& /*analyses*/) {
+    return removeSettledScreens(function) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 
@@ -102,7 +112,8 @@ class Optimizer::Pipelines {
       if (name == "request-unrolling") passes.addPass(RequestUnrolling());
       if (name == "infer-spaces") passes.addPass(InferAddressSpacesPass(kGenericSpace));
       if (name == "prefetch-long-steps") passes.addPass(PrefetchLongSteps());
-      return is_contained({"request-unrolling", "infer-spaces", "prefetch-long-steps"}, name);
+      if (name == "settle-screens") passes.addPass(RemoveSettledScreens());
+      return is_contained({"request-unrolling", "infer-spaces", "prefetch-long-steps", "settle-screens"}, name);
     });
   }
 
@@ -133,12 +144,18 @@ void Optimizer::tidy(Function& function) { pipelines_->run(function, "sroa,early
 // Left out on purpose: jump threading and unswitching, which make divergent control flow harder, and widening of
 // induction variables, which doubles their cost in vectors.
 void Optimizer::optimizeItem(Function& item) {
-  pipelines_->run(item, "simplifycfg,sroa,infer-spaces,sroa,early-cse," COMBINE
-                        ",simplifycfg,loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm)," COMBINE
-                        ",request-unrolling,loop(loop-deletion,loop-unroll-full),simplifycfg,sroa,early-cse<memssa>,"
-                        "infer-spaces,aggressive-instcombine," COMBINE
-                        ",reassociate,gvn<no-pre;no-load-pre>,"
-                        "loop-mssa(licm),dse,adce," COMBINE ",simplifycfg");
+  pipelines_->run(item,
+                  "simplifycfg,sroa,infer-spaces,sroa,early-cse," COMBINE
+                  ",settle-screens,simplifycfg,loop-mssa(loop-instsimplify,loop-simplifycfg,loop-rotate,licm)," COMBINE
+                  ",request-unrolling,loop(loop-deletion,loop-unroll-full),settle-screens,simplifycfg,sroa,"
+                  "early-cse<memssa>,settle-screens,infer-spaces,aggressive-instcombine," COMBINE
+                  ",settle-screens,reassociate,gvn<no-pre;no-load-pre>,"
+                  "loop-mssa(licm),dse,settle-screens,adce," COMBINE ",settle-screens,simplifycfg");
+  returnInsteadOfUnreachable(item);
+}
+
+void Optimizer::optimizeLightly(Function& item) {
+  pipelines_->run(item, "sroa,sccp,early-cse,simplifycfg,adce");
   returnInsteadOfUnreachable(item);
 }
 
@@ -170,10 +187,11 @@ void Optimizer::cleanWideCode(Function& function) {
   returnInsteadOfUnreachable(function);
 }
 
-void Optimizer::finish(Function& entry) {
+void Optimizer::finish(Function& entry, bool isLight) {
   relaxLocalAtomics(entry);
   const std::string hoisting = hasManyBlocks(entry) ? "" : "loop-mssa(licm,loop-deletion),";
-  pipelines_->run(entry, "mem2reg,simplifycfg,early-cse," + hoisting + COMBINE ",adce,simplifycfg");
+  pipelines_->run(entry,
+                  isLight ? "mem2reg" : "mem2reg,simplifycfg,early-cse," + hoisting + COMBINE ",adce,simplifycfg");
   forgetAlignment(entry);
 }
 

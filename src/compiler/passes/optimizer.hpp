@@ -19,6 +19,8 @@ class Optimizer {
   /// Puts front-end output in SSA form, so that less is copied when it is inlined.
   void tidy(llvm::Function& function);
   void optimizeItem(llvm::Function& item);
+  /// Only folds constants, for code whose time goes into calls of the checker.
+  void optimizeLightly(llvm::Function& item);
   /// Splits vector arithmetic into scalars. Loads and stores stay whole.
   void scalarize(llvm::Function& function);
   /// Joins scalar operations that do the same to each element of a vector into vector operations.
@@ -29,7 +31,7 @@ class Optimizer {
   /// Turns stack slots into SSA values.
   void promoteSlots(llvm::Function& function);
   void cleanWideCode(llvm::Function& function);
-  void finish(llvm::Function& entry);
+  void finish(llvm::Function& entry, bool isLight);
 
  private:
   class Pipelines;

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/ReplaceConstant.h>
 
+#include "compiler/checks/provenance.hpp"
 #include "compiler/link/program_variables.hpp"
 #include "compiler/primitives.hpp"
 #include "protocol/launch_abi.hpp"
@@ -13,8 +14,10 @@ using namespace llvm;
 
 class SharedMemoryBinder {
  public:
-  explicit SharedMemoryBinder(Function& item)
-      : item_(item), builder_(&item.getEntryBlock(), item.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()) {}
+  SharedMemoryBinder(Function& item, CheckTables& checks)
+      : item_(item),
+        checks_(checks),
+        builder_(&item.getEntryBlock(), item.getEntryBlock().getFirstNonPHIOrDbgOrAlloca()) {}
 
   void bindVariables() {
     SmallVector<Constant*> variables;
@@ -60,8 +63,9 @@ class SharedMemoryBinder {
       return offsetFrom(member(variable.getType(), offsetof(LaunchBlock, variables)), *offset);
     }
     const uint64_t bytes = item_.getDataLayout().getTypeAllocSize(variable.getValueType());
-    return offsetFrom(contextArgument(item_, Context::LocalMemory),
-                      allocateLocal(bytes, variable.getAlign().valueOrOne()));
+    const uint64_t offset = allocateLocal(bytes, variable.getAlign().valueOrOne());
+    recordLocalOffset(variable, offset, checks_);
+    return offsetFrom(contextArgument(item_, Context::LocalMemory), offset);
   }
 
   Value* valueOf(CallInst& call, uint64_t groupSize) {
@@ -80,6 +84,7 @@ class SharedMemoryBinder {
   }
 
   Function& item_;
+  CheckTables& checks_;
   Builder builder_;
   uint64_t localBytes_ = 0;
   std::optional<uint64_t> exchangeOffset_;
@@ -101,9 +106,9 @@ Value* launchPrimitive(Builder& builder, CallInst& call, Value* launch) {
                             member(builder.getPtrTy(), offsetof(LaunchBlock, print)), arguments);
 }
 
-uint64_t bindSharedMemory(Function& item, const Variant& variant) {
+uint64_t bindSharedMemory(Function& item, const Variant& variant, CheckTables& checks) {
   const uint64_t groupSize = uint64_t{variant.groupSize[0]} * variant.groupSize[1] * variant.groupSize[2];
-  SharedMemoryBinder binder(item);
+  SharedMemoryBinder binder(item, checks);
   binder.bindVariables();
   binder.bindPrimitives(groupSize ? groupSize : kMaxGroupSize);
   return binder.localBytes();

@@ -176,8 +176,6 @@ class WideCost {
     if (isa<ExtractElementInst, InsertElementInst>(instruction))
       return registersFor(instruction.getOperand(0)->getType(), lanes_, target_);
     const auto* call = dyn_cast<CallInst>(&instruction);
-    // The checker is called once for each work-item at any width.
-    if (call && call->hasFnAttr(kCheckAttribute)) return 0;
     if (isLocalUpdate(instruction)) return lanes_ * costs_.localAtomic;
     if (instruction.isAtomic() || (call && !isWidenable(*call))) return lanes_ * costs_.laneLoopPerLane;
     return operationCost(instruction, costs_) * registersFor(instruction.getType(), lanes_, target_);

@@ -48,15 +48,11 @@ unsigned firstWideDimension(const Variant& variant) {
 /// A vector's private memory must stay small. No vector may span two sub-groups either, since each sub-group reaches
 /// its barriers independently.
 unsigned mostLanes(Function& item, const KernelInfo& kernel, const Variant& variant) {
+  if (variant.kind == CodeKind::Exact) return 1;
   constexpr uint64_t kLargestFrame = uint64_t{64} << 20;
   const uint64_t fitting = bit_floor(std::max<uint64_t>(kLargestFrame / std::max<uint64_t>(kernel.privateBytes, 1), 1));
   const auto [x, y, z] = variant.groupSize;
   return std::min<uint64_t>(fitting, usesSubGroups(item) ? bit_ceil(subGroupSize(x, y * z)) : kMaxLanes);
-}
-
-/// The checker and sub-groups number work-items along the rows, so their lanes must follow that order.
-bool allowsAnyDimension(const Function& item, const Variant& variant) {
-  return variant.kind == CodeKind::Fast && !usesSubGroups(item);
 }
 
 void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInfo& kernel, const Variant& variant) {
@@ -65,8 +61,8 @@ void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInf
         clarify::format("the plan has {} lanes, but the sub-groups or the private memory of '{}' allow only {}",
                         choice.lanes, kernel.name, most));
   }
-  if (choice.dimension != firstWideDimension(variant) && !allowsAnyDimension(item, variant))
-    throw std::runtime_error("the plan turns the axis, which checked code and kernels with sub-groups do not allow");
+  if (choice.dimension != firstWideDimension(variant) && usesSubGroups(item))
+    throw std::runtime_error("the plan turns the axis, which a kernel with sub-groups does not allow");
   if (variant.isRowOrColumn && choice.dimension > 1)
     throw std::runtime_error("the plan's axis is z, but the group is a row or a column");
 }
@@ -87,8 +83,7 @@ class LanePlanner {
     if (constraints_.lanes == 1 || sizeAlongLanes(scalar) == 1 || mostLanes_ == 1)
       return {{.choice = scalar, .scalarReason = ScalarReason::OneLaneAllowed}};
     if (!constraints_.packsVectors) considerDimensions(scalar);
-    // Checks take far longer than arithmetic, so a packed form is not worth its compile time in checked code.
-    const bool mayPack = !constraints_.lanes && variant_.kind == CodeKind::Fast && usesVectorTypes(*source_);
+    const bool mayPack = !constraints_.lanes && usesVectorTypes(*source_);
     if (constraints_.packsVectors || mayPack) {
       joinElements();
       considerDimensions({.dimension = scalar.dimension, .packsVectors = true});
@@ -129,7 +124,7 @@ class LanePlanner {
   void considerDimensions(LaneChoice choice) {
     consider(choice, 1);
     const bool mayTurn = choice.dimension == 0 && !contextArgument(*source_, Context::LocalId, 1)->use_empty() &&
-                         variant_.groupSize[1] > 1 && allowsAnyDimension(*source_, variant_);
+                         variant_.groupSize[1] > 1 && !usesSubGroups(*source_);
     choice.dimension = 1;
     if (mayTurn && best_.cost * target_.nativeLanes() > costAtWidthOne())
       consider(choice, target_.costs.lanesAlongYFactor);

@@ -19,11 +19,12 @@ llvm::SmallVector<llvm::Type*, 4> leavesOf(llvm::Type* type);
 class Lanes {
  public:
   Lanes(Builder& builder, const ShapeAnalysis& shapes, const Target& target, const LaneLayout& layout)
-      : builder(builder), shapes(shapes), target(target), count(layout.lanes), packsVectors_(layout.packsVectors) {}
+      : builder(builder), shapes(shapes), target(target), layout(layout), count(layout.lanes) {}
 
   Builder& builder;
   const ShapeAnalysis& shapes;
   const Target& target;
+  const LaneLayout layout;
   const unsigned count;
   /// The active lanes. Code only runs while there is at least one.
   llvm::Value* mask = nullptr;
@@ -38,7 +39,7 @@ class Lanes {
   bool isPacked(const llvm::Value* original) const;
 
   /// Whether operations on this type work on packed values.
-  bool packs(const llvm::Type* type) const { return packsVectors_ && type->isVectorTy(); }
+  bool packs(const llvm::Type* type) const { return layout.packsVectors && type->isVectorTy(); }
   /// The value in the form that operations on its type work on, and the types of that form.
   Values preferred(llvm::Value* original) {
     return packs(original->getType()) ? Values{packed(original)} : parts(original);
@@ -72,7 +73,6 @@ class Lanes {
  private:
   class LaneLoop;
 
-  bool packsVectors_;
   llvm::DenseMap<const llvm::Value*, llvm::Value*> bases_;
   llvm::DenseMap<const llvm::Value*, Values> varying_;
   /// Stack arrays with an element for each lane. They only live during one lane loop, so all loops share them.

@@ -5,6 +5,7 @@
 #include <llvm/IR/InstVisitor.h>
 #include <llvm/Support/KnownBits.h>
 
+#include "compiler/checks/screen_lowering.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/memory.hpp"
 
@@ -275,6 +276,7 @@ void widenInstruction(Lanes& lanes, StrideGuesser& guesser, Instruction& instruc
     return lanes.setBase(&instruction, guesser.emitTest(lanes, instruction.getOperand(0)));
   if (auto* call = dyn_cast<IntrinsicInst>(&instruction); call && call->getIntrinsicID() == Intrinsic::prefetch)
     return widenPrefetch(lanes, guesser, *call);
+  if (isCallOf(instruction, kIsScreening)) return widenScreenCall(lanes, guesser, cast<CallInst>(instruction));
   if (runsOnce(instruction, shapes)) return lanes.runOnce(instruction);
   if (instruction.getType()->isVoidTy() || shapes.of(&instruction).isVarying()) {
     return lanes.setVarying(&instruction, VaryingBuilder(lanes).visit(instruction));

@@ -25,10 +25,12 @@ bool overflowsCache(const Launch& launch, uint64_t cache) {
 }
 
 Variant variantFor(const Module& module, const Launch& launch, const DeviceFacts& device, const GroupShape& shape,
-                   CodeKind kind) {
+                   CodeChoice code) {
+  const CodeKind kind = code.kind;
   const bool observesGroups = launch.kernel.observesGroups;
   Variant variant{.largeRange = std::max(launch.largestSvmAllocation, module.variableBytes) > kSmallRangeLimit,
-                  .kind = kind};
+                  .kind = kind,
+                  .checks = code.checks};
   const std::optional<Size3>& asked = launch.range.local;
   if (asked && observesGroups && (*asked)[0] != shape.size[0]) variant.joinedWidth = (*asked)[0];
   const Size3 extent = {shape.size[0], shape.size[1] * shape.columnLength, shape.size[2]};
@@ -37,7 +39,10 @@ Variant variantFor(const Module& module, const Launch& launch, const DeviceFacts
     isUniform &= launch.range.global[d] % extent[d] == 0;
     variant.largeRange |= launch.range.offset[d] + launch.range.global[d] > kSmallRangeLimit;
   }
-  if (isUniform || (!observesGroups && kind == CodeKind::Fast)) {
+  if (kind == CodeKind::Exact) {
+    // One piece of exact code serves all launches of a kernel.
+    variant.largeRange = true;
+  } else if (isUniform || (!observesGroups && kind != CodeKind::Debuggable)) {
     std::ranges::copy(extent, variant.groupSize.begin());
     variant.hasShortGroups = !isUniform;
     variant.isRowOrColumn = shape.columnLength > 1;
@@ -67,9 +72,9 @@ ImageArgument describeImage(const Memory& memory) {
 
 }  // namespace
 
-BoundLaunch::BoundLaunch(const Launch& launch, const DeviceFacts& device, const GroupShape& shape, CodeKind kind)
+BoundLaunch::BoundLaunch(const Launch& launch, const DeviceFacts& device, const GroupShape& shape, CodeChoice code)
     : executable_(static_cast<CpuExecutable&>(*launch.executable)),
-      choice_(executable_.codeFor(launch.kernel, variantFor(executable_.module(), launch, device, shape, kind))) {
+      choice_(executable_.codeFor(launch.kernel, variantFor(executable_.module(), launch, device, shape, code))) {
   const CodeReply& needs = choice_.code->needs();
   Size3 groupSize = shape.size;
   if (needs.groupSize[0] != 0) std::ranges::copy(needs.groupSize, groupSize.begin());
@@ -120,14 +125,14 @@ size_t BoundLaunch::scratchBytes() const {
   return saturatingAdd(roundUp(block_.localBytes, kFrameAlignment), block_.frameBytes);
 }
 
-void BoundLaunch::runGroups(std::byte* scratch, uint64_t first, uint64_t end) const {
+void BoundLaunch::runGroups(const LaunchBlock& block, std::byte* scratch, uint64_t first, uint64_t end) const {
   std::byte* frames = scratch + roundUp(block_.localBytes, kFrameAlignment);
   const auto& count = block_.groupCount;
   while (first < end) {
     const uint64_t x = first % count[0];
     const uint64_t row = first / count[0];
     const uint64_t length = std::min(count[0] - x, end - first);
-    choice_.code->entry()(&block_, scratch, frames, x, x + length, row % count[1], row / count[1]);
+    choice_.code->entry()(&block, scratch, frames, x, x + length, row % count[1], row / count[1]);
     first += length;
   }
 }

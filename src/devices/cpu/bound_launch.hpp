@@ -21,26 +21,31 @@ class FloatingPointMode {
   unsigned before_ = _mm_getcsr();
 };
 
+struct CodeChoice {
+  CodeKind kind;
+  CheckSet checks;  ///< For screening code.
+};
+
 /// A launch together with its code, and with its arguments laid out as that code reads them.
 class BoundLaunch {
  public:
   /// The launch must outlive this, and have a CpuExecutable. Throws a Refusal if no code can be made for it, or if the
   /// memory to run it cannot be had.
-  BoundLaunch(const Launch& launch, const DeviceFacts& device, const GroupShape& shape, CodeKind kind);
+  BoundLaunch(const Launch& launch, const DeviceFacts& device, const GroupShape& shape, CodeChoice code);
   BoundLaunch(const BoundLaunch&) = delete;
   BoundLaunch& operator=(const BoundLaunch&) = delete;
 
-  const CpuExecutable& executable() const { return executable_; }
+  CpuExecutable& executable() const { return executable_; }
   const CpuExecutable::Choice& choice() const { return choice_; }
   const LaunchBlock& block() const { return block_; }
-  void setChecks(const CheckHooks* hooks) { block_.checks = hooks; }
+  const CheckTables& tables() const { return choice_.code->needs().checks; }
   uint64_t groups() const { return groups_; }
   uint64_t vectorsPerGroup() const { return vectorsPerGroup_; }
 
   /// The size of the block that holds one thread's local memory, and then its frames.
   size_t scratchBytes() const;
-  /// Groups are numbered row by row.
-  void runGroups(std::byte* scratch, uint64_t first, uint64_t end) const;
+  /// Groups are numbered row by row. `block` is this launch's, or a copy of it.
+  void runGroups(const LaunchBlock& block, std::byte* scratch, uint64_t first, uint64_t end) const;
   void flushOutput() const;
 
  private:

@@ -51,7 +51,7 @@ std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module
 
 std::unique_ptr<PreparedLaunch> CpuDevice::prepareLaunch(const Launch& launch) {
   const bool isChecked = options_.checker && (!options_.choice || options_.choice->takes(launch.kernel.name));
-  return isChecked ? prepareCheckedRun(launch, facts(), options_) : prepareKernelRun(launch, facts(), pool_);
+  return isChecked ? prepareCheckedRun(launch, facts(), options_, pool_) : prepareKernelRun(launch, facts(), pool_);
 }
 
 cl_device_affinity_domain CpuDevice::affinityDomains() const {

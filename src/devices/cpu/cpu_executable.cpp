@@ -25,13 +25,14 @@ Variant forAnyShape(const Variant& variant) {
   return {.largeRange = variant.largeRange,
           .opaqueValues = variant.opaqueValues,
           .kind = variant.kind,
-          .joinedWidth = variant.joinedWidth};
+          .joinedWidth = variant.joinedWidth,
+          .checks = variant.checks};
 }
 
 /// Whether `forAnyShape` gives the same for both.
 bool differOnlyInShape(const Variant& a, const Variant& b) {
   return a.largeRange == b.largeRange && a.opaqueValues == b.opaqueValues && a.kind == b.kind &&
-         a.joinedWidth == b.joinedWidth;
+         a.joinedWidth == b.joinedWidth && a.checks == b.checks;
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <mutex>
 
+#include "checker/kernel_history.hpp"
 #include "runtime/device.hpp"
 #include "support/aligned_memory.hpp"
 #include "support/lazy.hpp"
@@ -34,6 +35,8 @@ class CpuExecutable final : public Executable {
   /// An estimate of the 32-bit registers that one work-item would need on a GPU.
   uint64_t gpuRegisters(const KernelInfo& kernel);
 
+  checker::KernelHistory& checksOf(const KernelInfo& kernel) { return variantsOf(kernel).checks; }
+
   const Module& module() const { return *module_; }
   bool mayFlushDenormals() const { return mayFlushDenormals_; }
 
@@ -54,6 +57,7 @@ class CpuExecutable final : public Executable {
     /// Most launches repeat the last one that had code of its own, and then need neither the mutex nor the map.
     std::atomic<Entries::value_type*> latest = nullptr;
     Lazy<uint64_t> gpuRegisters;
+    checker::KernelHistory checks;
   };
   struct Variables {
     toolchain::KernelCode initializer;  ///< It stays loaded, since variables may point at its constants.

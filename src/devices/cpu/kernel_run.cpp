@@ -1,6 +1,7 @@
 #include "devices/cpu/kernel_run.hpp"
 
 #include "devices/cpu/bound_launch.hpp"
+#include "devices/cpu/group_claims.hpp"
 #include "devices/cpu/group_shape.hpp"
 #include "host/scratch.hpp"
 #include "support/arithmetic.hpp"
@@ -17,7 +18,8 @@ class KernelRun final : public PreparedLaunch {
       : kernel_(launch.kernel),
         pool_(pool),
         workers_(pool.size()),
-        launch_(launch, device, chooseGroupShape(launch, device, workers_), CodeKind::Fast) {}
+        launch_(launch, device, chooseGroupShape(launch, device, workers_), {.kind = CodeKind::Fast}),
+        claims_(launch_.groups(), workers_) {}
 
   bool isBrief() const override {
     const uint64_t bound = launch_.choice().code->needs().workBound;
@@ -28,7 +30,7 @@ class KernelRun final : public PreparedLaunch {
     using Clock = std::chrono::steady_clock;
     const auto start = launch_.choice().timeSpent ? Clock::now() : Clock::time_point();
     pool_.runShared(isBrief() ? 0 : std::min<uint64_t>(workers_, launch_.groups()) - 1, [this] { runGroups(); });
-    if (nextGroup_ != launch_.groups())
+    if (!claims_.areAllTaken())
       rules::noMemoryForGroup(kernel_, volumeOf(launch_.block().groupSize), launch_.scratchBytes()).raise();
     if (launch_.choice().timeSpent)
       *launch_.choice().timeSpent += std::chrono::nanoseconds(Clock::now() - start).count();
@@ -37,17 +39,6 @@ class KernelRun final : public PreparedLaunch {
   }
 
  private:
-  /// Takes the next run of groups. Runs shrink towards the end, so the threads seldom contend and still finish
-  /// together.
-  std::pair<uint64_t, uint64_t> claimGroups() {
-    uint64_t first = nextGroup_.load(std::memory_order_relaxed);
-    uint64_t end = 0;
-    do {
-      end = first + divideRoundingUp(launch_.groups() - first, uint64_t{4} * workers_);
-    } while (first != end && !nextGroup_.compare_exchange_weak(first, end, std::memory_order_relaxed));
-    return {first, end};
-  }
-
   void runGroups() {
     std::optional<host::Scratch> scratch;
     try {
@@ -56,18 +47,15 @@ class KernelRun final : public PreparedLaunch {
       return;  // The threads that did get memory run all the groups.
     }
     const FloatingPointMode mode(launch_.executable().mayFlushDenormals());
-    while (true) {
-      const auto [first, end] = claimGroups();
-      if (first == end) return;
-      launch_.runGroups(scratch->data(), first, end);
-    }
+    for (Range groups = claims_.next(); groups.size() != 0; groups = claims_.next())
+      launch_.runGroups(launch_.block(), scratch->data(), groups.begin, groups.end);
   }
 
   const KernelInfo& kernel_;
   host::WorkerPool& pool_;
   unsigned workers_;
   BoundLaunch launch_;
-  std::atomic<uint64_t> nextGroup_ = 0;
+  GroupClaims claims_;
 };
 
 }  // namespace

@@ -185,8 +185,7 @@ void ExposedMemory::finish(const CommandTrace& command, const FinishedCommand& f
   for (const ShadowAccess& access : possible) {
     if (access.writes) forgetDigestsUnder(access);
   }
-  const bool listsNothing = finished.record && finished.record->accesses.empty();
-  for (const ShadowAccess& access : listsNothing ? possible : exactAccessesOf(finished, possible)) {
+  for (const ShadowAccess& access : exactAccessesOf(finished, possible)) {
     if (!access.writes) continue;
     forgetDigestsUnder(access);
     markOverwritten(command, access);

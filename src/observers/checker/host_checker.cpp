@@ -262,7 +262,11 @@ Reports HostChecker::commandFinished(const FinishedCommand& command) {
     kept.accesses = possibleAccessesOf(command.operation, state_->allocations);
   }
   if (!usesShadows(command)) return reports;
-  if (checksUninitialised_) checkReadBack(command.operation, kept.accesses, reports);
+  if (checksUninitialised_) {
+    releaseHeldFindings(command, kept.accesses, reports);
+    if (command.record) holdFindingsOnScratchSvm(*command.record, reports);
+    checkReadBack(command.operation, kept.accesses, reports);
+  }
   recordWrites(command, kept.accesses);
   return reports;
 }

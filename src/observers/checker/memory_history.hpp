@@ -66,6 +66,7 @@ struct MemoryHistory {
   std::multimap<size_t, LiveMapping> mappings;  ///< By first byte.
   RangeIndex<const LiveMapping*> mappedForReading;
   RangeIndex<const LiveMapping*> mappedForWriting;
+  std::vector<Report> heldFindings;       ///< They count only if a later command reads the memory.
   std::unique_ptr<ExposedState> exposed;  ///< Null unless it has an exposure.
 };
 

@@ -65,11 +65,6 @@ class RangeIndex {
   uint64_t count_ = 0;
 };
 
-/// From the first byte of the ranges to the last.
-inline Range boundsOf(const Ranges& ranges) {
-  return ranges.empty() ? Range() : Range{ranges.front().begin, ranges.back().end};
-}
-
 inline size_t totalSize(const Ranges& ranges) {
   size_t bytes = 0;
   for (const Range& range : ranges) bytes += range.size();

@@ -1,5 +1,7 @@
 #include "observers/checker/unwritten_bytes.hpp"
 
+#include <ranges>
+
 #include "observers/checker/host_findings.hpp"
 
 namespace clarify::checker {
@@ -39,6 +41,24 @@ void checkReadBack(const Operation& operation, const Accesses& possible, Reports
     reports.push_back(readsUnwrittenBytes(operation.origin, source.ranges, gaps));
 }
 
+void holdFindingsOnScratchSvm(const LaunchRecord& launch, Reports& reports) {
+  if (launch.blamed.size() != 1 || launch.findings.size() != 1) return;
+  const std::shared_ptr<Shadow>& scratch = launch.blamed.front();
+  if (!scratch->history || scratch->history->exposure != Exposure::CoarseSvm) return;
+  auto writes = launch.accesses | std::views::filter(&ShadowAccess::writes);
+  if (writes.empty() || std::ranges::any_of(writes, [&](const ShadowAccess& write) { return write.shadow != scratch; }))
+    return;
+  scratch->history->heldFindings.push_back(std::move(reports.front()));
+  reports.erase(reports.begin());
+}
+
+void releaseHeldFindings(const FinishedCommand& command, const Accesses& possible, Reports& reports) {
+  for (const ShadowAccess& access : possible) {
+    if (access.shadow && !discardsContents(command.operation, access))
+      std::ranges::move(std::exchange(access.shadow->history->heldFindings, {}), std::back_inserter(reports));
+  }
+}
+
 void markWritten(Shadow& shadow, const Ranges& ranges) {
   if (shadow.unwritten.isEmpty()) return;
   for (const Range& range : ranges) shadow.unwritten.assign(range, false);
@@ -50,7 +70,7 @@ void recordWrites(const FinishedCommand& command, const Accesses& possible) {
     const ShadowAccess& source = possible.back();
     const ShadowAccess& target = possible.front();
     if (source.shadow && !source.shadow->unwritten.isEmpty() && target.shadow && !isFreelyWritten(*target.shadow))
-      return propagateUnwritten(target, &source);
+      return propagateUnwritten(target, source, operation.origin.text());
   }
   const bool isToBeFilled = mapsFreshBytes(operation, possible);
   for (const ShadowAccess& access : possible) {

@@ -12,6 +12,11 @@ bool mapsFreshBytes(const Operation& operation, const Accesses& possible);
 /// Reports a command that gives the host bytes that nothing wrote. Call it before `recordWrites`.
 void checkReadBack(const Operation& operation, const Accesses& possible, Reports& reports);
 
+/// A launch that only turns an SVM allocation's unwritten bytes into others does no harm until something reads them.
+/// So its finding, which is the first of the reports, is held back until then.
+void holdFindingsOnScratchSvm(const LaunchRecord& launch, Reports& reports);
+void releaseHeldFindings(const FinishedCommand& command, const Accesses& possible, Reports& reports);
+
 void recordWrites(const FinishedCommand& command, const Accesses& possible);
 
 void markWritten(Shadow& shadow, const Ranges& ranges);

@@ -1,13 +1,21 @@
-// RUN: clarify-opt %s --kind checked --stages checks | FileCheck %s
+// RUN: clarify-opt %s --kind screening --stages checks | FileCheck %s --check-prefix SCREENING
+// RUN: clarify-opt %s --kind exact --stages checks | FileCheck %s --check-prefix EXACT
 // RUN: clarify-opt %s --kind debuggable --stages checks | FileCheck %s --check-prefix IN-PLACE
 // RUN: clarify-opt %s --stop-after optimize | FileCheck %s --check-prefix FAST
 
-// The read is checked although its value is not used. A failed test calls one of the checker's hooks.
-// CHECK: define void @clarify.item
-// CHECK-NOT: call void @k(
-// CHECK: call ptr @__clarify_check_hooks()
-// CHECK: call i32 %{{.*}} #[[HOOK:[0-9]+]]
-// CHECK: attributes #[[HOOK]] = {{.*}}"clarify.check"
+// The read is checked although its value is not used. Screening code gets one primitive for it, and no branch.
+// SCREENING: define void @clarify.item
+// SCREENING-NOT: br i1
+// SCREENING: call void (...) @__clarify_screen_access
+// SCREENING-NOT: br i1
+// SCREENING: ret void
+
+// Exact code asks the checker for the address to use.
+// EXACT: define void @clarify.item
+// EXACT-NOT: call void @k(
+// EXACT: call ptr @__clarify_check_hooks()
+// EXACT: call ptr %{{.*}} #[[HOOK:[0-9]+]]
+// EXACT: attributes #[[HOOK]] = {{.*}}"clarify.check"
 
 // For a debugger the kernel stays a function of its own.
 // IN-PLACE: define {{.*}} void @k(

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <csetjmp>
+
+#include "checker/journal_writer.hpp"
+#include "checker/object_table.hpp"
+#include "checker/pass_state.hpp"
+
+namespace clarify::checker {
+
+/// Answers the hooks of screening code on one thread. It says which groups may have a fault, and never what that is.
+class GroupScreen : private ScreenHooks {
+ public:
+  using Suspicions = std::array<bool, kSuspicions>;
+
+  GroupScreen(const LaunchContext& context, PassState& pass);
+  GroupScreen(const GroupScreen&) = delete;
+  GroupScreen& operator=(const GroupScreen&) = delete;
+
+  ScreenHooks* hooks() { return this; }
+  /// `runCode` runs the group. It is left by a jump if the group cannot go on, so it must own nothing.
+  Suspicions screen(uint64_t group, const std::function<void()>& runCode);
+  /// Leaves the running group, and has it run again as exact code.
+  [[noreturn]] void abandonGroup();
+
+ private:
+  struct LocalObject {
+    ByteSet unwritten{0};
+    std::vector<uint32_t> stamps;  ///< The writers, and then the others.
+  };
+  /// The lanes of one call that access one object.
+  struct Lanes {
+    const CheckSite& site;
+    TrackedObject& object;
+    uint32_t item;
+    uint64_t mask;
+  };
+
+  void prepare(TrackedObject& object);
+  void beginGroup(uint64_t group);
+  void passLocalBarrier();
+  bool haveConverged(uint64_t group);
+  void suspect() { suspicions[static_cast<size_t>(Suspicion::Fault)] = 1; }
+
+  /// Null if there is nothing to check.
+  TrackedObject* objectFor(uint32_t number, const CheckSite& site);
+  AccessMode screenedMode(const Lanes& lanes) const;
+  template <AccessMode kMode>
+  Noticed record(TrackedObject& object, LaneRun run);
+  template <AccessMode kMode>
+  void screenStrided(const Lanes& lanes, size_t offset, int64_t stride);
+  template <AccessMode kMode>
+  void screenScattered(const Lanes& lanes);
+  template <class OffsetOf>
+  void judge(const Lanes& lanes, const Noticed& noticed, OffsetOf offsetOf);
+  void noticeRace(const TrackedObject& object);
+
+  static std::remove_pointer_t<decltype(strided)> onStrided;
+  static std::remove_pointer_t<decltype(scattered)> onScattered;
+  static std::remove_pointer_t<decltype(converge)> onConverge;
+  static std::remove_pointer_t<decltype(locate)> onLocate;
+
+  const LaunchContext& context_;
+  const CheckSite* sites_;
+  PassState& pass_;
+  const bool checksRaces_;
+  const bool checksUnwritten_;
+  ObjectTable objects_;
+  JournalWriter journal_;
+  std::vector<ScreenBounds> bounds_;
+  std::vector<LocalObject> locals_;  ///< By the object's number.
+  std::vector<uint32_t> localNumbers_;
+  const StampLayout localLayout_;
+  uint32_t localEpoch_ = 0;
+  uint32_t localIdentity_ = 0;
+  /// For each work-item, a hash of the calls that its group must make together. Then the same for its sub-group.
+  std::array<std::vector<uint32_t>, 2> paths_;
+  std::array<bool, 2> hasPaths_{};
+  const TrackedObject* repeatedRace_ = nullptr;
+  std::jmp_buf exit_{};
+};
+
+}  // namespace clarify::checker

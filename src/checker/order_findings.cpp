@@ -1,0 +1,92 @@
+// The wording of the findings about how work-items wait for each other.
+
+#include "checker/findings.hpp"
+
+namespace clarify::checker {
+
+std::string Findings::helpFor(const Race& race) const {
+  const bool isLocal = race.access.object->space == MemorySpace::Local;
+  if (race.isOtherCopy)
+    return "put a barrier before the copy starts, and call wait_group_events before using its memory";
+  if (race.isCopy) return "an asynchronous copy waits for no work-item: put a barrier before it";
+  switch (race.gap) {
+    case Ordering::Gap::NarrowScope:
+      return "a fence or an atomic with the scope of a work-group, such as mem_fence, orders nothing for other groups: "
+             "use memory_scope_device, or two launches";
+    case Ordering::Gap::RelaxedAtomics:
+      return "relaxed atomics order nothing else: release after the first access, and acquire before the second";
+    case Ordering::Gap::WeakBarrier:
+      return format("a barrier orders this memory only if its flags include CLK_{}_MEM_FENCE",
+                    isLocal ? "LOCAL" : "GLOBAL");
+    case Ordering::Gap::None: break;
+  }
+  if (!context_.kernel.observesGroups) return "give each work-item a place of its own, or use atomics";
+  if (race.other.who.group != race.access.who.group)
+    return "no barrier orders different groups: use atomics, or two launches";
+  return "put a barrier between the two, or use atomics";
+}
+
+void Findings::race(const Race& race) {
+  const KernelAccess& access = race.access;
+  Cause* cause = count(Check::Races, Rule::DataRace, access, access.object, 0, [&](Report& report) {
+    const bool isOneGroup = race.other.who.group == access.who.group;
+    report.message = format("has a data race on {}{}", nameOf(*access.object),
+                            !isOneGroup && context_.kernel.observesGroups ? " between groups" : "");
+    if (race.other.site != kUnknownSite) {
+      report.places.push_back(place(race.other.site, format("{} {} here", race.isOtherCopy ? "a copy" : "one work-item",
+                                                            verb(race.otherWrites))));
+    }
+    const char* second = race.isCopy ? "a copy" : race.isOtherCopy ? "a work-item" : "another";
+    report.places.push_back(place(access.site, format("{} {} here", second, verb(access.writes))));
+    report.notes = {labelOf(access)};
+    if (!race.isOtherCopy) {
+      report.notes.push_back(format("{} {} the same place",
+                                    race.isOtherKnown ? textOf(race.other.who) : "another work-item of the group",
+                                    verb(race.otherWrites)));
+    }
+    const uint32_t width = context_.subGroupWidth();
+    if (context_.tables.usesSubGroups && isOneGroup && race.other.who.item / width != access.who.item / width) {
+      report.notes.push_back(
+          format("the two are in different sub-groups: the group has {} work-items, and a sub-group here has {}",
+                 context_.itemsInGroup(access.who.group), width));
+    }
+    report.helps = {helpFor(race)};
+  });
+  if (!cause) return;
+  if (cause->report.occurrences == 1) cause->interval = race.interval;
+  if (race.other.site != kUnknownSite) cause->sites.insert(race.other.site);
+}
+
+void Findings::divergentCall(const Occurrence& first, size_t arrived, size_t expected) {
+  count(Check::Races, Rule::DivergentBarrier, first, nullptr, first.site, [&](Report& report) {
+    const CheckSite& site = siteAt(first.site);
+    const bool isBarrier = site.kind == SiteKind::Barrier;
+    report.message =
+        format("has a {} that only some work-items of a {} reach", isBarrier ? "barrier" : "call of " + site.name,
+               site.name.starts_with("sub_group") ? "sub-group" : "group");
+    report.places = {place(first.site, isBarrier ? "this barrier" : "this call")};
+    report.notes = {format("{} of {} work-items reach it, among them {}", arrived, expected, textOf(first.who))};
+    report.helps = {
+        format("guard the work with the condition, and keep the {} outside it", isBarrier ? "barrier" : "call")};
+  });
+}
+
+void Findings::copyArgumentsDiffer(const Occurrence& first) {
+  count(Check::Races, Rule::DivergentBarrier, first, nullptr, first.site, [&](Report& report) {
+    report.message = format("calls {} with arguments that differ between work-items", siteAt(first.site).name);
+    report.places = {place(first.site, "the whole group makes this one copy")};
+    report.notes = {format("first in the group of {}", textOf(first.who))};
+    report.helps = {"compute the addresses and the count from the group's id, and not from the work-item's"};
+  });
+}
+
+void Findings::copyNotAwaited(const Occurrence& start) {
+  count(Check::Races, Rule::CopyNotAwaited, start, nullptr, start.site, [&](Report& report) {
+    report.message = "ends without waiting for an asynchronous copy";
+    report.places = {place(start.site, "a device may leave this copy unfinished")};
+    report.notes = {format("first in the group of {}", textOf(start.who))};
+    report.helps = {"pass the copy's event to wait_group_events before the kernel ends"};
+  });
+}
+
+}  // namespace clarify::checker

@@ -1,0 +1,92 @@
+#include "compiler/checks/barrier_intervals.hpp"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "compiler/checks/builtin_calls.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+
+/// A bit for each object. Beyond 64, objects share bits.
+using Objects = uint64_t;
+
+/// A part of a block that has no barrier inside it.
+struct Segment {
+  SmallVector<unsigned, 2> before;
+  SmallVector<unsigned, 2> after;
+  Objects written = 0;
+  std::vector<std::pair<const Instruction*, Objects>> reads;
+};
+
+Objects localObjectsOf(const Roots& roots) {
+  if (!roots.mayBeLocal) return 0;
+  Objects objects = roots.hasUnknown ? ~Objects{0} : 0;
+  for (const uint32_t object : roots.objects) objects |= Objects{1} << object % 64;
+  return objects;
+}
+
+bool fencesLocalMemory(const Instruction& instruction) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (!call || convergentKind(builtinName(*call)) != SiteKind::Barrier) return false;
+  const auto* flags = dyn_cast<ConstantInt>(call->getArgOperand(0));
+  return flags && (flags->getZExtValue() & kLocalFence) != 0;
+}
+
+/// Gives each segment the writes of all from which it is reached along `edges`.
+void spreadWrites(std::vector<Segment>& segments, SmallVector<unsigned, 2> Segment::* edges) {
+  auto pending = to_vector(seq<unsigned>(segments.size()));
+  while (!pending.empty()) {
+    const Segment& from = segments[pending.pop_back_val()];
+    for (const unsigned next : from.*edges) {
+      if ((from.written & ~segments[next].written) == 0) continue;
+      segments[next].written |= from.written;
+      pending.push_back(next);
+    }
+  }
+}
+
+}  // namespace
+
+DenseSet<const Instruction*> findRaceFreeReads(Function& function, const AccessDescriber& accesses,
+                                               ProvenanceBuilder& provenance) {
+  std::vector<Segment> segments;
+  DenseMap<const BasicBlock*, std::pair<unsigned, unsigned>> firstAndLast;
+  for (BasicBlock& block : function) {
+    const unsigned first = segments.size();
+    segments.emplace_back();
+    for (Instruction& instruction : block) {
+      if (fencesLocalMemory(instruction)) segments.emplace_back();
+      if (auto* copy = dyn_cast<MemIntrinsic>(&instruction))
+        segments.back().written |= localObjectsOf(provenance.rootsOf(copy->getRawDest()));
+      const std::optional<CheckedAccess> access = accesses.describe(instruction);
+      const Objects objects = access ? localObjectsOf(provenance.rootsOf(access->address())) : 0;
+      if (objects == 0) continue;
+      if (access->writes()) {
+        segments.back().written |= objects;
+      } else {
+        segments.back().reads.emplace_back(&instruction, objects);
+      }
+    }
+    firstAndLast[&block] = {first, segments.size() - 1};
+  }
+  for (const BasicBlock& block : function) {
+    for (const BasicBlock* successor : successors(&block)) {
+      segments[firstAndLast[&block].second].after.push_back(firstAndLast[successor].first);
+      segments[firstAndLast[successor].first].before.push_back(firstAndLast[&block].second);
+    }
+  }
+  // Two work-items may take different paths from one barrier. So a write goes back to the barriers, and on from there.
+  spreadWrites(segments, &Segment::before);
+  spreadWrites(segments, &Segment::after);
+  DenseSet<const Instruction*> raceFree;
+  for (const Segment& segment : segments) {
+    for (const auto& [read, objects] : segment.reads) {
+      if ((objects & segment.written) == 0) raceFree.insert(read);
+    }
+  }
+  return raceFree;
+}
+
+}  // namespace clarify::compiler

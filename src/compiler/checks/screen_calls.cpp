@@ -1,0 +1,76 @@
+#include "compiler/checks/screen_calls.hpp"
+
+#include "compiler/primitives.hpp"
+
+namespace clarify::compiler {
+
+using namespace llvm;
+
+namespace {
+
+constexpr unsigned kStoredOperand = 5;
+
+CallInst* callScreen(Builder& builder, Primitive kind, ArrayRef<Value*> arguments) {
+  const FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      symbolOf(kind), FunctionType::get(builder.getVoidTy(), /*isVarArg=*/true));
+  CallInst* call = builder.CreateCall(callee, arguments);
+  call->setOnlyAccessesInaccessibleMemory();
+  call->setDoesNotThrow();
+  // The others lack this, so that no access is moved before its test.
+  if (kind == Primitive::ScreenSuspect) call->addFnAttr(Attribute::WillReturn);
+  return call;
+}
+
+bool isSettled(const Value* condition) {
+  return isa<UndefValue>(condition) || (isa<ConstantInt>(condition) && cast<ConstantInt>(condition)->isZero());
+}
+
+}  // namespace
+
+ScreenedAccess ScreenedAccess::of(const CallInst& call) {
+  const auto number = [&](unsigned operand) {
+    return static_cast<uint32_t>(cast<ConstantInt>(call.getArgOperand(operand))->getZExtValue());
+  };
+  return {call.getArgOperand(0),
+          call.getArgOperand(1),
+          number(2),
+          number(3),
+          static_cast<ScreenBounds::Limit>(number(4)),
+          call.arg_size() > kStoredOperand ? call.getArgOperand(kStoredOperand) : nullptr};
+}
+
+void ScreenedAccess::emit(Builder& builder) const {
+  SmallVector<Value*> arguments = {address, object, builder.getInt32(site), builder.getInt32(bytes),
+                                   builder.getInt32(static_cast<uint32_t>(limit))};
+  if (stored) arguments.push_back(stored);
+  CallInst* call = callScreen(builder, Primitive::ScreenAccess, arguments);
+  call->addParamAttr(0, Attribute::NoCapture);
+  // Two calls that became one would no longer have constant operands.
+  call->addFnAttr(Attribute::NoMerge);
+}
+
+void emitConverge(Builder& builder, uint32_t site, Value* fences) {
+  callScreen(builder, Primitive::ScreenConverge, {builder.getInt32(site), fences})->addFnAttr(Attribute::NoMerge);
+}
+
+void emitSuspect(Builder& builder, Value* condition, Suspicion suspicion) {
+  if (isSettled(condition)) return;
+  callScreen(builder, Primitive::ScreenSuspect, {condition, builder.getInt32(static_cast<uint32_t>(suspicion))})
+      ->addFnAttr(Attribute::NoMerge);
+}
+
+void emitAbandonIf(Builder& builder, Value* condition) {
+  if (!isSettled(condition)) callScreen(builder, Primitive::ScreenAbandon, condition);
+}
+
+bool removeSettledScreens(Function& function) {
+  std::vector<CallInst*> calls = instructionsOf<CallInst>(function);
+  std::erase_if(calls, [](const CallInst* call) {
+    const bool hasCondition = isCallOf(*call, Primitive::ScreenSuspect) || isCallOf(*call, Primitive::ScreenAbandon);
+    return !hasCondition || !isSettled(call->getArgOperand(0));
+  });
+  for (CallInst* call : calls) call->eraseFromParent();
+  return !calls.empty();
+}
+
+}  // namespace clarify::compiler

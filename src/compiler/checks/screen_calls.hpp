@@ -1,0 +1,34 @@
+#pragma once
+
+#include "compiler/ir_support.hpp"
+#include "protocol/check_abi.hpp"
+
+// The primitives of screening code. Each is one call without control flow, which LLVM knows to leave the program's
+// memory alone. So the optimiser and the planner see nearly the kernel that they would see without checks.
+
+namespace clarify::compiler {
+
+/// A call of Primitive::ScreenAccess, which comes before the access and abandons the group if that is out of bounds.
+struct ScreenedAccess {
+  static ScreenedAccess of(const llvm::CallInst& call);
+  void emit(Builder& builder) const;
+
+  llvm::Value* address;
+  llvm::Value* object;
+  uint32_t site;
+  uint32_t bytes;
+  ScreenBounds::Limit limit;
+  llvm::Value* stored;  ///< Null unless the checker is to see the value.
+};
+
+/// Its operands are the site and the fence flags.
+void emitConverge(Builder& builder, uint32_t site, llvm::Value* fences);
+/// Its operands are the condition and the Suspicion.
+void emitSuspect(Builder& builder, llvm::Value* condition, Suspicion suspicion);
+/// Its operand is the condition.
+void emitAbandonIf(Builder& builder, llvm::Value* condition);
+
+/// Removes the calls whose condition has become false. Returns whether there were any.
+bool removeSettledScreens(llvm::Function& function);
+
+}  // namespace clarify::compiler

@@ -1,0 +1,231 @@
+#include "compiler/checks/screening.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+#include "compiler/checks/barrier_intervals.hpp"
+#include "compiler/checks/builtin_calls.hpp"
+#include "compiler/checks/image_checks.hpp"
+#include "compiler/checks/number_faults.hpp"
+#include "compiler/checks/screen_calls.hpp"
+#include "compiler/checks/unassigned_flags.hpp"
+#include "compiler/primitives.hpp"
+
+namespace clarify::compiler {
+namespace {
+
+using namespace llvm;
+using Limit = ScreenBounds::Limit;
+
+/// The values that are stored, passed on or branched on. The others only make addresses, where the test of bounds
+/// notices an overflow.
+SetVector<const Value*> valuesThatCount(ArrayRef<Instruction*> instructions) {
+  SetVector<const Value*> values;
+  for (const Instruction* instruction : instructions) {
+    if (instruction->mayWriteToMemory() || instruction->isTerminator()) {
+      if (!isa<CallInst>(instruction) || instruction->use_empty()) values.insert(instruction);
+    }
+  }
+  for (size_t next = 0; next < values.size(); ++next) {
+    const auto* instruction = dyn_cast<Instruction>(values[next]);
+    if (instruction && !isa<GetElementPtrInst>(instruction))
+      values.insert(instruction->value_op_begin(), instruction->value_op_end());
+  }
+  return values;
+}
+
+class Screener {
+ public:
+  Screener(Function& item, CheckWriter& writer, ProvenanceBuilder& provenance)
+      : writer_(writer),
+        provenance_(provenance),
+        accesses_(item, writer, provenance),
+        instructions_(inOrderOfUse(item)),
+        builder_(item.getContext()) {
+    if (checks(Check::Races)) raceFree_ = findRaceFreeReads(item, accesses_, provenance);
+    if (checks(Check::Numbers)) counting_ = valuesThatCount(instructions_);
+    if (checks(Check::Uninitialised)) unassigned_.emplace(item, provenance);
+    copiesResults_ = any_of(instructionsOf<MemTransferInst>(item),
+                            [&](MemTransferInst* copy) { return provenance.rootsOf(copy->getRawDest()).mayBeGlobal; });
+  }
+
+  void run() {
+    for (Instruction* instruction : instructions_) {
+      builder_.SetInsertPoint(instruction);
+      visit(*instruction);
+    }
+    if (unassigned_) unassigned_->completePhis();
+  }
+
+ private:
+  bool checks(Check family) const { return writer_.checks.has(family); }
+
+  void visit(Instruction& instruction) {
+    if (std::optional<CheckedAccess> access = accesses_.describe(instruction)) {
+      access->site.isRaceFree = raceFree_.contains(&instruction);
+      screen(access->address(), access->site, access->stored);
+      if (unassigned_) unassigned_->visitAccess(builder_, *access);
+      return;
+    }
+    if (auto* copy = dyn_cast<MemIntrinsic>(&instruction)) return screenCopy(*copy);
+    if (unassigned_) unassigned_->visit(builder_, instruction);
+    if (instruction.isIntDivRem()) checkDivision(cast<BinaryOperator>(instruction), builder_.getTrue(), writer_);
+    if (auto* call = dyn_cast<CallInst>(&instruction)) screenCall(*call);
+    if (!checks(Check::Numbers)) return;
+    if (const std::optional<NumberOperation> operation = NumberOperation::of(instruction)) screenNumber(*operation);
+  }
+
+  /// How far the access may go without a call of the checker.
+  Limit limitFor(const Roots& roots, const CheckSite& site) const {
+    const bool followsLocal = checks(Check::Races) || checks(Check::Uninitialised);
+    const bool isPlain = site.kind == SiteKind::Read || site.kind == SiteKind::Write;
+    if (roots.hasUnknown || (roots.mayBeGlobal && (!isPlain || site.isVolatile))) return Limit::None;
+    if (site.kind != SiteKind::Read && site.kind != SiteKind::AtomicRead)
+      return followsLocal || (roots.mayBeGlobal && checks(Check::Host)) ? Limit::None : Limit::Write;
+    if (!roots.mayBeLocal || roots.mayBeGlobal) return Limit::Read;
+    return checks(Check::Races) && !site.isRaceFree ? Limit::None : Limit::RaceFreeRead;
+  }
+
+  /// Vector code takes a 32-bit index to be signed, which is the same unless the access is far out of bounds. If the
+  /// pointer has been moved into its object, the signed index may be inside it.
+  void screenUnsignedIndices(Value* address) {
+    const auto* last = dyn_cast<GEPOperator>(address->stripPointerCasts());
+    if (!last || isa<Argument, GlobalVariable>(last->getPointerOperand()->stripPointerCasts())) return;
+    for (const auto* step = last; step; step = dyn_cast<GEPOperator>(step->getPointerOperand()->stripPointerCasts())) {
+      for (const Use& index : step->indices()) {
+        auto* extension = dyn_cast<ZExtInst>(index);
+        if (extension && extension->getSrcTy()->isIntegerTy(32) && screenedIndices_.insert(extension).second) {
+          Builder builder(extension);
+          emitSuspect(builder, builder.CreateIsNeg(extension->getOperand(0)), Suspicion::Fault);
+        }
+      }
+    }
+  }
+
+  void screen(Value* address, CheckSite site, Value* stored) {
+    provenance_.noteAccess(address, site);
+    const Roots& roots = provenance_.rootsOf(address);
+    const Provenance provenance = provenance_.of(address);
+    const bool writes = site.kind != SiteKind::Read && site.kind != SiteKind::AtomicRead;
+    const bool isFollowed = roots.hasUnknown || roots.hasParameter || roots.mayBeGlobal ||
+                            (roots.mayBeLocal && (checks(Check::Races) || checks(Check::Uninitialised)));
+    Value* bytes = builder_.getInt64(site.bytes);
+    if (writes && roots.hasConstant) emitAbandonIf(builder_, builder_.getTrue());
+    // The size of a variable is a constant, so LLVM can often prove this test away.
+    if (roots.hasPrivate || roots.hasConstant || !isFollowed)
+      emitAbandonIf(builder_, isOutside(builder_, provenance.offset, bytes, provenance.size));
+    accesses_.checkMemberArrays(builder_, address, bytes);
+    if (site.alignment > 1 && (roots.hasUnknown || !provenance_.isAligned(address, site.alignment))) {
+      Value* place = roots.hasUnknown ? builder_.CreatePtrToInt(address, builder_.getInt64Ty()) : provenance.offset;
+      writer_.reportIf(builder_, builder_.CreateIsNotNull(builder_.CreateAnd(place, site.alignment - 1)), Check::Bounds,
+                       {});
+    }
+    if (stored && (roots.mayBeGlobal || copiesResults_)) screenResult(stored);
+    if (!isFollowed) return;
+    screenUnsignedIndices(address);
+    site.hasValue = stored && checks(Check::Races);
+    ScreenedAccess{address,    provenance.object,     writer_.addSite(site, builder_.getCurrentDebugLocation()),
+                   site.bytes, limitFor(roots, site), site.hasValue ? stored : nullptr}
+        .emit(builder_);
+  }
+
+  void screenCopy(MemIntrinsic& copy) {
+    const auto* length = dyn_cast<ConstantInt>(copy.getLength());
+    if (!length || length->getZExtValue() > kSmallRangeLimit) return emitAbandonIf(builder_, builder_.getTrue());
+    if (length->isZero()) return;
+    const auto side = [&](SiteKind kind, MaybeAlign alignment) {
+      const uint64_t bytes = length->getZExtValue();
+      return CheckSite{.kind = kind,
+                       .bytes = static_cast<uint32_t>(bytes),
+                       .alignment = static_cast<uint32_t>(
+                           commonAlignment(std::min(alignment.valueOrOne(), Align(4)), bytes).value())};
+    };
+    if (auto* transfer = dyn_cast<MemTransferInst>(&copy))
+      screen(transfer->getRawSource(), side(SiteKind::Read, transfer->getSourceAlign()), nullptr);
+    screen(copy.getRawDest(), side(SiteKind::Write, copy.getDestAlign()), nullptr);
+    if (unassigned_) unassigned_->visitCopy(builder_, copy);
+  }
+
+  /// An infinity or a NaN only counts where it is stored, so nothing is tested on the way there.
+  void screenResult(Value* stored) {
+    while (auto* bits = dyn_cast<BitCastInst>(stored)) {
+      if (stored->getType()->isFPOrFPVectorTy()) break;
+      stored = bits->getOperand(0);
+    }
+    if (!checks(Check::Numbers) || !stored->getType()->isFPOrFPVectorTy() || isa<Constant>(stored)) return;
+    if (auto* load = dyn_cast<LoadInst>(stored); load && !provenance_.rootsOf(load->getPointerOperand()).hasPrivate &&
+                                                 !provenance_.rootsOf(load->getPointerOperand()).mayBeLocal)
+      return;
+    stored = builder_.CreateFreeze(stored);
+    Value* isNan = builder_.CreateFCmpUNO(stored, stored);
+    emitSuspect(builder_, anyOf(builder_, isNan), Suspicion::NotANumber);
+    emitSuspect(builder_, anyOf(builder_, builder_.CreateXor(isNotFinite(builder_, stored), isNan)),
+                Suspicion::Infinity);
+  }
+
+  void screenNumber(const NumberOperation& operation) {
+    Instruction& instruction = *operation.instruction;
+    if (operation.kind == SiteKind::NotFinite) return;
+    if (operation.kind == SiteKind::Overflow && !counting_.contains(&instruction)) return;
+    const bool isReal = operation.kind == SiteKind::NotFiniteInFastMath;
+    // A sum or a product passes a bad number on, so it is enough to test the last of a chain.
+    const auto passesItOn = [&](const User* user) {
+      const auto* next = cast<Instruction>(user);
+      return is_contained({Instruction::FAdd, Instruction::FSub, Instruction::FMul}, next->getOpcode()) ||
+             (isa<IntrinsicInst>(next) && cast<IntrinsicInst>(next)->getIntrinsicID() == Intrinsic::fmuladd);
+    };
+    if (isReal && any_of(instruction.users(), passesItOn)) return;
+    builder_.SetInsertPoint(instruction.getNextNode());
+    emitSuspect(builder_, anyOf(builder_, operation.emitTest(builder_, /*isExact=*/false)),
+                isReal ? Suspicion::NotANumber : Suspicion::Integer);
+  }
+
+  void screenCall(CallInst& call) {
+    const std::string builtin = builtinName(call);
+    if (std::optional<PixelAccess> pixel = PixelAccess::of(call, builtin)) return screenPixel(*pixel);
+    const std::optional<SiteKind> kind = convergentKind(builtin);
+    if (!kind || !checks(Check::Races)) return;
+    builder_.SetInsertPoint(call.getNextNode());
+    emitConverge(builder_, writer_.addSite({.kind = *kind}, call.getDebugLoc()),
+                 kind == SiteKind::Barrier ? call.getArgOperand(0) : builder_.getInt32(0));
+  }
+
+  void screenPixel(PixelAccess& pixel) {
+    pixel.locate(builder_, writer_);
+    const Roots& roots = provenance_.rootsOf(pixel.image);
+    if (!pixel.address || roots.hasUnknown) {
+      writer_.tables.tracksPixels = false;
+      return emitAbandonIf(builder_, builder_.getTrue());
+    }
+    if (pixel.colour) screenResult(pixel.colour);
+    const CheckSite site{
+        .kind = pixel.colour ? SiteKind::Write : SiteKind::Read, .bytes = pixel.bytes(), .alignment = pixel.bytes()};
+    provenance_.noteAccess(pixel.image, site);
+    if (!pixel.colour && !checks(Check::Races) && !checks(Check::Uninitialised) && !checks(Check::Host)) return;
+    ScreenedAccess{pixel.address,
+                   provenance_.of(pixel.image).object,
+                   writer_.addSite(site, builder_.getCurrentDebugLocation()),
+                   site.bytes,
+                   limitFor(roots, site),
+                   nullptr}
+        .emit(builder_);
+  }
+
+  CheckWriter& writer_;
+  ProvenanceBuilder& provenance_;
+  AccessDescriber accesses_;
+  std::vector<Instruction*> instructions_;
+  Builder builder_;
+  DenseSet<const Instruction*> raceFree_;
+  SetVector<const Value*> counting_;
+  SmallPtrSet<const Value*, 16> screenedIndices_;
+  std::optional<UnassignedFlags> unassigned_;
+  bool copiesResults_ = false;  ///< Structs are copied to global memory, so a store anywhere may be that of a result.
+};
+
+}  // namespace
+
+void addScreening(Function& item, CheckWriter& writer, ProvenanceBuilder& provenance) {
+  Screener(item, writer, provenance).run();
+}
+
+}  // namespace clarify::compiler

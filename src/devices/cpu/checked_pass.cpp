@@ -1,0 +1,175 @@
+#include "devices/cpu/checked_pass.hpp"
+
+#include "devices/cpu/group_claims.hpp"
+#include "host/scratch.hpp"
+
+namespace clarify::cpu {
+
+using checker::GroupChecker;
+using checker::GroupScreen;
+
+/// One thread's share of a pass.
+class CheckedPass::Worker {
+ public:
+  /// One kind of code, with a LaunchBlock that leads to this thread's hooks.
+  template <class Hooks>
+  struct Runner {
+    Runner(CheckedPass& pass, const BoundLaunch& code, std::byte* scratch)
+        : code(code), block(code.block()), context(pass.contextFor(code, block, scratch)), hooks(context, pass.state_) {
+      block.checks = hooks.hooks();
+    }
+
+    const BoundLaunch& code;
+    LaunchBlock block;
+    checker::LaunchContext context;
+    Hooks hooks;
+  };
+
+  Worker(CheckedPass& pass, size_t scratchBytes) : pass_(pass), plan_(pass.plan_), scratch_(scratchBytes) {}
+
+  void run(GroupClaims& claims, LaunchWatch::Post* post) {
+    const FloatingPointMode mode(pass_.codes_.front()->executable().mayFlushDenormals());
+    for (Range groups = claims.next(); groups.size() != 0; groups = claims.next()) {
+      auto listed = std::ranges::upper_bound(plan_.exactGroups, groups.begin, {}, &Range::end);
+      for (group_ = groups.begin; group_ < groups.end && !pass_.isGivenUp(); ++group_) {
+        if (listed != plan_.exactGroups.end() && listed->end <= group_) ++listed;
+        const bool isExact = !plan_.screening || (listed != plan_.exactGroups.end() && listed->begin <= group_);
+        if (post) post->enter(group_, isExact);
+        isExact ? check() : screen();
+      }
+    }
+    if (post) post->leave();
+  }
+
+  std::array<Ranges, kSuspicions> suspected;
+  std::unique_ptr<Runner<GroupChecker>> exact;
+  std::unique_ptr<Runner<GroupChecker>> debuggable;
+
+ private:
+  /// Output cannot be taken back, so only a final pass prints.
+  template <class Hooks>
+  void keepFromPrinting(Runner<Hooks>& runner) {
+    if (pass_.state_.isFinal()) return;
+    runner.block.printSink = &pass_.state_;
+    runner.block.print = [](void* state, const char*, const PrintArgument*, uint32_t, const std::byte*) {
+      static_cast<checker::PassState*>(state)->giveUp();
+      return 0;
+    };
+  }
+
+  void screen() {
+    if (!screening_) {
+      screening_ = std::make_unique<Runner<GroupScreen>>(pass_, *plan_.screening, scratch_.data());
+      keepFromPrinting(*screening_);
+    }
+    const GroupScreen::Suspicions raised = screening_->hooks.screen(
+        group_, [this] { screening_->code.runGroups(screening_->block, scratch_.data(), group_, group_ + 1); });
+    for (size_t i = 0; i < kSuspicions; ++i) {
+      if (raised[i]) append(suspected[i], {group_, group_ + 1});
+    }
+  }
+
+  void check() {
+    const bool isDebugged = plan_.debuggable && group_ == plan_.debugged.group;
+    std::unique_ptr<Runner<GroupChecker>>& runner = isDebugged ? debuggable : exact;
+    if (!runner) {
+      runner =
+          std::make_unique<Runner<GroupChecker>>(pass_, isDebugged ? *plan_.debuggable : *plan_.exact, scratch_.data());
+      keepFromPrinting(*runner);
+      runner->hooks.findings().setListener([watch = pass_.launch_.watch](const Report& finding) {
+        watch ? watch->hold(finding) : debug::announceFinding(finding);
+      });
+    }
+    runner->hooks.beginGroup(group_);
+    if (isDebugged) {
+      debug::runGroup(*plan_.debugger, runner->code.choice().code->debugEntry(), runner->context, plan_.debugged);
+    } else {
+      runner->code.runGroups(runner->block, scratch_.data(), group_, group_ + 1);
+    }
+    runner->hooks.endGroup();
+  }
+
+  CheckedPass& pass_;
+  const Plan& plan_;
+  host::Scratch scratch_;
+  uint64_t group_ = 0;
+  std::unique_ptr<Runner<GroupScreen>> screening_;
+};
+
+CheckedPass::CheckedPass(const CheckedLaunch& launch, Plan plan, const checker::Journal::Options& options,
+                         const checker::KnownRaces& knownRaces)
+    : launch_(launch), plan_(std::move(plan)), state_(options, knownRaces) {
+  for (const BoundLaunch* code : {plan_.screening, plan_.exact, plan_.debuggable}) {
+    if (!code) continue;
+    codes_.push_back(code);
+    checker::ObjectTable::declareUses(contextFor(*code, code->block(), nullptr), state_.journal);
+  }
+}
+
+CheckedPass::~CheckedPass() = default;
+
+checker::LaunchContext CheckedPass::contextFor(const BoundLaunch& code, const LaunchBlock& block,
+                                               std::byte* scratch) const {
+  return {launch_.module,
+          launch_.kernel,
+          code.tables(),
+          block,
+          scratch,
+          launch_.parameters,
+          launch_.programVariables,
+          launch_.findSvm,
+          &code == plan_.debuggable};
+}
+
+void CheckedPass::run() {
+  size_t scratchBytes = 0;
+  for (const BoundLaunch* code : codes_) scratchBytes = std::max(scratchBytes, code->scratchBytes());
+  GroupClaims claims(codes_.front()->groups(), plan_.helpers + 1);
+  launch_.threads.runShared(plan_.helpers, [&] {
+    std::unique_lock lock(mutex_);
+    LaunchWatch::Post* post = launch_.watch ? &launch_.watch->post(workers_.size()) : nullptr;
+    Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(*this, scratchBytes));
+    lock.unlock();
+    worker.run(claims, post);
+  });
+}
+
+Ranges CheckedPass::groupsWith(Suspicion suspicion) const {
+  Ranges groups;
+  for (const auto& worker : workers_) groups = unionOf(groups, worker->suspected[static_cast<size_t>(suspicion)]);
+  return groups;
+}
+
+void CheckedPass::assumeImagesWritten(checker::LaunchRecord& record) const {
+  for (size_t i = 0; i < launch_.parameters.size(); ++i) {
+    const checker::KernelObject& image = launch_.parameters[i];
+    if (!image.isImage || !launch_.kernel.parameters[i].mayBeWritten) continue;
+    const size_t start = image.base - image.shadow->base;
+    image.shadow->unwritten.assign({start, start + image.size}, false);
+    record.accesses.push_back({image.shadow, {{start, start + image.size}}, true, std::string(image.name)});
+  }
+}
+
+checker::Verdict CheckedPass::commit(checker::LaunchRecord& record) {
+  state_.journal.commit(launch_.threads, plan_.helpers, record);
+  std::erase_if(record.accesses,
+                [&](const checker::ShadowAccess& access) { return access.shadow == launch_.programVariables; });
+  if (std::ranges::any_of(codes_, [](const BoundLaunch* code) { return !code->tables().tracksPixels; }))
+    assumeImagesWritten(record);
+  checker::Findings* all = nullptr;
+  for (const auto& worker : workers_) {
+    if (!worker->exact) continue;
+    worker->exact->hooks.commit();
+    all ? all->absorb(worker->exact->hooks.findings()) : static_cast<void>(all = &worker->exact->hooks.findings());
+  }
+  checker::Verdict verdict = all ? all->take() : checker::Verdict();
+  if (const auto& debugged = workers_.front()->debuggable)
+    std::ranges::move(debugged->hooks.findings().take().reports, std::back_inserter(verdict.reports));
+  for (const auto& [name, race] : state_.repeatedRaces()) {
+    const auto isSame = [&](const Report& report) { return report.message == race->message; };
+    if (std::ranges::none_of(verdict.reports, isSame)) verdict.reports.push_back(*race);
+  }
+  return verdict;
+}
+
+}  // namespace clarify::cpu
