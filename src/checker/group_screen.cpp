@@ -3,11 +3,6 @@
 namespace clarify::checker {
 namespace {
 
-using Limit = ScreenBounds::Limit;
-
-constexpr unsigned kLocalItemBits = std::bit_width(kMaxGroupSize - 1);
-
-uint64_t& limitOf(ScreenBounds& bounds, Limit limit) { return bounds.limits[static_cast<size_t>(limit)]; }
 unsigned firstLane(uint64_t mask) { return std::countr_zero(mask); }
 unsigned lastLane(uint64_t mask) { return std::bit_width(mask) - 1; }
 
@@ -18,18 +13,16 @@ GroupScreen::GroupScreen(const LaunchContext& context, PassState& pass)
     : context_(context),
       sites_(context.tables.sites.data()),
       pass_(pass),
-      checksRaces_(pass.checks().has(Check::Races)),
-      checksUnwritten_(pass.checks().has(Check::Uninitialised)),
       objects_(context, pass.journal),
       journal_(pass.journal, context.launch, context.tables.hasGlobalBarriers),
       bounds_(objects_.namedCount()),
-      locals_(objects_.namedCount()),
-      localLayout_(kLocalItemBits, StampLayout::kIdentityBits - kLocalItemBits) {
+      local_(context, objects_, pass.checks()) {
   strided = onStrided;
   scattered = onScattered;
   converge = onConverge;
   abandon = [](ScreenHooks* self) { static_cast<GroupScreen*>(self)->abandonGroup(); };
   locate = onLocate;
+  localMarksDistance = local_.marksDistance();
   bounds = bounds_.data();
   for (uint32_t number = 0; number < objects_.namedCount(); ++number) prepare(*objects_.find(number));
 }
@@ -38,17 +31,13 @@ void GroupScreen::prepare(TrackedObject& object) {
   bool followsReads = object.isWriteOnly;
   bool followsWrites = object.isReadOnly;
   if (const JournalArea* area = object.area) {
-    followsReads |= area->followsReads || (checksUnwritten_ && !area->shadow->unwritten.isEmpty());
+    followsReads |=
+        area->followsReads || (pass_.checks().has(Check::Uninitialised) && !area->shadow->unwritten.isEmpty());
     followsWrites |= area->followsWrites;
-  } else if (object.space == MemorySpace::Local && (checksRaces_ || checksUnwritten_)) {
-    followsReads = followsWrites = true;
-    locals_[object.number] = {ByteSet(object.size),
-                              std::vector<uint32_t>(checksRaces_ ? 2 * object.granules.countIn(object.size) : 0)};
-    localNumbers_.push_back(object.number);
   }
   const uint64_t size = object.base ? object.size : 0;
   bounds_[object.number] = {reinterpret_cast<uintptr_t>(object.base),
-                            {followsReads ? 0 : size, followsWrites ? 0 : size, size}};
+                            {followsReads ? 0 : size, followsWrites ? 0 : size}};
 }
 
 GroupScreen::Suspicions GroupScreen::screen(uint64_t group, const std::function<void()>& runCode) {
@@ -73,21 +62,10 @@ void GroupScreen::abandonGroup() {
 void GroupScreen::beginGroup(uint64_t group) {
   suspicions = {};
   journal_.beginGroup(group);
-  passLocalBarrier();
+  local_.beginGroup();
   for (const size_t scope : {0, 1}) {
     if (std::exchange(hasPaths_[scope], false)) std::ranges::fill(paths_[scope], 0);
   }
-  if (!checksUnwritten_) return;
-  for (const uint32_t number : localNumbers_) {
-    locals_[number].unwritten.assign({0, objects_.find(number)->size}, true);
-    limitOf(bounds_[number], Limit::RaceFreeRead) = 0;
-  }
-}
-
-void GroupScreen::passLocalBarrier() {
-  localIdentity_ = localLayout_.identity(0, ++localEpoch_);
-  if (localIdentity_ != 0) return;
-  for (const uint32_t number : localNumbers_) std::ranges::fill(locals_[number].stamps, 0);
 }
 
 bool GroupScreen::haveConverged(uint64_t group) {
@@ -123,7 +101,7 @@ void GroupScreen::onConverge(ScreenHooks* self, uint32_t site, uint32_t fences, 
   }
   // The vector with the first work-item is the first to leave a barrier.
   if (item != 0) return;
-  if (fences & kLocalFence) screen.passLocalBarrier();
+  if (fences & kLocalFence) screen.local_.passBarrier();
   if (fences & kGlobalFence) screen.journal_.passGlobalBarrier();
 }
 
@@ -156,19 +134,7 @@ template <AccessMode kMode>
   if (object.area)
     return journal_.record<kMode>(*object.area,
                                   {object.start + run.begin, run.bytes, run.lanes, journal_.stampOf(run.stamp)});
-  Noticed noticed;
-  if (object.space != MemorySpace::Local) return noticed;
-  LocalObject& local = locals_[object.number];
-  if (!local.unwritten.isEmpty()) {
-    noticed.readsUnwritten = kMode != AccessMode::Write && local.unwritten.intersects(run.range());
-    if (isWrite(kMode)) local.unwritten.assign(run.range(), false);
-    if (local.unwritten.isEmpty()) limitOf(bounds_[object.number], Limit::RaceFreeRead) = object.size;
-  }
-  if (local.stamps.empty()) return noticed;
-  run.stamp = localIdentity_ + (run.stamp << StampLayout::kItemShift);
-  const StampSheet sheet{local.stamps.data(), local.stamps.data() + local.stamps.size() / 2, 0, object.granules};
-  stampRun<kMode>(localLayout_, sheet, run, run.range(), noticed);
-  return noticed;
+  return object.space == MemorySpace::Local ? local_.record<kMode>(object, run) : Noticed();
 }
 
 void GroupScreen::noticeRace(const TrackedObject& object) {
@@ -219,12 +185,7 @@ template <AccessMode kMode>
     const unsigned lane = firstLane(left);
     const uint32_t count = stride == bytes ? std::countr_one(left >> lane) : 1;
     left &= count == 1 ? left - 1 : left + (left & -left);
-    const Range range{offsetOf(lane), offsetOf(lane) + size_t{count} * bytes};
-    if (kMode == AccessMode::Read && lanes.site.isRaceFree && !lanes.object.area) {
-      all.readsUnwritten |= locals_[lanes.object.number].unwritten.intersects(range);
-    } else {
-      all.add(record<kMode>(lanes.object, {range.begin, bytes, count, lanes.item + lane}), lane);
-    }
+    all.add(record<kMode>(lanes.object, {offsetOf(lane), bytes, count, lanes.item + lane}), lane);
   }
   if (all.isAnything()) judge(lanes, all, offsetOf);
 }
@@ -235,24 +196,39 @@ void GroupScreen::screenScattered(const Lanes& lanes) {
   const auto offsetOf = [this, base = reinterpret_cast<uintptr_t>(lanes.object.base)](unsigned lane) {
     return addresses[lane] - base;
   };
-  const bool isRaceFree = kMode == AccessMode::Read && lanes.site.isRaceFree && !lanes.object.area;
   Noticed all;
   for (uint64_t left = lanes.mask; left != 0; left &= left - 1) {
     const unsigned lane = firstLane(left);
     const size_t offset = offsetOf(lane);
     if (offset > lanes.object.size - bytes) abandonGroup();
-    if (isRaceFree) {
-      all.readsUnwritten |= locals_[lanes.object.number].unwritten.intersects({offset, offset + bytes});
-    } else {
-      all.add(record<kMode>(lanes.object, {offset, bytes, 1, lanes.item + lane}), lane);
-    }
+    all.add(record<kMode>(lanes.object, {offset, bytes, 1, lanes.item + lane}), lane);
   }
   if (all.isAnything()) judge(lanes, all, offsetOf);
+}
+
+template <class AddressOf>
+bool GroupScreen::isWithinLimit(uint32_t site, uint32_t object, uint64_t mask, AddressOf addressOf) const {
+  const CheckSite& where = sites_[site];
+  if (where.limit == ScreenLimit::None || object >= bounds_.size()) return false;
+  const uint64_t limit = bounds_[object].limits[static_cast<size_t>(where.limit)];
+  if (limit < where.bytes) return false;
+  uint64_t furthest = 0;
+  for (; mask != 0; mask &= mask - 1) furthest = std::max(furthest, addressOf(firstLane(mask)) - bounds_[object].base);
+  return furthest <= limit - where.bytes;
 }
 
 void GroupScreen::onStrided(ScreenHooks* self, uint32_t site, uint32_t object, uint32_t item, uint64_t mask,
                             uintptr_t address, int64_t stride) {
   GroupScreen& screen = *static_cast<GroupScreen*>(self);
+  const CheckSite& where = screen.sites_[site];
+  if (stride != where.bytes || !screen.local_.recordIfUndisputed(object, where, item, mask, address))
+    onAnyStrided(self, site, object, item, mask, address, stride);
+}
+
+[[gnu::noinline]] void GroupScreen::onAnyStrided(ScreenHooks* self, uint32_t site, uint32_t object, uint32_t item,
+                                                 uint64_t mask, uintptr_t address, int64_t stride) {
+  GroupScreen& screen = *static_cast<GroupScreen*>(self);
+  if (screen.isWithinLimit(site, object, mask, [=](unsigned lane) { return address + lane * stride; })) return;
   TrackedObject* tracked = screen.objectFor(object, screen.sites_[site]);
   if (!tracked) return;
   const Lanes lanes{screen.sites_[site], *tracked, item, mask};
@@ -263,6 +239,7 @@ void GroupScreen::onStrided(ScreenHooks* self, uint32_t site, uint32_t object, u
 
 void GroupScreen::onScattered(ScreenHooks* self, uint32_t site, uint32_t object, uint32_t item, uint64_t mask) {
   GroupScreen& screen = *static_cast<GroupScreen*>(self);
+  if (screen.isWithinLimit(site, object, mask, [&](unsigned lane) { return screen.addresses[lane]; })) return;
   while (mask != 0) {
     const uint32_t number = object == kObjectsDiffer ? screen.objects[firstLane(mask)] : object;
     uint64_t alike = mask;

@@ -3,7 +3,7 @@
 #include <csetjmp>
 
 #include "checker/journal_writer.hpp"
-#include "checker/object_table.hpp"
+#include "checker/local_screen.hpp"
 #include "checker/pass_state.hpp"
 
 namespace clarify::checker {
@@ -24,10 +24,6 @@ class GroupScreen : private ScreenHooks {
   [[noreturn]] void abandonGroup();
 
  private:
-  struct LocalObject {
-    ByteSet unwritten{0};
-    std::vector<uint32_t> stamps;  ///< The writers, and then the others.
-  };
   /// The lanes of one call that access one object.
   struct Lanes {
     const CheckSite& site;
@@ -38,10 +34,12 @@ class GroupScreen : private ScreenHooks {
 
   void prepare(TrackedObject& object);
   void beginGroup(uint64_t group);
-  void passLocalBarrier();
   bool haveConverged(uint64_t group);
   void suspect() { suspicions[static_cast<size_t>(Suspicion::Fault)] = 1; }
 
+  /// Whether each lane is within the limit that the code has tested for the whole vector.
+  template <class AddressOf>
+  bool isWithinLimit(uint32_t site, uint32_t object, uint64_t mask, AddressOf addressOf) const;
   /// Null if there is nothing to check.
   TrackedObject* objectFor(uint32_t number, const CheckSite& site);
   AccessMode screenedMode(const Lanes& lanes) const;
@@ -56,6 +54,7 @@ class GroupScreen : private ScreenHooks {
   void noticeRace(const TrackedObject& object);
 
   static std::remove_pointer_t<decltype(strided)> onStrided;
+  static std::remove_pointer_t<decltype(strided)> onAnyStrided;
   static std::remove_pointer_t<decltype(scattered)> onScattered;
   static std::remove_pointer_t<decltype(converge)> onConverge;
   static std::remove_pointer_t<decltype(locate)> onLocate;
@@ -63,16 +62,10 @@ class GroupScreen : private ScreenHooks {
   const LaunchContext& context_;
   const CheckSite* sites_;
   PassState& pass_;
-  const bool checksRaces_;
-  const bool checksUnwritten_;
   ObjectTable objects_;
   JournalWriter journal_;
   std::vector<ScreenBounds> bounds_;
-  std::vector<LocalObject> locals_;  ///< By the object's number.
-  std::vector<uint32_t> localNumbers_;
-  const StampLayout localLayout_;
-  uint32_t localEpoch_ = 0;
-  uint32_t localIdentity_ = 0;
+  LocalScreen local_;
   /// For each work-item, a hash of the calls that its group must make together. Then the same for its sub-group.
   std::array<std::vector<uint32_t>, 2> paths_;
   std::array<bool, 2> hasPaths_{};

@@ -76,6 +76,14 @@ Part* publish(std::atomic<Part*>& entry, Part* fresh, Journal::Arena& arena, siz
   return fresh;
 }
 
+void appendBytes(Ranges& ranges, const JournalBlock::ByteMask& mask, size_t first) {
+  if (std::ranges::all_of(mask, [](uint64_t word) { return word == ~uint64_t{0}; }))
+    return append(ranges, {first, first + JournalBlock::kBytes});
+  for (size_t i = 0; i < mask.size(); ++i) {
+    if (mask[i] != 0) appendRuns(ranges, mask[i], first + i * kWordBits);
+  }
+}
+
 template <class Slices, class Work>
 void forEachInParallel(Slices& slices, Executor& threads, unsigned helpers, Work work) {
   std::atomic<size_t> next = 0;
@@ -140,11 +148,13 @@ void Journal::layOut(JournalArea& area) const {
   Shadow& shadow = *area.shadow;
   const auto [isRead, isWritten, granule] = area.use;
   const CheckSet checks = options_.checks;
-  const bool stamps = isWritten && checks.has(Check::Races) && !options_.isFinal;
+  const bool mayRace = isWritten && checks.has(Check::Races) && !options_.isFinal;
+  area.expectsSingleWrites = mayRace && !isRead && !options_.stampsAllWrites;
+  const bool stamps = mayRace && !area.expectsSingleWrites;
   // A second pass writes the same bytes again, so old ones matter only if the kernel reads them.
   const bool saves = isWritten && !options_.isFinal && (isRead || options_.savesAllWrites);
   area.granules = Granules::of(shadow.size, granule);
-  area.followsWrites = stamps || saves || (isWritten && (checks.has(Check::Uninitialised) || checks.has(Check::Host)));
+  area.followsWrites = mayRace || saves || (isWritten && (checks.has(Check::Uninitialised) || checks.has(Check::Host)));
   area.followsReads = stamps || (isWritten && checks.has(Check::Uninitialised)) ||
                       (checks.has(Check::Host) && (options_.recordsReads || shadow.isMapped()));
   area.blockBytes = sizeof(JournalBlock);
@@ -212,7 +222,7 @@ void Journal::rollBack(Executor& threads, unsigned helpers) {
     slice.forEachBlock([&](const JournalBlock& block, size_t first) {
       // The other bytes of the block may belong to another command, or to the host.
       written.clear();
-      for (size_t i = 0; i < block.written.size(); ++i) appendRuns(written, block.written[i], i * kWordBits);
+      appendBytes(written, block.written, 0);
       const std::byte* saved = reinterpret_cast<const std::byte*>(&block) + slice.area->savedAt;
       for (const Range& range : written)
         std::memcpy(slice.area->shadow->base + first + range.begin, saved + range.begin, range.size());
@@ -231,11 +241,10 @@ void Journal::commit(Executor& threads, unsigned helpers, LaunchRecord& record) 
     ByteSet& unwritten = slice.area->shadow->unwritten;
     const bool mayChange = hasPoisoned || !unwritten.isEmpty();
     slice.forEachBlock([&](const JournalBlock& block, size_t first) {
-      for (size_t i = 0; i < block.written.size(); ++i, first += kWordBits) {
-        if (slice.accessed[0].size() <= mostInSlice) appendRuns(slice.accessed[0], block.read[i], first);
-        if (slice.accessed[1].size() <= mostInSlice) appendRuns(slice.accessed[1], block.written[i], first);
-        if (mayChange) slice.unwrittenChange += unwritten.replaceWord(first / kWordBits, block.unwritten[i]);
-      }
+      if (slice.accessed[0].size() <= mostInSlice) appendBytes(slice.accessed[0], block.read, first);
+      if (slice.accessed[1].size() <= mostInSlice) appendBytes(slice.accessed[1], block.written, first);
+      for (size_t i = 0; mayChange && i < block.unwritten.size(); ++i)
+        slice.unwrittenChange += unwritten.replaceWord(first / kWordBits + i, block.unwritten[i]);
     });
   });
   for (auto slice = all.begin(); slice != all.end();) {

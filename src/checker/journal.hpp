@@ -42,6 +42,7 @@ struct JournalArea {
   Granules granules;
   bool followsReads = false;  ///< Reads need a block, and not only a look at the shadow.
   bool followsWrites = false;
+  bool expectsSingleWrites = false;  ///< It has no stamps, since nothing can race unless a byte is written twice.
   // Offsets from the start of a block. Zero stands for a part that is left out.
   uint32_t writersAt = 0;
   uint32_t othersAt = 0;
@@ -59,6 +60,7 @@ class Journal {
     bool isFinal = false;       ///< The pass will not be rolled back, and the RaceDetector follows global memory.
     /// Where the kernel writes may depend on the order of its groups, so a second pass may not cover the first.
     bool savesAllWrites = false;
+    bool stampsAllWrites = false;  ///< Also those of memory that the kernel does not read.
   };
 
   /// The memory that one thread takes its blocks from.
@@ -67,6 +69,7 @@ class Journal {
     std::span<std::byte> free;
     std::vector<std::pair<JournalArea*, size_t>> pages;  ///< Those that this thread has added.
     std::atomic<bool> hasPoisoned = false;               ///< It has made written bytes unwritten.
+    bool hasRewritten = false;  ///< It has written bytes again that were expected to be written once.
   };
 
   explicit Journal(const Options& options) : options_(options) {}
@@ -90,6 +93,8 @@ class Journal {
     return block ? *block : addBlock(area, byte, arena);
   }
 
+  /// Whether the pass must be repeated with `stampsAllWrites`.
+  bool lacksStamps() const { return std::ranges::any_of(arenas_, &Arena::hasRewritten); }
   /// Puts the saved bytes back.
   void rollBack(Executor& threads, unsigned helpers);
   /// Updates the shadows, and adds the accesses to the record. Throws std::bad_alloc if the journal is incomplete.

@@ -84,6 +84,7 @@ Noticed JournalWriter::record(JournalArea& area, const LaneRun& run) {
     uint64_t unwritten = 0;
     forEachWord(bytes, [&](size_t index, uint64_t mask) {
       unwritten |= block.unwritten[index] & mask;
+      if (isWrite(kMode) && area.expectsSingleWrites && (block.written[index] & mask) != 0) arena_.hasRewritten = true;
       (isWrite(kMode) ? block.written : block.read)[index] |= mask;
       if (isWrite(kMode)) block.unwritten[index] &= ~mask;
     });

@@ -28,9 +28,9 @@ CodeReply makeSharedObject(Compilation& compilation) {
   };
   runStages(compilation, stages().back().name, {.afterStage = dumpSnapshot});
   CodeReply reply = std::move(compilation.reply);
-  const bool isHurried = compilation.variant.kind == CodeKind::Exact && isLargeExactCode(*compilation.function);
-  reply.sharedObject = linkSharedObject(
-      emitMachineCode(compilation.module, compilation.target, llvm::CodeGenFileType::ObjectFile, isHurried));
+  reply.sharedObject =
+      linkSharedObject(emitMachineCode(compilation.module, compilation.target, llvm::CodeGenFileType::ObjectFile,
+                                       isHurried(*compilation.function, compilation.variant.kind)));
   if (dumpFolder) dump(".so", reply.sharedObject);
   return reply;
 }

@@ -51,7 +51,7 @@ bool isUserCode(const Function& function) {
 
 void addKernelChecks(Compilation& c) {
   c.reply.checks = addChecks(*c.function, c.kernel, c.variant);
-  if (isExact(c) && !isLargeExactCode(*c.function)) allowInlinedTests(c.module);
+  if (isExact(c) && !isHurried(*c.function, c.variant.kind)) allowInlinedTests(c.module);
 }
 
 void optimizeItem(Compilation& c) {
@@ -186,7 +186,7 @@ constexpr auto kStages = std::to_array<Stage>({
     {"external-calls", "Turn math primitives into calls of SLEEF and the C library", kAlways, Required,
      bindAllExternalCalls},
     {"large-functions", "Cut long blocks, which LLVM's back end is slow on", kAlways, Optional,
-     [](Compilation& c) { prepareLargeFunctions(c.module); }},
+     [](Compilation& c) { prepareLargeFunctions(c.module, c.variant.kind); }},
 });
 // clang-format on
 

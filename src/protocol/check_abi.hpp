@@ -48,6 +48,9 @@ enum class SiteKind : uint8_t {
 
 enum class SamplerFault : uint8_t { None, IntegerCoordinates, IntegerPixels, RepeatsPixels };
 
+/// Which of the limits in ScreenBounds holds for an access.
+enum class ScreenLimit : uint8_t { Read, Write, None };
+
 /// A place in the source where something is checked.
 struct CheckSite {
   SiteKind kind = SiteKind::Read;
@@ -62,9 +65,9 @@ struct CheckSite {
   uint32_t vectorBytes = 0;  ///< Of the whole vector, if the access is to some of its components.
   std::string name;          ///< Of the variable, the member, the built-in function or the operator.
   bool isVolatile = false;   ///< Also set for the first guess of a compare-and-swap, which may race with atomics.
-  bool isRaceFree = false;   ///< It reads local memory that nothing writes between the barriers around it.
   bool hasValue = false;     ///< A write gives the bytes that it stores.
   bool isGroupCopy = false;
+  ScreenLimit limit = ScreenLimit::None;
 
   auto operator<=>(const CheckSite&) const = default;
 };
@@ -177,10 +180,8 @@ inline constexpr size_t kSuspicions = 4;
 
 /// Screening code calls the checker for an access unless it lies within so many bytes from the base.
 struct ScreenBounds {
-  enum class Limit : uint8_t { Read, Write, RaceFreeRead, None };
-
   uintptr_t base;
-  std::array<uint64_t, 3> limits;
+  std::array<uint64_t, 2> limits;
 };
 
 /// What screening code calls. `item` numbers the work-item in the first lane, and the other lanes follow it. `mask` has
@@ -194,6 +195,8 @@ struct ScreenHooks {
   void (*abandon)(ScreenHooks* self);
   uint32_t (*locate)(ScreenHooks* self, uintptr_t address, uint32_t mayBeUnknown);
 
+  /// This far from each byte of local memory lies its mark, which is zero once the byte has been written.
+  ptrdiff_t localMarksDistance;
   const ScreenBounds* bounds;                    ///< For each parameter and variable.
   std::array<uint64_t, kSuspicions> suspicions;  ///< The code sets some bit to raise one.
   // These hold the lanes' operands for a call.

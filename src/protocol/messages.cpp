@@ -39,7 +39,7 @@ CLARIFY_RECORD(CheckSet, bits)
 CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind, joinedWidth, hasShortGroups, isRowOrColumn,
                streamsOutput, checks)
 CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, elements, alignment, vectorBytes, name,
-               isVolatile, isRaceFree, hasValue, isGroupCopy)
+               isVolatile, hasValue, isGroupCopy, limit)
 CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
 CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule)
 CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, hasGlobalBarriers,

@@ -76,6 +76,10 @@ WRONG = {
     "event_t e = async_work_group_copy(l + i, a + i, 1, 0); wait_group_events(1, &e);": ("divergent-barrier", "differ"),
     "if (i & 1) out[g] = sub_group_reduce_add(g);": ("divergent-barrier", "sub_group_reduce_add"),
     "atomic_inc(fresh + g % 4);": ("uninitialised-value", "this atomic operation starts from it"),
+    f"local int tile[8][9]; tile[i / 8][i % 8] = g; {LOCAL} out[g] = tile[i % 8][i / 8 + 1] + 1;":
+        ("uninitialised-value", "local variable 'tile'"),
+    f"l[i] = 0; {LOCAL} atomic_inc(l + i % 4); out[g] = l[0];": ("data-race", "local argument 'l'"),
+    "out[g] = 1; if (g == 99) out[3] = 2;": ("data-race", "global argument 'out'"),
     "atomic_max(l, g);": ("uninitialised-value", "local argument 'l'"),
     "int4 v; v.xyw = g; int4 w = v + 1; out[g] = w.x + w.z;": ("uninitialised-value", "the component .z"),
     "struct { int n, m; } s; s.n = g; out[g] = s.n + s.m;": ("uninitialised-value", "variable 's'"),
@@ -104,6 +108,9 @@ RIGHT = [
     f"if (i == 0) l[0] = g; {LOCAL} out[g] = work_group_broadcast(l[i], 0) + 1;",
     "int x; x = (x & ~15) | (g & 15); if (x & 8) out[g] = 1;",
     f"l[0] = 3; {LOCAL} atomic_inc(l); a[5] = 9;",
+    f"local int tile[8][9]; tile[i / 8][i % 8] = g; {LOCAL} out[g] = tile[i % 8][i / 8] + 1;",
+    f"l[i] = 0; {LOCAL} atomic_inc(l + i % 4); {LOCAL} out[g] = l[0];",
+    "out[g] = 1; if (a[g] & 1) out[g] = 2;",
     "atomic_xchg(fresh + g, 0); atomic_inc(fresh + g);",
     f"{RECORD} if (g < 4) for (global int* p = ((global R*)a)[g].keys; p != ((global R*)a)[g].keys + 4; p++) *p = 0;",
 ]

@@ -8,7 +8,6 @@
 namespace clarify::compiler {
 
 /// Runs LLVM's back end, and returns an object file or assembly text. Throws std::runtime_error.
-std::string emitMachineCode(llvm::Module& module, const Target& target, llvm::CodeGenFileType type,
-                            bool isHurried = false);
+std::string emitMachineCode(llvm::Module& module, const Target& target, llvm::CodeGenFileType type, bool isHurried);
 
 }  // namespace clarify::compiler

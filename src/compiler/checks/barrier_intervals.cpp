@@ -12,12 +12,18 @@ using namespace llvm;
 /// A bit for each object. Beyond 64, objects share bits.
 using Objects = uint64_t;
 
+struct LocalAccess {
+  const Instruction* instruction;
+  Objects objects;
+};
+
 /// A part of a block that has no barrier inside it.
 struct Segment {
   SmallVector<unsigned, 2> before;
   SmallVector<unsigned, 2> after;
   Objects written = 0;
-  std::vector<std::pair<const Instruction*, Objects>> reads;
+  Objects plainlyUsed = 0;
+  std::vector<LocalAccess> accesses;
 };
 
 Objects localObjectsOf(const Roots& roots) {
@@ -34,14 +40,16 @@ bool fencesLocalMemory(const Instruction& instruction) {
   return flags && (flags->getZExtValue() & kLocalFence) != 0;
 }
 
-/// Gives each segment the writes of all from which it is reached along `edges`.
-void spreadWrites(std::vector<Segment>& segments, SmallVector<unsigned, 2> Segment::* edges) {
+/// Gives each segment the uses of all from which it is reached along `edges`.
+void spreadUses(std::vector<Segment>& segments, SmallVector<unsigned, 2> Segment::* edges) {
   auto pending = to_vector(seq<unsigned>(segments.size()));
   while (!pending.empty()) {
     const Segment& from = segments[pending.pop_back_val()];
     for (const unsigned next : from.*edges) {
-      if ((from.written & ~segments[next].written) == 0) continue;
-      segments[next].written |= from.written;
+      Segment& to = segments[next];
+      if (((from.written & ~to.written) | (from.plainlyUsed & ~to.plainlyUsed)) == 0) continue;
+      to.written |= from.written;
+      to.plainlyUsed |= from.plainlyUsed;
       pending.push_back(next);
     }
   }
@@ -49,8 +57,8 @@ void spreadWrites(std::vector<Segment>& segments, SmallVector<unsigned, 2> Segme
 
 }  // namespace
 
-DenseSet<const Instruction*> findRaceFreeReads(Function& function, const AccessDescriber& accesses,
-                                               ProvenanceBuilder& provenance) {
+DenseSet<const Instruction*> findRaceFreeAccesses(Function& function, const AccessDescriber& accesses,
+                                                  ProvenanceBuilder& provenance) {
   std::vector<Segment> segments;
   DenseMap<const BasicBlock*, std::pair<unsigned, unsigned>> firstAndLast;
   for (BasicBlock& block : function) {
@@ -58,16 +66,19 @@ DenseSet<const Instruction*> findRaceFreeReads(Function& function, const AccessD
     segments.emplace_back();
     for (Instruction& instruction : block) {
       if (fencesLocalMemory(instruction)) segments.emplace_back();
-      if (auto* copy = dyn_cast<MemIntrinsic>(&instruction))
-        segments.back().written |= localObjectsOf(provenance.rootsOf(copy->getRawDest()));
+      Segment& segment = segments.back();
+      if (auto* copy = dyn_cast<MemIntrinsic>(&instruction)) {
+        segment.written |= localObjectsOf(provenance.rootsOf(copy->getRawDest()));
+        segment.plainlyUsed |= localObjectsOf(provenance.rootsOf(copy->getRawDest()));
+        if (isa<MemTransferInst>(copy))
+          segment.plainlyUsed |= localObjectsOf(provenance.rootsOf(copy->getArgOperand(1)));
+      }
       const std::optional<CheckedAccess> access = accesses.describe(instruction);
       const Objects objects = access ? localObjectsOf(provenance.rootsOf(access->address())) : 0;
       if (objects == 0) continue;
-      if (access->writes()) {
-        segments.back().written |= objects;
-      } else {
-        segments.back().reads.emplace_back(&instruction, objects);
-      }
+      if (access->writes()) segment.written |= objects;
+      if (!instruction.isAtomic()) segment.plainlyUsed |= objects;
+      segment.accesses.push_back({&instruction, objects});
     }
     firstAndLast[&block] = {first, segments.size() - 1};
   }
@@ -77,13 +88,13 @@ DenseSet<const Instruction*> findRaceFreeReads(Function& function, const AccessD
       segments[firstAndLast[successor].first].before.push_back(firstAndLast[&block].second);
     }
   }
-  // Two work-items may take different paths from one barrier. So a write goes back to the barriers, and on from there.
-  spreadWrites(segments, &Segment::before);
-  spreadWrites(segments, &Segment::after);
+  // Two work-items may take different paths from one barrier. So a use goes back to the barriers, and on from there.
+  spreadUses(segments, &Segment::before);
+  spreadUses(segments, &Segment::after);
   DenseSet<const Instruction*> raceFree;
   for (const Segment& segment : segments) {
-    for (const auto& [read, objects] : segment.reads) {
-      if ((objects & segment.written) == 0) raceFree.insert(read);
+    for (const auto& [access, objects] : segment.accesses) {
+      if ((objects & (access->isAtomic() ? segment.plainlyUsed : segment.written)) == 0) raceFree.insert(access);
     }
   }
   return raceFree;

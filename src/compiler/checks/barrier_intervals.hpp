@@ -6,9 +6,9 @@
 
 namespace clarify::compiler {
 
-/// The reads of local memory that cannot race: no work-item can write their object between the barrier that it last
-/// passed and the next one.
-llvm::DenseSet<const llvm::Instruction*> findRaceFreeReads(llvm::Function& function, const AccessDescriber& accesses,
-                                                           ProvenanceBuilder& provenance);
+/// The reads and the atomic operations on local memory that cannot race. Between the barriers around such a read,
+/// nothing writes its object. Between those around such an atomic operation, only atomic operations use its object.
+llvm::DenseSet<const llvm::Instruction*> findRaceFreeAccesses(llvm::Function& function, const AccessDescriber& accesses,
+                                                              ProvenanceBuilder& provenance);
 
 }  // namespace clarify::compiler

@@ -35,7 +35,7 @@ ScreenedAccess ScreenedAccess::of(const CallInst& call) {
           call.getArgOperand(1),
           number(2),
           number(3),
-          static_cast<ScreenBounds::Limit>(number(4)),
+          static_cast<ScreenLimit>(number(4)),
           call.arg_size() > kStoredOperand ? call.getArgOperand(kStoredOperand) : nullptr};
 }
 
@@ -63,11 +63,13 @@ void emitAbandonIf(Builder& builder, Value* condition) {
   if (!isSettled(condition)) callScreen(builder, Primitive::ScreenAbandon, condition);
 }
 
-bool removeSettledScreens(Function& function) {
+bool removeSettledScreens(Function& function, function_ref<bool(ICmpInst&)> neverHolds) {
   std::vector<CallInst*> calls = instructionsOf<CallInst>(function);
-  std::erase_if(calls, [](const CallInst* call) {
+  std::erase_if(calls, [&](const CallInst* call) {
     const bool hasCondition = isCallOf(*call, Primitive::ScreenSuspect) || isCallOf(*call, Primitive::ScreenAbandon);
-    return !hasCondition || !isSettled(call->getArgOperand(0));
+    if (!hasCondition) return true;
+    auto* test = dyn_cast<ICmpInst>(call->getArgOperand(0));
+    return test ? !neverHolds(*test) : !isSettled(call->getArgOperand(0));
   });
   for (CallInst* call : calls) call->eraseFromParent();
   return !calls.empty();

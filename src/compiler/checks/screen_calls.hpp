@@ -17,7 +17,7 @@ struct ScreenedAccess {
   llvm::Value* object;
   uint32_t site;
   uint32_t bytes;
-  ScreenBounds::Limit limit;
+  ScreenLimit limit;
   llvm::Value* stored;  ///< Null unless the checker is to see the value.
 };
 
@@ -28,7 +28,7 @@ void emitSuspect(Builder& builder, llvm::Value* condition, Suspicion suspicion);
 /// Its operand is the condition.
 void emitAbandonIf(Builder& builder, llvm::Value* condition);
 
-/// Removes the calls whose condition has become false. Returns whether there were any.
-bool removeSettledScreens(llvm::Function& function);
+/// Removes the calls whose condition has become false, or never holds. Returns whether there were any.
+bool removeSettledScreens(llvm::Function& function, llvm::function_ref<bool(llvm::ICmpInst&)> neverHolds);
 
 }  // namespace clarify::compiler

@@ -11,7 +11,7 @@ using namespace llvm;
 
 namespace {
 
-using Limit = ScreenBounds::Limit;
+using Limit = ScreenLimit;
 
 /// Emits the code of one primitive. Without `lanes` it is for a single work-item.
 class ScreenEmitter {
@@ -109,10 +109,7 @@ class ScreenEmitter {
                            loadInvariant(builder_, builder_.getPtrTy(), hooks_, offsetof(ScreenHooks, bounds)),
                            builder_.CreateZExt(base(access.object), word));
     const size_t place = offsetof(ScreenBounds, limits) + static_cast<size_t>(access.limit) * sizeof(uint64_t);
-    // This limit rises while the group runs, once all of a local array has been written.
-    Value* limit = access.limit == Limit::RaceFreeRead
-                       ? builder_.CreateLoad(word, builder_.CreatePtrAdd(entry, builder_.getInt64(place)))
-                       : loadInvariant(builder_, word, entry, place);
+    Value* limit = loadInvariant(builder_, word, entry, place);
     Value* start = loadInvariant(builder_, word, entry, offsetof(ScreenBounds, base));
     Value* end = builder_.CreateBinaryIntrinsic(Intrinsic::usub_sat, limit, builder_.getInt64(bytes - 1));
     addresses = builder_.CreateFreeze(addresses);

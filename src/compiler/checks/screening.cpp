@@ -8,13 +8,14 @@
 #include "compiler/checks/number_faults.hpp"
 #include "compiler/checks/screen_calls.hpp"
 #include "compiler/checks/unassigned_flags.hpp"
+#include "compiler/passes/item_function.hpp"
 #include "compiler/primitives.hpp"
 
 namespace clarify::compiler {
 namespace {
 
 using namespace llvm;
-using Limit = ScreenBounds::Limit;
+using Limit = ScreenLimit;
 
 /// The values that are stored, passed on or branched on. The others only make addresses, where the test of bounds
 /// notices an overflow.
@@ -41,7 +42,7 @@ class Screener {
         accesses_(item, writer, provenance),
         instructions_(inOrderOfUse(item)),
         builder_(item.getContext()) {
-    if (checks(Check::Races)) raceFree_ = findRaceFreeReads(item, accesses_, provenance);
+    if (checks(Check::Races)) raceFree_ = findRaceFreeAccesses(item, accesses_, provenance);
     if (checks(Check::Numbers)) counting_ = valuesThatCount(instructions_);
     if (checks(Check::Uninitialised)) unassigned_.emplace(item, provenance);
     copiesResults_ = any_of(instructionsOf<MemTransferInst>(item),
@@ -61,8 +62,9 @@ class Screener {
 
   void visit(Instruction& instruction) {
     if (std::optional<CheckedAccess> access = accesses_.describe(instruction)) {
-      access->site.isRaceFree = raceFree_.contains(&instruction);
-      screen(access->address(), access->site, access->stored);
+      const bool isUnseen = needsNoChecker(*access);
+      screen(access->address(), access->site, access->stored, isUnseen);
+      if (isUnseen && checks(Check::Uninitialised) && access->site.kind != SiteKind::Write) screenLocalRead(*access);
       if (unassigned_) unassigned_->visitAccess(builder_, *access);
       return;
     }
@@ -74,15 +76,40 @@ class Screener {
     if (const std::optional<NumberOperation> operation = NumberOperation::of(instruction)) screenNumber(*operation);
   }
 
+  bool followsLocal() const { return checks(Check::Races) || checks(Check::Uninitialised); }
+
+  /// Whether it is an access of local memory that the checker need not hear of, since it cannot race and cannot make
+  /// any bytes count as written.
+  bool needsNoChecker(const CheckedAccess& access) {
+    const Roots& roots = provenance_.rootsOf(access.address());
+    if (!roots.mayBeLocal || roots.mayBeGlobal || roots.hasUnknown || roots.hasPrivate || roots.hasConstant)
+      return false;
+    if (!followsLocal()) return true;
+    const SiteKind kind = access.site.kind;
+    const bool startsFromOld = kind == SiteKind::AtomicUpdate || kind == SiteKind::AtomicRead ||
+                               (kind == SiteKind::Read && access.site.hasValue);
+    return startsFromOld && (!checks(Check::Races) || raceFree_.contains(access.instruction));
+  }
+
+  /// The marks of unwritten bytes are read just as the bytes themselves are, so that they are vectorised alike.
+  void screenLocalRead(const CheckedAccess& access) {
+    Type* type = isa<LoadInst>(access.instruction) ? bitsTypeOf(access.instruction->getType())
+                                                   : builder_.getIntNTy(8 * access.site.bytes);
+    Value* distance = loadInvariant(builder_, builder_.getInt64Ty(), writer_.hooksMember(builder_, 0),
+                                    offsetof(ScreenHooks, localMarksDistance));
+    Value* marks = builder_.CreateAlignedLoad(type, builder_.CreatePtrAdd(access.address(), distance),
+                                              Align(access.site.alignment));
+    emitSuspect(builder_, builder_.CreateIsNotNull(builder_.CreateOr(elementsOf(builder_, marks))), Suspicion::Fault);
+  }
+
   /// How far the access may go without a call of the checker.
   Limit limitFor(const Roots& roots, const CheckSite& site) const {
-    const bool followsLocal = checks(Check::Races) || checks(Check::Uninitialised);
     const bool isPlain = site.kind == SiteKind::Read || site.kind == SiteKind::Write;
-    if (roots.hasUnknown || (roots.mayBeGlobal && (!isPlain || site.isVolatile))) return Limit::None;
-    if (site.kind != SiteKind::Read && site.kind != SiteKind::AtomicRead)
-      return followsLocal || (roots.mayBeGlobal && checks(Check::Host)) ? Limit::None : Limit::Write;
-    if (!roots.mayBeLocal || roots.mayBeGlobal) return Limit::Read;
-    return checks(Check::Races) && !site.isRaceFree ? Limit::None : Limit::RaceFreeRead;
+    if (roots.hasUnknown || (roots.mayBeGlobal && (!isPlain || site.isVolatile)) ||
+        (roots.mayBeLocal && followsLocal()))
+      return Limit::None;
+    if (site.kind == SiteKind::Read || site.kind == SiteKind::AtomicRead) return Limit::Read;
+    return followsLocal() || checks(Check::Host) ? Limit::None : Limit::Write;
   }
 
   /// Vector code takes a 32-bit index to be signed, which is the same unless the access is far out of bounds. If the
@@ -101,13 +128,13 @@ class Screener {
     }
   }
 
-  void screen(Value* address, CheckSite site, Value* stored) {
+  void screen(Value* address, CheckSite site, Value* stored, bool isUnseen = false) {
     provenance_.noteAccess(address, site);
     const Roots& roots = provenance_.rootsOf(address);
     const Provenance provenance = provenance_.of(address);
     const bool writes = site.kind != SiteKind::Read && site.kind != SiteKind::AtomicRead;
     const bool isFollowed = roots.hasUnknown || roots.hasParameter || roots.mayBeGlobal ||
-                            (roots.mayBeLocal && (checks(Check::Races) || checks(Check::Uninitialised)));
+                            (roots.mayBeLocal && followsLocal() && !isUnseen);
     Value* bytes = builder_.getInt64(site.bytes);
     if (writes && roots.hasConstant) emitAbandonIf(builder_, builder_.getTrue());
     // The size of a variable is a constant, so LLVM can often prove this test away.
@@ -123,8 +150,9 @@ class Screener {
     if (!isFollowed) return;
     screenUnsignedIndices(address);
     site.hasValue = stored && checks(Check::Races);
-    ScreenedAccess{address,    provenance.object,     writer_.addSite(site, builder_.getCurrentDebugLocation()),
-                   site.bytes, limitFor(roots, site), site.hasValue ? stored : nullptr}
+    site.limit = isUnseen ? Limit::Read : limitFor(roots, site);
+    ScreenedAccess{address,    provenance.object, writer_.addSite(site, builder_.getCurrentDebugLocation()),
+                   site.bytes, site.limit,        site.hasValue ? stored : nullptr}
         .emit(builder_);
   }
 

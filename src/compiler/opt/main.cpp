@@ -8,6 +8,7 @@
 #include "compiler/backend/machine_code.hpp"
 #include "compiler/kernel_remarks.hpp"
 #include "compiler/opt/input.hpp"
+#include "compiler/passes/large_functions.hpp"
 #include "compiler/stages.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -86,7 +87,8 @@ void compile(const Options& options, llvm::raw_ostream& out) {
   if (options.output == Output::Plan) {
     out << printPlan(compilation.plan);
   } else if (options.output == Output::Assembly) {
-    out << emitMachineCode(compilation.module, compilation.target, llvm::CodeGenFileType::AssemblyFile);
+    out << emitMachineCode(compilation.module, compilation.target, llvm::CodeGenFileType::AssemblyFile,
+                           isHurried(*compilation.function, compilation.variant.kind));
   } else if (!options.printsAfterEach) {
     out << printSnapshot(compilation);
   }

@@ -10,7 +10,9 @@ using namespace llvm;
 
 constexpr size_t kManyBlocks = 400;
 constexpr size_t kLongestBlock = 2500;
+/// Exact code seldom runs for long, so it is hurried much sooner.
 constexpr size_t kLargeExactCode = 1500;
+constexpr size_t kLargeScreeningCode = 14000;
 constexpr size_t kPiece = 500;
 
 bool cutLongBlocks(Function& function) {
@@ -31,11 +33,18 @@ bool cutLongBlocks(Function& function) {
 
 bool hasManyBlocks(const Function& function) { return function.size() > kManyBlocks; }
 
-bool isLargeExactCode(const Function& function) { return function.getInstructionCount() > kLargeExactCode; }
+bool isHurried(const Function& function, CodeKind kind) {
+  constexpr size_t kInstructionsPerBlock = 10;
+  if (kind == CodeKind::Exact) return function.getInstructionCount() > kLargeExactCode;
+  return kind == CodeKind::Screening &&
+         function.getInstructionCount() + kInstructionsPerBlock * function.size() > kLargeScreeningCode;
+}
 
 HiddenFreezes::HiddenFreezes(Function& function) {
-  if (!hasManyBlocks(function)) return;
-  for (FreezeInst* freeze : instructionsOf<FreezeInst>(function)) {
+  constexpr size_t kManyFreezes = 400;
+  const std::vector<FreezeInst*> freezes = instructionsOf<FreezeInst>(function);
+  if (!hasManyBlocks(function) && freezes.size() <= kManyFreezes) return;
+  for (FreezeInst* freeze : freezes) {
     Type* type = freeze->getType();
     Function*& standIn = standIns_[type];
     if (!standIn) {
@@ -72,14 +81,18 @@ void promoteStackSlots(Function& function) {
   }
 }
 
-void prepareLargeFunctions(llvm::Module& module) {
+void prepareLargeFunctions(llvm::Module& module, CodeKind kind) {
   const bool isBranchy = any_of(module, hasManyBlocks);
   bool isCut = false;
   for (Function& function : module) isCut |= cutLongBlocks(function);
   for (const char* name : {"disable-machine-licm", "disable-machine-sink", "disable-machine-cse"})
     setLlvmOption(name, isBranchy);
+  // The many tests and calls of checked code make these slow, and they gain little there.
+  const bool hasManyChecks = kind != CodeKind::Fast && module.getInstructionCount() > kLargeExactCode;
+  for (const char* name : {"disable-x86-domain-reassignment", "disable-branch-fold", "disable-lsr"})
+    setLlvmOption(name, hasManyChecks);
   // The scheduler that runs after register allocation would see the pieces as one long block again.
-  setLlvmOption("disable-post-ra", isCut);
+  setLlvmOption("disable-post-ra", isCut || hasManyChecks);
   // CodeGenPrepare would join the cut blocks again, and it starts over after each branch that it changes.
   setLlvmOption("disable-cgp", isCut || isBranchy);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/ir_support.hpp"
+#include "protocol/messages.hpp"
 
 // Workarounds for the parts of LLVM whose time grows with the square of a function's size.
 
@@ -8,8 +9,8 @@ namespace clarify::compiler {
 
 /// Such a function is not worth hoisting in, since each hoisted value is then live across all its blocks.
 bool hasManyBlocks(const llvm::Function& function);
-/// Exact code seldom runs for long, so beyond this size it is compiled in the quickest way.
-bool isLargeExactCode(const llvm::Function& function);
+/// Whether it is checked code so large that it is compiled in the quickest way, although it then runs slower.
+bool isHurried(const llvm::Function& function, CodeKind kind);
 
 /// In every pass, LLVM searches all dominators of each `freeze`. While this object exists, the `freeze` instructions
 /// of a large function are replaced by calls of an opaque function.
@@ -28,6 +29,6 @@ class HiddenFreezes {
 void promoteStackSlots(llvm::Function& function);
 
 /// Cuts long blocks, and sets the back end's options for this module.
-void prepareLargeFunctions(llvm::Module& module);
+void prepareLargeFunctions(llvm::Module& module, CodeKind kind);
 
 }  // namespace clarify::compiler

@@ -22,6 +22,8 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned kLargestUnrolledLoop = 3000;
+/// LLVM would unroll about such a loop if it had no tests of screening code in it.
+constexpr unsigned kLargestScreenedLoop = 600;
 /// LLVM's SLP pass takes time in the square of a block's length.
 constexpr size_t kLongestJoinedBlock = 6000;
 
@@ -31,6 +33,12 @@ bool indexesPrivateArray(const Loop& loop) {
       const Value* address = getLoadStorePointerOperand(&instruction);
       return address && !loop.isLoopInvariant(address) && isa<AllocaInst>(getUnderlyingObject(address));
     });
+  });
+}
+
+bool hasScreens(const Loop& loop) {
+  return any_of(loop.blocks(), [](const BasicBlock* block) {
+    return any_of(*block, [](const Instruction& call) { return isCallOf(call, kIsScreening); });
   });
 }
 
@@ -54,15 +62,28 @@ struct RequestUnrolling : PassInfoMixin<RequestUnrolling> {
     }
     for (Loop* inner : loop) size += request(*inner, evolution, largest);
     const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
-    if (unrolled == 0 || unrolled > largest || !indexesPrivateArray(loop)) return size;
+    const bool isWorthIt = indexesPrivateArray(loop) || (unrolled <= kLargestScreenedLoop && hasScreens(loop));
+    if (unrolled == 0 || unrolled > largest || !isWorthIt) return size;
     if (hasUnrollTransformation(&loop) == TM_Unspecified) addStringMetadataToLoop(&loop, "llvm.loop.unroll.full", 1);
     return unrolled;
   }
 };
 
 struct RemoveSettledScreens : PassInfoMixin<RemoveSettledScreens> {
-  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& /*analyses*/) {
-    return removeSettledScreens(function) ? PreservedAnalyses::none() : PreservedAnalyses::all();
+  static PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
+    // Only a loop's ranges tell more than LLVM has folded already.
+    const auto neverHolds = [&](ICmpInst& test) {
+      if (!test.getOperand(0)->getType()->isIntegerTy() || !isa<Constant>(test.getOperand(1)) ||
+          !analyses.getResult<LoopAnalysis>(function).getLoopFor(test.getParent()))
+        return false;
+      ScalarEvolution& evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+      const auto rangeOf = [&](Value* value) {
+        return test.isSigned() ? evolution.getSignedRange(evolution.getSCEV(value))
+                               : evolution.getUnsignedRange(evolution.getSCEV(value));
+      };
+      return rangeOf(test.getOperand(0)).icmp(test.getInversePredicate(), rangeOf(test.getOperand(1)));
+    };
+    return removeSettledScreens(function, neverHolds) ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
 

@@ -46,7 +46,11 @@ Variant variantFor(const Module& module, const Launch& launch, const DeviceFacts
     std::ranges::copy(extent, variant.groupSize.begin());
     variant.hasShortGroups = !isUniform;
     variant.isRowOrColumn = shape.columnLength > 1;
-    variant.streamsOutput = kind == CodeKind::Fast && overflowsCache(launch, device.cacheSize);
+    // The checker's locks would wait for each streamed store.
+    const bool followsWrites =
+        code.checks.has(Check::Races) || code.checks.has(Check::Uninitialised) || code.checks.has(Check::Host);
+    variant.streamsOutput = (kind == CodeKind::Fast || (kind == CodeKind::Screening && !followsWrites)) &&
+                            overflowsCache(launch, device.cacheSize);
   }
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     const Argument& argument = launch.arguments[i];

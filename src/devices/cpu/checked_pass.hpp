@@ -42,6 +42,7 @@ class CheckedPass {
 
   void run();
   bool isGivenUp() const { return state_.isGivenUp(); }
+  bool lacksStamps() const { return state_.journal.lacksStamps(); }
   /// The groups in which screening code has raised the suspicion.
   Ranges groupsWith(Suspicion suspicion) const;
 

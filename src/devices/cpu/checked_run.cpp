@@ -150,11 +150,12 @@ class CheckedRun final : public PreparedLaunch {
     return object;
   }
 
-  checker::Journal::Options journalOptions(bool isFinal) const {
+  checker::Journal::Options journalOptions(bool isFinal, bool stampsAllWrites = false) const {
     return {.checks = options_.checks,
             .recordsReads = options_.checker->mayRunUnordered(),
             .isFinal = isFinal,
-            .savesAllWrites = !isFinal && screening_->tables().communicates};
+            .savesAllWrites = !isFinal && screening_->tables().communicates,
+            .stampsAllWrites = stampsAllWrites};
   }
 
   /// The host may be talking to such a kernel while it runs, and would see its writes being undone.
@@ -183,9 +184,14 @@ class CheckedRun final : public PreparedLaunch {
     if (screening_ && items() > history.briefItems)
       plan.helpers = std::min<uint64_t>(pool_.size(), screening_->groups()) - 1;
     for (bool mayScreen = screening_ && !mayTalkToHost(); mayScreen;) {
-      CheckedPass pass(checked, plan, journalOptions(false), knownRaces);
+      CheckedPass pass(checked, plan, journalOptions(false, history.rewrites), knownRaces);
       const Clock::time_point start = Clock::now();
       pass.run();
+      if (pass.lacksStamps()) {
+        history.rewrites = true;
+        pass.rollBack();
+        continue;
+      }
       if (!plan.exact) noteTime(Clock::now() - start, plan.helpers, history);
       const bool hasFault = !pass.groupsWith(Suspicion::Fault).empty();
       // Which group meets a fault may depend on the order of atomic operations.

@@ -1,0 +1,33 @@
+#include "checker/local_screen.hpp"
+
+namespace clarify::checker {
+
+LocalScreen::LocalScreen(const LaunchContext& context, ObjectTable& objects, CheckSet checks)
+    : checksUnwritten_(checks.has(Check::Uninitialised) && context.launch.localBytes != 0),
+      memory_(context.localMemory),
+      marks_(checksUnwritten_ ? context.launch.localBytes + 2 * kLocalMargin : 0),
+      marksDistance_(static_cast<ptrdiff_t>(reinterpret_cast<uintptr_t>(marks_.data()) + kLocalMargin -
+                                            reinterpret_cast<uintptr_t>(memory_))),
+      objects_(objects.namedCount()) {
+  for (uint32_t number = 0; number < objects_.size() && checks.has(Check::Races); ++number) {
+    const TrackedObject& tracked = *objects.find(number);
+    if (tracked.space != MemorySpace::Local || !tracked.base) continue;
+    const size_t granules = tracked.granules.countIn(tracked.size);
+    Object& object = objects_[number] = {tracked.base, tracked.size, std::vector<uint32_t>(2 * granules)};
+    object.sheet = {object.stamps.data(), object.stamps.data() + granules, 0, tracked.granules};
+  }
+}
+
+void LocalScreen::beginGroup() {
+  passBarrier();
+  if (checksUnwritten_) std::fill(marks_.begin() + kLocalMargin, marks_.end() - kLocalMargin, kUnwritten);
+}
+
+void LocalScreen::passBarrier() {
+  identity_ = layout_.identity(0, ++epoch_);
+  if (identity_ != 0) return;
+  for (Object& object : objects_) std::ranges::fill(object.stamps, 0);
+  identity_ = layout_.identity(0, ++epoch_);
+}
+
+}  // namespace clarify::checker
