@@ -62,6 +62,12 @@ void Findings::announce(Report& report) const {
   if (listener_) listener_(report);
 }
 
+void Findings::nameCauseInKernel(Report& report, const KernelObject* object, uint32_t site) const {
+  const CheckSite& where = siteAt(site);
+  report.cause =
+      format("{} {}", where.unit, object ? nameOf(*object) : format("{}:{}:{}", where.file, where.line, where.column));
+}
+
 SourcePlace Findings::place(uint32_t site, std::string label) const {
   const CheckSite& where = context_.tables.sites[site];
   SourcePlace result{.file = where.file, .line = where.line, .column = where.column, .label = std::move(label)};
@@ -162,7 +168,7 @@ void Findings::addOtherPlaces(Cause& cause) const {
              listed == texts.size() ? "" : format(" and {} more lines", texts.size() - listed)));
 }
 
-Verdict Findings::take() {
+Verdict Findings::take(bool isPartial) {
   std::vector<Cause*> kept;
   for (auto& [key, cause] : causes_) {
     if (!isEffect(cause)) kept.push_back(&cause);
@@ -186,7 +192,8 @@ Verdict Findings::take() {
     addOtherPlaces(*cause);
     if (cause->overrun) explainOverrun(*cause);
     if (cause->report.occurrences > 1 && cause->report.isError())
-      cause->report.notes.push_back(format("this happens {} times in the launch", cause->report.occurrences));
+      cause->report.notes.push_back(
+          format("this happens {}{} times in the launch", isPartial ? "at least " : "", cause->report.occurrences));
     if (cause->report.rule == Rule::UninitialisedValue && cause->object && cause->object->shadow)
       verdict.blamed.push_back(cause->object->shadow);
     verdict.reports.push_back(cause->report);

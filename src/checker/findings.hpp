@@ -57,6 +57,9 @@ struct Verdict {
   std::vector<std::shared_ptr<Shadow>> blamed;        ///< Their unwritten bytes have been reported.
 };
 
+/// Adds the report of a race, unless one of the same race is there.
+void addUnlessRepeated(std::vector<Report>& reports, const Report& race);
+
 /// Collects what a launch does wrong, once for each cause, and words it.
 class Findings {
  public:
@@ -98,7 +101,8 @@ class Findings {
   /// Takes over what another thread has found in other groups, with the same code. The result is the same however the
   /// groups were shared out. The other thread's objects must outlive this.
   void absorb(Findings& other);
-  Verdict take();
+  /// `isPartial` says that some groups have not run.
+  Verdict take(bool isPartial = false);
 
  private:
   using Key = std::pair<Rule, uintptr_t>;
@@ -124,6 +128,8 @@ class Findings {
       cause = {
           {.rule = rule, .kernel = context_.kernel.name, .occurrences = 0}, {where.who.group, causes_.size()}, object};
       describe(cause.report);
+      if (family == Check::Races || family == Check::Numbers)
+        nameCauseInKernel(cause.report, object, object ? where.site : origin);
       announce(cause.report);
     }
     ++cause.report.occurrences;
@@ -136,6 +142,8 @@ class Findings {
   static std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
   const CheckSite& siteAt(uint32_t site) const { return context_.tables.sites[site]; }
   void announce(Report& report) const;
+  /// For a mistake in the kernel itself, which is the same from whichever line of the host it is launched.
+  void nameCauseInKernel(Report& report, const KernelObject* object, uint32_t site) const;
   /// Indices and sizes are told in whole vectors, also where only some components are accessed.
   KernelAccess toWholeVector(KernelAccess access) const;
   SourcePlace place(uint32_t site, std::string label) const;

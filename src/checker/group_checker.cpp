@@ -73,16 +73,17 @@ void GroupChecker::beginGroup(uint64_t group) {
   RaceDetector::Use use{modeOf(site), stored && isSameAsStored(target.address, stored, access.bytes),
                         site.isGroupCopy ? copyTime_ : 0};
   Noticed noticed;
+  ++followedAccesses_;
   if (object.area) {
     const auto& size = context_.launch.groupSize;
     const uint32_t stamp = journal_.stampOf(site.isGroupCopy ? size[0] * size[1] * size[2] : access.who.item);
-    const bool isNarrow = use.mode == AccessMode::AtomicWrite && context_.tables.hasNarrowAtomics && !pass_.isFinal();
+    const bool isNarrow = use.mode == AccessMode::AtomicWrite && context_.tables.hasNarrowAtomics && !pass_.isInOrder();
     noticed =
         journal_.record(*object.area, {object.start + access.offset, static_cast<uint32_t>(access.bytes), 1, stamp},
                         isNarrow ? AccessMode::Write : use.mode);
     if ((noticed.races || (noticed.overwrites != 0 && !use.keepsValue)) && !pass_.repeatsRaceOn(object)) pass_.giveUp();
   }
-  const bool mayRace = !object.area || (pass_.isFinal() && object.area->use.isWritten);
+  const bool mayRace = !object.area || (pass_.isInOrder() && object.area->use.isWritten);
   if (mayRace && pass_.checks().has(Check::Races)) races_.record(access, object, use);
   return noticed.readsUnwritten;
 }

@@ -17,6 +17,7 @@ class GroupChecker : private ExactHooks {
 
   ExactHooks* hooks() { return this; }
   Findings& findings() { return findings_; }
+  uint64_t followedAccesses() const { return followedAccesses_; }
 
   void beginGroup(uint64_t group);
   void endGroup() { convergence_.endGroup(); }
@@ -54,6 +55,7 @@ class GroupChecker : private ExactHooks {
   Convergence convergence_;
   ValueTracker values_;
   uint64_t group_ = 0;
+  uint64_t followedAccesses_ = 0;
   uint32_t copyTime_ = 0;         ///< Of the asynchronous copy that was started last.
   std::vector<std::byte> spare_;  ///< Where a bad access goes.
   std::vector<std::byte> copiedBits_;

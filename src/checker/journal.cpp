@@ -23,7 +23,10 @@ class SpareChunks {
     return *spares;
   }
 
+  uint64_t taken() const { return taken_; }
+
   AlignedMemory take() {
+    ++taken_;
     if (const std::lock_guard lock(mutex_); !chunks_.empty()) {
       AlignedMemory chunk = std::move(chunks_.back());
       chunks_.pop_back();
@@ -57,6 +60,7 @@ class SpareChunks {
   std::vector<AlignedMemory> chunks_;
   size_t fewest_ = 0;  ///< This many were never needed since the last trimming.
   unsigned launches_ = 0;
+  std::atomic<uint64_t> taken_ = 0;
 };
 
 /// Gives zeros. They stay the arena's next bytes until `keep` is called.
@@ -148,7 +152,7 @@ void Journal::layOut(JournalArea& area) const {
   Shadow& shadow = *area.shadow;
   const auto [isRead, isWritten, granule] = area.use;
   const CheckSet checks = options_.checks;
-  const bool mayRace = isWritten && checks.has(Check::Races) && !options_.isFinal;
+  const bool mayRace = isWritten && checks.has(Check::Races) && !options_.isInOrder;
   area.expectsSingleWrites = mayRace && !isRead && !options_.stampsAllWrites;
   const bool stamps = mayRace && !area.expectsSingleWrites;
   // A second pass writes the same bytes again, so old ones matter only if the kernel reads them.
@@ -263,6 +267,8 @@ void Journal::commit(Executor& threads, unsigned helpers, LaunchRecord& record) 
     }
   }
 }
+
+uint64_t journalGrowth() { return SpareChunks::instance().taken(); }
 
 void releaseJournalMemory() { SpareChunks::instance().release(); }
 

@@ -57,7 +57,8 @@ class Journal {
   struct Options {
     CheckSet checks;
     bool recordsReads = false;  ///< The host checker wants them even for memory that is not mapped.
-    bool isFinal = false;       ///< The pass will not be rolled back, and the RaceDetector follows global memory.
+    bool isInOrder = false;     ///< All groups run in order as exact code, and the RaceDetector follows global memory.
+    bool isFinal = false;       ///< The pass will not be rolled back.
     /// Where the kernel writes may depend on the order of its groups, so a second pass may not cover the first.
     bool savesAllWrites = false;
     bool stampsAllWrites = false;  ///< Also those of memory that the kernel does not read.
@@ -115,6 +116,8 @@ class Journal {
   std::atomic<bool> isIncomplete_ = false;
 };
 
+/// Grows as long as launches reach memory that they have not used before.
+uint64_t journalGrowth();
 /// Frees the memory that journals keep for later launches.
 void releaseJournalMemory();
 

@@ -94,7 +94,7 @@ Noticed JournalWriter::record(JournalArea& area, const LaneRun& run) {
     if (sheet.writers) stampRun<kMode>(layout_, sheet, run, {at, end}, noticed);
     const bool maySettle = (kMode == AccessMode::Read || kMode == AccessMode::AtomicWrite) && unwritten == 0 &&
                            (bytes.begin | bytes.end) % kSettledWordBytes == 0;
-    if (maySettle && (sheet.writers ? isSharedByGroups(sheet, bytes, layout_) : !journal_.options().isFinal))
+    if (maySettle && (sheet.writers ? isSharedByGroups(sheet, bytes, layout_) : !journal_.options().isInOrder))
       settled.store(settled.load(std::memory_order_relaxed) | words, std::memory_order_relaxed);
   }
   return noticed;

@@ -17,8 +17,9 @@ struct KernelHistory {
 
   std::array<uint64_t, kSuspicions> suspectedLaunches{};
   KnownRaces races;
-  bool rewrites = false;    ///< A launch has written the same bytes twice, in memory that it does not read.
-  uint64_t briefItems = 0;  ///< The latest launch had this many work-items, and was too short for more threads.
+  bool hasLongLaunches = false;  ///< One was too long to describe all of its races.
+  bool rewrites = false;         ///< A launch has written the same bytes twice, in memory that it does not read.
+  uint64_t briefItems = 0;       ///< The latest launch had this many work-items, and was too short for more threads.
 };
 
 }  // namespace clarify::checker

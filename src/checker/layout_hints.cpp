@@ -21,28 +21,45 @@ struct Contents {
   const Shadow& shadow;
 };
 
-/// Counts the launches that have read each buffer as each argument.
+/// Says which arguments of which launches are worth a look.
 class Looks {
  public:
-  bool mayTakeAnother(const std::shared_ptr<Shadow>& buffer, const std::string& kernel, size_t parameter) {
+  bool mayTakeAnother(const std::shared_ptr<Shadow>& buffer, const std::string& kernel, const Parameter& parameter) {
     const std::lock_guard lock(mutex_);
-    if (counts_.size() >= sweepAt_) {
-      std::erase_if(counts_, [](const auto& entry) { return entry.first.expired(); });
-      sweepAt_ = 2 * counts_.size() + kMostLooks;
+    if (buffers_.size() >= sweepAt_) {
+      std::erase_if(buffers_, [](const auto& entry) { return entry.first.expired(); });
+      sweepAt_ = 2 * buffers_.size() + kMostLooks;
     }
-    unsigned& count = counts_[buffer][{kernel, parameter}];
+    Buffer& known = buffers_[buffer];
+    if (known.settledType == parameter.pointee.type) return false;
+    unsigned& count = known.looks[{kernel, parameter.name}];
     if (count == kMostLooks) return false;
     ++count;
     return true;
   }
 
+  void settle(const std::shared_ptr<Shadow>& buffer, const Parameter& parameter) {
+    const std::lock_guard lock(mutex_);
+    buffers_[buffer].settledType = parameter.pointee.type;
+  }
+
  private:
   static constexpr unsigned kMostLooks = 4;
 
+  struct Buffer {
+    std::map<std::pair<std::string, std::string>, unsigned> looks;  ///< By kernel and parameter.
+    std::string settledType;  ///< A kernel has written it as this type, or it has been reported as not holding it.
+  };
+
   std::mutex mutex_;
-  std::map<std::weak_ptr<Shadow>, std::map<std::pair<std::string, size_t>, unsigned>, std::owner_less<>> counts_;
+  std::map<std::weak_ptr<Shadow>, Buffer, std::owner_less<>> buffers_;
   size_t sweepAt_ = 0;
 };
+
+Looks& looks() {
+  static const Immortal<Looks> all;
+  return *all;
+}
 
 /// Short runs from all over the buffer, so that neither a border nor a regular pattern fills the sample.
 std::vector<uint64_t> sampleWords(const Contents& contents, const Pointee& pointee) {
@@ -217,15 +234,15 @@ std::optional<Report> judgeStride(const Parameter& parameter, const Contents& co
 
 std::optional<LayoutHint> findLayoutHint(const KernelInfo& kernel, size_t parameter, std::span<const std::byte> bytes,
                                          const std::shared_ptr<Shadow>& shadow, uint64_t workItems) {
-  static const Immortal<Looks> looks;
   const Parameter& described = kernel.parameters[parameter];
   const Pointee& pointee = described.pointee;
-  if (!shadow || !pointee.isRead || pointee.isReinterpreted || !looks->mayTakeAnother(shadow, kernel.name, parameter))
+  if (!shadow || !pointee.isRead || pointee.isReinterpreted || !looks().mayTakeAnother(shadow, kernel.name, described))
     return std::nullopt;
   const Contents contents{bytes, *shadow};
   std::optional<Report> report = judgeElements(described, contents);
   if (!report) report = judgeStride(described, contents, workItems);
   if (!report) return std::nullopt;
+  looks().settle(shadow, described);
   report->kernel = kernel.name;
   report->message = format("kernel '{}' {}", kernel.name, report->message);
   return LayoutHint{described.name, std::move(*report)};
@@ -240,10 +257,16 @@ std::vector<LayoutHint> findLayoutHints(const KernelInfo& kernel, std::span<cons
     const auto bytes = std::span(object.base, object.size).subspan(object.argumentOffset);
     if (auto hint = findLayoutHint(kernel, i, bytes, object.shadow, workItems)) hints.push_back(std::move(*hint));
   }
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (arguments[i].shadow && kernel.parameters[i].mayBeWritten)
+      looks().settle(arguments[i].shadow, kernel.parameters[i]);
+  }
   return hints;
 }
 
 void addLayoutHints(std::vector<LayoutHint> hints, std::vector<Report>& findings) {
+  // Numbers of another type overflow at once.
+  if (!hints.empty()) std::erase_if(findings, [](const Report& finding) { return !finding.isError(); });
   for (auto& [argument, hint] : hints) {
     const std::string subject = format("argument '{}'", argument);
     const auto overrun = std::ranges::find_if(findings, [&](const Report& finding) {

@@ -4,6 +4,11 @@
 
 namespace clarify::checker {
 
+void addUnlessRepeated(std::vector<Report>& reports, const Report& race) {
+  const auto isSame = [&](const Report& report) { return report.rule == race.rule && report.cause == race.cause; };
+  if (std::ranges::none_of(reports, isSame)) reports.push_back(race);
+}
+
 std::string Findings::helpFor(const Race& race) const {
   const bool isLocal = race.access.object->space == MemorySpace::Local;
   if (race.isOtherCopy)

@@ -14,12 +14,13 @@ using KnownRaces = std::map<std::string, std::shared_ptr<const Report>, std::les
 class PassState {
  public:
   /// A race on one of the known objects is not looked into again.
-  PassState(const Journal::Options& options, const KnownRaces& knownRaces)
-      : journal(options), knownRaces_(knownRaces) {}
+  PassState(const Journal::Options& options, KnownRaces knownRaces)
+      : journal(options), knownRaces_(std::move(knownRaces)) {}
 
   Journal journal;
 
   CheckSet checks() const { return journal.options().checks; }
+  bool isInOrder() const { return journal.options().isInOrder; }
   bool isFinal() const { return journal.options().isFinal; }
 
   /// Only running all groups in order, as exact code, can tell more. So this pass may end at once.
@@ -37,7 +38,7 @@ class PassState {
   const KnownRaces& repeatedRaces() const { return repeatedRaces_; }
 
  private:
-  const KnownRaces& knownRaces_;
+  const KnownRaces knownRaces_;
   std::atomic<bool> isGivenUp_ = false;
   std::mutex mutex_;
   KnownRaces repeatedRaces_;

@@ -37,6 +37,7 @@ struct Shadow {
   size_t size;
   ByteSet unwritten;
   std::vector<Inheritance> inheritances;
+  bool hasReportedNumbers = false;  ///< A launch that wrote it has been reported for a NaN or an infinity.
   /// Leads to what the running launch has done to each part of the memory. Between launches all entries are null.
   std::vector<std::atomic<JournalPage*>> pages;
   // The host checker keeps these two.

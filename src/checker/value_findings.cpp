@@ -1,5 +1,7 @@
 // The wording of the findings about uninitialised values and bad numbers.
 
+#include <cmath>
+
 #include "checker/findings.hpp"
 
 namespace clarify::checker {
@@ -104,10 +106,16 @@ void Findings::badInteger(const BadNumber& number, const ValueUse& use) {
 }
 
 void Findings::notFinite(const BadNumber& number, const ValueUse& use, std::string_view stored) {
+  const bool hasFiniteOperands =
+      std::ranges::all_of(std::span(number.operands).first(siteAt(number.site).elements),
+                          [](uint64_t bits) { return std::isfinite(std::bit_cast<double>(bits)); });
+  const auto isReported = [](const KernelObject& object) { return object.shadow && object.shadow->hasReportedNumbers; };
+  if (!hasFiniteOperands && std::ranges::any_of(context_.parameters, isReported)) return;
   count(Check::Numbers, Rule::NanOrInfinity, number, nullptr, number.site, [&](Report& report) {
     report.message = format("computes {} and stores it", stored);
-    report.places = {place(number.site, "this is the first result that is not finite"),
-                     place(use.site, "it is stored here")};
+    report.places = {
+        place(number.site, hasFiniteOperands ? "this is the first result that is not finite" : "this is the first NaN"),
+        place(use.site, "it is stored here")};
     report.notes = {format("{} computes {}", textOf(number.who), expressionOf(number))};
     report.helps = {"keep the operands in the operation's range, or test the result with isfinite"};
   });

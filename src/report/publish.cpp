@@ -54,6 +54,7 @@ class ReportLog {
   /// Two reports are repeats if this text is equal. It leaves out the notes, whose addresses and sizes change from one
   /// iteration of a loop to the next.
   static std::string identityOf(const Report& report) {
+    if (!report.cause.empty()) return toText({.rule = report.rule, .message = report.kernel, .notes = {report.cause}});
     return toText({.rule = report.rule,
                    .message = report.message,
                    .call = report.call,

@@ -35,6 +35,8 @@ struct Report {
   std::string excerpt;  ///< Lines that are shown as they are, such as a build log.
   std::vector<std::string> helps;
   size_t occurrences = 1;
+  /// If it is not empty, reports of this rule and kernel with the same text here are repeats, wherever they show.
+  std::string cause;
 
   bool isError() const { return infoOf(rule).severity == Severity::Error && !isTolerated; }
   bool isProbe() const { return infoOf(rule).severity == Severity::Probe; }

@@ -215,6 +215,33 @@ def test_an_update_of_unwritten_svm_counts_once_it_is_read(clarify, then, rules)
     assert rules_in(done) == rules, done.stderr
 
 
+def test_later_launches_do_not_repeat_a_cause(clarify):
+    done = clarify.python("""
+        cells = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.arange(64, dtype=np.float32))
+        program = cl.Program(context, '''
+            kernel void swap(global float* cells, int by) { int g = get_global_id(0); cells[g] = cells[(g + by) % 64]; }
+            kernel void invert(global float* cells) { cells[get_global_id(0)] /= 1e-44f; }
+            kernel void cancel(global float* cells) { cells[get_global_id(0)] *= 0.0f; }''').build()
+        program.swap(queue, (64,), None, cells, np.int32(1))
+        program.swap(queue, (64,), None, cells, np.int32(63))
+        program.invert(queue, (64,), None, cells)
+        program.cancel(queue, (64,), None, cells)
+        queue.finish()""", "check")
+    assert rules_in(done) == ["data-race", "nan-or-infinity", "data-race"], done.stderr
+    assert done.stderr.count("launched by") == 2 and "times in all" in done.stderr
+
+
+def test_a_long_launch_with_a_race_is_described_in_part_and_runs_in_full(clarify):
+    done = clarify.python("""
+        values = np.zeros(1 << 22, np.int32)
+        a = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+        source = "kernel void k(global int* a, global int* last) { a[get_global_id(0)]++; *last = get_global_id(0); }"
+        cl.Program(context, source).build().k(queue, values.shape, None, a, cl.Buffer(context, 0, 4))
+        cl.enqueue_copy(queue, values, a)
+        print(values.min(), values.max())""", "check")
+    assert (rules_in(done), done.stdout) == (["data-race"], "1 1\n") and "at least" in done.stderr
+
+
 def test_a_launch_that_never_ends_is_named_while_it_runs(clarify, tmp_path):
     script = tmp_path / "script.py"
     script.write_text(PYOPENCL_PROLOGUE + """

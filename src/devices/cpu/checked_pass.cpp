@@ -87,6 +87,8 @@ class CheckedPass::Worker {
       runner->code.runGroups(runner->block, scratch_.data(), group_, group_ + 1);
     }
     runner->hooks.endGroup();
+    if (runner->hooks.followedAccesses() > plan_.mostExactAccesses && group_ + 1 != runner->code.groups())
+      pass_.state_.giveUp();
   }
 
   CheckedPass& pass_;
@@ -150,6 +152,10 @@ void CheckedPass::assumeImagesWritten(checker::LaunchRecord& record) const {
   }
 }
 
+checker::Verdict CheckedPass::partialVerdict() {
+  return workers_.front()->exact->hooks.findings().take(/*isPartial=*/true);
+}
+
 checker::Verdict CheckedPass::commit(checker::LaunchRecord& record) {
   state_.journal.commit(launch_.threads, plan_.helpers, record);
   std::erase_if(record.accesses,
@@ -165,10 +171,7 @@ checker::Verdict CheckedPass::commit(checker::LaunchRecord& record) {
   checker::Verdict verdict = all ? all->take() : checker::Verdict();
   if (const auto& debugged = workers_.front()->debuggable)
     std::ranges::move(debugged->hooks.findings().take().reports, std::back_inserter(verdict.reports));
-  for (const auto& [name, race] : state_.repeatedRaces()) {
-    const auto isSame = [&](const Report& report) { return report.message == race->message; };
-    if (std::ranges::none_of(verdict.reports, isSame)) verdict.reports.push_back(*race);
-  }
+  for (const auto& [name, race] : state_.repeatedRaces()) checker::addUnlessRepeated(verdict.reports, *race);
   return verdict;
 }
 

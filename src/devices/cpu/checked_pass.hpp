@@ -16,6 +16,7 @@ struct CheckedLaunch {
   std::shared_ptr<checker::Shadow> programVariables;
   std::function<checker::KernelObject(const void*)> findSvm;
   Executor& threads;
+  unsigned threadCount;
   LaunchWatch* watch;  ///< Null under a debugger.
 };
 
@@ -28,6 +29,7 @@ class CheckedPass {
     BoundLaunch* exact = nullptr;
     Ranges exactGroups;
     unsigned helpers = 0;
+    uint64_t mostExactAccesses = UINT64_MAX;  ///< The pass is given up after the group that exceeds this.
     // One group may run under a debugger.
     BoundLaunch* debuggable = nullptr;
     const debug::Options* debugger = nullptr;
@@ -47,6 +49,8 @@ class CheckedPass {
   Ranges groupsWith(Suspicion suspicion) const;
 
   void rollBack() { state_.journal.rollBack(launch_.threads, plan_.helpers); }
+  /// What a pass on one thread has found before it was given up.
+  checker::Verdict partialVerdict();
   /// Adds the accesses to the record.
   checker::Verdict commit(checker::LaunchRecord& record);
 

@@ -4,7 +4,7 @@
 
 #include "checker/argument_findings.hpp"
 #include "checker/layout_hints.hpp"
-#include "devices/cpu/checked_pass.hpp"
+#include "devices/cpu/pass_sequence.hpp"
 #include "observers/checker/host_checker.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/svm_heap.hpp"
@@ -13,14 +13,6 @@ namespace clarify::cpu {
 namespace {
 
 using checker::KernelObject;
-using Clock = std::chrono::steady_clock;
-
-/// A smaller launch is looked into even for a race that is known, so that its report and its count are its own.
-constexpr uint64_t kLargeLaunchItems = uint64_t{1} << 14;
-/// A suspicion that can only lead to a warning is followed up in the first groups that raise it.
-constexpr uint64_t kSampledGroups = 16;
-constexpr uint64_t kSampledItems = uint64_t{1} << 16;
-constexpr Clock::duration kBriefLaunch = std::chrono::microseconds(40);
 
 /// Narrow groups are not joined, since reports name them. Where the kernel cannot tell, its groups do not depend on the
 /// number of threads, so that reports do not either.
@@ -65,19 +57,6 @@ KernelObject describeArgument(const Parameter& parameter, const Argument& argume
   return object;
 }
 
-Ranges firstOf(const Ranges& groups, uint64_t count) {
-  Ranges first;
-  for (auto range = groups.begin(); range != groups.end() && count != 0; ++range) {
-    first.push_back({range->begin, range->begin + std::min<uint64_t>(range->size(), count)});
-    count -= first.back().size();
-  }
-  return first;
-}
-
-/// Runs a launch in up to three passes, and undoes each but the last:
-/// 1. All groups run as screening code, on all threads. Nearly always that is all.
-/// 2. The groups that raised a suspicion run as exact code, and the others as before.
-/// 3. All groups run as exact code, in order. This is needed where the outcome might depend on their order.
 class CheckedRun final : public PreparedLaunch {
  public:
   CheckedRun(const Launch& launch, const DeviceFacts& device, const Options& options, host::WorkerPool& pool)
@@ -107,16 +86,25 @@ class CheckedRun final : public PreparedLaunch {
                                                                 code.block().variables, module.variableBytes, true),
                                 [this](const void* pointer) { return findSvm(pointer); },
                                 pool_,
+                                pool_.size(),
                                 watch ? &*watch : nullptr};
-    checker::KernelHistory& history = code.executable().checksOf(launch_.kernel);
     auto record = std::make_shared<checker::LaunchRecord>();
     std::vector<checker::LayoutHint> hints;
-    if (options_.checks.has(Check::Bounds)) hints = checker::findLayoutHints(launch_.kernel, parameters_, items());
-    checker::Verdict verdict = runPasses(checked, history, *record);
-
-    for (auto& [name, race] : verdict.races) history.races[name] = std::make_shared<const Report>(std::move(race));
+    if (options_.checks.has(Check::Bounds))
+      hints = checker::findLayoutHints(launch_.kernel, parameters_, volumeOf(launch_.range.global));
+    PassSequence passes(
+        checked, code.executable().checksOf(launch_.kernel), [this]() -> BoundLaunch& { return exact(); },
+        {.checks = options_.checks, .recordsReads = options_.checker->mayRunUnordered()}, *record);
+    checker::Verdict verdict = screening_ && !mayTalkToHost()
+                                   ? passes.screen(*screening_)
+                                   : passes.runInOrder({.debuggable = debuggable_ ? &*debuggable_ : nullptr,
+                                                        .debugger = options_.debugger ? &*options_.debugger : nullptr,
+                                                        .debugged = debugged_.value_or(checker::WorkItem())});
     // One cause gives one report, however many kernels meet it.
     for (const auto& shadow : verdict.blamed) shadow->unwritten.assign({0, shadow->size}, false);
+    if (std::ranges::count(verdict.reports, Rule::NanOrInfinity, &Report::rule) != 0) {
+      for (const checker::ShadowAccess& access : record->accesses) access.shadow->hasReportedNumbers |= access.writes;
+    }
     record->findings = std::move(verdict.reports);
     record->blamed = std::move(verdict.blamed);
     addArgumentFindings(record->findings);
@@ -129,8 +117,6 @@ class CheckedRun final : public PreparedLaunch {
     if (!exact_) exact_.emplace(launch_, device_, shape_, CodeChoice{CodeKind::Exact});
     return *exact_;
   }
-
-  uint64_t items() const { return volumeOf(launch_.range.global); }
 
   KernelObject findSvm(const void* pointer) {
     const std::lock_guard lock(mutex_);
@@ -150,80 +136,11 @@ class CheckedRun final : public PreparedLaunch {
     return object;
   }
 
-  checker::Journal::Options journalOptions(bool isFinal, bool stampsAllWrites = false) const {
-    return {.checks = options_.checks,
-            .recordsReads = options_.checker->mayRunUnordered(),
-            .isFinal = isFinal,
-            .savesAllWrites = !isFinal && screening_->tables().communicates,
-            .stampsAllWrites = stampsAllWrites};
-  }
-
   /// The host may be talking to such a kernel while it runs, and would see its writes being undone.
   bool mayTalkToHost() const {
-    const CheckTables& tables = screening_->tables();
     const auto isSvm = [](const Argument& argument) { return argument.svm != nullptr; };
-    return tables.communicates &&
+    return screening_->tables().communicates &&
            (std::ranges::any_of(launch_.arguments, isSvm) || !launch_.declaredAllocations.empty());
-  }
-
-  Ranges groupsToExamine(const CheckedPass& pass, checker::KernelHistory& history) const {
-    Ranges groups = pass.groupsWith(Suspicion::Fault);
-    for (const Suspicion suspicion : {Suspicion::Integer, Suspicion::Infinity, Suspicion::NotANumber}) {
-      const Ranges raised = pass.groupsWith(suspicion);
-      if (!raised.empty() && history.isDue(suspicion))
-        groups = unionOf(groups, firstOf(raised, std::max(kSampledGroups, kSampledItems / volumeOf(shape_.size))));
-    }
-    return groups;
-  }
-
-  checker::Verdict runPasses(const CheckedLaunch& checked, checker::KernelHistory& history,
-                             checker::LaunchRecord& record) {
-    static const checker::KnownRaces kNone;
-    const checker::KnownRaces& knownRaces = items() >= kLargeLaunchItems ? history.races : kNone;
-    CheckedPass::Plan plan{.screening = screening_ ? &*screening_ : nullptr};
-    if (screening_ && items() > history.briefItems)
-      plan.helpers = std::min<uint64_t>(pool_.size(), screening_->groups()) - 1;
-    for (bool mayScreen = screening_ && !mayTalkToHost(); mayScreen;) {
-      CheckedPass pass(checked, plan, journalOptions(false, history.rewrites), knownRaces);
-      const Clock::time_point start = Clock::now();
-      pass.run();
-      if (pass.lacksStamps()) {
-        history.rewrites = true;
-        pass.rollBack();
-        continue;
-      }
-      if (!plan.exact) noteTime(Clock::now() - start, plan.helpers, history);
-      const bool hasFault = !pass.groupsWith(Suspicion::Fault).empty();
-      // Which group meets a fault may depend on the order of atomic operations.
-      mayScreen = !pass.isGivenUp() && !(hasFault && (plan.exact || screening_->tables().communicates));
-      if (mayScreen) plan.exactGroups = plan.exact ? Ranges() : groupsToExamine(pass, history);
-      if (mayScreen && plan.exactGroups.empty()) return pass.commit(record);
-      pass.rollBack();
-      plan.exact = &exact();
-      if (screening_->tables().communicates) plan.helpers = 0;
-    }
-    return runInOrder(checked, record);
-  }
-
-  checker::Verdict runInOrder(const CheckedLaunch& checked, checker::LaunchRecord& record) {
-    // The stamps of this pass take the place of the earlier ones.
-    if (items() >= kLargeLaunchItems) checker::releaseJournalMemory();
-    const checker::KnownRaces none;
-    CheckedPass pass(checked,
-                     {.exact = &exact(),
-                      .debuggable = debuggable_ ? &*debuggable_ : nullptr,
-                      .debugger = options_.debugger ? &*options_.debugger : nullptr,
-                      .debugged = debugged_.value_or(checker::WorkItem())},
-                     journalOptions(true), none);
-    pass.run();
-    exact_->flushOutput();
-    if (debuggable_) debuggable_->flushOutput();
-    return pass.commit(record);
-  }
-
-  void noteTime(Clock::duration time, unsigned helpers, checker::KernelHistory& history) const {
-    history.briefItems = time * (helpers == 0 ? 1 : 2) < kBriefLaunch ? items() : 0;
-    if (std::atomic<int64_t>* spent = screening_->choice().timeSpent) *spent += std::chrono::nanoseconds(time).count();
   }
 
   void addArgumentFindings(std::vector<Report>& findings) const {

@@ -3,6 +3,7 @@
 #include <condition_variable>
 
 #include "checker/findings.hpp"
+#include "checker/journal.hpp"
 #include "report/publish.hpp"
 #include "support/immortal.hpp"
 #include "support/threads.hpp"
@@ -11,7 +12,8 @@ namespace clarify::cpu {
 namespace {
 
 constexpr unsigned kSecondsForGroup = 4;
-/// Exact code is much slower, so unless it has found an error it gets longer.
+/// Exact code is much slower, so it gets longer, and longer still unless it has found an error.
+constexpr unsigned kSecondsForFaultyGroup = 15;
 constexpr unsigned kSecondsForExactGroup = 60;
 
 }  // namespace
@@ -64,11 +66,16 @@ void LaunchWatch::hold(const Report& finding) {
 
 std::vector<Report> LaunchWatch::look() {
   const std::lock_guard lock(mutex_);
+  const uint64_t growth = checker::journalGrowth();
+  const bool reachesNewMemory = std::exchange(seenGrowth_, growth) != growth;
   for (Post& post : posts_) {
     const uint64_t state = post.state_.load(std::memory_order_relaxed);
-    post.seconds_ = state != 0 && std::exchange(post.seenState_, state) == state ? post.seconds_ + 1 : 1;
-    if (hasWarned_ || post.seconds_ < (state % 2 != 0 && held_.empty() ? kSecondsForExactGroup : kSecondsForGroup))
-      continue;
+    const bool isStuck = state != 0 && std::exchange(post.seenState_, state) == state && !reachesNewMemory;
+    post.seconds_ = isStuck ? post.seconds_ + 1 : 1;
+    const unsigned patience = state % 2 == 0  ? kSecondsForGroup
+                              : held_.empty() ? kSecondsForExactGroup
+                                              : kSecondsForFaultyGroup;
+    if (hasWarned_ || post.seconds_ < patience) continue;
     hasWarned_ = true;
     Size3 first = checker::placeOf(state / 2 - 1, launch_.groupCount);
     for (size_t d = 0; d < 3; ++d) first[d] = launch_.globalOffset[d] + first[d] * launch_.groupSize[d];

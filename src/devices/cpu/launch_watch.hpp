@@ -44,6 +44,7 @@ class LaunchWatch {
   std::vector<Post> posts_;
   std::mutex mutex_;
   std::vector<Report> held_;
+  uint64_t seenGrowth_ = 0;
   bool hasWarned_ = false;
 };
 
