@@ -102,6 +102,11 @@ std::string Findings::labelOf(const KernelAccess& access) const {
                 whole.offset % bytes == 0 ? format(", which is index {}", whole.offset / bytes) : "");
 }
 
+bool Findings::hasRace() const {
+  const auto first = causes_.lower_bound({Rule::DataRace, 0});
+  return first != causes_.end() && first->first.first == Rule::DataRace;
+}
+
 void Findings::absorb(Findings& other) {
   for (auto& [key, added] : other.causes_) {
     const auto [entry, isNew] = causes_.try_emplace(key, std::move(added));

@@ -98,6 +98,7 @@ class Findings {
   void notFinite(const BadNumber& number, const ValueUse& use, std::string_view stored);
   void notFiniteInFastMath(const BadNumber& number);
 
+  bool hasRace() const;
   /// Takes over what another thread has found in other groups, with the same code. The result is the same however the
   /// groups were shared out. The other thread's objects must outlive this.
   void absorb(Findings& other);

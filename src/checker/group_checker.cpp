@@ -27,6 +27,7 @@ GroupChecker::GroupChecker(const LaunchContext& context, PassState& pass)
 
 void GroupChecker::beginGroup(uint64_t group) {
   group_ = group;
+  followedAccesses_ = 0;
   journal_.beginGroup(group);
   races_.beginGroup(group);
   convergence_.beginGroup(group);

@@ -17,6 +17,7 @@ class GroupChecker : private ExactHooks {
 
   ExactHooks* hooks() { return this; }
   Findings& findings() { return findings_; }
+  /// In the latest group.
   uint64_t followedAccesses() const { return followedAccesses_; }
 
   void beginGroup(uint64_t group);

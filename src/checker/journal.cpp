@@ -200,6 +200,8 @@ JournalBlock& Journal::addBlock(JournalArea& area, size_t byte, Arena& arena) {
   }
 }
 
+uint64_t Journal::bytesOnOneThread() const { return arenas_.front().chunks.size() * kChunkBytes; }
+
 std::vector<Journal::Slice> Journal::slices() {
   if (isIncomplete_) throw std::bad_alloc();
   std::unordered_map<const JournalArea*, std::vector<size_t>> pagesOf;

@@ -96,6 +96,7 @@ class Journal {
 
   /// Whether the pass must be repeated with `stampsAllWrites`.
   bool lacksStamps() const { return std::ranges::any_of(arenas_, &Arena::hasRewritten); }
+  uint64_t bytesOnOneThread() const;
   /// Puts the saved bytes back.
   void rollBack(Executor& threads, unsigned helpers);
   /// Updates the shadows, and adds the accesses to the record. Throws std::bad_alloc if the journal is incomplete.

@@ -45,10 +45,19 @@ class ReportLog {
 
  private:
   static constexpr size_t kMostRemembered = 4096;
+  static constexpr size_t kMostListed = 8;
 
   struct Entry {
     Report first;
     size_t count = 0;
+    bool isShown = false;
+  };
+
+  /// Those of one rule in kernels.
+  struct Warnings {
+    size_t count = 0;
+    size_t unshownCount = 0;
+    std::vector<std::string> unshown;  ///< Where the first few are.
   };
 
   /// Two reports are repeats if this text is equal. It leaves out the notes, whose addresses and sizes change from one
@@ -67,15 +76,44 @@ class ReportLog {
   bool record(const Report& report) {
     if (suppressions_.covers(report)) return false;
     // A child of fork must not count its parent's reports again.
-    if (std::exchange(owner_, getpid()) != getpid()) seen_.clear();
+    if (std::exchange(owner_, getpid()) != getpid()) {
+      seen_.clear();
+      warnings_.clear();
+    }
     // The records are bounded, since a program may produce any number of different reports.
     if (seen_.size() == kMostRemembered) writeRepeats();
     Entry& entry = seen_.try_emplace(identityOf(report), Entry{report}).first->second;
     if (std::exchange(entry.count, entry.count + report.occurrences) != 0) return true;
-    print(report);
+    entry.isShown = !isOneOfMany(report);
+    if (entry.isShown) print(report);
     store(report, report.occurrences);
     if (report.isError()) raiseFlagFile(settings_.errorFlagFile, "error\n");
     return true;
+  }
+
+  /// A warning that applies to dozens of kernels would bury the errors, so the later ones are listed at exit.
+  bool isOneOfMany(const Report& report) {
+    constexpr size_t kShownInFull = 3;
+    if (report.isError() || report.kernel.empty() || report.places.empty()) return false;
+    Warnings& warnings = warnings_[report.rule];
+    if (++warnings.count <= kShownInFull) return false;
+    if (warnings.unshown.size() < kMostListed) {
+      const SourcePlace& place = report.places.front();
+      warnings.unshown.push_back(format("kernel '{}' at {}:{}", report.kernel, place.file, place.line));
+    }
+    ++warnings.unshownCount;
+    return true;
+  }
+
+  void listUnshown() {
+    for (const auto& [rule, warnings] : std::exchange(warnings_, {})) {
+      if (warnings.unshownCount == 0) continue;
+      print({.rule = rule,
+             .message = format("this also applies to {} more place{}", warnings.unshownCount,
+                               warnings.unshownCount == 1 ? "" : "s"),
+             .notes = warnings.unshown,
+             .helps = {"--report FILE keeps all of them, and --kernel NAME shows those of one kernel"}});
+    }
   }
 
   void releaseHeld() {
@@ -85,16 +123,20 @@ class ReportLog {
   void close() {
     const std::lock_guard lock(mutex_);
     releaseHeld();
-    if (owner_ == getpid()) writeRepeats();
+    if (owner_ != getpid()) return;
+    writeRepeats();
+    listUnshown();
   }
 
   void writeRepeats() {
     for (const auto& [identity, entry] : std::exchange(seen_, {})) {
       if (entry.count == entry.first.occurrences) continue;
-      print({.rule = entry.first.rule,
-             .message = entry.first.message,
-             .isTolerated = entry.first.isTolerated,
-             .notes = {format("this happened {} times in all", entry.count)}});
+      if (entry.isShown) {
+        print({.rule = entry.first.rule,
+               .message = entry.first.message,
+               .isTolerated = entry.first.isTolerated,
+               .notes = {format("this happened {} times in all", entry.count)}});
+      }
       store(entry.first, entry.count);
     }
   }
@@ -117,6 +159,7 @@ class ReportLog {
   std::mutex mutex_;
   Suppressions suppressions_;
   std::map<std::string, Entry> seen_;
+  std::map<Rule, Warnings> warnings_;
   std::optional<Report> held_;
   pid_t owner_ = getpid();
   bool hasFailedToStore_ = false;

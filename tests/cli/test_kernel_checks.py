@@ -86,6 +86,11 @@ WRONG = {
     "int x; x = (x & ~15) | (g & 15); if (x & 16) out[g] = 1;": ("uninitialised-value", "variable 'x'"),
     f"{RECORD} if (g < 4) ((global R*)a)[g].keys[g + 1] = 0;": ("index-leaves-member", "the array 'keys'"),
     f"{RECORD} R r = {{{{1, 2, 3, 4}}, 5}}; out[g] = r.keys[g % 5];": ("index-leaves-member", "uses index 4"),
+    "for (int n = 0; n < 9; n++) a[g / 2] += n;": ("data-race", "global argument 'a'"),
+    "int at = g / 127 + g; for (int n = 0; n < 9; n++) if (n == g % 9 + 1) a[at] *= 2;": ("out-of-bounds", "index 128"),
+    f"l[i] = 0; for (int n = 0; n < 3; n++) {{ {LOCAL} l[i] += 1; if (n == 2) out[g] = l[i ^ 1]; }}":
+        ("data-race", "local argument 'l'"),
+    "for (int m = 0; m < 2; m++) for (int n = 0; n < 3; n++) a[g + g / 127 * m] += n;": ("out-of-bounds", "index 128"),
     "out[g] += 1;": ("read-of-write-only", "CL_MEM_READ_WRITE"),
 }
 
@@ -111,6 +116,7 @@ RIGHT = [
     f"local int tile[8][9]; tile[i / 8][i % 8] = g; {LOCAL} out[g] = tile[i % 8][i / 8] + 1;",
     f"l[i] = 0; {LOCAL} atomic_inc(l + i % 4); {LOCAL} out[g] = l[0];",
     "out[g] = 1; if (a[g] & 1) out[g] = 2;",
+    "fresh[g] = 0; for (int n = 0; n < g; n++) if (n % 3 == g % 3) fresh[g] += a[n];",
     "atomic_xchg(fresh + g, 0); atomic_inc(fresh + g);",
     f"{RECORD} if (g < 4) for (global int* p = ((global R*)a)[g].keys; p != ((global R*)a)[g].keys + 4; p++) *p = 0;",
 ]
@@ -231,11 +237,19 @@ def test_later_launches_do_not_repeat_a_cause(clarify):
     assert done.stderr.count("launched by") == 2 and "times in all" in done.stderr
 
 
-def test_a_long_launch_with_a_race_is_described_in_part_and_runs_in_full(clarify):
-    done = clarify.python("""
+def test_a_warning_in_many_kernels_is_shown_thrice_and_then_listed(clarify, tmp_path):
+    report = tmp_path / "report.jsonl"
+    done = check(clarify, [f"f[g] = {n} / f[g];" for n in range(1, 21)], "--report", report)
+    assert done.stderr.count("launched by") == 3 and "also applies to 17 more places" in done.stderr
+    assert len(done.stderr.splitlines()) < 45 and len(report.read_text().splitlines()) == 20
+
+
+@pytest.mark.parametrize("race", ["*last = g;", "local int l; l = g;", "if (g > 3000000) *last = g;"])
+def test_a_long_launch_with_a_race_is_described_in_part_and_runs_in_full(clarify, race):
+    done = clarify.python(f"""
         values = np.zeros(1 << 22, np.int32)
         a = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-        source = "kernel void k(global int* a, global int* last) { a[get_global_id(0)]++; *last = get_global_id(0); }"
+        source = "kernel void k(global int* a, global int* last) {{ int g = get_global_id(0); a[g]++; {race} }}"
         cl.Program(context, source).build().k(queue, values.shape, None, a, cl.Buffer(context, 0, 4))
         cl.enqueue_copy(queue, values, a)
         print(values.min(), values.max())""", "check")

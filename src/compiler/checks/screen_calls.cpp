@@ -8,7 +8,7 @@ using namespace llvm;
 
 namespace {
 
-constexpr unsigned kStoredOperand = 5;
+constexpr unsigned kStoredOperand = 6;
 
 CallInst* callScreen(Builder& builder, Primitive kind, ArrayRef<Value*> arguments) {
   const FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
@@ -36,12 +36,17 @@ ScreenedAccess ScreenedAccess::of(const CallInst& call) {
           number(2),
           number(3),
           static_cast<ScreenLimit>(number(4)),
-          call.arg_size() > kStoredOperand ? call.getArgOperand(kStoredOperand) : nullptr};
+          call.arg_size() > kStoredOperand ? call.getArgOperand(kStoredOperand) : nullptr,
+          call.getArgOperand(5)};
 }
 
 void ScreenedAccess::emit(Builder& builder) const {
-  SmallVector<Value*> arguments = {address, object, builder.getInt32(site), builder.getInt32(bytes),
-                                   builder.getInt32(static_cast<uint32_t>(limit))};
+  SmallVector<Value*> arguments = {address,
+                                   object,
+                                   builder.getInt32(site),
+                                   builder.getInt32(bytes),
+                                   builder.getInt32(static_cast<uint32_t>(limit)),
+                                   isRepeat ? isRepeat : builder.getFalse()};
   if (stored) arguments.push_back(stored);
   CallInst* call = callScreen(builder, Primitive::ScreenAccess, arguments);
   call->addParamAttr(0, Attribute::NoCapture);

@@ -18,7 +18,8 @@ struct ScreenedAccess {
   uint32_t site;
   uint32_t bytes;
   ScreenLimit limit;
-  llvm::Value* stored;  ///< Null unless the checker is to see the value.
+  llvm::Value* stored;              ///< Null unless the checker is to see the value.
+  llvm::Value* isRepeat = nullptr;  ///< Holds if the work-item has made the same access since its last barrier.
 };
 
 /// Its operands are the site and the fence flags.

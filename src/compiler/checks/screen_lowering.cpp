@@ -26,7 +26,10 @@ class ScreenEmitter {
 
   void emit(CallInst& call) {
     switch (calledPrimitive(call)->kind) {
-      case Primitive::ScreenAccess: return emitAccess(ScreenedAccess::of(call));
+      case Primitive::ScreenAccess: {
+        const ScreenedAccess access = ScreenedAccess::of(call);
+        return unless(holdsEverywhere(access.isRepeat), [&] { emitAccess(access); });
+      }
       case Primitive::ScreenSuspect: return emitSuspect(call);
       case Primitive::ScreenAbandon:
         return unless(builder_.CreateIsNull(lanesWhere(call.getArgOperand(0))),
@@ -56,6 +59,10 @@ class ScreenEmitter {
     if (isUniform(condition)) return builder_.CreateZExt(builder_.CreateFreeze(base(condition)), builder_.getInt64Ty());
     Value* holds = builder_.CreateAnd(builder_.CreateFreeze(lanes_->vector(condition)), lanes_->mask);
     return builder_.CreateZExt(lanes_->bitsOf(holds), builder_.getInt64Ty());
+  }
+
+  Value* holdsEverywhere(Value* condition) {
+    return isUniform(condition) ? base(condition) : lanes_->holdsEverywhere(lanes_->vector(condition));
   }
 
   /// Work-items are numbered along the lanes first.

@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "compiler/checks/accumulators.hpp"
 #include "compiler/checks/barrier_intervals.hpp"
 #include "compiler/checks/builtin_calls.hpp"
 #include "compiler/checks/image_checks.hpp"
@@ -45,6 +46,7 @@ class Screener {
     if (checks(Check::Races)) raceFree_ = findRaceFreeAccesses(item, accesses_, provenance);
     if (checks(Check::Numbers)) counting_ = valuesThatCount(instructions_);
     if (checks(Check::Uninitialised)) unassigned_.emplace(item, provenance);
+    if (followsLocal() || checks(Check::Host)) isRepeat_ = flagRepeatedAccesses(item);
     copiesResults_ = any_of(instructionsOf<MemTransferInst>(item),
                             [&](MemTransferInst* copy) { return provenance.rootsOf(copy->getRawDest()).mayBeGlobal; });
   }
@@ -151,8 +153,13 @@ class Screener {
     screenUnsignedIndices(address);
     site.hasValue = stored && checks(Check::Races);
     site.limit = isUnseen ? Limit::Read : limitFor(roots, site);
-    ScreenedAccess{address,    provenance.object, writer_.addSite(site, builder_.getCurrentDebugLocation()),
-                   site.bytes, site.limit,        site.hasValue ? stored : nullptr}
+    ScreenedAccess{.address = address,
+                   .object = provenance.object,
+                   .site = writer_.addSite(site, builder_.getCurrentDebugLocation()),
+                   .bytes = site.bytes,
+                   .limit = site.limit,
+                   .stored = site.hasValue ? stored : nullptr,
+                   .isRepeat = isRepeat_.lookup(&*builder_.GetInsertPoint())}
         .emit(builder_);
   }
 
@@ -244,6 +251,7 @@ class Screener {
   std::vector<Instruction*> instructions_;
   Builder builder_;
   DenseSet<const Instruction*> raceFree_;
+  DenseMap<const Instruction*, Value*> isRepeat_;
   SetVector<const Value*> counting_;
   SmallPtrSet<const Value*, 16> screenedIndices_;
   std::optional<UnassignedFlags> unassigned_;

@@ -87,8 +87,7 @@ class CheckedPass::Worker {
       runner->code.runGroups(runner->block, scratch_.data(), group_, group_ + 1);
     }
     runner->hooks.endGroup();
-    if (runner->hooks.followedAccesses() > plan_.mostExactAccesses && group_ + 1 != runner->code.groups())
-      pass_.state_.giveUp();
+    if (pass_.plan_.screening || group_ + 1 != runner->code.groups()) pass_.weighEffort(runner->hooks);
   }
 
   CheckedPass& pass_;
@@ -134,6 +133,20 @@ void CheckedPass::run() {
     lock.unlock();
     worker.run(claims, post);
   });
+}
+
+void CheckedPass::weighEffort(GroupChecker& finished) {
+  // After this many, counting more occurrences of a race is not worth the time.
+  constexpr uint64_t kMostCountedAccesses = uint64_t{1} << 21;
+  // Beyond this, a pass in order needs much less memory if it keeps nothing to roll back.
+  constexpr uint64_t kMostJournalBytes = uint64_t{64} << 20;
+  if (state_.isFinal()) return;
+  const std::lock_guard lock(mutex_);
+  exactAccesses_ += finished.followedAccesses();
+  hasRace_ |= finished.findings().hasRace();
+  if ((hasRace_ && exactAccesses_ > kMostCountedAccesses) ||
+      (state_.isInOrder() && state_.journal.bytesOnOneThread() > kMostJournalBytes))
+    state_.giveUp();
 }
 
 Ranges CheckedPass::groupsWith(Suspicion suspicion) const {

@@ -29,7 +29,6 @@ class CheckedPass {
     BoundLaunch* exact = nullptr;
     Ranges exactGroups;
     unsigned helpers = 0;
-    uint64_t mostExactAccesses = UINT64_MAX;  ///< The pass is given up after the group that exceeds this.
     // One group may run under a debugger.
     BoundLaunch* debuggable = nullptr;
     const debug::Options* debugger = nullptr;
@@ -58,13 +57,17 @@ class CheckedPass {
   class Worker;
 
   checker::LaunchContext contextFor(const BoundLaunch& code, const LaunchBlock& block, std::byte* scratch) const;
+  /// Gives up a pass that has become too costly, after a group of exact code.
+  void weighEffort(checker::GroupChecker& finished);
   void assumeImagesWritten(checker::LaunchRecord& record) const;
 
   const CheckedLaunch& launch_;
   Plan plan_;
   std::vector<const BoundLaunch*> codes_;
   checker::PassState state_;
-  std::mutex mutex_;
+  std::mutex mutex_;  ///< Guards the rest.
+  uint64_t exactAccesses_ = 0;
+  bool hasRace_ = false;
   std::vector<std::unique_ptr<Worker>> workers_;
 };
 

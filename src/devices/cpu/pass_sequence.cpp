@@ -7,8 +7,6 @@ using Clock = std::chrono::steady_clock;
 
 /// A smaller launch is looked into even for a race that is known, so that its report and its count are its own.
 constexpr uint64_t kLargeLaunchItems = uint64_t{1} << 14;
-/// After this many, counting more occurrences of a race is not worth the time.
-constexpr uint64_t kMostCountedAccesses = uint64_t{1} << 21;
 /// A suspicion that can only lead to a warning is followed up in the first groups that raise it.
 constexpr uint64_t kSampledGroups = 16;
 constexpr uint64_t kSampledItems = uint64_t{1} << 16;
@@ -33,7 +31,7 @@ checker::Verdict PassSequence::screen(BoundLaunch& screening) {
     if (std::optional<checker::Verdict> verdict = runInParallel(screening)) return std::move(*verdict);
     checker::Journal::Options options = options_;
     options.isInOrder = true;
-    CheckedPass pass(launch_, {.exact = &exact_(), .mostExactAccesses = kMostCountedAccesses}, options, {});
+    CheckedPass pass(launch_, {.exact = &exact_()}, options, {});
     pass.run();
     if (!pass.isGivenUp()) return commit(pass);
     const checker::Verdict partial = pass.partialVerdict();
