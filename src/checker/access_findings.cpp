@@ -53,6 +53,7 @@ std::string Findings::likelyCause(const Cause& cause) const {
   const uint64_t element = (site.vectorBytes ? site.bytes : access.bytes) / site.elements;
   const bool isArgument = access.object->isParameter;
   if (cause.lowest < 0) return "an index is negative: guard the lower edge, and check for overflow";
+  if (site.isGroupCopy) return "the copy is too long: its count is in elements, and not in bytes";
   if (isArgument && element > 1 && needed == size * element)
     return format("it needs {} bytes, {} times its size: the size may be given in elements, not bytes", needed,
                   element);
@@ -86,16 +87,18 @@ void Findings::outsideImage(const Occurrence& where, const KernelObject& object,
 
 void Findings::invalidPointer(const KernelAccess& access, uintptr_t address) {
   constexpr uintptr_t kNullPage = 1 << 20;
-  const bool isNull = access.object || address < kNullPage;
+  const bool isNull = access.object ? !access.object->isDangling : address < kNullPage;
   count(Check::Bounds, Rule::InvalidPointer, access, access.object, access.site, [&](Report& report) {
-    report.message = format("{} through {}", verb(access.writes),
-                            access.object ? format("{}, which is null", nameOf(*access.object))
-                            : isNull      ? "a null pointer"
-                                          : "a pointer to no buffer");
+    report.message = format(
+        "{} through {}", verb(access.writes),
+        access.object ? format("{}, which {}", nameOf(*access.object), isNull ? "is null" : "points to no live memory")
+        : isNull      ? "a null pointer"
+                      : "a pointer to no buffer");
     report.places = {place(access.site, access.writes ? "this write is dropped" : "this read gives zero")};
     report.notes = {format("{} uses address {:#x}", textOf(access.who), address)};
-    report.helps = {isNull ? "pass a buffer, or test the pointer first"
-                           : "a stored pointer is valid only if it points into live memory from clSVMAlloc"};
+    report.helps = {isNull
+                        ? "pass a buffer, or test the pointer first"
+                        : "a pointer is valid only if it points into memory from clSVMAlloc, and only until clSVMFree"};
   });
 }
 

@@ -1,5 +1,6 @@
 #include "checker/findings.hpp"
 
+#include <cstring>
 #include <filesystem>
 #include <sstream>
 
@@ -95,11 +96,20 @@ KernelAccess Findings::toWholeVector(KernelAccess access) const {
 }
 
 std::string Findings::labelOf(const KernelAccess& access) const {
+  const std::string who = (siteAt(access.site).isGroupCopy ? "the copy in the group of " : "") + textOf(access.who);
+  if (access.object && access.object->isImage) {
+    ImageArgument image{};
+    std::memcpy(&image, context_.launch.arguments + context_.kernel.parameters[access.object->number].offset,
+                sizeof image);
+    const uint64_t slice = image.depth * image.layers > 1 ? access.offset / image.slicePitch : 0;
+    const uint64_t inSlice = access.offset - slice * image.slicePitch;
+    const Size3 pixel = {inSlice % image.rowPitch / access.bytes, inSlice / image.rowPitch, slice};
+    return format("{} {} pixel {}", who, verb(access.writes), tupleOf(pixel, image.depth * image.layers > 1 ? 3 : 2));
+  }
   const KernelAccess whole = toWholeVector(access);
   const auto bytes = static_cast<int64_t>(std::max<uint64_t>(whole.bytes, 1));
-  return format("{} {} {} byte{} at offset {}{}", textOf(access.who), verb(access.writes), access.bytes,
-                access.bytes == 1 ? "" : "s", access.offset,
-                whole.offset % bytes == 0 ? format(", which is index {}", whole.offset / bytes) : "");
+  return format("{} {} {} byte{} at offset {}{}", who, verb(access.writes), access.bytes, access.bytes == 1 ? "" : "s",
+                access.offset, whole.offset % bytes == 0 ? format(", which is index {}", whole.offset / bytes) : "");
 }
 
 bool Findings::hasRace() const {

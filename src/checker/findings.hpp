@@ -119,11 +119,11 @@ class Findings {
   };
 
   /// Counts an occurrence, and calls `describe` if its cause is new. The cause is the object if there is one, and
-  /// otherwise the site `origin`. Returns null if that family of checks is off.
+  /// otherwise the site `origin`. Returns null if that family of checks is off, or its findings would mean nothing.
   template <class Describe>
   Cause* count(Check family, Rule rule, const Occurrence& where, const KernelObject* object, uint32_t origin,
                Describe describe) {
-    if (!checks_.has(family)) return nullptr;
+    if (!checks_.has(family) || (family == Check::Numbers && holdGarbage(context_.parameters))) return nullptr;
     Cause& cause = causes_[{rule, object ? identityOf(*object) : origin}];
     if (cause.sites.empty()) {
       cause = {
@@ -152,6 +152,7 @@ class Findings {
   std::string labelOf(const KernelAccess& access) const;
   void explainOverrun(Cause& cause) const;
   std::string likelyCause(const Cause& cause) const;
+  bool isAtomic(uint32_t site) const;
   std::string helpFor(const Race& race) const;
   std::string expressionOf(const BadNumber& number) const;
   bool isEffect(const Cause& cause) const;

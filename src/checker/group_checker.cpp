@@ -76,8 +76,7 @@ void GroupChecker::beginGroup(uint64_t group) {
   Noticed noticed;
   ++followedAccesses_;
   if (object.area) {
-    const auto& size = context_.launch.groupSize;
-    const uint32_t stamp = journal_.stampOf(site.isGroupCopy ? size[0] * size[1] * size[2] : access.who.item);
+    const uint32_t stamp = journal_.stampOf(site.isGroupCopy ? volumeOf(context_.launch.groupSize) : access.who.item);
     const bool isNarrow = use.mode == AccessMode::AtomicWrite && context_.tables.hasNarrowAtomics && !pass_.isInOrder();
     noticed =
         journal_.record(*object.area, {object.start + access.offset, static_cast<uint32_t>(access.bytes), 1, stamp},

@@ -16,7 +16,8 @@ GroupScreen::GroupScreen(const LaunchContext& context, PassState& pass)
       objects_(context, pass.journal),
       journal_(pass.journal, context.launch, context.tables.hasGlobalBarriers),
       bounds_(objects_.namedCount()),
-      local_(context, objects_, pass.checks()) {
+      local_(context, objects_, pass.checks()),
+      copies_(journal_, local_, volumeOf(context.launch.groupSize)) {
   strided = onStrided;
   scattered = onScattered;
   converge = onConverge;
@@ -45,7 +46,7 @@ GroupScreen::Suspicions GroupScreen::screen(uint64_t group, const std::function<
   // NOLINTNEXTLINE(*-err52-cpp): no exception can pass through generated code
   if (setjmp(exit_) == 0) {
     runCode();
-    if (!haveConverged(group)) suspect();
+    if (!haveConverged(group) || !copies_.isIdle()) suspect();
   }
   Suspicions raised{};
   std::ranges::transform(suspicions, raised.begin(), [](uint64_t bits) { return bits != 0; });
@@ -63,6 +64,7 @@ void GroupScreen::beginGroup(uint64_t group) {
   suspicions = {};
   journal_.beginGroup(group);
   local_.beginGroup();
+  copies_.beginGroup();
   for (const size_t scope : {0, 1}) {
     if (std::exchange(hasPaths_[scope], false)) std::ranges::fill(paths_[scope], 0);
   }
@@ -81,16 +83,15 @@ bool GroupScreen::haveConverged(uint64_t group) {
   return true;
 }
 
-void GroupScreen::onConverge(ScreenHooks* self, uint32_t site, uint32_t fences, uint32_t item, uint64_t mask) {
+void GroupScreen::onConverge(ScreenHooks* self, uint32_t site, uint32_t shared, uint32_t item, uint64_t mask) {
   GroupScreen& screen = *static_cast<GroupScreen*>(self);
   const SiteKind kind = screen.sites_[site].kind;
   const size_t scope = kind == SiteKind::SubGroupBarrier || kind == SiteKind::SubGroupFunction;
   if (!std::exchange(screen.hasPaths_[scope], true)) {
-    const auto& size = screen.context_.launch.groupSize;
-    screen.paths_[scope].resize(size[0] * size[1] * size[2] + kMostScreenedLanes);
+    screen.paths_[scope].resize(volumeOf(screen.context_.launch.groupSize) + kMostScreenedLanes);
   }
   uint32_t* paths = screen.paths_[scope].data() + item;
-  const auto extend = [&](auto path) { return (path << 5) + path + (site + 1); };
+  const auto extend = [&](auto path) { return (path << 5) + path + (site + 1 + shared); };
   if ((mask & (mask + 1)) == 0 && std::countr_one(mask) % 4 == 0) {
     for (; mask != 0; mask >>= 4, paths += 4) {
       const auto extended = extend(stamps::load<stamps::Four>(paths));
@@ -101,8 +102,11 @@ void GroupScreen::onConverge(ScreenHooks* self, uint32_t site, uint32_t fences, 
   }
   // The vector with the first work-item is the first to leave a barrier.
   if (item != 0) return;
-  if (fences & kLocalFence) screen.local_.passBarrier();
-  if (fences & kGlobalFence) screen.journal_.passGlobalBarrier();
+  if (kind == SiteKind::CopyStart) return screen.copies_.announce(shared);
+  if (kind == SiteKind::CopyWait) return screen.copies_.await(shared);
+  if (shared & kLocalFence) screen.local_.passBarrier();
+  if (shared & kGlobalFence) screen.journal_.passGlobalBarrier();
+  if (!screen.copies_.isIdle()) screen.copies_.passBarrier();
 }
 
 uint32_t GroupScreen::onLocate(ScreenHooks* self, uintptr_t address, uint32_t mayBeUnknown) {
@@ -146,6 +150,21 @@ void GroupScreen::noticeRace(const TrackedObject& object) {
   } else {
     suspect();
   }
+}
+
+/// The first work-item makes the copy for all.
+void GroupScreen::screenGroupCopy(const Lanes& lanes, size_t offset) {
+  std::array<uint64_t, 2> countAndStride{};
+  std::memcpy(countAndStride.data(), values.data(), sizeof countAndStride);
+  const auto [count, stride] = countAndStride;
+  if (lanes.item != 0 || (lanes.mask & 1) == 0 || count == 0) return;
+  const CopyScreen::Side side{&lanes.object, offset, lanes.site.bytes,
+                              count,         stride, lanes.site.kind == SiteKind::Write};
+  const std::optional<Range> extent = side.extent();
+  if (!extent) abandonGroup();
+  const Noticed noticed = copies_.start(side, *extent);
+  if (noticed.readsUnwritten) suspect();
+  if (noticed.races) noticeRace(lanes.object);
 }
 
 /// `noticed.overwrites` has a bit for each lane of the vector.
@@ -221,7 +240,8 @@ void GroupScreen::onStrided(ScreenHooks* self, uint32_t site, uint32_t object, u
                             uintptr_t address, int64_t stride) {
   GroupScreen& screen = *static_cast<GroupScreen*>(self);
   const CheckSite& where = screen.sites_[site];
-  if (stride != where.bytes || !screen.local_.recordIfUndisputed(object, where, item, mask, address))
+  if (stride != where.bytes || where.isGroupCopy ||
+      !screen.local_.recordIfUndisputed(object, where, item, mask, address))
     onAnyStrided(self, site, object, item, mask, address, stride);
 }
 
@@ -232,6 +252,8 @@ void GroupScreen::onStrided(ScreenHooks* self, uint32_t site, uint32_t object, u
   TrackedObject* tracked = screen.objectFor(object, screen.sites_[site]);
   if (!tracked) return;
   const Lanes lanes{screen.sites_[site], *tracked, item, mask};
+  if (lanes.site.isGroupCopy)
+    return screen.screenGroupCopy(lanes, address - reinterpret_cast<uintptr_t>(tracked->base));
   withMode(screen.screenedMode(lanes), [&]<AccessMode kMode>() {
     screen.screenStrided<kMode>(lanes, address - reinterpret_cast<uintptr_t>(tracked->base), stride);
   });
@@ -250,6 +272,10 @@ void GroupScreen::onScattered(ScreenHooks* self, uint32_t site, uint32_t object,
     TrackedObject* tracked = screen.objectFor(number, screen.sites_[site]);
     if (!tracked) continue;
     const Lanes lanes{screen.sites_[site], *tracked, item, alike};
+    if (lanes.site.isGroupCopy) {
+      screen.screenGroupCopy(lanes, screen.addresses[0] - reinterpret_cast<uintptr_t>(tracked->base));
+      continue;
+    }
     withMode(screen.screenedMode(lanes), [&]<AccessMode kMode>() { screen.screenScattered<kMode>(lanes); });
   }
 }

@@ -2,8 +2,7 @@
 
 #include <csetjmp>
 
-#include "checker/journal_writer.hpp"
-#include "checker/local_screen.hpp"
+#include "checker/copy_screen.hpp"
 #include "checker/pass_state.hpp"
 
 namespace clarify::checker {
@@ -51,6 +50,7 @@ class GroupScreen : private ScreenHooks {
   void screenScattered(const Lanes& lanes);
   template <class OffsetOf>
   void judge(const Lanes& lanes, const Noticed& noticed, OffsetOf offsetOf);
+  void screenGroupCopy(const Lanes& lanes, size_t offset);
   void noticeRace(const TrackedObject& object);
 
   static std::remove_pointer_t<decltype(strided)> onStrided;
@@ -66,6 +66,7 @@ class GroupScreen : private ScreenHooks {
   JournalWriter journal_;
   std::vector<ScreenBounds> bounds_;
   LocalScreen local_;
+  CopyScreen copies_;
   /// For each work-item, a hash of the calls that its group must make together. Then the same for its sub-group.
   std::array<std::vector<uint32_t>, 2> paths_;
   std::array<bool, 2> hasPaths_{};

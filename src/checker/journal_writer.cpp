@@ -10,7 +10,7 @@ constexpr size_t kSettledWordBytes = JournalBlock::kBytes / kWordBits;
 /// Where the bits do not suffice, epochs wrap around, which can only cause a false notice. Groups may share a number.
 StampLayout layoutFor(const LaunchBlock& launch, bool hasGlobalBarriers) {
   constexpr int kFewestEpochBits = 6;
-  const int itemBits = std::bit_width(launch.groupSize[0] * launch.groupSize[1] * launch.groupSize[2]);
+  const int itemBits = std::bit_width(volumeOf(launch.groupSize));
   const int groupBits = std::bit_width(launch.groupCount[0] * launch.groupCount[1] * launch.groupCount[2]);
   const int spareBits = static_cast<int>(StampLayout::kIdentityBits) - itemBits - groupBits;
   return StampLayout(itemBits, hasGlobalBarriers ? std::max(spareBits, kFewestEpochBits) : 0);

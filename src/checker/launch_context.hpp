@@ -17,11 +17,17 @@ struct KernelObject {
   bool isReadOnly = false;
   bool isWriteOnly = false;
   bool isImage = false;
+  bool isDangling = false;    ///< It has no base, although the argument is not null.
   bool isUndeclared = false;  ///< An SVM allocation that the host did not say the kernel would use.
   std::shared_ptr<Shadow> shadow;
   uint32_t number = 0;
   size_t argumentOffset = 0;  ///< How far into an SVM allocation the argument points.
 };
+
+inline bool holdGarbage(std::span<const KernelObject> objects) {
+  return std::ranges::any_of(objects,
+                             [](const KernelObject& object) { return object.shadow && object.shadow->holdsGarbage; });
+}
 
 /// What the checker and the debugger need to know about one launch, as one thread runs one kind of its code.
 struct LaunchContext {
@@ -61,8 +67,7 @@ inline Size3 placeOf(uint64_t number, const Size3& extent) {
 }
 
 inline uint32_t LaunchContext::itemsInGroup(uint64_t group) const {
-  const Size3 size = sizeOfGroup(placeOf(group, launch.groupCount));
-  return size[0] * size[1] * size[2];
+  return volumeOf(sizeOfGroup(placeOf(group, launch.groupCount)));
 }
 
 }  // namespace clarify::checker

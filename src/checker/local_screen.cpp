@@ -30,4 +30,18 @@ void LocalScreen::passBarrier() {
   identity_ = layout_.identity(0, ++epoch_);
 }
 
+void LocalScreen::mark(const TrackedObject& object, Range bytes, bool isUnwritten) {
+  if (checksUnwritten_)
+    std::fill_n(marksOf(object.base + bytes.begin), bytes.size(), isUnwritten ? kUnwritten : std::byte());
+}
+
+void LocalScreen::forget(const TrackedObject& object, Range bytes, uint32_t item) {
+  const StampSheet& sheet = objects_[object.number].sheet;
+  if (!sheet.writers) return;
+  const auto isOwn = [own = stampOf(item)](uint32_t stamp) { return (stamp ^ own) < StampLayout::kManyItems; };
+  for (uint32_t* stamps : {sheet.writers, sheet.others})
+    std::replace_if(stamps + (bytes.begin >> sheet.granules.shift), stamps + sheet.granules.countIn(bytes.end), isOwn,
+                    0);
+}
+
 }  // namespace clarify::checker

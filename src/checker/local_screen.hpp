@@ -15,6 +15,9 @@ class LocalScreen {
   ptrdiff_t marksDistance() const { return marksDistance_; }
   void beginGroup();
   void passBarrier();
+  void mark(const TrackedObject& object, Range bytes, bool isUnwritten);
+  /// Removes the stamps that stand for this work-item alone.
+  void forget(const TrackedObject& object, Range bytes, uint32_t item);
 
   /// The run's stamp is the number of its first work-item, and its offset counts from the start of the object.
   template <AccessMode kMode>

@@ -9,6 +9,10 @@ void addUnlessRepeated(std::vector<Report>& reports, const Report& race) {
   if (std::ranges::none_of(reports, isSame)) reports.push_back(race);
 }
 
+bool Findings::isAtomic(uint32_t site) const {
+  return site != kUnknownSite && siteAt(site).kind != SiteKind::Read && siteAt(site).kind != SiteKind::Write;
+}
+
 std::string Findings::helpFor(const Race& race) const {
   const bool isLocal = race.access.object->space == MemorySpace::Local;
   if (race.isOtherCopy)
@@ -17,13 +21,22 @@ std::string Findings::helpFor(const Race& race) const {
   switch (race.gap) {
     case Ordering::Gap::NarrowScope:
       return "a fence or an atomic with the scope of a work-group, such as mem_fence, orders nothing for other groups: "
-             "use memory_scope_device, or two launches";
+             "use two launches, or from OpenCL C 2.0 on memory_scope_device";
     case Ordering::Gap::RelaxedAtomics:
       return "relaxed atomics order nothing else: release after the first access, and acquire before the second";
     case Ordering::Gap::WeakBarrier:
-      return format("a barrier orders this memory only if its flags include CLK_{}_MEM_FENCE",
-                    isLocal ? "LOCAL" : "GLOBAL");
+    case Ordering::Gap::WeakFence:
+      return format("a {} orders this memory only if its flags include CLK_{}_MEM_FENCE",
+                    race.gap == Ordering::Gap::WeakFence ? "fence" : "barrier",
+                    isLocal                       ? "LOCAL"
+                    : race.access.object->isImage ? "IMAGE"
+                                                  : "GLOBAL");
     case Ordering::Gap::None: break;
+  }
+  if (isAtomic(race.access.site) || isAtomic(race.other.site)) {
+    return race.other.who.group == race.access.who.group
+               ? "an atomic operation waits for no plain access: put a barrier between the two"
+               : "no barrier orders different groups: make the plain access in another launch, or from the host";
   }
   if (!context_.kernel.observesGroups) return "give each work-item a place of its own, or use atomics";
   if (race.other.who.group != race.access.who.group)
@@ -38,11 +51,13 @@ void Findings::race(const Race& race) {
     report.message = format("has a data race on {}{}", nameOf(*access.object),
                             !isOneGroup && context_.kernel.observesGroups ? " between groups" : "");
     if (race.other.site != kUnknownSite) {
-      report.places.push_back(place(race.other.site, format("{} {} here", race.isOtherCopy ? "a copy" : "one work-item",
-                                                            verb(race.otherWrites))));
+      report.places.push_back(
+          place(race.other.site, format("{} {} here{}", race.isOtherCopy ? "a copy" : "one work-item",
+                                        verb(race.otherWrites), isAtomic(race.other.site) ? ", atomically" : "")));
     }
     const char* second = race.isCopy ? "a copy" : race.isOtherCopy ? "a work-item" : "another";
-    report.places.push_back(place(access.site, format("{} {} here", second, verb(access.writes))));
+    report.places.push_back(place(
+        access.site, format("{} {} here{}", second, verb(access.writes), isAtomic(access.site) ? ", atomically" : "")));
     report.notes = {labelOf(access)};
     if (!race.isOtherCopy) {
       report.notes.push_back(format("{} {} the same place",

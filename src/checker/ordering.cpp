@@ -220,12 +220,25 @@ bool Ordering::hasSynchronisedSince(uint32_t item, uint32_t time) const {
          std::max(state.subGroupEpochs[0], state.subGroupEpochs[1]) > time || clock_ == Stamp::kEndOfTime - 1;
 }
 
-Ordering::Gap Ordering::gapAfter(const Stamp& old, uint32_t item) const {
+bool Ordering::hasReadSince(const Stamp& old, uint32_t item, const void* address, bool isLocal) const {
+  const auto channel = channels_[isLocal].find(address);
+  if (channel == channels_[isLocal].end()) return false;
+  const auto isLater = [&](const auto& entry) {
+    return entry.first == &channel->second && old.time < entry.second[isLocal ? kLocal : kGroup];
+  };
+  return std::ranges::any_of(items_[item].seen.channels, isLater) || std::ranges::any_of(groupSeen_.channels, isLater);
+}
+
+Ordering::Gap Ordering::gapAfter(const Stamp& old, uint32_t item, bool isLocal) const {
   const Item& state = items_[item];
   if (isOfThisGroup(old) && old.time < barrier_.time) return Gap::WeakBarrier;
-  const auto reaches = [&](const Knowledge& knowledge) { return covers(knowledge, old, kGroup); };
-  if (!isOfThisGroup(old) && (reaches(state.acquired) || reaches(groupAcquired_))) return Gap::NarrowScope;
-  return reaches(state.seen) || reaches(groupSeen_) ? Gap::RelaxedAtomics : Gap::None;
+  const Reach reach = isLocal ? kLocal : kGroup;
+  const auto isAcquired = [&](Reach wanted) {
+    return covers(state.acquired, old, wanted) || covers(groupAcquired_, old, wanted);
+  };
+  if (!isOfThisGroup(old) && isAcquired(reach)) return Gap::NarrowScope;
+  if (covers(state.seen, old, reach) || covers(groupSeen_, old, reach)) return Gap::RelaxedAtomics;
+  return isAcquired(isLocal ? kGroup : kLocal) ? Gap::WeakFence : Gap::None;
 }
 
 }  // namespace clarify::checker

@@ -53,8 +53,10 @@ class Ordering {
   }
 
   /// Why an access is not before the work-item's, if the program seems to have tried.
-  enum class Gap : uint8_t { None, WeakBarrier, NarrowScope, RelaxedAtomics };
-  Gap gapAfter(const Stamp& old, uint32_t item) const;
+  enum class Gap : uint8_t { None, WeakBarrier, WeakFence, NarrowScope, RelaxedAtomics };
+  Gap gapAfter(const Stamp& old, uint32_t item, bool isLocal) const;
+  /// Whether the work-item has read the atomic variable since the stamp, and knows that others release through it.
+  bool hasReadSince(const Stamp& old, uint32_t item, const void* address, bool isLocal) const;
 
  private:
   static constexpr uint64_t kAwaited = 0;

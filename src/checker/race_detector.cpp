@@ -95,7 +95,12 @@ void RaceDetector::record(const KernelAccess& access, const TrackedObject& objec
   for (size_t at = begin, next = 0; at < begin + access.bytes; at = next) {
     next = std::min(shadow->granules.endOfGranuleAt(at), begin + access.bytes);
     now.parts = shadow->granules.partsOf({at, next});
-    if (const Stamp* rival = findRival(*shadow, at, now, isLocal, use); rival && !std::exchange(hasRaced, true))
+    const Stamp* rival = findRival(*shadow, at, now, isLocal, use);
+    // The last to arrive at a counter may set it back with a plain write.
+    if (rival && !updates && rival == &shadow->at(RaceShadow::kUpdater, at) &&
+        ordering_.hasReadSince(*rival, item, object.base + access.offset, isLocal))
+      rival = nullptr;
+    if (rival && !std::exchange(hasRaced, true))
       report(access, use, *rival, rival != &shadow->at(RaceShadow::kReader, at));
     if (use.mode != AccessMode::Write) {
       merge(shadow->at(updates ? RaceShadow::kUpdater : RaceShadow::kReader, at), now, isLocal, use);
@@ -124,7 +129,7 @@ void RaceDetector::report(const KernelAccess& access, const Use& use, const Stam
        .isOtherCopy = isCopy,
        .gap = areAtomics ? Ordering::Gap::NarrowScope
               : isCopy   ? Ordering::Gap::None
-                         : ordering_.gapAfter(other, item),
+                         : ordering_.gapAfter(other, item, access.object->space == MemorySpace::Local),
        .interval = interval_});
 }
 

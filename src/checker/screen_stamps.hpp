@@ -153,6 +153,33 @@ template <AccessMode kMode, class Bits>
 
 }  // namespace stamps
 
+/// Where several lanes lie in one granule, only the stamp of the last stays. So that one stands for them all, as long
+/// as the old stamps are of the same part. Returns where it has stopped.
+template <AccessMode kMode>
+size_t stampSharedGranules(const StampLayout layout, const StampSheet sheet, const LaneRun run, Range part,
+                           Noticed& noticed) {
+  using stamps::Four;
+  const size_t size = sheet.granules.size();
+  const int laneShift = std::countr_zero(run.bytes);
+  const uint32_t lastPart = sheet.granules.partsOf({size - run.bytes, size});
+  Four races{};
+  for (; part.begin + 4 * size <= part.end; part.begin += 4 * size) {
+    const size_t granule = (part.begin - sheet.origin) >> sheet.granules.shift;
+    const Four old = stamps::load<Four>(sheet.writers + granule) |
+                     stamps::load<Four>((sheet.others ? sheet.others : sheet.writers) + granule);
+    if (stamps::holdsForAny(old & (StampLayout::kParts & ~lastPart))) break;
+    const Four lanes =
+        (Four{1, 2, 3, 4} * static_cast<uint32_t>(size) + static_cast<uint32_t>(part.begin - run.begin - 1)) >>
+        laneShift;
+    const Four overwrites = stamps::apply<kMode>(layout, sheet, granule,
+                                                 (run.stamp | lastPart) + (lanes << StampLayout::kItemShift), races);
+    if (!stamps::holdsForAny(overwrites)) continue;
+    for (unsigned i = 0; i < 4; ++i) noticed.overwrites |= uint64_t{overwrites[i] & 1} << lanes[i];
+  }
+  noticed.races |= stamps::holdsForAny(races);
+  return part.begin;
+}
+
 /// Stamps those bytes of the run that lie in `part`.
 template <AccessMode kMode>
 [[gnu::always_inline]] inline void stampRun(const StampLayout layout, const StampSheet sheet, const LaneRun run,
@@ -170,6 +197,11 @@ template <AccessMode kMode>
       for (unsigned i = 0; i < 4; ++i) noticed.overwrites |= uint64_t{overwrites[i] & 1} << (lane + i);
     }
     noticed.races |= stamps::holdsForAny(races);
+    if (at == part.end) return;
+  }
+  if (run.bytes < granules.size() && std::has_single_bit(run.bytes) && (at & (granules.size() - 1)) == 0 &&
+      run.begin % run.bytes == 0) {
+    at = stampSharedGranules<kMode>(layout, sheet, run, {at, part.end}, noticed);
     if (at == part.end) return;
   }
   uint32_t races = 0;

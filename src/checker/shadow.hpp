@@ -38,6 +38,7 @@ struct Shadow {
   ByteSet unwritten;
   std::vector<Inheritance> inheritances;
   bool hasReportedNumbers = false;  ///< A launch that wrote it has been reported for a NaN or an infinity.
+  bool holdsGarbage = false;        ///< It has results that come from an uninitialised value which has been reported.
   /// Leads to what the running launch has done to each part of the memory. Between launches all entries are null.
   std::vector<std::atomic<JournalPage*>> pages;
   // The host checker keeps these two.

@@ -52,8 +52,9 @@ void Findings::uninitialised(const ValueUse& use, const KernelObject* object, ui
       report.helps = {"local memory starts with any contents in each group: write it first, and then pass a barrier"};
     } else if (object && object->shadow) {
       report.helps = {
-          object->isImage
-              ? "write or fill the image first"
+          object->isImage ? "write or fill the image first"
+          : use.kind == SiteKind::AtomicUpdate
+              ? "fill the buffer first, since a new one may hold anything"
               : "fill the buffer first: it may hold anything, and even a factor of 0 does not remove a NaN"};
     } else {
       report.helps = {"give it a value on every path before this use"};
@@ -123,12 +124,15 @@ void Findings::notFinite(const BadNumber& number, const ValueUse& use, std::stri
 
 void Findings::notFiniteInFastMath(const BadNumber& number) {
   count(Check::Numbers, Rule::NanUnderFastMath, number, nullptr, number.site, [&](Report& report) {
-    report.message = "computes a NaN or an infinity, but was built on the promise that there are none";
-    report.places = {place(number.site, "this result is not finite")};
+    const bool isTest = siteAt(number.site).name.starts_with("is");
+    report.message = format("{} a NaN or an infinity, but was built on the promise that there are none",
+                            isTest ? "tests" : "computes");
+    report.places = {place(number.site, isTest ? "this test cannot be relied on" : "this result is not finite")};
     report.notes = {
         format("{} computes {}", textOf(number.who), expressionOf(number)),
         "with -cl-fast-relaxed-math or -cl-finite-math-only, a compiler may even remove tests such as isnan"};
-    report.helps = {"test the operands before the operation, or build without that option"};
+    report.helps = {isTest ? "build without that option"
+                           : "keep the operands in the operation's range, or build without that option"};
   });
 }
 

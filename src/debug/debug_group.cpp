@@ -169,7 +169,7 @@ void runGroup(const Options& options, DebugEntry* entry, const checker::LaunchCo
   const LaunchBlock& block = context.launch;
   const Size3 group = checker::placeOf(chosen.group, block.groupCount);
   const Size3 size = context.sizeOfGroup(group);
-  std::deque<ItemThread> items(size[0] * size[1] * size[2]);
+  std::deque<ItemThread> items(volumeOf(size));
   Scheduler scheduler(items, subGroupSize(block.groupSize[0], block.groupSize[1] * block.groupSize[2]));
   std::vector<uint64_t> exchangeArea(kMaxGroupSize);
   nlohmann::json facts = {{"kernel", context.kernel.name}, {"chosen", chosen.item}};

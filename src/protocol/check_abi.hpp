@@ -120,7 +120,7 @@ inline constexpr uint32_t kObjectsDiffer = ~2U;
 
 // The values of OpenCL C's cl_mem_fence_flags, memory_order and memory_scope in Clang.
 inline constexpr uint32_t kLocalFence = 1;
-inline constexpr uint32_t kGlobalFence = 2;
+inline constexpr uint32_t kGlobalFence = 2 | 4;  ///< The fences of buffers and of images are not told apart.
 enum class MemoryOrder : uint8_t { Relaxed = 0, Acquire = 2, Release, AcquireRelease, Sequential };
 enum class MemoryScope : uint8_t { WorkItem, WorkGroup, Device, AllDevices, SubGroup };
 
@@ -190,8 +190,8 @@ struct ScreenHooks {
   void (*strided)(ScreenHooks* self, uint32_t site, uint32_t object, uint32_t item, uint64_t mask, uintptr_t address,
                   int64_t stride);
   void (*scattered)(ScreenHooks* self, uint32_t site, uint32_t object, uint32_t item, uint64_t mask);
-  /// For a barrier, or another call that a whole group or sub-group must make.
-  void (*converge)(ScreenHooks* self, uint32_t site, uint32_t fences, uint32_t item, uint64_t mask);
+  /// For a call that a whole group or sub-group must make, with the same fence flags or event.
+  void (*converge)(ScreenHooks* self, uint32_t site, uint32_t shared, uint32_t item, uint64_t mask);
   void (*abandon)(ScreenHooks* self);
   uint32_t (*locate)(ScreenHooks* self, uintptr_t address, uint32_t mayBeUnknown);
 

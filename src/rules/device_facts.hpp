@@ -8,9 +8,13 @@
 #include <string>
 #include <vector>
 
+#include "support/arithmetic.hpp"
+
 namespace clarify {
 
 using Size3 = std::array<size_t, 3>;
+
+inline size_t volumeOf(const Size3& size) { return saturatingMultiply(saturatingMultiply(size[0], size[1]), size[2]); }
 
 inline constexpr cl_uint kNvidiaVendorId = 0x10de;
 inline constexpr cl_uint kIntelVendorId = 0x8086;

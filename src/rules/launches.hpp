@@ -9,8 +9,6 @@
 
 namespace clarify {
 
-inline size_t volumeOf(const Size3& size) { return saturatingMultiply(saturatingMultiply(size[0], size[1]), size[2]); }
-
 /// Dimensions that the launch lacks have offset 0 and size 1.
 struct NDRange {
   cl_uint dimensions = 1;

@@ -70,6 +70,8 @@ WRONG = {
         "clEnqueueWriteImage(queue, image, CL_FALSE, corner, (size_t[]){8, 8, 1}, 48, 0, data, NO_EVENTS); changeData();",
     ],
     "warning[host-array-changed]": [
+        "char* array = calloc(1 << 16, 1); cl_mem a = over(array, 1 << 16); free(array);"
+        " memset(malloc(60000), 1, 60000); run(100, a, PEEK);",
         USED_ARRAY + "changeData(); get(a, CL_TRUE, other, 400);",
         USED_ARRAY + "for (int i = 0; i < 3; ++i) changeData(), run(100, a, BUMP);",
         "cl_mem a = over(data, 400); data[0] = 0x55555; run(100, a, PEEK);",
@@ -79,6 +81,7 @@ WRONG = {
         TWO_OVER_DATA + "fill(b, 0, 4); run(100, a, PEEK);",
     ],
     "warning[read-not-awaited]": [
+        "queue = newQueue(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); getLater(); getLater(); clFinish(queue);",
         "getLater(); exit(0);",
         "getLater(); newBuffer(CL_MEM_COPY_HOST_PTR, 400, data);",
         "getLater(); usleep(100000); clEnqueueWriteBuffer(newQueue(0), newBuffer(0, 4, NULL), CL_TRUE, 0, 4, data + 9,"
@@ -111,6 +114,9 @@ WRONG = {
 }
 
 RIGHT = [
+    # Structs with two gaps of padding, of unlike lengths
+    "cl_mem a = newBuffer(0, 96, NULL); for (int at = 0; at < 96; at += 32) fill(a, at, 4), fill(a, at + 8, 12);"
+    " get(a, CL_TRUE, data, 96);",
     # Mappings
     "map(buffer, CL_MAP_READ, 0, 400); getBlocking(); run(100, buffer, PEEK);",
     "map(buffer, CL_MAP_WRITE, 0, 200); fill(buffer, 200, 200);",

@@ -31,6 +31,7 @@ FLAG = "global atomic_int* flag = (global atomic_int*)a;"
 COPY = "event_t e = async_work_group_copy(l, a, 64, 0);"
 NEAREST = "const sampler_t s = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;"
 LINEAR = "const sampler_t s = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;"
+WAIT = "wait_group_events(1, &e);"
 RECORD = "typedef struct { int keys[4]; int count; } R;"
 
 
@@ -38,6 +39,14 @@ def handover(release, acquire, scope):
     """The first group passes a value to the second through a flag."""
     return f"""{FLAG} if (g == 0) {{ fresh[0] = 5; atomic_store_explicit(flag, 1, memory_order_{release}, {scope}); }}
         if (g == 64) {{ while (!atomic_load_explicit(flag, memory_order_{acquire}, {scope})); out[0] = fresh[0]; }}"""
+
+
+def double_buffered(half):
+    """One half of `l` is filled while the other is read."""
+    return f"""event_t e = async_work_group_copy(l, a, 32, 0); int sum = 0;
+        for (int n = 0; n < 3; n++) {{ {LOCAL} event_t next = async_work_group_copy(l + 32 * (n % 2 ^ 1), a + n, 32, 0);
+            {WAIT} sum += l[32 * ({half}) + i / 2]; e = next; }}
+        {WAIT} out[g] = sum;"""
 
 
 WRONG = {
@@ -61,7 +70,7 @@ WRONG = {
     f"{LINEAR} f[g] = read_imagef(reals, s, xy).x;": ("wrong-sampler", "integer coordinates"),
     f"{LINEAR} out[g] = read_imageui(bytes, s, convert_float2(xy)).x;": ("wrong-sampler", "integer pixels"),
     "write_imagef(target, xy + 1, 1.0f);": ("out-of-bounds", "outside image 'target'"),
-    "write_imagef(target, xy / 2, (float4)g);": ("data-race", "image 'target'"),
+    "write_imagef(target, xy / 2, (float4)g);": ("data-race", "writes pixel (0, 0)"),
     "f[g] = read_imagef(blank, xy).x + 1;": ("uninitialised-value", "image 'blank'"),
     handover("relaxed", "relaxed", "memory_scope_device"): ("data-race", "between groups"),
     handover("release", "acquire", "memory_scope_work_group"): ("data-race", "memory_scope_device"),
@@ -91,6 +100,24 @@ WRONG = {
     f"l[i] = 0; for (int n = 0; n < 3; n++) {{ {LOCAL} l[i] += 1; if (n == 2) out[g] = l[i ^ 1]; }}":
         ("data-race", "local argument 'l'"),
     "for (int m = 0; m < 2; m++) for (int n = 0; n < 3; n++) a[g + g / 127 * m] += n;": ("out-of-bounds", "index 128"),
+    "out[g] = 255 * (f[g] / f[g]);": ("conversion-out-of-range", "nan"),
+    "out[g] = (INT_MIN + a[g]) / (a[g] - 1 | 1);": ("signed-overflow", "-2147483648 / -1"),
+    "out[g] = a[g] + INT_MAX > 0 ? g : 1;": ("signed-overflow", "decides this branch"),
+    "atomic_xchg(f + g, 1 / f[g]);": ("nan-or-infinity", "1 / 0"),
+    "vstore_half(f[g] * 1000, g, (global half*)out);": ("nan-or-infinity", "(half)66000"),
+    f"((local float*)l)[i] = 1 / f[g]; {LOCAL} event_t e = async_work_group_copy(out + g - i, l, 64, 0); {WAIT}":
+        ("nan-or-infinity", "1 / 0"),
+    f"{COPY} {LOCAL} out[g] = l[0]; {WAIT}": ("data-race", "call wait_group_events"),
+    f"{COPY} {WAIT} out[g] = l[5]; e = async_work_group_copy(l, a + 1, 64, 0); {WAIT}": ("data-race", "put a barrier before it"),
+    f"{COPY} event_t d = async_work_group_copy(l + 63, a, 1, 0); {WAIT} wait_group_events(1, &d);": ("data-race", "a copy writes"),
+    double_buffered("n % 2 ^ 1"): ("data-race", "call wait_group_events"),
+    f"l[i] = g; {LOCAL} event_t e = async_work_group_copy(out + g - i, l, 64, 0); l[i] = 0; {WAIT}": ("data-race", "a copy reads"),
+    f"event_t e = async_work_group_copy(l, a, 128, 0); {WAIT}": ("out-of-bounds", "in elements, and not in bytes"),
+    f"event_t e = async_work_group_strided_copy(l, a, 64, 3, 0); {WAIT}": ("out-of-bounds", "argument 'a'"),
+    f"event_t e = async_work_group_copy(l, a, 60, 0); {WAIT} out[g] = l[i] + 1;": ("uninitialised-value", "argument 'l'"),
+    f"event_t e = async_work_group_copy(l, fresh, 64, 0); {WAIT} out[g] = l[i] + 1;": ("uninitialised-value", "'fresh'"),
+    "if (g == 0) *a = 0; atomic_inc(a);": ("data-race", "atomically"),
+    "int v = fresh[g]; out[g] = v > 1 ? 2 * g : 0;": ("uninitialised-value", "'fresh'"),
     "out[g] += 1;": ("read-of-write-only", "CL_MEM_READ_WRITE"),
 }
 
@@ -116,6 +143,14 @@ RIGHT = [
     f"local int tile[8][9]; tile[i / 8][i % 8] = g; {LOCAL} out[g] = tile[i % 8][i / 8] + 1;",
     f"l[i] = 0; {LOCAL} atomic_inc(l + i % 4); {LOCAL} out[g] = l[0];",
     "out[g] = 1; if (a[g] & 1) out[g] = 2;",
+    double_buffered("n % 2"),
+    f"{COPY} {WAIT} l[i] *= 2; {LOCAL} e = async_work_group_strided_copy(out + g / 64, l, 64, 2, 0); {WAIT}",
+    "int v = fresh[g]; v = v > 1 && v < 9 ? v : v < 0 ? -v : 0; out[g] = a[g] < 0 ? v : 1;",
+    "uint x; x = bitselect(x, (uint)g, 0xffffu); out[g] = rotate(x, 16u) >> 16;",
+    "uint x; for (int n = 0; n < 4; n++) x = x * 256 + n; out[g] = x / 3;",
+    "f[g] = g ? log(f[g]) : log(0.0f);",
+    """atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device);
+        if (atomic_inc(a) == 127) *a = 0;""",
     "fresh[g] = 0; for (int n = 0; n < g; n++) if (n % 3 == g % 3) fresh[g] += a[n];",
     "atomic_xchg(fresh + g, 0); atomic_inc(fresh + g);",
     f"{RECORD} if (g < 4) for (global int* p = ((global R*)a)[g].keys; p != ((global R*)a)[g].keys + 4; p++) *p = 0;",
@@ -144,6 +179,47 @@ def test_nan_under_fast_math_counts_even_if_it_is_tested(clarify):
     texts = ["float r = sqrt(f[g] - 3); f[g] = isnan(r) ? 0 : r;"]
     assert rules_in(check(clarify, texts, options="-cl-fast-relaxed-math")) == ["nan-under-fast-math"]
     assert rules_in(check(clarify, texts)) == []
+
+
+@pytest.mark.parametrize("use", ["isnan(x) ? 0 : x", "x != x ? 0 : x", "x * 2"])
+def test_nan_from_memory_counts_under_fast_math(clarify, use):
+    texts = [f"float x = as_float(g == 9 ? a[g] | 0x7fc00000 : 0); f[g] = {use};"]
+    assert rules_in(check(clarify, texts, options="-cl-finite-math-only")) == ["nan-under-fast-math"]
+    assert rules_in(check(clarify, texts)) == []
+
+
+@pytest.mark.parametrize("flags, rules", [("CLK_IMAGE_MEM_FENCE", []), ("CLK_LOCAL_MEM_FENCE", ["data-race"])])
+def test_an_image_fence_orders_an_image(clarify, flags, rules):
+    done = clarify.python(f"""
+        layout = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+        image = cl.Image(context, cl.mem_flags.COPY_HOST_PTR, layout, (8, 1), hostbuf=np.arange(32, dtype=np.float32))
+        cl.Program(context, '''kernel void flip(read_write image2d_t row) {{
+            int x = get_global_id(0);
+            float4 pixel = read_imagef(row, (int2)(7 - x, 0));
+            work_group_barrier({flags});
+            write_imagef(row, (int2)(x, 0), pixel);
+        }}''').build("-cl-std=CL3.0").flip(queue, (8,), (8,), image).wait()""", "check")
+    assert rules_in(done) == rules, done.stderr
+
+
+@pytest.mark.parametrize("other, rules", [("g", []), ("g ^ 4", ["data-race"]), ("0", ["data-race"])])
+def test_bytes_of_a_large_buffer_are_checked_for_races(clarify, other, rules):
+    done = clarify.python(f"""
+        a = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.arange(1 << 17, dtype=np.int32))
+        source = "kernel void k(global uchar* a) {{ int g = get_global_id(0); a[g] = ~a[{other}]; }}"
+        cl.Program(context, source).build().k(queue, (1 << 19,), None, a).wait()""", "check")
+    assert rules_in(done) == rules, done.stderr
+
+
+def test_results_of_an_unwritten_buffer_cause_no_more_reports(clarify):
+    done = clarify.python("""
+        first, second, third = (cl.Buffer(context, 0, 256) for _ in range(3))
+        program = cl.Program(context, '''
+            kernel void clear(global int* from, global int* to) { to[get_global_id(0)] = from[get_global_id(0)] == 12345; }
+            kernel void divide(global int* from, global int* to) { to[get_global_id(0)] = 7 / from[get_global_id(0)]; }''').build()
+        program.clear(queue, (64,), None, first, second)
+        program.divide(queue, (64,), None, second, third).wait()""", "check")
+    assert rules_in(done) == ["uninitialised-value"], done.stderr
 
 
 @pytest.mark.parametrize("family, rules", [("bounds", ["out-of-bounds"]), ("races", ["data-race"]),

@@ -10,6 +10,10 @@ namespace clarify::compiler {
 
 struct CheckedAccess {
   llvm::Value* address() const { return instruction->getOperand(addressOperand); }
+  /// What an atomic write stores, or combines with the old value.
+  llvm::Value* atomicOperand() const {
+    return instruction->getOperand(llvm::isa<llvm::StoreInst>(instruction) ? 0 : instruction->getNumOperands() - 1);
+  }
   bool writes() const { return site.kind != SiteKind::Read && site.kind != SiteKind::AtomicRead; }
 
   llvm::Instruction* instruction;

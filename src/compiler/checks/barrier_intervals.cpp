@@ -17,12 +17,13 @@ struct LocalAccess {
   Objects objects;
 };
 
-/// A part of a block that has no barrier inside it.
+/// A part of a block that has no barrier inside it, and no start of an asynchronous copy but at its end.
 struct Segment {
   SmallVector<unsigned, 2> before;
   SmallVector<unsigned, 2> after;
   Objects written = 0;
   Objects plainlyUsed = 0;
+  Objects copiedLater = 0;  ///< The targets of the asynchronous copies that start here or before the next barrier.
   std::vector<LocalAccess> accesses;
 };
 
@@ -47,7 +48,10 @@ void spreadUses(std::vector<Segment>& segments, SmallVector<unsigned, 2> Segment
     const Segment& from = segments[pending.pop_back_val()];
     for (const unsigned next : from.*edges) {
       Segment& to = segments[next];
-      if (((from.written & ~to.written) | (from.plainlyUsed & ~to.plainlyUsed)) == 0) continue;
+      const Objects copiedLater = edges == &Segment::before ? from.copiedLater : 0;
+      if (((from.written & ~to.written) | (from.plainlyUsed & ~to.plainlyUsed) | (copiedLater & ~to.copiedLater)) == 0)
+        continue;
+      to.copiedLater |= copiedLater;
       to.written |= from.written;
       to.plainlyUsed |= from.plainlyUsed;
       pending.push_back(next);
@@ -58,14 +62,23 @@ void spreadUses(std::vector<Segment>& segments, SmallVector<unsigned, 2> Segment
 }  // namespace
 
 DenseSet<const Instruction*> findRaceFreeAccesses(Function& function, const AccessDescriber& accesses,
-                                                  ProvenanceBuilder& provenance) {
+                                                  ProvenanceBuilder& provenance, bool readsMarks) {
   std::vector<Segment> segments;
+  Objects copyTargets = 0;
+  Objects copied = 0;
   DenseMap<const BasicBlock*, std::pair<unsigned, unsigned>> firstAndLast;
   for (BasicBlock& block : function) {
     const unsigned first = segments.size();
     segments.emplace_back();
     for (Instruction& instruction : block) {
       if (fencesLocalMemory(instruction)) segments.emplace_back();
+      if (auto* call = dyn_cast<CallInst>(&instruction); call && builtinName(*call) == kGroupCopy) {
+        segments.back().copiedLater = localObjectsOf(provenance.rootsOf(call->getArgOperand(0)));
+        copyTargets |= segments.back().copiedLater;
+        copied |= copyTargets | localObjectsOf(provenance.rootsOf(call->getArgOperand(1)));
+        segments.back().after.push_back(segments.size());
+        segments.push_back({.before = {static_cast<unsigned>(segments.size() - 1)}});
+      }
       Segment& segment = segments.back();
       if (auto* copy = dyn_cast<MemIntrinsic>(&instruction)) {
         segment.written |= localObjectsOf(provenance.rootsOf(copy->getRawDest()));
@@ -94,7 +107,9 @@ DenseSet<const Instruction*> findRaceFreeAccesses(Function& function, const Acce
   DenseSet<const Instruction*> raceFree;
   for (const Segment& segment : segments) {
     for (const auto& [access, objects] : segment.accesses) {
-      if ((objects & (access->isAtomic() ? segment.plainlyUsed : segment.written)) == 0) raceFree.insert(access);
+      const Objects rivals = access->isAtomic() ? segment.plainlyUsed | copied
+                                                : segment.written | (readsMarks ? segment.copiedLater : copyTargets);
+      if ((objects & rivals) == 0) raceFree.insert(access);
     }
   }
   return raceFree;

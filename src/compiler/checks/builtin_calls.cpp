@@ -40,15 +40,23 @@ void describeAtomic(CallInst& call, StringRef builtin, CheckWriter& writer) {
 void describeCopy(CallInst& call, StringRef builtin, CheckWriter& writer) {
   constexpr uint64_t kMixer = 0x9e3779b97f4a7c15;
   Builder builder(&call);
-  // Only exact code follows a copy from its start to its wait.
-  if (writer.isScreening) return emitAbandonIf(builder, builder.getTrue());
+  if (writer.isScreening && !writer.checks.has(Check::Races)) return;
   Value* hash = builder.getInt64(0);
   for (Value* argument : drop_end(call.args())) {
     hash = builder.CreateAdd(builder.CreateMul(hash, builder.getInt64(kMixer)),
                              builder.CreateBitOrPointerCast(argument, builder.getInt64Ty()));
   }
-  Value* event = writer.notify(builder, {.kind = SiteKind::CopyStart, .name = builtin.str()},
-                               {hash, call.getArgOperand(call.arg_size() - 1)});
+  const CheckSite site{.kind = SiteKind::CopyStart, .name = builtin.str()};
+  Value* event = call.getArgOperand(call.arg_size() - 1);
+  if (writer.isScreening) {
+    // The hash serves as the event, unless the program gives one.
+    hash = builder.CreateLShr(builder.CreateMul(hash, builder.getInt64(kMixer)), 32);
+    hash = builder.CreateOr(builder.CreateTrunc(hash, builder.getInt32Ty()), 1);
+    event = builder.CreateSelect(builder.CreateIsNull(event), hash, builder.CreateTrunc(event, builder.getInt32Ty()));
+    for (Value* shared : {hash, event}) emitConverge(builder, writer.addSite(site, call.getDebugLoc()), shared);
+  } else {
+    event = writer.notify(builder, site, {hash, event});
+  }
   call.replaceAllUsesWith(builder.CreateZExt(event, call.getType()));
 }
 
@@ -75,7 +83,7 @@ bool isInlinedForChecks(const Function& builtin) {
   const std::string text = builtinName(builtin);
   const StringRef name = text;
   if (name.starts_with("__") || name == "wait_group_events" || name == "get_fence") return false;
-  if (name.contains("select") || name.starts_with("shuffle") || name.starts_with("read_image") ||
+  if (name == "select" || name.starts_with("shuffle") || name.starts_with("read_image") ||
       name.starts_with("write_image"))
     return true;
   return any_of(builtin.args(), [](const Argument& argument) { return argument.getType()->isPointerTy(); });

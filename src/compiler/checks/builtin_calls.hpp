@@ -6,6 +6,10 @@
 
 namespace clarify::compiler {
 
+/// The built-in that makes an asynchronous copy. It takes the target, the source, the count, the size of an element,
+/// and the strides of the target and the source.
+inline constexpr std::string_view kGroupCopy = "__library_group_copy";
+
 /// The OpenCL name of a built-in, or of a function of the library. It is empty for the program's own functions.
 std::string builtinName(const llvm::Function& function);
 std::string builtinName(const llvm::CallInst& call);

@@ -65,6 +65,11 @@ class ExactChecker {
     if (auto* branch = dyn_cast<BranchInst>(&instruction); branch && branch->isConditional())
       checkUse(branch->getCondition(), SiteKind::Branch);
     if (auto* choice = dyn_cast<SwitchInst>(&instruction)) checkUse(choice->getCondition(), SiteKind::Branch);
+    if (auto* choice = dyn_cast<SelectInst>(&instruction)) {
+      // An uninitialised condition goes on in the result, but a bad number ends here.
+      Value* taint = taints_.mergedOf(builder_, choice->getCondition());
+      reportUse(builder_.CreateSelect(builder_.CreateIsNeg(taint), builder_.getInt32(0), taint), SiteKind::Branch);
+    }
     if (instruction.isIntDivRem()) {
       // An uninitialised divisor is reported as such, and not as a division by zero.
       checkDivision(cast<BinaryOperator>(instruction),
@@ -118,8 +123,7 @@ class ExactChecker {
       put(access.stored, offsetof(ExactHooks, value));
       putState(taints_.of(access.stored));
     } else if (instruction.isAtomic() && access.writes()) {
-      checkUse(instruction.getOperand(isa<StoreInst>(instruction) ? 0 : instruction.getNumOperands() - 1),
-               SiteKind::Result);
+      checkUse(access.atomicOperand(), SiteKind::Result);
     }
     const Provenance provenance = provenance_.of(address);
     Value* granted = callAccess(access.site, provenance.object, provenance.offset, address, taints_.of(address).taint);
@@ -174,7 +178,7 @@ class ExactChecker {
     if (kind == SiteKind::GroupFunction || kind == SiteKind::SubGroupFunction)
       return checkCollective(call, builtin, *kind);
     if (std::optional<PixelAccess> pixel = PixelAccess::of(call, builtin)) return checkPixel(call, *pixel);
-    if (builtin != "__library_group_copy") return;
+    if (builtin != kGroupCopy) return;
     for (const unsigned side : {0, 1}) putSide(side, call.getArgOperand(side), call.getArgOperand(4 + side));
     replaceCopy(call, true, call.getArgOperand(3), call.getArgOperand(2));
   }
@@ -254,8 +258,14 @@ class ExactChecker {
                                           builder_.CreateNot(isNotFinite(builder_, &instruction)));
       state.taint = builder_.CreateSelect(isCured, constant(0), state.taint);
     }
-    Value* isMade = builder_.CreateAnd(builder_.CreateFreeze(operation.emitTest(builder_, /*isExact=*/true)),
-                                       builder_.CreateIsNull(state.taint));
+    Value* isFirst = builder_.CreateIsNull(state.taint);
+    if (operation.kind == SiteKind::Conversion) {
+      // No integer shows that it came from a NaN, so the conversion is to blame.
+      isFirst = builder_.CreateOr(isFirst, builder_.CreateICmpSGE(state.taint, constant(kNotFinite)));
+    } else if (operation.isTest()) {
+      isFirst = builder_.CreateIsNull(taints_.of(operation.operands.front()).taint);
+    }
+    Value* isMade = builder_.CreateAnd(builder_.CreateFreeze(operation.emitTest(builder_, /*isExact=*/true)), isFirst);
     showOperands(operation, isMade, site);
     state.taint = builder_.CreateSelect(isMade, constant((site + 1) | (isReal ? kNotFinite : 0)), state.taint);
     taints_.define(instruction, state);

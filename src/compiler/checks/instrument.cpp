@@ -4,6 +4,7 @@
 
 #include "compiler/checks/accesses.hpp"
 #include "compiler/checks/builtin_calls.hpp"
+#include "compiler/checks/conditionals.hpp"
 #include "compiler/checks/exact_checks.hpp"
 #include "compiler/checks/image_checks.hpp"
 #include "compiler/checks/number_faults.hpp"
@@ -64,12 +65,17 @@ void checkInPlace(Function& item, CheckWriter& writer) {
 }
 
 void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer) {
+  const bool assumesFinite = any_of(reachableFunctions(item), [](const Function* function) {
+    return function->getSubprogram() && function->getFnAttribute("no-nans-fp-math").getValueAsBool();
+  });
   if (writer.checks.has(Check::Numbers)) forgetFiniteness(*item.getParent());
   for (Function* function : reachableFunctions(item)) markFirstMembers(*function);
   inlineEverything(item, [](const Function& callee) { return builtinName(callee).empty(); });
   removeUnreachableBlocks(item);
+  const std::vector<BasicBlock*> conditionals = findConditionalOperators(item);
   promoteVariables(item, writer);
-  if (writer.checks.has(Check::Numbers)) markOwnOperations(item);
+  if (!writer.isScreening) flattenConditionalOperators(conditionals);
+  if (writer.checks.has(Check::Numbers)) markOwnOperations(item, assumesFinite);
   openBuiltins(item, writer, Leftovers::Remove);
   promoteVariables(item, writer);
   ProvenanceBuilder::Numbers numbers;

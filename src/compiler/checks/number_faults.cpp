@@ -33,6 +33,7 @@ bool isLoopStep(const Instruction& operation) {
 }
 
 bool mayOverflow(const BinaryOperator& operation) {
+  if (operation.getOpcode() == Instruction::SDiv) return !isa<Constant>(operation.getOperand(1));
   if (!isa<OverflowingBinaryOperator>(operation) || !operation.hasNoSignedWrap() || isLoopStep(operation)) return false;
   const Value* a = operation.getOperand(0);
   const Value* b = operation.getOperand(1);
@@ -65,6 +66,8 @@ std::optional<NumberOperation> ofCall(CallInst& call, SiteKind notFinite) {
     const bool isSigned = !name.starts_with("convert_u");
     return NumberOperation{&call, SiteKind::Conversion, integerName(call.getType(), isSigned), operands, isSigned};
   }
+  if (notFinite == SiteKind::NotFiniteInFastMath && (name == "isnan" || name == "isinf" || name == "isfinite"))
+    return NumberOperation{&call, notFinite, name, operands};
   // A function of a group makes its result from other work-items' operands.
   if (!takesReal || !call.getType()->isFPOrFPVectorTy() || convergentKind(name)) return std::nullopt;
   return NumberOperation{&call, notFinite, name, operands};
@@ -75,6 +78,9 @@ Value* overflows(Builder& builder, unsigned opcode, Value* a, Value* b, bool isE
   const unsigned bits = type->getScalarSizeInBits();
   const APInt lowest = APInt::getSignedMinValue(bits);
   const APInt highest = APInt::getSignedMaxValue(bits);
+  if (opcode == Instruction::SDiv)
+    return builder.CreateAnd(builder.CreateICmpEQ(a, ConstantInt::get(type, lowest)),
+                             builder.CreateICmpEQ(b, Constant::getAllOnesValue(type)));
   if (opcode != Instruction::Sub && isa<Constant>(a)) std::swap(a, b);
   // These tests do not repeat the operation, since LLVM would merge the two and forget that one cannot overflow.
   if (opcode == Instruction::Add)
@@ -138,16 +144,15 @@ Value* makesNotFinite(Builder& builder, Instruction& operation, ArrayRef<Value*>
 
 }  // namespace
 
-void markOwnOperations(Function& function) {
+void markOwnOperations(Function& function, bool assumesFinite) {
   LLVMContext& context = function.getContext();
   for (Instruction& instruction : instructions(function)) {
     if (isCheckCall(instruction)) continue;
-    const bool assumesFinite = isa<FPMathOperator>(instruction) && instruction.hasNoNaNs();
-    if (assumesFinite) {
+    if (isa<FPMathOperator>(instruction)) {
       instruction.setHasNoNaNs(false);
       instruction.setHasNoInfs(false);
     }
-    if (isa<BinaryOperator, CastInst, CallInst>(instruction)) {
+    if (isa<BinaryOperator, CastInst, CallInst, FCmpInst>(instruction)) {
       instruction.setMetadata(
           kOwn, assumesFinite ? MDNode::get(context, MDString::get(context, "finite")) : MDNode::get(context, {}));
     }
@@ -156,10 +161,20 @@ void markOwnOperations(Function& function) {
 
 std::optional<NumberOperation> NumberOperation::of(Instruction& instruction) {
   const MDNode* mark = instruction.getMetadata(kOwn);
+  // The rounding inside vstore_half counts as the program's own.
+  if (isa<FPTruncInst>(instruction) && instruction.getType()->getScalarType()->isHalfTy() && !mark)
+    return NumberOperation{&instruction, SiteKind::NotFinite, "(half)", {instruction.getOperand(0)}};
   if (!mark) return std::nullopt;
   const SiteKind notFinite = mark->getNumOperands() == 0 ? SiteKind::NotFinite : SiteKind::NotFiniteInFastMath;
+  // One that is made from constants, as by log(0.0f), is meant.
+  if (instruction.getType()->isFPOrFPVectorTy() && all_of(instruction.operand_values(), IsaPred<Constant>))
+    return std::nullopt;
   if (auto* call = dyn_cast<CallInst>(&instruction)) return ofCall(*call, notFinite);
   const Values operands(instruction.operand_values());
+  if (isa<FCmpInst>(instruction)) {
+    if (notFinite == SiteKind::NotFinite || operands[0] != operands[1]) return std::nullopt;
+    return NumberOperation{&instruction, notFinite, "isnan", {operands[0]}};
+  }
   if (isa<FPToSIInst, FPToUIInst>(instruction)) {
     const bool isSigned = isa<FPToSIInst>(instruction);
     return NumberOperation{&instruction, SiteKind::Conversion, integerName(instruction.getType(), isSigned), operands,
@@ -188,6 +203,7 @@ Value* NumberOperation::emitTest(Builder& builder, bool isExact) const {
     case SiteKind::WideOperand: return builder.CreateOr(isWide(operands[0]), isWide(operands[1]));
     case SiteKind::Conversion:
       return isOutOfRange(builder, operands[0], instruction->getType()->getScalarSizeInBits(), isSigned);
+    case SiteKind::NotFiniteInFastMath: return isNotFinite(builder, isTest() ? operands.front() : instruction);
     default: return isExact ? makesNotFinite(builder, *instruction, operands) : isNotFinite(builder, instruction);
   }
 }

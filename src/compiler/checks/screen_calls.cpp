@@ -54,8 +54,8 @@ void ScreenedAccess::emit(Builder& builder) const {
   call->addFnAttr(Attribute::NoMerge);
 }
 
-void emitConverge(Builder& builder, uint32_t site, Value* fences) {
-  callScreen(builder, Primitive::ScreenConverge, {builder.getInt32(site), fences})->addFnAttr(Attribute::NoMerge);
+void emitConverge(Builder& builder, uint32_t site, Value* shared) {
+  callScreen(builder, Primitive::ScreenConverge, {builder.getInt32(site), shared})->addFnAttr(Attribute::NoMerge);
 }
 
 void emitSuspect(Builder& builder, Value* condition, Suspicion suspicion) {

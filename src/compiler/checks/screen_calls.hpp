@@ -18,12 +18,12 @@ struct ScreenedAccess {
   uint32_t site;
   uint32_t bytes;
   ScreenLimit limit;
-  llvm::Value* stored;              ///< Null unless the checker is to see the value.
+  llvm::Value* stored;  ///< Null unless the checker is to see the value. For a group's copy, its count and stride.
   llvm::Value* isRepeat = nullptr;  ///< Holds if the work-item has made the same access since its last barrier.
 };
 
-/// Its operands are the site and the fence flags.
-void emitConverge(Builder& builder, uint32_t site, llvm::Value* fences);
+/// Its operands are the site and a number that all work-items must agree on: the fence flags, or an event.
+void emitConverge(Builder& builder, uint32_t site, llvm::Value* shared);
 /// Its operands are the condition and the Suspicion.
 void emitSuspect(Builder& builder, llvm::Value* condition, Suspicion suspicion);
 /// Its operand is the condition.

@@ -34,9 +34,7 @@ class ScreenEmitter {
       case Primitive::ScreenAbandon:
         return unless(builder_.CreateIsNull(lanesWhere(call.getArgOperand(0))),
                       [&] { callHook(offsetof(ScreenHooks, abandon), {}); });
-      default:
-        callHook(offsetof(ScreenHooks, converge),
-                 {call.getArgOperand(0), inFirstLane(call.getArgOperand(1)), firstItem(), activeLanes()});
+      default: return emitConverge(call);
     }
   }
 
@@ -99,6 +97,16 @@ class ScreenEmitter {
     emitRarePath();
     builder_.CreateBr(join);
     builder_.SetInsertPoint(join);
+  }
+
+  void emitConverge(CallInst& call) {
+    Value* operand = call.getArgOperand(1);
+    Value* shared = inFirstLane(operand);
+    if (!isUniform(operand)) {
+      unless(lanes_->holdsEverywhere(builder_.CreateICmpEQ(lanes_->vector(operand), lanes_->splat(shared).front())),
+             [&] { callHook(offsetof(ScreenHooks, abandon), {}); });
+    }
+    callHook(offsetof(ScreenHooks, converge), {call.getArgOperand(0), shared, firstItem(), activeLanes()});
   }
 
   void emitSuspect(CallInst& call) {

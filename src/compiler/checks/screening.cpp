@@ -35,6 +35,30 @@ SetVector<const Value*> valuesThatCount(ArrayRef<Instruction*> instructions) {
   return values;
 }
 
+/// False if the number is only chosen among constants and what global memory holds, as a minimum is.
+bool mayBeComputed(Value* number, ProvenanceBuilder& provenance) {
+  constexpr size_t kMostVisited = 32;
+  SetVector<Value*> sources;
+  sources.insert(number);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    auto* source = dyn_cast<Instruction>(sources[next]);
+    if (!source || !source->getType()->isFPOrFPVectorTy()) continue;
+    if (auto* load = dyn_cast<LoadInst>(source)) {
+      const Roots& roots = provenance.rootsOf(load->getPointerOperand());
+      if (roots.hasPrivate || roots.mayBeLocal) return true;
+      continue;
+    }
+    auto* call = dyn_cast<CallInst>(source);
+    const bool chooses =
+        call
+            ? is_contained<std::string>({"fmin", "fmax", "min", "max", "fabs"}, builtinName(*call))
+            : isa<PHINode, SelectInst, UnaryOperator, ShuffleVectorInst, InsertElementInst, ExtractElementInst>(source);
+    if (!chooses || next == kMostVisited) return true;
+    sources.insert(source->value_op_begin(), source->value_op_end());
+  }
+  return false;
+}
+
 class Screener {
  public:
   Screener(Function& item, CheckWriter& writer, ProvenanceBuilder& provenance)
@@ -43,12 +67,15 @@ class Screener {
         accesses_(item, writer, provenance),
         instructions_(inOrderOfUse(item)),
         builder_(item.getContext()) {
-    if (checks(Check::Races)) raceFree_ = findRaceFreeAccesses(item, accesses_, provenance);
+    if (checks(Check::Races))
+      raceFree_ = findRaceFreeAccesses(item, accesses_, provenance, checks(Check::Uninitialised));
     if (checks(Check::Numbers)) counting_ = valuesThatCount(instructions_);
     if (checks(Check::Uninitialised)) unassigned_.emplace(item, provenance);
     if (followsLocal() || checks(Check::Host)) isRepeat_ = flagRepeatedAccesses(item);
     copiesResults_ = any_of(instructionsOf<MemTransferInst>(item),
                             [&](MemTransferInst* copy) { return provenance.rootsOf(copy->getRawDest()).mayBeGlobal; });
+    copiesResults_ |=
+        any_of(instructionsOf<CallInst>(item), [](CallInst* call) { return builtinName(*call) == kGroupCopy; });
   }
 
   void run() {
@@ -67,6 +94,7 @@ class Screener {
       const bool isUnseen = needsNoChecker(*access);
       screen(access->address(), access->site, access->stored, isUnseen);
       if (isUnseen && checks(Check::Uninitialised) && access->site.kind != SiteKind::Write) screenLocalRead(*access);
+      if (instruction.isAtomic() && access->writes()) screenResult(access->atomicOperand());
       if (unassigned_) unassigned_->visitAccess(builder_, *access);
       return;
     }
@@ -186,9 +214,7 @@ class Screener {
       if (stored->getType()->isFPOrFPVectorTy()) break;
       stored = bits->getOperand(0);
     }
-    if (!checks(Check::Numbers) || !stored->getType()->isFPOrFPVectorTy() || isa<Constant>(stored)) return;
-    if (auto* load = dyn_cast<LoadInst>(stored); load && !provenance_.rootsOf(load->getPointerOperand()).hasPrivate &&
-                                                 !provenance_.rootsOf(load->getPointerOperand()).mayBeLocal)
+    if (!checks(Check::Numbers) || !stored->getType()->isFPOrFPVectorTy() || !mayBeComputed(stored, provenance_))
       return;
     stored = builder_.CreateFreeze(stored);
     Value* isNan = builder_.CreateFCmpUNO(stored, stored);
@@ -208,7 +234,7 @@ class Screener {
       return is_contained({Instruction::FAdd, Instruction::FSub, Instruction::FMul}, next->getOpcode()) ||
              (isa<IntrinsicInst>(next) && cast<IntrinsicInst>(next)->getIntrinsicID() == Intrinsic::fmuladd);
     };
-    if (isReal && any_of(instruction.users(), passesItOn)) return;
+    if (isReal && !operation.isTest() && any_of(instruction.users(), passesItOn)) return;
     builder_.SetInsertPoint(instruction.getNextNode());
     emitSuspect(builder_, anyOf(builder_, operation.emitTest(builder_, /*isExact=*/false)),
                 isReal ? Suspicion::NotANumber : Suspicion::Integer);
@@ -217,11 +243,45 @@ class Screener {
   void screenCall(CallInst& call) {
     const std::string builtin = builtinName(call);
     if (std::optional<PixelAccess> pixel = PixelAccess::of(call, builtin)) return screenPixel(*pixel);
+    if (builtin == kGroupCopy) return screenGroupCopy(call);
     const std::optional<SiteKind> kind = convergentKind(builtin);
     if (!kind || !checks(Check::Races)) return;
     builder_.SetInsertPoint(call.getNextNode());
-    emitConverge(builder_, writer_.addSite({.kind = *kind}, call.getDebugLoc()),
-                 kind == SiteKind::Barrier ? call.getArgOperand(0) : builder_.getInt32(0));
+    const uint32_t site = writer_.addSite({.kind = *kind}, call.getDebugLoc());
+    if (kind == SiteKind::CopyWait) return screenCopyWait(call, site);
+    emitConverge(builder_, site, kind == SiteKind::Barrier ? call.getArgOperand(0) : builder_.getInt32(0));
+  }
+
+  void screenGroupCopy(CallInst& call) {
+    const auto bytes = static_cast<uint32_t>(cast<ConstantInt>(call.getArgOperand(3))->getZExtValue());
+    for (const unsigned side : {1, 0}) {
+      Value* address = call.getArgOperand(side);
+      const CheckSite site{.kind = side == 0 ? SiteKind::Write : SiteKind::Read,
+                           .bytes = bytes,
+                           .alignment = bytes,
+                           .isGroupCopy = true};
+      provenance_.noteAccess(address, site);
+      ScreenedAccess{.address = address,
+                     .object = provenance_.of(address).object,
+                     .site = writer_.addSite(site, call.getDebugLoc()),
+                     .bytes = bytes,
+                     .limit = Limit::None,
+                     .stored = fromElements(builder_, FixedVectorType::get(builder_.getInt64Ty(), 2),
+                                            {call.getArgOperand(2), call.getArgOperand(4 + side)})}
+          .emit(builder_);
+    }
+  }
+
+  void screenCopyWait(CallInst& call, uint32_t site) {
+    constexpr uint64_t kMostEvents = 8;
+    const auto* count = dyn_cast<ConstantInt>(call.getArgOperand(0));
+    if (!count || count->getZExtValue() > kMostEvents || isa<Constant>(call.getArgOperand(1)))
+      return emitAbandonIf(builder_, builder_.getTrue());
+    for (uint64_t i = 0; i < count->getZExtValue(); ++i) {
+      Value* event = builder_.CreateLoad(builder_.getInt64Ty(),
+                                         builder_.CreateConstGEP1_64(builder_.getInt64Ty(), call.getArgOperand(1), i));
+      emitConverge(builder_, site, builder_.CreateTrunc(builder_.CreateFreeze(event), builder_.getInt32Ty()));
+    }
   }
 
   void screenPixel(PixelAccess& pixel) {
@@ -255,7 +315,7 @@ class Screener {
   SetVector<const Value*> counting_;
   SmallPtrSet<const Value*, 16> screenedIndices_;
   std::optional<UnassignedFlags> unassigned_;
-  bool copiesResults_ = false;  ///< Structs are copied to global memory, so a store anywhere may be that of a result.
+  bool copiesResults_ = false;  ///< Memory is copied to global memory, so a store anywhere may be that of a result.
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "compiler/checks/taint.hpp"
 
+#include "compiler/checks/builtin_calls.hpp"
 #include "compiler/checks/variables.hpp"
 
 namespace clarify::compiler {
@@ -101,8 +102,23 @@ Value* Taints::taintOfOperands(Builder& builder, Instruction& instruction) const
   return taint;
 }
 
+Value* Taints::exactBitsOfCall(Builder& builder, CallInst& call) const {
+  const std::string name = builtinName(call);
+  const auto bitsOf = [&](unsigned index) { return of(call.getArgOperand(index)).uninitialisedBits; };
+  if (name == "rotate") {
+    Value* rotated =
+        builder.CreateIntrinsic(call.getType(), Intrinsic::fshl, {bitsOf(0), bitsOf(0), call.getArgOperand(1)});
+    return builder.CreateOr(rotated, builder.CreateSExt(builder.CreateIsNotNull(bitsOf(1)), call.getType()));
+  }
+  if (name != "bitselect") return nullptr;
+  Value* mask = builder.CreateBitCast(builder.CreateFreeze(call.getArgOperand(2)), bitsOf(2)->getType());
+  return builder.CreateOr(
+      {builder.CreateAnd(bitsOf(0), builder.CreateNot(mask)), builder.CreateAnd(bitsOf(1), mask), bitsOf(2)});
+}
+
 /// Null unless the operation can make an initialised result from operands that are not wholly initialised.
 Value* Taints::exactBits(Builder& builder, Instruction& instruction) const {
+  if (auto* call = dyn_cast<CallInst>(&instruction)) return exactBitsOfCall(builder, *call);
   if (!isa<BinaryOperator, ICmpInst>(instruction) || !instruction.getOperand(0)->getType()->isIntOrIntVectorTy())
     return nullptr;
   Value* a = builder.CreateFreeze(instruction.getOperand(0));
@@ -116,16 +132,19 @@ Value* Taints::exactBits(Builder& builder, Instruction& instruction) const {
   };
   const auto allIf = [&](Value* bits) { return builder.CreateSExt(builder.CreateIsNotNull(bits), bits->getType()); };
   // A carry spreads to all higher bits.
-  const auto upwards = [&] { return builder.CreateOr(inEither, builder.CreateNeg(inEither)); };
+  const auto upwards = [&](Value* bits) { return builder.CreateOr(bits, builder.CreateNeg(bits)); };
+  // The zeros at the low end of one factor shift the other.
+  const auto shifted = [&](Value* bits, Value* factor) {
+    return builder.CreateMul(bits, builder.CreateAnd(factor, builder.CreateNeg(factor)));
+  };
   switch (instruction.getOpcode()) {
     case Instruction::And: return unless(a, b);
     case Instruction::Or: return unless(builder.CreateNot(a), builder.CreateNot(b));
     case Instruction::Xor: return inEither;
     case Instruction::Add:
-    case Instruction::Sub: return upwards();
+    case Instruction::Sub: return upwards(inEither);
     case Instruction::Mul:
-      return builder.CreateAnd(upwards(),
-                               builder.CreateAnd(allIf(builder.CreateOr(a, inA)), allIf(builder.CreateOr(b, inB))));
+      return upwards(builder.CreateOr(shifted(inA, builder.CreateOr(b, inB)), shifted(inB, builder.CreateOr(a, inA))));
     case Instruction::Shl:
     case Instruction::LShr:
     case Instruction::AShr:

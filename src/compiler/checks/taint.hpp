@@ -31,6 +31,7 @@ class Taints {
  private:
   ValueState compute(Builder& builder, llvm::Instruction& instruction);
   llvm::Value* taintOfOperands(Builder& builder, llvm::Instruction& instruction) const;
+  llvm::Value* exactBitsOfCall(Builder& builder, llvm::CallInst& call) const;
   llvm::Value* exactBits(Builder& builder, llvm::Instruction& instruction) const;
 
   llvm::DenseMap<const llvm::Value*, ValueState> states_;

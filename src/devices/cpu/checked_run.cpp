@@ -28,11 +28,10 @@ KernelObject objectOf(const Storage& allocation) {
 
 KernelObject describeArgument(const Parameter& parameter, const Argument& argument) {
   KernelObject object = argument.svm ? objectOf(*argument.svm) : KernelObject();
-  if (argument.svm) {
-    const std::byte* pointer = nullptr;
-    std::memcpy(&pointer, argument.bytes.data(), sizeof pointer);
-    object.argumentOffset = pointer - object.base;
-  }
+  const std::byte* pointer = nullptr;
+  if (argument.bytes.size() == sizeof pointer) std::memcpy(&pointer, argument.bytes.data(), sizeof pointer);
+  if (argument.svm) object.argumentOffset = pointer - object.base;
+  object.isDangling = pointer && !argument.svm && !argument.memory;
   object.name = parameter.name;
   object.isParameter = true;
   object.isImage = parameter.kind == ParameterKind::Image;
@@ -102,9 +101,7 @@ class CheckedRun final : public PreparedLaunch {
                                                         .debugged = debugged_.value_or(checker::WorkItem())});
     // One cause gives one report, however many kernels meet it.
     for (const auto& shadow : verdict.blamed) shadow->unwritten.assign({0, shadow->size}, false);
-    if (std::ranges::count(verdict.reports, Rule::NanOrInfinity, &Report::rule) != 0) {
-      for (const checker::ShadowAccess& access : record->accesses) access.shadow->hasReportedNumbers |= access.writes;
-    }
+    markResults(verdict.reports, record->accesses);
     record->findings = std::move(verdict.reports);
     record->blamed = std::move(verdict.blamed);
     addArgumentFindings(record->findings);
@@ -141,6 +138,16 @@ class CheckedRun final : public PreparedLaunch {
     const auto isSvm = [](const Argument& argument) { return argument.svm != nullptr; };
     return screening_->tables().communicates &&
            (std::ranges::any_of(launch_.arguments, isSvm) || !launch_.declaredAllocations.empty());
+  }
+
+  /// Later launches leave out the findings that follow from what this one has written.
+  void markResults(const std::vector<Report>& findings, std::span<const checker::ShadowAccess> accesses) const {
+    const auto has = [&](Rule rule) { return std::ranges::count(findings, rule, &Report::rule) != 0; };
+    const bool makesGarbage = has(Rule::UninitialisedValue) || checker::holdGarbage(parameters_);
+    for (const checker::ShadowAccess& access : accesses) {
+      access.shadow->hasReportedNumbers |= access.writes && has(Rule::NanOrInfinity);
+      access.shadow->holdsGarbage |= access.writes && makesGarbage;
+    }
   }
 
   void addArgumentFindings(std::vector<Report>& findings) const {

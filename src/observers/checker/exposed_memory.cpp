@@ -29,6 +29,17 @@ std::optional<std::pair<std::string, std::string>> digestsOfStartAndBody(const S
                    digestOf(sampleOf({{begin + kStart, end - sizeof(void*)}}, kMostHashed)));
 }
 
+/// The C library keeps the size of a block in the word before it, and changes that when it splits or joins free blocks.
+std::optional<size_t> allocatedSizeOf(const Shadow& shadow) {
+  constexpr size_t kFlags = 7;
+  constexpr size_t kMostSlack = 3 * sizeof(size_t);
+  size_t word = 0;
+  const size_t begin = addressOf(shadow.base);
+  if (!copyGuarded({{addressOf(&word), addressOf(&word + 1)}}, {{begin - sizeof word, begin}})) return std::nullopt;
+  word &= ~kFlags;
+  return word > shadow.size && word - shadow.size <= kMostSlack ? std::optional(word) : std::nullopt;
+}
+
 /// A launch is taken to need the old contents, unless the program has promised otherwise.
 bool needsContents(const Operation& operation, const ShadowAccess& access) {
   return !discardsContents(operation, access) && !(operation.as<Launch>() && stateOf(access)->isWriteOnly);
@@ -69,6 +80,7 @@ void ExposedMemory::addArray(const Storage& storage, cl_mem_flags flags, size_t 
   }
   shadow.history->exposed->place = arrays_.insert(addressesOf(shadow), storage.shadow);
   shadow.history->exposed->digestsWhenMade = digestsOfStartAndBody(shadow);
+  shadow.history->exposed->allocatedSize = allocatedSizeOf(shadow);
 }
 
 void ExposedMemory::removeArray(const Storage& storage) {
@@ -116,6 +128,7 @@ void ExposedMemory::checkFree(const Storage& allocation, const Origin& call, Rep
 
 bool ExposedMemory::hasChanged(const Shadow& shadow) const {
   const ExposedState& state = *shadow.history->exposed;
+  if (state.allocatedSize && allocatedSizeOf(shadow) != state.allocatedSize) return true;
   if (state.digestEpoch != epoch_) return false;
   if (!state.digestsWhenMade) return !state.digest.empty() && digestOf(sampleIn(shadow)) != state.digest;
   const auto now = digestsOfStartAndBody(shadow);

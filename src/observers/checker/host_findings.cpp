@@ -20,8 +20,7 @@ std::string usesText(const CommandName& command, const std::string& parameter, s
 }
 
 std::string extentText(Range addresses, size_t fault) {
-  return format("of the {} bytes at {:#x}, only the first {} exist", addresses.size(), addresses.begin,
-                fault - addresses.begin);
+  return format("of the {} bytes, only the first {} exist", addresses.size(), fault - addresses.begin);
 }
 
 constexpr const char* kAwaitTheRead = "make the read blocking, or wait for its event before using the result";
@@ -103,7 +102,7 @@ Report hostMemoryTooShort(const CommandTrace& transfer, const ShadowAccess& side
 Report hostMemoryNotWritable(const CommandTrace& transfer, Range addresses) {
   Report report =
       about(transfer, Rule::InvalidHostMemory, format("{} writes host memory that is read-only", transfer.origin.call));
-  report.notes = {format("not all of the {} bytes at {:#x} can be written", addresses.size(), addresses.begin),
+  report.notes = {format("not all of the {} bytes can be written", addresses.size()),
                   format("the call is {}", transfer.origin), "it would have crashed, so the rest was left out"};
   report.helps = {"give it an array that is not constant"};
   return report;
@@ -169,6 +168,14 @@ Report readTargetIsSource(const CommandTrace& read, const Origin& user) {
   return report;
 }
 
+Report readsShareTarget(const CommandTrace& earlier, const CommandTrace& later) {
+  Report report =
+      about(later, Rule::ReadNotAwaited, "two non-blocking reads write the same host memory, and nothing orders them");
+  report.notes = {format("one is {}", earlier.origin), format("the other is {}", later.origin)};
+  report.helps = {"give each read memory of its own, or wait for the first before enqueueing the second"};
+  return report;
+}
+
 Report readNeverAwaited(const CommandTrace& read) {
   Report report = about(read, Rule::ReadNotAwaited,
                         format("the program ends without having waited for a non-blocking {}", read.origin.call));
@@ -228,8 +235,7 @@ Report kernelSharedByThreads(const CommandTrace& launch, const KernelInfo& kerne
   Report report = about(launch, Rule::KernelSharedByThreads,
                         format("two threads set argument '{}' of kernel '{}' at the same time, and both launch it",
                                kernel.parameters[argument.index].name, kernel.name));
-  report.notes = {format("thread {} set it, and thread {} replaced the value before any launch had used it",
-                         argument.firstThread, argument.secondThread),
+  report.notes = {"one thread set it, and another replaced the value before any launch had used it",
                   format("the second of the launches is {}", launch.origin)};
   report.helps = {
       "give each thread its own kernel object, or hold one lock from the first clSetKernelArg to the launch"};

@@ -20,6 +20,7 @@ Report overlappingHostArrays(const CommandTrace& command, const ShadowAccess& ac
                              const ExposedState::Overwrite& overwrite);
 Report readUsedEarly(const CommandTrace& read);
 Report readTargetIsSource(const CommandTrace& read, const Origin& user);
+Report readsShareTarget(const CommandTrace& earlier, const CommandTrace& later);
 Report readNeverAwaited(const CommandTrace& read);
 Report hostMemoryChanged(const CommandTrace& transfer, bool isTarget);
 Report readsUnwrittenBytes(const Origin& call, const Ranges& read, const Ranges& unwritten);

@@ -54,6 +54,7 @@ struct ExposedState {
   std::string digest;  ///< Of a sample, after the last command. Empty if there is none to compare with.
   uint64_t digestEpoch = 0;
   std::optional<std::pair<std::string, std::string>> digestsWhenMade;  ///< Of an array's start and of its body.
+  std::optional<size_t> allocatedSize;  ///< If the array seems to be a whole block from malloc.
   std::optional<Overwrite> overwrite;
   bool isOverlapReported = false;
   std::vector<std::pair<TracePointer, std::string>> svmUsers;  ///< Enqueued commands, each with its name for the block.

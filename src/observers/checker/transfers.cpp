@@ -22,7 +22,10 @@ void Transfers::add(const TracePointer& command, const Operation& operation, con
   pending.isRead = true;
   pending.wasReadable &= !firstUnreadable(bounds);
   if (target.ranges.size() == 1) {
-    for (const RangeKey& replaced : reads_.overlapping(bounds)) reads_.erase(replaced);
+    for (const RangeKey& replaced : reads_.overlapping(bounds)) {
+      pending.replacedRead = *reads_.find(replaced);
+      reads_.erase(replaced);
+    }
     pending.read = reads_.insert(bounds, command);
   }
   watchFirstByte(*command, bounds.begin);
@@ -67,6 +70,8 @@ void Transfers::finish(const CommandTrace& command, const Accesses& accesses, bo
   const auto found = pending_.find(&command);
   if (found == pending_.end()) return;
   Pending& pending = found->second;
+  if (const TracePointer earlier = std::move(pending.replacedRead); earlier && !isOrdered(*earlier, command))
+    reports.push_back(readsShareTarget(*earlier, command));
   // The application may use the memory of a transfer and then set the user event that holds it back.
   if (command.wasGated() && pending.sourceWatch) changes_.cancel(*pending.sourceWatch);
   if (command.wasGated() || !isGuarded) cancelWatchpoint(command);

@@ -39,7 +39,8 @@ class Transfers {
     bool wasReadable = true;  ///< At the call.
     std::optional<RangeKey> sourceWatch;
     std::optional<RangeKey> targetWatch;
-    std::optional<RangeKey> read;  ///< In `reads_`.
+    std::optional<RangeKey> read;         ///< In `reads_`.
+    TracePointer replacedRead = nullptr;  ///< An earlier one into the same memory, which has not been seen.
     bool isRead = false;
   };
   struct WatchedRead {

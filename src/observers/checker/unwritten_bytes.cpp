@@ -15,11 +15,16 @@ Ranges gapsIn(const ShadowAccess& access) {
   return gaps;
 }
 
-/// Gaps of one length that recur are padding, of structs or of rows.
+/// Gaps whose lengths recur are padding, of structs or of rows. So is a gap that no whole number would fill.
 bool looksLikePadding(const Ranges& gaps) {
-  const auto isLikeFirst = [&](const Range& gap) { return gap.size() == gaps.front().size(); };
-  return std::ranges::all_of(gaps, [](const Range& gap) { return gap.size() < sizeof(int32_t); }) ||
-         (gaps.size() > 1 && std::ranges::all_of(gaps, isLikeFirst));
+  constexpr size_t kMostGapsInStruct = 8;
+  const auto isOdd = [](const Range& gap) { return gap.size() < sizeof(int64_t) && gap.size() != sizeof(int32_t); };
+  for (size_t period = 1; period <= std::min(kMostGapsInStruct, gaps.size() / 2); ++period) {
+    if (std::ranges::equal(std::span(gaps).subspan(period), std::span(gaps).first(gaps.size() - period), {},
+                           &Range::size, &Range::size))
+      return true;
+  }
+  return std::ranges::all_of(gaps, isOdd);
 }
 
 /// Since the host's writes there cannot be seen, such memory must never count as unwritten.
