@@ -20,7 +20,8 @@ WRONG = {
         "map(buffer, CL_MAP_WRITE, 0, 400); put(buffer, CL_TRUE, data, 4);",
         "map(buffer, CL_MAP_WRITE, 396, 4); getBlocking();",
         "map(buffer, CL_MAP_READ, 0, 400); fill(buffer, 8, 4);",
-        "map(buffer, CL_MAP_WRITE, 0, 8); clEnqueueCopyBuffer(queue, buffer, newBuffer(0, 8, NULL), 0, 0, 8, NO_EVENTS);",
+        "map(buffer, CL_MAP_WRITE, 0, 8);"
+        " clEnqueueCopyBuffer(queue, buffer, newBuffer(0, 8, NULL), 0, 0, 8, NO_EVENTS);",
         "size_t pitch; clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ, corner, (size_t[]){2, 4, 1}, &pitch, NULL,"
         " NO_EVENTS, &error); fillRows(image, 3, 1);",
         SVM + "mapSvm(svm, CL_MAP_WRITE, 400); fillSvm(svm + 9, 4);",
@@ -33,7 +34,8 @@ WRONG = {
     "error[write-through-read-mapping]": [
         "int* view = map(buffer, CL_MAP_READ, 40, 40); view[9] = 1; unmap(buffer, view);",
         FILLED_SVM + "mapSvm(svm, CL_MAP_READ, 400); svm[99] = 0; unmapSvm(svm); launchOnSvm(kernel, svm);",
-        "cl_mem a = over(data, 400); int* view = map(a, CL_MAP_READ, 0, 400); ++*view; unmap(a, view); run(1, a, BUMP);",
+        "cl_mem a = over(data, 400); int* view = map(a, CL_MAP_READ, 0, 400); ++*view; unmap(a, view);"
+        " run(1, a, BUMP);",
     ],
     "error[svm-not-mapped]": [
         SVM + "memset(svm, 0, 400); launchOnSvm(build(BUMP), svm);",
@@ -67,7 +69,8 @@ WRONG = {
         LARGE + "put(a, CL_FALSE, array, size); array[size - 1] = 1;",
         "char* array = pages(1); closeGate(); get(buffer, CL_FALSE, array, 400); freePages(array, 1); openGate();",
         SVM + "clEnqueueSVMMemcpy(queue, CL_FALSE, svm, data, 400, NO_EVENTS); changeData();",
-        "clEnqueueWriteImage(queue, image, CL_FALSE, corner, (size_t[]){8, 8, 1}, 48, 0, data, NO_EVENTS); changeData();",
+        "clEnqueueWriteImage(queue, image, CL_FALSE, corner, (size_t[]){8, 8, 1}, 48, 0, data, NO_EVENTS);"
+        " changeData();",
     ],
     "warning[host-array-changed]": [
         "char* array = calloc(1 << 16, 1); cl_mem a = over(array, 1 << 16); free(array);"
@@ -101,7 +104,8 @@ WRONG = {
     ],
     "warning[unflushed-queue]": [
         OWN_GATE + "afterMarker(openGate); clWaitForEvents(1, &gate);",
-        OWN_GATE + "afterMarker(openGate); clEnqueueReadBuffer(newQueue(0), buffer, CL_TRUE, 0, 4, data, 1, &gate, NULL);",
+        OWN_GATE + "afterMarker(openGate);"
+        " clEnqueueReadBuffer(newQueue(0), buffer, CL_TRUE, 0, 4, data, 1, &gate, NULL);",
     ],
     "warning[wait-in-callback]": [
         "afterMarker(finishQueue);",
@@ -126,7 +130,8 @@ RIGHT = [
     "cl_mem a = newBuffer(0, 400, NULL); int* view = map(a, CL_MAP_READ, 0, 400); memset(view, 1, 400); unmap(a, view);"
     " run(100, a, BUMP); get(a, CL_TRUE, data, 400);",
     "cl_mem a = newBuffer(0, 400, NULL); unmap(a, map(a, CL_MAP_READ | CL_MAP_WRITE, 0, 400)); run(100, a, BUMP);",
-    "cl_mem a = newBuffer(CL_MEM_COPY_HOST_PTR, 400, data); fill(buffer, 0, 400); int* view = map(a, CL_MAP_READ, 0, 400);"
+    "cl_mem a = newBuffer(CL_MEM_COPY_HOST_PTR, 400, data); fill(buffer, 0, 400);"
+    " int* view = map(a, CL_MAP_READ, 0, 400);"
     " get(buffer, CL_TRUE, view, 400); unmap(a, view);",
     "int *first = map(buffer, CL_MAP_READ, 0, 400), *second = map(buffer, CL_MAP_WRITE, 0, 40); ++*second;"
     " unmap(buffer, second); unmap(buffer, first);",
@@ -153,7 +158,8 @@ RIGHT = [
     USED_ARRAY + "changeData(); put(a, CL_FALSE, data, 400); run(100, a, BUMP);",
     USED_ARRAY + "int* view = map(a, CL_MAP_WRITE, 0, 400); changeData(); unmap(a, view); run(100, a, BUMP);",
     USED_ARRAY + "get(buffer, CL_TRUE, data, 400); run(100, a, BUMP);",
-    USED_ARRAY + "clEnqueueNativeKernel(queue, changeDataNatively, NULL, 0, 0, NULL, NULL, NO_EVENTS); run(9, a, BUMP);",
+    USED_ARRAY + "clEnqueueNativeKernel(queue, changeDataNatively, NULL, 0, 0, NULL, NULL, NO_EVENTS);"
+    " run(9, a, BUMP);",
     TWO_OVER_DATA + "run(100, a, PEEK); run(50, b, PEEK);",
     "cl_mem a = over(data, 200), b = over(data + 50, 200); run(50, a, BUMP); run(50, b, BUMP); run(50, a, BUMP);",
     "for (int i = 0; i < 20; ++i) { cl_mem a = over(data, 400); fill(a, 0, 4); unmap(a, map(a, CL_MAP_READ, 0, 4));"

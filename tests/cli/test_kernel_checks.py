@@ -20,7 +20,8 @@ for text in {texts!r}:
         int g = get_global_id(0), i = get_local_id(0); int2 xy = (int2)(g % 16, g / 16);\\n''' + text + "}}"
     ones = np.ones(512, np.float32)
     arguments = [filled(np.arange(128, dtype=np.int32)), filled(np.arange(128, dtype=np.float32)),
-                 cl.Buffer(context, 0, 512), filled(np.zeros(128, np.int32), cl.mem_flags.WRITE_ONLY), cl.LocalMemory(256),
+                 cl.Buffer(context, 0, 512), filled(np.zeros(128, np.int32), cl.mem_flags.WRITE_ONLY),
+                 cl.LocalMemory(256),
                  image(cl.channel_type.FLOAT, ones), image(cl.channel_type.UNSIGNED_INT8, ones),
                  image(cl.channel_type.FLOAT), image(cl.channel_type.FLOAT)]
     cl.Program(context, source).build("-w -cl-std=CL3.0 {options}").k(queue, (128,), (64,), *arguments)
@@ -108,14 +109,19 @@ WRONG = {
     f"((local float*)l)[i] = 1 / f[g]; {LOCAL} event_t e = async_work_group_copy(out + g - i, l, 64, 0); {WAIT}":
         ("nan-or-infinity", "1 / 0"),
     f"{COPY} {LOCAL} out[g] = l[0]; {WAIT}": ("data-race", "call wait_group_events"),
-    f"{COPY} {WAIT} out[g] = l[5]; e = async_work_group_copy(l, a + 1, 64, 0); {WAIT}": ("data-race", "put a barrier before it"),
-    f"{COPY} event_t d = async_work_group_copy(l + 63, a, 1, 0); {WAIT} wait_group_events(1, &d);": ("data-race", "a copy writes"),
+    f"{COPY} {WAIT} out[g] = l[5]; e = async_work_group_copy(l, a + 1, 64, 0); {WAIT}":
+        ("data-race", "put a barrier before it"),
+    f"{COPY} event_t d = async_work_group_copy(l + 63, a, 1, 0); {WAIT} wait_group_events(1, &d);":
+        ("data-race", "a copy writes"),
     double_buffered("n % 2 ^ 1"): ("data-race", "call wait_group_events"),
-    f"l[i] = g; {LOCAL} event_t e = async_work_group_copy(out + g - i, l, 64, 0); l[i] = 0; {WAIT}": ("data-race", "a copy reads"),
+    f"l[i] = g; {LOCAL} event_t e = async_work_group_copy(out + g - i, l, 64, 0); l[i] = 0; {WAIT}":
+        ("data-race", "a copy reads"),
     f"event_t e = async_work_group_copy(l, a, 128, 0); {WAIT}": ("out-of-bounds", "in elements, and not in bytes"),
     f"event_t e = async_work_group_strided_copy(l, a, 64, 3, 0); {WAIT}": ("out-of-bounds", "argument 'a'"),
-    f"event_t e = async_work_group_copy(l, a, 60, 0); {WAIT} out[g] = l[i] + 1;": ("uninitialised-value", "argument 'l'"),
-    f"event_t e = async_work_group_copy(l, fresh, 64, 0); {WAIT} out[g] = l[i] + 1;": ("uninitialised-value", "'fresh'"),
+    f"event_t e = async_work_group_copy(l, a, 60, 0); {WAIT} out[g] = l[i] + 1;":
+        ("uninitialised-value", "argument 'l'"),
+    f"event_t e = async_work_group_copy(l, fresh, 64, 0); {WAIT} out[g] = l[i] + 1;":
+        ("uninitialised-value", "'fresh'"),
     "if (g == 0) *a = 0; atomic_inc(a);": ("data-race", "atomically"),
     "int v = fresh[g]; out[g] = v > 1 ? 2 * g : 0;": ("uninitialised-value", "'fresh'"),
     "out[g] += 1;": ("read-of-write-only", "CL_MEM_READ_WRITE"),
@@ -215,15 +221,17 @@ def test_results_of_an_unwritten_buffer_cause_no_more_reports(clarify):
     done = clarify.python("""
         first, second, third = (cl.Buffer(context, 0, 256) for _ in range(3))
         program = cl.Program(context, '''
-            kernel void clear(global int* from, global int* to) { to[get_global_id(0)] = from[get_global_id(0)] == 12345; }
-            kernel void divide(global int* from, global int* to) { to[get_global_id(0)] = 7 / from[get_global_id(0)]; }''').build()
+            kernel void clear(global int* from, global int* to) { int g = get_global_id(0); to[g] = from[g] == 1; }
+            kernel void divide(global int* from, global int* to) { int g = get_global_id(0); to[g] = 7 / from[g]; }
+            ''').build()
         program.clear(queue, (64,), None, first, second)
         program.divide(queue, (64,), None, second, third).wait()""", "check")
     assert rules_in(done) == ["uninitialised-value"], done.stderr
 
 
 @pytest.mark.parametrize("family, rules", [("bounds", ["out-of-bounds"]), ("races", ["data-race"]),
-                                           ("uninitialised", ["uninitialised-value"]), ("numbers", ["signed-overflow"])])
+                                           ("uninitialised", ["uninitialised-value"]),
+                                           ("numbers", ["signed-overflow"])])
 def test_a_family_of_checks_finds_only_its_own(clarify, family, rules):
     texts = ["out[g + 1] = 0;", "out[i] = g;", "out[g] = fresh[g] + 1;", "out[g] = a[g] * 0x2000000;"]
     assert rules_in(check(clarify, texts, "--checks", family)) == rules
@@ -237,7 +245,8 @@ def test_reports_and_results_do_not_depend_on_the_threads(clarify):
         program = cl.Program(context, '''
             kernel void far(global int* a, global int* b) { int g = get_global_id(0); a[g] += b[g % 5000 ? g : 2 * g]; }
             kernel void chain(global int* a, global int* b) { int g = get_global_id(0); b[g] += b[g / 2] & 7; }
-            kernel void wide(global int* a, global int* b) { int g = get_global_id(0); a[g] += g * 9000 / 4; }''').build()
+            kernel void wide(global int* a, global int* b) { int g = get_global_id(0); a[g] += g * 9000 / 4; }
+            ''').build()
         for kernel in program.all_kernels():
             kernel(queue, (n,), None, a, b)
         for buffer in (a, b):
