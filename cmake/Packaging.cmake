@@ -24,7 +24,7 @@ else()
                llvm-19-dev libclc-19)
 
   install(TARGETS clarify-driver clarify-compiler DESTINATION lib/clarify COMPONENT product)
-  install(FILES src/cli/gdb_commands.py DESTINATION lib/clarify COMPONENT product)
+  install(FILES src/cli/gdb_commands.py src/cli/gdb_printers.py DESTINATION lib/clarify COMPONENT product)
   file(WRITE ${PROJECT_BINARY_DIR}/movable/clarify.icd "libclarify.so\n")
   install(FILES ${PROJECT_BINARY_DIR}/movable/clarify.icd DESTINATION lib/clarify/vendors COMPONENT product)
   # Only the package registers the driver with the system's loader.

@@ -5,6 +5,7 @@
 
 #include "api/handles.hpp"
 #include "api/source_warnings.hpp"
+#include "report/own_files.hpp"
 #include "rules/programs.hpp"
 #include "runtime/program.hpp"
 #include "support/file.hpp"
@@ -39,6 +40,7 @@ class BuildCall {
 
   void run(const std::shared_ptr<Program>& program, const std::vector<size_t>& devices,
            const Program::Recipe& recipe) const {
+    noteProgramMade();
     const std::optional<Refusal> failure = program->build(step_, devices, text_, recipe);
     if (!failure) reportSourceWarnings(*program, devices);
     if (notify_) {

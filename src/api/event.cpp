@@ -1,5 +1,6 @@
 #include "api/info.hpp"
 #include "api/submission.hpp"
+#include "report/process_record.hpp"
 #include "rules/events.hpp"
 
 namespace clarify::api {
@@ -8,8 +9,9 @@ namespace {
 CreateObject createUserEvent(cl_context handle) {
   return {[context = resolve<Context>(handle, "context"), call = Call::current().name()] {
     auto event = std::make_shared<Event>(context);
-    if (context->isObserved())
-      context->notify(&Observer::userEventCreated, event->id(), Origin{call, CallSite::captureIfCheap()});
+    const Origin origin{call, CallSite::captureIfCheap()};
+    context->notify(&Observer::userEventCreated, event->id(), origin);
+    record::noteUserEventCreated(static_cast<uint64_t>(event->id()), origin.site);
     return event;
   }};
 }
@@ -59,6 +61,7 @@ std::optional<Info> profilingInfo(const Event& event, cl_uint query) {
 
 void SetUserEvent::operator()() const {
   event->context()->notify(&Observer::userEventSet, event->id());
+  record::noteUserEventSet(static_cast<uint64_t>(event->id()));
   // Another thread may have set it since the call was validated.
   if (!event->advance(status)) rules::userEventAlreadySet(event->status()).raise();
 }
@@ -67,7 +70,7 @@ void WaitForEvents::operator()() const {
   for (const auto& event : events) {
     if (event->queue()) event->queue()->flush();
   }
-  std::ranges::for_each(events, &Event::wait);
+  for (const auto& event : events) event->wait(Call::current().name());
   cl_int earlierFailure = CL_SUCCESS;
   for (const auto& event : events) {
     if (event->queue()) earlierFailure = std::min(earlierFailure, event->queue()->takeFailure());

@@ -1,6 +1,7 @@
 // Creating programs, and asking about them.
 
 #include "api/info.hpp"
+#include "report/own_files.hpp"
 #include "rules/programs.hpp"
 #include "runtime/kernel.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 CreateObject createWithSource(cl_context handle, cl_uint count, const char** strings, const size_t* lengths) {
   const auto context = resolve<Context>(handle, "context");
   rules::checkRequiredList("strings", static_cast<const void*>(strings), "count", count);
+  noteProgramMade();
   rules::JoinedSource source;
   for (size_t i = 0; i < count; ++i) {
     if (!strings[i]) rules::requirePointer(ParameterName("strings", i).text(), false);

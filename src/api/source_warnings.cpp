@@ -44,11 +44,12 @@ void reportSourceWarnings(const Program& program, const std::vector<size_t>& dev
       if (std::optional<Report> report = rules::findSwallowedCode(*source, program.strings()))
         reports.push_back(std::move(*report));
     }
-    if (const std::shared_ptr<const Module> module = program.builds()[device].module)
-      std::ranges::transform(module->warnings, std::back_inserter(reports), toReport);
+    const std::shared_ptr<const Module> module = program.builds()[device].module;
+    if (module) std::ranges::transform(module->warnings, std::back_inserter(reports), toReport);
     for (Report& report : reports) {
       if (!checks.has(report.rule == Rule::ConstantOutOfRange ? Check::Numbers : Check::Host) || !isNew(report))
         continue;
+      if (module && module->units.size() == 1) report.program = {module, &module->units.front().source};
       report.site = CallSite::capture().place();
       if (report.site) report.notes.push_back(format("built at {}", report.site->text()));
       program.context()->report(report);

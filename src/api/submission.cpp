@@ -3,6 +3,7 @@
 #include "rules/buffers.hpp"
 #include "rules/events.hpp"
 #include "rules/images.hpp"
+#include "runtime/operation_record.hpp"
 
 namespace clarify::api {
 
@@ -79,12 +80,13 @@ EnqueueMap Submission::mapCommand(cl_command_type type, const Location& location
 void Enqueue::operator()() {
   const char* call = Call::current().name();
   const Context& context = *queue->context();
-  operation->origin = {call, context.isObserved() ? CallSite::capture() : CallSite()};
+  operation->origin.call = call;
+  operation->origin.site = context.isObserved() ? CallSite::capture() : captureSiteFor(*operation);
   if (context.isObserved() || context.isBridged() || !operation->as<Launch>())
     operation->accesses = accessesOf(operation->action);
   const std::shared_ptr<Command> command = queue->enqueue(std::move(operation), waitList, event != nullptr, isBlocking);
   if (isBlocking) {
-    const cl_int status = command->wait();
+    const cl_int status = command->wait(call);
     const cl_int earlierFailure = queue->takeFailure();
     if (status < 0) {
       checkNoneFailed("event_wait_list", waitList);

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <sstream>
 
+#include "report/own_files.hpp"
+
 namespace clarify::checker {
 namespace {
 
@@ -28,11 +30,13 @@ const std::string* headerOf(const SourceUnit& unit, const std::filesystem::path&
 }
 
 /// Linked units may each have another header of the same name, so only the site's own unit is searched.
-void quote(SourcePlace& place, const CheckSite& site, const Module& module) {
+void quote(SourcePlace& place, const CheckSite& site, const Module& module, ProgramTexts& texts) {
   for (const SourceUnit& unit : module.units) {
     if (site.unit != sourceFileName(unit.source)) continue;
     if (site.file == site.unit) {
-      place.file = "<source>";
+      place.file = kProgramTextName;
+      ProgramText& text = texts[site.unit];
+      place.program = text ? text : text = std::make_shared<const std::string>(unit.source);
       place.text = lineOf(unit.source, site.line);
       // The sources of all units have this name.
       if (module.units.size() > 1) place.label += format(" (in '{}')", site.function);
@@ -58,9 +62,9 @@ std::string Findings::nameOf(const KernelObject& object) {
   return format("{} {} '{}'", space, object.isParameter ? "argument" : "variable", object.name);
 }
 
-void Findings::announce(Report& report) const {
+void Findings::announce(Report& report, const WorkItem& who) const {
   report.message = format("kernel '{}' {}", context_.kernel.name, report.message);
-  if (listener_) listener_(report);
+  if (listener_) listener_(report, who);
 }
 
 void Findings::nameCauseInKernel(Report& report, const KernelObject* object, uint32_t site) const {
@@ -70,9 +74,12 @@ void Findings::nameCauseInKernel(Report& report, const KernelObject* object, uin
 }
 
 SourcePlace Findings::place(uint32_t site, std::string label) const {
-  const CheckSite& where = context_.tables.sites[site];
+  return placeOfSite(siteAt(site), std::move(label), context_.module, programTexts_);
+}
+
+SourcePlace placeOfSite(const CheckSite& where, std::string label, const Module& module, ProgramTexts& texts) {
   SourcePlace result{.file = where.file, .line = where.line, .column = where.column, .label = std::move(label)};
-  if (result.line != 0) quote(result, where, context_.module);
+  if (result.line != 0) quote(result, where, module, texts);
   return result;
 }
 
@@ -170,12 +177,15 @@ void Findings::addOtherPlaces(Cause& cause) const {
   constexpr size_t kMostListed = 8;
   std::set<std::pair<std::string, unsigned>> lines;
   for (const uint32_t site : cause.sites) {
-    const SourcePlace other = place(site, "");
+    SourcePlace other = place(site, "");
     const auto isShown = [&](const SourcePlace& shown) { return shown.line == other.line && shown.file == other.file; };
-    if (other.line != 0 && std::ranges::none_of(cause.report.places, isShown)) lines.emplace(other.file, other.line);
+    if (other.line == 0 || std::ranges::any_of(cause.report.places, isShown)) continue;
+    if (other.program) other.own = LineMap::of(*other.program)->find(other.line, other.column);
+    lines.emplace(other.shown().file, other.shown().line);
   }
   if (lines.empty()) return;
   std::vector<std::string> texts;
+  texts.reserve(lines.size());
   for (const auto& [file, line] : lines) texts.push_back(format("{}:{}", file, line));
   const size_t listed = std::min(texts.size(), kMostListed);
   cause.report.notes.push_back(

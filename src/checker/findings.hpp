@@ -8,6 +8,10 @@
 
 namespace clarify::checker {
 
+/// Reports outlive their module, so they share a copy of each unit's text.
+using ProgramTexts = std::map<std::string, ProgramText>;
+SourcePlace placeOfSite(const CheckSite& where, std::string label, const Module& module, ProgramTexts& texts);
+
 inline constexpr uint32_t kUnknownSite = UINT32_MAX;
 
 /// One work-item at one site of the source.
@@ -63,10 +67,12 @@ void addUnlessRepeated(std::vector<Report>& reports, const Report& race);
 /// Collects what a launch does wrong, once for each cause, and words it.
 class Findings {
  public:
+  using Listener = std::function<void(const Report&, const WorkItem&)>;
+
   Findings(const LaunchContext& context, CheckSet checks) : context_(context), checks_(checks) {}
 
   /// It hears of each new cause at once, while the work-item is still there.
-  void setListener(std::function<void(const Report&)> listener) { listener_ = std::move(listener); }
+  void setListener(Listener listener) { listener_ = std::move(listener); }
 
   // These are in access_findings.cpp.
   void outOfBounds(const KernelAccess& access);
@@ -131,7 +137,7 @@ class Findings {
       describe(cause.report);
       if (family == Check::Races || family == Check::Numbers)
         nameCauseInKernel(cause.report, object, object ? where.site : origin);
-      announce(cause.report);
+      announce(cause.report, where.who);
     }
     ++cause.report.occurrences;
     cause.sites.insert(where.site);
@@ -142,7 +148,7 @@ class Findings {
   static std::string nameOf(const KernelObject& object);
   static std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
   const CheckSite& siteAt(uint32_t site) const { return context_.tables.sites[site]; }
-  void announce(Report& report) const;
+  void announce(Report& report, const WorkItem& who) const;
   /// For a mistake in the kernel itself, which is the same from whichever line of the host it is launched.
   void nameCauseInKernel(Report& report, const KernelObject* object, uint32_t site) const;
   /// Indices and sizes are told in whole vectors, also where only some components are accessed.
@@ -161,7 +167,8 @@ class Findings {
   const LaunchContext& context_;
   CheckSet checks_;
   std::map<Key, Cause> causes_;
-  std::function<void(const Report&)> listener_;
+  Listener listener_;
+  mutable ProgramTexts programTexts_;
 };
 
 /// Such as `7` or `(7, 2)`.

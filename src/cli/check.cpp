@@ -1,69 +1,75 @@
-#include <sys/wait.h>
-
-#include <cstdlib>
-
 #include "cli/environment.hpp"
-#include "cli/temporary_folder.hpp"
+#include "cli/session.hpp"
+#include "cli/supervisor.hpp"
 #include "report/publish.hpp"
 #include "support/check_set.hpp"
-#include "support/text.hpp"
 
 namespace clarify::cli {
 namespace {
 
 /// A misspelt kernel would otherwise pass for a run without findings.
-void warnThatNoneWasChosen(const CheckRequest& request) {
-  publish({.rule = Rule::ChoiceNeverLaunched,
-           .message = format("no kernel was checked, since no process made {} of {}",
-                             request.launch == 0 ? "a launch" : format("launch {}", request.launch),
-                             request.kernels.empty() ? "any kernel" : format("'{}'", join(request.kernels, "' or '"))),
-           .helps = {"give --kernel the name that the source has, and --launch a number that the program reaches"}});
+void warnOfUnmatchedChoice(const CheckRequest& request, const Notes& notes, bool hasChosen, std::string_view purpose) {
+  Words unmatched = request.kernels;
+  std::erase_if(unmatched, [&](const std::string& name) { return notes.chosenKernels.contains(name); });
+  if (hasChosen && (unmatched.empty() || notes.chosenKernels.empty())) return;
+  Report report{
+      .rule = Rule::ChoiceNeverLaunched,
+      .message = format("{}no process made {} of {}", hasChosen ? "" : format("no kernel was {}, since ", purpose),
+                        request.launch == 0 ? "a launch" : format("launch {}", request.launch),
+                        unmatched.empty() ? "any kernel" : format("'{}'", join(unmatched, "' or '")))};
+  for (const std::string& name : unmatched) {
+    const std::string_view nearest = nearestName(name, notes.launchedKernels);
+    if (!nearest.empty() && nearest != name) report.helps.push_back(format("did you mean '{}'?", nearest));
+  }
+  if (report.helps.empty())
+    report.helps = {"give --kernel the name that the source has, and --launch a number that the program reaches"};
+  publish(report);
 }
 
-int runChecked(const Words& command, const CheckRequest& request) {
-  const TemporaryFolder folder;
-  const FlagFile hasError(folder, "error");
-  setenv("CLARIFY_VERDICT", hasError.path().c_str(), 1);
-  const FlagFile isReached(folder, "reached");
-  const FlagFile hasChosen(folder, "chosen");
-  setenv("CLARIFY_CHOICE_WITNESS", hasChosen.path().c_str(), 1);
-  const int status = runExpectingUse(command, isReached);
-  if ((!request.kernels.empty() || request.launch != 0) && isReached.isRaised() && !hasChosen.isRaised())
-    warnThatNoneWasChosen(request);
-  return status == 0 && hasError.isRaised() ? W_EXITCODE(1, 0) : status;
-}
-
-int runDebugger(const Words& words) {
-  const TemporaryFolder folder;
-  setenv("CLARIFY_DEBUG_DIR", folder.path().c_str(), 1);
-  return superviseCommand(words);
+/// Returns the flag that the driver raises at a chosen launch.
+FlagFile selectLaunches(Session& session, const CheckRequest& request) {
+  if (!request.kernels.empty()) setVariable("CLARIFY_KERNEL", join(request.kernels, ","));
+  if (request.launch != 0) setVariable("CLARIFY_LAUNCH", std::to_string(request.launch));
+  FlagFile hasChosen(session.folder(), "chosen");
+  setVariable("CLARIFY_CHOICE_WITNESS", hasChosen.path());
+  return hasChosen;
 }
 
 }  // namespace
 
-int checkCommand(const Words& command, const CheckRequest& request) {
+int checkCommand(Session& session, const Invocation& invocation, const CheckRequest& request) {
   for (const std::string& name : request.checks) {
     if (!checkNamed(name))
       throw std::runtime_error(format("--checks has no '{}'; {}", name, suggest(name, kCheckNames)));
   }
-  setenv("CLARIFY_CHECK", "1", 1);
-  if (!request.checks.empty()) setenv("CLARIFY_CHECKS", join(request.checks, ",").c_str(), 1);
-  if (!request.kernels.empty()) setenv("CLARIFY_KERNEL", join(request.kernels, ",").c_str(), 1);
-  if (request.launch != 0) setenv("CLARIFY_LAUNCH", std::to_string(request.launch).c_str(), 1);
-  if (request.reportsLeaks) setenv("CLARIFY_LEAKS", "1", 1);
-  return endLike(runChecked(command, request));
+  setVariable("CLARIFY_CHECK", "1");
+  if (!request.checks.empty()) setVariable("CLARIFY_CHECKS", join(request.checks, ","));
+  if (request.reportsLeaks) setVariable("CLARIFY_LEAKS", "1");
+  const FlagFile hasChosen = selectLaunches(session, request);
+  const int status = session.runOnClarify(invocation);
+  if ((!request.kernels.empty() || request.launch != 0) && session.hasReachedDriver())
+    warnOfUnmatchedChoice(request, Notes(session.folder().path()), hasChosen.isRaised(), "checked");
+  return status;
 }
 
-int debugCommand(const Words& command, const DebugRequest& request) {
-  if (!request.kernel.empty()) setenv("CLARIFY_DEBUG_KERNEL", request.kernel.c_str(), 1);
-  if (!request.item.empty()) setenv("CLARIFY_DEBUG_ITEM", join(request.item, ",").c_str(), 1);
+int debugCommand(Session& session, const Words& command, const DebugRequest& request) {
+  if (!request.kernel.empty()) setVariable("CLARIFY_DEBUG_KERNEL", request.kernel);
+  if (request.launch != 0) setVariable("CLARIFY_DEBUG_LAUNCH", std::to_string(request.launch));
+  if (!request.item.empty()) setVariable("CLARIFY_DEBUG_ITEM", join(request.item, ","));
+  setVariable("CLARIFY_DEBUG_DIR", session.folder().path());
   Words words = {"gdb", "-q", "-x", installed("gdb_commands.py")};
   words.push_back(request.interpreter.empty() ? "--eval-command=run" : "--interpreter=" + request.interpreter);
   for (const std::string& line : request.gdbCommands) words.insert(words.end(), {"-ex", line});
   // gdb cannot start a script, so it starts a shell and follows its exec of the command.
   words.insert(words.end(), {"--args", "/bin/sh", "-c", "exec \"$@\"", "clarify"});
   words.insert(words.end(), command.begin(), command.end());
-  return endLike(runDebugger(words));
+  const FlagFile hasChosen = selectLaunches(session, {});
+  const int status = runUnwatched(words);
+  const Notes notes(session.folder().path());
+  if (!notes.launchedKernels.empty())
+    warnOfUnmatchedChoice({.kernels = split(request.kernel, ','), .launch = request.launch}, notes,
+                          hasChosen.isRaised(), "debugged");
+  return status;
 }
 
 }  // namespace clarify::cli

@@ -5,30 +5,22 @@
 
 #include "devices/profile/profile.hpp"
 #include "devices/vendor/queries.hpp"
-#include "report/report_file.hpp"
-#include "report/suppressions.hpp"
 #include "support/file.hpp"
 #include "support/icd_places.hpp"
 #include "support/settings.hpp"
+#include "support/text.hpp"
 
 namespace clarify::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
-void set(const char* name, const std::string& value) { setenv(name, value.c_str(), 1); }
-
 /// Puts the entry first in a list of paths.
 void prepend(const char* name, const std::string& entry) {
   Words entries = split(variable(name), ':');
   std::erase(entries, entry);
   entries.insert(entries.begin(), entry);
-  set(name, join(entries, ":"));
+  setVariable(name, join(entries, ":"));
 }
 
 /// Makes the folder of one of our libraries the first that the dynamic linker searches.
@@ -48,10 +40,10 @@ void requireNoColon(const std::string& place) {
 void selectDrivers(const DeviceOptions& devices) {
   // The loader's variables are about to name Clarify alone, so the drivers that they name now are saved for --gpus.
   const Words installedPlaces = installedDrivers();
-  set("CLARIFY_INSTALLED", join(installedPlaces, ":"));
+  setVariable("CLARIFY_INSTALLED", join(installedPlaces, ":"));
   if (devices.usesGpus) {
     std::ranges::for_each(installedPlaces, requireNoColon);
-    set("CLARIFY_GPUS", "1");
+    setVariable("CLARIFY_GPUS", "1");
   }
   Words places = devices.drivers;
   for (std::string& place : places) {
@@ -63,7 +55,7 @@ void selectDrivers(const DeviceOptions& devices) {
     }
     requireNoColon(place);
   }
-  if (!places.empty()) set("CLARIFY_DRIVERS", join(places, ":"));
+  if (!places.empty()) setVariable("CLARIFY_DRIVERS", join(places, ":"));
 }
 
 }  // namespace
@@ -74,19 +66,17 @@ fs::path installed(const fs::path& name) {
   return path;
 }
 
-void selectReports(const ReportOptions& options) {
-  if (!options.suppressionFile.empty()) set("CLARIFY_SUPPRESS", fs::absolute(options.suppressionFile));
-  if (const std::string file = variable("CLARIFY_SUPPRESS"); !file.empty()) const Suppressions checked(file);
-  if (options.isQuiet) set("CLARIFY_QUIET", "1");
-  if (options.reportFile.empty()) return;
-  startReportFile(options.reportFile);
-  set("CLARIFY_REPORT", fs::absolute(options.reportFile));
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
 }
+
+void setVariable(const char* name, const std::string& value) { setenv(name, value.c_str(), 1); }
 
 void selectClarify(const DeviceOptions& devices) {
   selectDrivers(devices);
-  if (devices.printsRemarks) set("CLARIFY_REMARKS", "1");
-  if (devices.repairs) set("CLARIFY_REPAIR", "1");
+  if (devices.printsRemarks) setVariable("CLARIFY_REMARKS", "1");
+  if (devices.repairs) setVariable("CLARIFY_REPAIR", "1");
   Words names = devices.profiles.empty() ? split(variable("CLARIFY_AS"), ',') : devices.profiles;
   for (std::string& name : names) {
     profile::load(name);
@@ -94,34 +84,34 @@ void selectClarify(const DeviceOptions& devices) {
     if (name.find(',') != std::string::npos)
       throw std::runtime_error(format("{} has a comma, which separates profiles", name));
   }
-  if (!names.empty()) set("CLARIFY_AS", join(names, ","));
+  if (!names.empty()) setVariable("CLARIFY_AS", join(names, ","));
 
   // CUDA's loader only takes a folder with a trailing slash, and adds OCL_ICD_FILENAMES to it.
   const fs::path icd = installed("vendors/clarify.icd");
-  set("OCL_ICD_VENDORS", icd.parent_path() / "");
+  setVariable("OCL_ICD_VENDORS", icd.parent_path() / "");
   // An installed tree may be moved, so its .icd file has only the library's name.
   if (!readFile(icd).value_or("").starts_with('/')) prependLibraryFolder(installed("libclarify.so"));
   for (const char* name : {"OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "OCL_ICD_DEFAULT_PLATFORM"}) unsetenv(name);
   prepend("OPENCL_LAYERS", installed("libclarify.so"));
 
   // OpenCV ignores a CPU device unless it is named, and then silently runs without OpenCL.
-  set("OPENCV_OPENCL_DEVICE", "Clarify:ALL:");
+  setVariable("OPENCV_OPENCL_DEVICE", "Clarify:ALL:");
   if (variable("OPENCV_OPENCL_RUNTIME") == "disabled") unsetenv("OPENCV_OPENCL_RUNTIME");
   // The user's own choice of a platform is no longer valid, and without a choice PyOpenCL would prompt for one.
-  set("PYOPENCL_CTX", names.size() > 1 ? "0:0" : "0");
+  setVariable("PYOPENCL_CTX", names.size() > 1 ? "0:0" : "0");
   unsetenv("PYOPENCL_TEST");
 }
 
 void selectExplain() {
   const fs::path library = installed("explain/libOpenCL.so.1");
-  if (variable("CLARIFY_LOADER").empty()) set("CLARIFY_LOADER", fs::absolute(vendor::openLoader().path));
+  if (variable("CLARIFY_LOADER").empty()) setVariable("CLARIFY_LOADER", fs::absolute(vendor::openLoader().path));
   // LD_LIBRARY_PATH serves programs that open libOpenCL by name, and LD_PRELOAD those that link it. A sanitizer must
   // stay first among the preloaded libraries.
   prependLibraryFolder(library);
   const std::string name = library.native().find(' ') == std::string::npos ? library.string() : "libclarify-explain.so";
   const std::string preloaded = variable("LD_PRELOAD");
-  set("LD_PRELOAD", preloaded.empty() ? name : format("{}:{}", preloaded, name));
-  set("ASAN_OPTIONS", "verify_asan_link_order=0:" + variable("ASAN_OPTIONS"));
+  setVariable("LD_PRELOAD", preloaded.empty() ? name : format("{}:{}", preloaded, name));
+  setVariable("ASAN_OPTIONS", "verify_asan_link_order=0:" + variable("ASAN_OPTIONS"));
 }
 
 }  // namespace clarify::cli

@@ -9,12 +9,6 @@
 
 namespace clarify::cli {
 
-struct ReportOptions {
-  std::string reportFile;
-  std::string suppressionFile;
-  bool isQuiet = false;
-};
-
 struct DeviceOptions {
   Words profiles;
   bool usesGpus = false;
@@ -26,7 +20,10 @@ struct DeviceOptions {
 /// Returns the path of a file in this installation's lib/clarify/. Throws if it is missing.
 std::filesystem::path installed(const std::filesystem::path& name);
 
-void selectReports(const ReportOptions& options);
+/// Empty if it is not set.
+std::string variable(const char* name);
+void setVariable(const char* name, const std::string& value);
+
 /// Makes Clarify the only platform, and the one that common clients choose.
 void selectClarify(const DeviceOptions& devices);
 /// Makes programs load the explain library in place of their ICD loader.

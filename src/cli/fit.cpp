@@ -11,6 +11,7 @@ namespace clarify::cli {
 namespace {
 
 struct Row {
+  std::string file;
   std::string profile;
   std::string kernel = "-";
   std::string largestGroup = "-";
@@ -40,9 +41,12 @@ std::string reasonFor(const Report& report, const std::string& file) {
 
 class Fitter {
  public:
-  explicit Fitter(const FitRequest& request) : request_(request) {
-    const std::optional<std::string> source = readFile(request.file);
-    if (!source) throwSystemError(format("cannot read {}", request.file));
+  explicit Fitter(const FitRequest& request) : request_(request) {}
+
+  void open(const std::string& file) {
+    const std::optional<std::string> source = readFile(file);
+    if (!source) throwSystemError(format("cannot read {}", file));
+    file_ = file;
     source_ = *source;
   }
 
@@ -51,39 +55,41 @@ class Fitter {
     try {
       const auto module = std::make_shared<const Module>(build(*device));
       const std::shared_ptr<Executable> executable = device->load(module);
-      Words names;
       for (const KernelInfo& kernel : module->kernels) {
-        names.push_back(kernel.name);
+        kernelNames_.insert(kernel.name);
         if (request_.kernel.empty() || kernel.name == request_.kernel) tryKernel(name, *device, *executable, kernel);
       }
-      if (names.empty() || (!request_.kernel.empty() && std::ranges::count(names, request_.kernel) == 0)) {
-        throw std::runtime_error(
-            names.empty() ? format("{} has no kernel", request_.file)
-                          : format("there is no kernel '{}'; {}", request_.kernel, suggest(request_.kernel, names)));
-      }
     } catch (const Refusal& refusal) {
-      rows_.push_back({.profile = name, .refusal = refusal.report()});
+      rows_.push_back({.file = file_, .profile = name, .refusal = refusal.report()});
     }
   }
 
   int print() const {
+    if (rows_.empty()) {
+      throw std::runtime_error(kernelNames_.empty() ? format("{} has no kernel", join(request_.files, " or "))
+                                                    : format("there is no kernel '{}'; {}", request_.kernel,
+                                                             suggest(request_.kernel, kernelNames_)));
+    }
+    size_t fileWidth = std::string_view("file").size();
     size_t profileWidth = std::string_view("profile").size();
     size_t kernelWidth = std::string_view("kernel").size();
     for (const Row& row : rows_) {
+      fileWidth = std::max(fileWidth, row.file.size());
       profileWidth = std::max(profileWidth, row.profile.size());
       kernelWidth = std::max(kernelWidth, row.kernel.size());
     }
     const auto line = [&](const Row& row, const std::string& verdict) {
+      if (request_.files.size() > 1) std::cout << format("{:<{}}  ", row.file, fileWidth);
       std::cout << format("{:<{}}  {:<{}}  {:<16}  {}\n", row.profile, profileWidth, row.kernel, kernelWidth,
                           row.largestGroup, verdict);
     };
-    line({"profile", "kernel", "largest group"}, "verdict");
+    line({"file", "profile", "kernel", "largest group"}, "verdict");
     bool allFit = true;
     for (const Row& row : rows_) {
       const bool isRefused = row.refusal && publish(*row.refusal);
       allFit &= !isRefused;
       line(row, row.refusal ? format("{}[{}]: {}", isRefused ? "refused" : "suppressed", infoOf(row.refusal->rule).name,
-                                     reasonFor(*row.refusal, request_.file))
+                                     reasonFor(*row.refusal, row.file))
                             : "fits");
     }
     return allFit ? 0 : 1;
@@ -95,7 +101,7 @@ class Fitter {
     Words options =
         rules::parseBuildOptions(joinOptions(request_.buildOptions), BuildStep::Build, std::array{&device.facts()})
             .standard;
-    options.push_back("-I" + fs::absolute(request_.file).parent_path().string());
+    options.push_back("-I" + fs::absolute(file_).parent_path().string());
     BuildReply reply = device.build({.units = {{source_, options}}, .workingDirectory = workingDirectory()});
     if (!reply.module) rules::buildFailed(BuildStep::Build, device.facts().name, reply.log).raise();
     return std::move(*reply.module);
@@ -104,7 +110,7 @@ class Fitter {
   void tryKernel(const std::string& profile, Device& device, Executable& executable, const KernelInfo& kernel) {
     const KernelLimit limit = device.limitOf(executable, kernel);
     Row& row = rows_.emplace_back(
-        Row{profile, kernel.name,
+        Row{file_, profile, kernel.name,
             format("{}{}", limit.items,
                    limit.items < device.facts().maxGroupSize && limit.estimatedRegisters ? " (estimate)" : "")});
     std::vector<size_t> local = request_.local;
@@ -122,7 +128,9 @@ class Fitter {
 
   const FitRequest& request_;
   cpu::Options options_ = cpu::optionsFrom(settings());
+  std::string file_;
   std::string source_;
+  std::set<std::string> kernelNames_;
   std::vector<Row> rows_;
 };
 
@@ -133,8 +141,11 @@ int showFit(const FitRequest& request) {
   setenv("CLARIFY_QUIET", "1", 1);
   Fitter fitter(request);
   const std::vector<std::string_view> shipped = profile::shippedNames();
-  for (const std::string& name : request.profiles.empty() ? Words(shipped.begin(), shipped.end()) : request.profiles)
-    fitter.tryOn(name);
+  for (const std::string& file : request.files) {
+    fitter.open(file);
+    for (const std::string& name : request.profiles.empty() ? Words(shipped.begin(), shipped.end()) : request.profiles)
+      fitter.tryOn(name);
+  }
   return fitter.print();
 }
 

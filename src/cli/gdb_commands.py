@@ -1,26 +1,42 @@
 """Adds commands for work-items to gdb. The driver runs each work-item of the chosen group on a thread of its own."""
+from __future__ import annotations
+
 import json
 import os
+import re
+import struct
+import sys
 from typing import Any
 
 import gdb
 
+sys.path.insert(0, os.path.dirname(__file__))
+sys.dont_write_bytecode = True
+import gdb_printers  # noqa: E402
+
 THREAD_PREFIX = "local id "
 FOCUS_CONDITION = "$_is_current_work_item()"
+# Code that can be inspected finds these too. For any other finding, the work-item stops at its line.
+REPEATABLE_RULES = {"out-of-bounds", "invalid-pointer", "misaligned-access", "write-to-read-only", "read-of-write-only"}
 
 
 class Group:
     """The group that is being debugged."""
 
-    kernel = ""
-    ids: list[list[int]] = []
-    focus = 0
-    stops_at_findings = False
+    facts: dict[str, Any] = {"ids": []}
+    focus: int | None = 0
+    stops_at_entry = True
     kernels_with_breakpoint: set[str] = set()
 
 
-def text_argument() -> str:
-    return str(gdb.parse_and_eval("(char*)$rdi").string(encoding="utf-8", errors="replace"))
+class Findings:
+    are_caught = False
+    seen: set[tuple[str, str, int]] = set()
+    awaited: dict[str, Any] | None = None  # The launch is starting again, with this finding's work-item chosen.
+
+
+def facts_in_argument() -> Any:
+    return json.loads(gdb.parse_and_eval("(char*)$rdi").string(encoding="utf-8", errors="replace"))
 
 
 def index_of(thread: Any) -> int | None:
@@ -45,13 +61,13 @@ def kernel_frame() -> Any:
 
 
 def label(index: int) -> str:
-    return ",".join(map(str, Group.ids[index]))
+    return ",".join(map(str, Group.facts["ids"][index]))
 
 
-def break_at_kernel(temporary: bool) -> Any:
-    stop = gdb.Breakpoint(function=Group.kernel, qualified=True, temporary=temporary)
-    stop.condition = FOCUS_CONDITION
-    return stop
+def request_work_item(address: int, global_id: list[int]) -> None:
+    """The driver lets the running group finish, undoes the launch, and runs it again with this work-item chosen."""
+    gdb.selected_inferior().write_memory(address, struct.pack("4Q", 1, *global_id))
+    Group.focus = None
 
 
 class IsCurrentWorkItem(gdb.Function):
@@ -61,34 +77,60 @@ class IsCurrentWorkItem(gdb.Function):
         super().__init__("_is_current_work_item")
 
     def invoke(self) -> bool:
-        return index_of(gdb.selected_thread()) == Group.focus
+        return Group.focus is not None and index_of(gdb.selected_thread()) == Group.focus
+
+
+class KernelEntry(gdb.Breakpoint):
+    def __init__(self, temporary: bool) -> None:
+        super().__init__(function=Group.facts["kernel"], qualified=True, temporary=temporary)
+        self.condition = FOCUS_CONDITION
+
+    def stop(self) -> bool:
+        return self.temporary or Group.stops_at_entry
 
 
 class GroupStart(gdb.Breakpoint):
     def stop(self) -> bool:
-        facts = json.loads(text_argument())
-        Group.kernel, Group.ids, Group.focus = facts["kernel"], facts["ids"], facts["chosen"]
+        Group.facts = facts_in_argument()
+        Group.focus, Group.stops_at_entry = Group.facts["chosen"], Findings.awaited is None
         keep_breakpoints_on_focus()
-        if Group.kernel not in Group.kernels_with_breakpoint:
-            Group.kernels_with_breakpoint.add(Group.kernel)
-            break_at_kernel(temporary=False)
+        if Group.facts["kernel"] not in Group.kernels_with_breakpoint:
+            Group.kernels_with_breakpoint.add(Group.facts["kernel"])
+            KernelEntry(temporary=False)
+        finding = Findings.awaited
+        if finding and finding["rule"] not in REPEATABLE_RULES:
+            Findings.awaited = None
+            gdb.write(f"{finding['text']}Work-item {label(Group.facts['chosen'])} stops on first reaching that line.\n")
+            gdb.Breakpoint(source=finding["file"], line=finding["line"], temporary=True).condition = FOCUS_CONDITION
         return False
 
 
 class Finding(gdb.Breakpoint):
     def stop(self) -> bool:
-        if Group.stops_at_findings:
-            gdb.write(text_argument())
-            if index_of(gdb.selected_thread()) is None:
-                gdb.write("That is outside the chosen group. To inspect it, start again with its id as --item.\n")
-        return Group.stops_at_findings
+        finding = facts_in_argument()
+        key = (finding["message"], finding["file"], finding["line"])
+        if not Findings.are_caught or key in Findings.seen:
+            return False
+        if index_of(gdb.selected_thread()) is not None:
+            Findings.seen.add(key)
+            Findings.awaited = None
+            gdb.write(finding["text"])
+            return True
+        if not Findings.awaited and finding["line"]:
+            Findings.awaited = finding
+            if finding["rule"] not in REPEATABLE_RULES:
+                Findings.seen.add(key)
+            request_work_item(finding["request"], finding["id"])
+        return False
 
 
 def keep_breakpoints_on_focus(_event: Any = None) -> None:
     for stop in gdb.breakpoints():
         if not stop.visible or stop.type != gdb.BP_BREAKPOINT or FOCUS_CONDITION in (stop.condition or ""):
             continue
-        if any(is_kernel_code(place.address) for place in stop.locations):
+        # gdb 12 has no other way to list the addresses of a breakpoint.
+        addresses = re.findall(r" [yn] +(0x[0-9a-f]+) ", gdb.execute(f"info breakpoints {stop.number}", to_string=True))
+        if any(is_kernel_code(int(address, 16)) for address in addresses):
             # In OpenCL C, gdb 13 takes 0 && x for true.
             stop.condition = f"{FOCUS_CONDITION} & !!({stop.condition})" if stop.condition else FOCUS_CONDITION
 
@@ -102,6 +144,19 @@ def follow_stop(event: Any) -> None:
     gdb.execute("frame")
 
 
+def return_to_kernel() -> None:
+    """A work-item that waits at a barrier, or has stopped at a finding, is inside the driver. A step must not be."""
+    frame = kernel_frame() if gdb.selected_thread() and index_of(gdb.selected_thread()) is not None else None
+    if not frame or frame == gdb.newest_frame():
+        return
+    stop = gdb.Breakpoint(f"*{frame.pc():#x}", internal=True)
+    stop.thread, stop.silent = gdb.selected_thread().global_num, True
+    try:
+        gdb.execute("continue", to_string=True)
+    finally:
+        stop.delete()
+
+
 class WorkItems(gdb.Command):
     """List the work-items of the group by global id, and where each of them is."""
 
@@ -110,7 +165,7 @@ class WorkItems(gdb.Command):
 
     def invoke(self, _argument: str, _from_tty: bool) -> None:
         running, thread, frame = threads(), gdb.selected_thread(), gdb.selected_frame()
-        for index in range(len(Group.ids)):
+        for index in range(len(Group.facts["ids"])):
             state = "finished"
             if index in running:
                 running[index].switch()
@@ -122,35 +177,47 @@ class WorkItems(gdb.Command):
 
 
 class WorkItem(gdb.Command):
-    """Show the current work-item, or switch to another of its group: work-item X[,Y[,Z]]
-Stepping and breakpoints then follow that one. If it has not started, the program runs until it does."""
+    """Show the current work-item, or switch to another: work-item X[,Y[,Z]]
+Stepping and breakpoints then follow that one. If it has not started, the program runs until it does.
+If it has finished or is in another group, the launch is undone and starts again."""
 
     def __init__(self) -> None:
         super().__init__("work-item", gdb.COMMAND_RUNNING)
 
     def invoke(self, argument: str, _from_tty: bool) -> None:
-        if not Group.ids:
-            raise gdb.GdbError("No kernel has been launched yet.")
-        labels = [label(index) for index in range(len(Group.ids))]
-        wanted = argument.replace(" ", "") or labels[Group.focus]
-        if wanted not in labels:
-            raise gdb.GdbError(f"This group has the work-items {labels[0]} to {labels[-1]}.")
-        thread = threads().get(labels.index(wanted))
+        if Group.focus is None or not threads().keys() - {None}:
+            raise gdb.GdbError("No kernel is stopped.")
+        ids = Group.facts["ids"]
+        wanted = self.parse(argument) if argument.strip() else ids[Group.focus]
+        gdb.write(f"Work-item {','.join(map(str, wanted))} of kernel {Group.facts['kernel']}\n")
+        thread = threads().get(ids.index(wanted)) if wanted in ids else None
         if not thread:
-            raise gdb.GdbError(f"Work-item {wanted} has finished. To stop in it, start again with --item {wanted}.")
-        Group.focus = labels.index(wanted)
+            gdb.write("The launch starts again to reach it.\n")
+            request_work_item(Group.facts["request"], wanted + Group.facts["offset"][len(wanted):])
+            gdb.execute("continue")
+            return
+        Group.focus = ids.index(wanted)
         thread.switch()
-        gdb.write(f"Work-item {wanted} of kernel {Group.kernel}\n")
         if frame := kernel_frame():
             frame.select()
             gdb.execute("frame")
         else:
-            break_at_kernel(temporary=True)
+            KernelEntry(temporary=True)
             gdb.execute("continue")
+
+    @staticmethod
+    def parse(argument: str) -> list[int]:
+        dimensions = len(Group.facts["ids"][0])
+        ranges = [range(start, start + size) for start, size in zip(Group.facts["offset"], Group.facts["size"])]
+        words = re.findall(r"[^\s,x()]+", argument)
+        if len(words) == dimensions and all(word.isdecimal() and int(word) in ids for word, ids in zip(words, ranges)):
+            return [int(word) for word in words]
+        first, last = (",".join(str(ids[end]) for ids in ranges[:dimensions]) for end in (0, -1))
+        raise gdb.GdbError(f"This launch has the work-items {first} to {last}.")
 
 
 class CatchFinding(gdb.Command):
-    """Stop whenever a check finds something new in a kernel: catch-finding [on|off]"""
+    """Stop whenever a check finds something new in a kernel, in whichever group: catch-finding [on|off]"""
 
     def __init__(self) -> None:
         super().__init__("catch-finding", gdb.COMMAND_BREAKPOINTS)
@@ -158,7 +225,7 @@ class CatchFinding(gdb.Command):
     def invoke(self, argument: str, _from_tty: bool) -> None:
         if argument not in ("", "on", "off"):
             raise gdb.GdbError("Say 'on' or 'off'.")
-        Group.stops_at_findings = argument != "off"
+        Findings.are_caught = argument != "off"
 
 
 def set_up() -> None:
@@ -167,8 +234,11 @@ def set_up() -> None:
     gdb.set_parameter("directories", os.environ["CLARIFY_DEBUG_DIR"])
     for kind in (IsCurrentWorkItem, WorkItems, WorkItem, CatchFinding):
         kind()
+    for command in ("next", "step", "until", "advance"):
+        gdb.execute(f"define hook-{command}\npython return_to_kernel()\nend")
     GroupStart("clarifyDebugGroup", internal=True)
     Finding("clarifyDebugFinding", internal=True)
+    gdb_printers.register(lambda: Group.facts.get("images", []))
     gdb.events.cont.connect(keep_breakpoints_on_focus)
     gdb.events.stop.connect(follow_stop)
 

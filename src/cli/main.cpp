@@ -1,13 +1,34 @@
-#include <CLI/CLI.hpp>
-#include <iostream>
+#include <sys/wait.h>
 
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <iostream>
+#include <span>
+
+#include "cli/child_process.hpp"
 #include "cli/environment.hpp"
+#include "cli/session.hpp"
 
 namespace clarify::cli {
 namespace {
 
 /// A bad input file gives this status too, so that scripts can tell it from the 1 that a finding gives.
 constexpr int kUsageError = 2;
+
+/// Reads up to three numbers as reports print them, such as `16x16` or `(3, 4)`, or with commas.
+std::vector<size_t> parseSizes(const std::string& option, std::string text, size_t least, size_t most) {
+  const CLI::ValidationError invalid(
+      option, format("'{}' is not one to three numbers from {}, such as 16x16 or 16,16", text, least));
+  std::ranges::replace_if(text, [](char one) { return std::string_view("xX() ").find(one) != std::string::npos; }, ',');
+  std::vector<size_t> sizes;
+  for (const std::string& part : split(text, ',')) {
+    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), sizes.emplace_back());
+    if (error != std::errc() || *end != '\0' || sizes.back() < least || sizes.back() > most)
+      throw CLI::ValidationError(invalid);
+  }
+  if (sizes.empty() || sizes.size() > 3) throw CLI::ValidationError(invalid);
+  return sizes;
+}
 
 class CommandLine {
  public:
@@ -25,44 +46,95 @@ class CommandLine {
     addReference();
   }
 
-  int run(int argc, char** argv) {
-    // The words after the separator are never parsed, so they reach the command exactly as they were given.
-    char** end = argv + argc;
-    char** separator = std::find(argv, end, std::string_view("--"));
-    rest_.assign(separator == end ? end : separator + 1, end);
+  /// Returns a status as waitpid gives it.
+  int run(std::span<char*> words) {
+    if (words.size() == 1) return std::cout << app_.help(), 0;
+    // The command's words are never parsed, so they reach it exactly as they were given.
+    const size_t own = countOwnWords(words);
+    const bool hasSeparator = own < words.size() && std::string_view(words[own]) == "--";
+    rest_.assign(words.begin() + static_cast<ptrdiff_t>(own + hasSeparator), words.end());
     try {
-      app_.parse(static_cast<int>(separator - argv), argv);
+      app_.parse(static_cast<int>(own), words.data());
       if (!rest_.empty() && chosen().rest == Rest::None) throw CLI::ExtrasError(rest_);
-      if (rest_.empty() && chosen().rest == Rest::Command)
-        throw CLI::ValidationError("name the program to run, after --");
+      if (rest_.empty() && chosen().rest == Rest::Command) throw CLI::ValidationError("name the program to run");
     } catch (const CLI::ParseError& error) {
-      if (error.get_name() == "ExtrasError" && !app_.get_subcommands().empty() && chosen().rest == Rest::Command) {
-        std::cerr << "Put -- before the command: clarify " << app_.get_subcommands().front()->get_name()
-                  << " -- COMMAND...\n";
-      }
-      return app_.exit(error) == 0 ? 0 : kUsageError;
+      return W_EXITCODE(app_.exit(error) == 0 ? 0 : kUsageError, 0);
     }
-    selectReports(reports_);
-    return chosen().action();
+    if (chosen().rest == Rest::None) return W_EXITCODE(chosen().action(), 0);
+    Session& session = session_.emplace(reports_, /*failsOnErrors=*/verb() == "check");
+    const int status = chosen().action();
+    return session.finish(chosen().rest == Rest::Command ? status : W_EXITCODE(status, 0));
   }
 
  private:
-  /// What may follow `--`.
+  /// What may follow the options. The action of a verb with a command returns a status as waitpid gives it.
   enum class Rest : uint8_t { None, Command, Options };
   struct Subcommand {
     Rest rest;
     std::function<int()> action;
   };
 
-  const Subcommand& chosen() const { return subcommands_.at(app_.get_subcommands().front()); }
+  std::string verb() const { return app_.get_subcommands().front()->get_name(); }
+  const Subcommand& chosen() const { return subcommands_.at(verb()); }
+  Session& session() { return session_.value(); }  // NOLINT(bugprone-unchecked-optional-access): `run` has made it
+  Invocation invocation() const { return {verb(), devices_.profiles, rest_}; }
+
+  /// A command starts after `--`, or at the first word that is neither an option nor its value.
+  size_t countOwnWords(std::span<char*> words) const {
+    const size_t separator = std::ranges::find(words, std::string_view("--")) - words.begin();
+    const std::string name = words[1];
+    if (name.starts_with('-')) return separator;
+    const auto known = subcommands_.find(name);
+    if (known == subcommands_.end()) {
+      Words verbs;
+      for (const auto& [verb, subcommand] : subcommands_) verbs.push_back(verb);
+      throw std::runtime_error(format("there is no verb '{}'; {}", name, suggest(name, verbs)));
+    }
+    if (known->second.rest != Rest::Command) return separator;
+    size_t next = 2;
+    for (; next < separator && *words[next] == '-'; ++next) {
+      const CLI::Option* option = app_.get_subcommand(name)->get_option_no_throw(words[next]);
+      if (option && option->get_expected_min() != 0) ++next;
+    }
+    return std::min(next, separator);
+  }
+
+  static void addSizes(CLI::App& command, const std::string& name, std::vector<size_t>& sizes, size_t least,
+                       size_t most, const std::string& description) {
+    const auto parse = [=, &sizes](const std::string& text) { sizes = parseSizes(name, text, least, most); };
+    command.add_option_function<std::string>(name, parse, description)->type_name("X,Y,Z");
+  }
+
+  static void addLaunch(CLI::App& command, unsigned& launch, const std::string& description) {
+    command.add_option("--launch", launch, description)
+        ->check(CLI::Range(1, INT32_MAX).description(""))
+        ->type_name("N");
+  }
+
+  CLI::App& addWatched(const std::string& name, const std::string& description, std::function<int()> action) {
+    CLI::App& command = add(name, description, Rest::Command, std::move(action));
+    command
+        .add_flag("--strict", reports_.isStrict,
+                  "Turn an exit status of 0 into 1 if there is any report, even a warning")
+        ->envname("CLARIFY_STRICT");
+    command
+        .add_option("--timeout", reports_.timeout,
+                    "End the program when one launch or wait lasts this long, and say where it was")
+        ->check(CLI::Range(0.0, 1e9).description(""))
+        ->envname("CLARIFY_TIMEOUT")
+        ->type_name("SECONDS");
+    return command;
+  }
 
   CLI::App& add(const std::string& name, const std::string& description, Rest rest, std::function<int()> action) {
     CLI::App& command = *app_.add_subcommand(name, description);
-    subcommands_[&command] = {rest, std::move(action)};
+    subcommands_[name] = {rest, std::move(action)};
     if (rest == Rest::None) return command;
     if (rest == Rest::Command)
-      command.footer("Everything after -- is the command and its arguments. The exit status is the command's.");
-    command.add_option("--report", reports_.reportFile, "Also write the reports here, as JSON lines")
+      command.footer("The command and its arguments follow the options, or --. The exit status is the command's.");
+    command
+        .add_option("--report", reports_.reportFile,
+                    "Also write the reports here, as JSON lines, or as SARIF if FILE ends in .sarif")
         ->type_name("FILE");
     command.add_option("--suppress", reports_.suppressionFile, "Leave out the reports that this file lists")
         ->type_name("FILE");
@@ -86,11 +158,10 @@ class CommandLine {
   }
 
   void addRun() {
-    CLI::App& run =
-        add("run", "Run a program on Clarify, at full speed: clarify run -- COMMAND...", Rest::Command, [this] {
-          selectClarify(devices_);
-          return endLike(runOnClarify(rest_));
-        });
+    CLI::App& run = addWatched("run", "Run a program on Clarify, at full speed: clarify run COMMAND...", [this] {
+      selectClarify(devices_);
+      return session().runOnClarify(invocation());
+    });
     addProfiles(run, devices_.profiles, "Imitate these devices");
     addDrivers(run);
     run.add_flag("--remarks", devices_.printsRemarks, "Print how each kernel is vectorised, by source line");
@@ -99,11 +170,11 @@ class CommandLine {
   }
 
   void addCheck() {
-    CLI::App& check = add("check", "Run a program with its kernels and commands checked: clarify check -- COMMAND...",
-                          Rest::Command, [this] {
-                            selectClarify(devices_);
-                            return checkCommand(rest_, check_);
-                          });
+    CLI::App& check =
+        addWatched("check", "Run a program with its kernels and commands checked: clarify check COMMAND...", [this] {
+          selectClarify(devices_);
+          return checkCommand(session(), invocation(), check_);
+        });
     check.footer(check.get_footer() + " An error turns a 0 into 1.");
     addProfiles(check, devices_.profiles, "Imitate these devices");
     check.add_option("--checks", check_.checks, "Only these of bounds, races, uninitialised, numbers and host")
@@ -114,27 +185,21 @@ class CommandLine {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->type_name("NAME,...");
-    check.add_option("--launch", check_.launch, "Check only this launch of each kernel, counted from 1")
-        ->check(CLI::Range(1, INT32_MAX).description(""))
-        ->type_name("N");
+    addLaunch(check, check_.launch, "Check only this launch of each kernel, counted from 1");
     check.add_flag("--leaks", check_.reportsLeaks, "Also report objects that were never released");
   }
 
   void addDebug() {
-    CLI::App& debug = add("debug", "Run a program under gdb, and stop in a kernel: clarify debug -- COMMAND...",
-                          Rest::Command, [this] {
-                            selectClarify(devices_);
-                            return debugCommand(rest_, debug_);
-                          });
-    debug.footer("Everything after -- is the command and its arguments. The exit status is gdb's.");
+    CLI::App& debug =
+        add("debug", "Run a program under gdb, and stop in a kernel: clarify debug COMMAND...", Rest::Command, [this] {
+          selectClarify(devices_);
+          return debugCommand(session(), rest_, debug_);
+        });
+    debug.footer("The command and its arguments follow the options, or --. The exit status is gdb's.");
     addProfiles(debug, devices_.profiles, "Imitate these devices");
     debug.add_option("--kernel", debug_.kernel, "Stop only in this kernel")->type_name("NAME");
-    debug.add_option("--item", debug_.item, "The global id to stop at; by default the first")
-        ->delimiter(',')
-        ->expected(1, 3)
-        ->allow_extra_args(false)
-        ->check(CLI::NonNegativeNumber.description(""))
-        ->type_name("X,Y,Z");
+    addLaunch(debug, debug_.launch, "Stop only in this launch of each kernel, counted from 1");
+    addSizes(debug, "--item", debug_.item, 0, SIZE_MAX, "The global id to stop at; by default the first");
     debug.add_option("--ex", debug_.gdbCommands, "Give gdb this command at the first stop; may be repeated")
         ->allow_extra_args(false)
         ->type_name("GDB-COMMAND");
@@ -143,19 +208,14 @@ class CommandLine {
   }
 
   void addFit() {
-    CLI::App& fit = add("fit", "Show which devices would refuse the kernels of a file", Rest::Options, [this] {
+    CLI::App& fit = add("fit", "Show which devices would refuse the kernels of some files", Rest::Options, [this] {
       fit_.buildOptions = rest_;
       return showFit(fit_);
     });
     fit.footer("Build options go after --. The exit status is 1 if any device would refuse.");
-    fit.add_option("FILE", fit_.file, "OpenCL C source")->required();
+    fit.add_option("FILE", fit_.files, "OpenCL C source")->required();
     fit.add_option("--kernel", fit_.kernel, "Only this kernel")->type_name("NAME");
-    fit.add_option("--local", fit_.local, "The group size to try")
-        ->delimiter(',')
-        ->expected(1, 3)
-        ->allow_extra_args(false)
-        ->check(CLI::Range(1, INT32_MAX).description(""))
-        ->type_name("X,Y,Z");
+    addSizes(fit, "--local", fit_.local, 1, INT32_MAX, "The group size to try, such as 16x16");
     addProfiles(fit, fit_.profiles, "Only these profiles");
   }
 
@@ -173,30 +233,32 @@ class CommandLine {
 #endif
 
   void addExplain() {
-    add("explain", "Run a program on its own driver, with Clarify's reports: clarify explain -- COMMAND...",
-        Rest::Command, [this] {
-          selectExplain();
-          return runCommand(rest_);
-        });
+    addWatched("explain", "Run a program on its own driver, with Clarify's reports: clarify explain COMMAND...",
+               [this] {
+                 selectExplain();
+                 return session().run(invocation());
+               });
   }
 
   void addReference() {
-    CLI::App& profile = add("profile", "Write a profile of an installed device, for --as", Rest::None,
-                            [this] { return flag_ ? listProfiles() : writeProfile(name_, output_); });
-    profile.add_option("DEVICE", name_, "Its number, or a part of its name; by default the first GPU");
+    CLI::App& profile = add("profile", "Show a shipped profile, or write one of an installed device, for --as",
+                            Rest::None, [this] { return flag_ ? listProfiles() : writeProfile(name_, output_); });
+    profile.add_option("DEVICE", name_,
+                       "A shipped profile, or a device's number or a part of its name; by default the first GPU");
     profile.add_option("-o,--output", output_, "Write to this new file, not to stdout")->type_name("FILE");
     profile.add_flag("--list", flag_, "List the shipped profiles and the installed devices");
 
     CLI::App& rules = add("rules", "List the rules that reports name, or explain one", Rest::None,
                           [this] { return flag_ ? writeRuleReference() : showRules(name_); });
-    rules.add_option("RULE", name_, "The name in a report's first line");
+    rules.add_option("RULE", name_, "The name in a report's first line, or an error code such as -54");
     rules.add_flag("--markdown", flag_, "Write the reference page");
   }
 
   CLI::App app_{"Clarify is an OpenCL platform that says what is wrong, and runs kernels fast.", "clarify"};
-  std::map<const CLI::App*, Subcommand> subcommands_;
+  std::map<std::string, Subcommand> subcommands_;
   Words rest_;
-  ReportOptions reports_;
+  SessionOptions reports_;
+  std::optional<Session> session_;
   DeviceOptions devices_;
   FitRequest fit_;
   CheckRequest check_;
@@ -211,7 +273,8 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   try {
-    return clarify::cli::CommandLine().run(argc, argv);
+    const int status = clarify::cli::CommandLine().run({argv, static_cast<size_t>(argc)});
+    return clarify::cli::endLike(status);
   } catch (const std::exception& error) {
     std::cerr << "clarify: " << error.what() << '\n';
     return clarify::cli::kUsageError;

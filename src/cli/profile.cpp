@@ -27,7 +27,7 @@ std::vector<profile::Profile> installedDevices() {
 }
 
 const profile::Profile& choose(const std::vector<profile::Profile>& devices, const std::string& wanted) {
-  if (devices.empty()) throw std::runtime_error("no OpenCL driver with a device is installed");
+  if (devices.empty() && wanted.empty()) throw std::runtime_error("no OpenCL driver with a device is installed");
   if (wanted.empty()) {
     const auto gpu =
         std::ranges::find_if(devices, [](const auto& one) { return one.device.type & CL_DEVICE_TYPE_GPU; });
@@ -38,9 +38,11 @@ const profile::Profile& choose(const std::vector<profile::Profile>& devices, con
   }
   const auto named =
       std::ranges::find_if(devices, [&](const auto& one) { return one.device.name.find(wanted) != std::string::npos; });
-  if (named == devices.end())
-    throw std::runtime_error(format("no device matches '{}'; 'clarify profile --list' shows them", wanted));
-  return *named;
+  if (named != devices.end()) return *named;
+  const std::string_view nearest = nearestName(wanted, profile::shippedNames());
+  throw std::runtime_error(
+      format("no device matches '{}'; {}", wanted,
+             nearest.empty() ? "'clarify profile --list' shows them" : format("did you mean '{}'?", nearest)));
 }
 
 }  // namespace
@@ -59,7 +61,8 @@ int listProfiles() {
 }
 
 int writeProfile(const std::string& device, const std::string& path) {
-  const std::string text = profile::toToml(choose(installedDevices(), device));
+  const std::optional<std::string_view> shipped = profile::shippedText(device);
+  const std::string text = shipped ? std::string(*shipped) : profile::toToml(choose(installedDevices(), device));
   if (path.empty()) return std::cout << text << std::flush ? 0 : 1;
   if (std::filesystem::exists(path))
     throw std::runtime_error(format("{} exists; remove it first, or choose another name", path));

@@ -24,7 +24,8 @@ class Compilation {
   const KernelInfo kernel;
   const Variant variant;
   PlanConstraints constraints;
-  bool keepsSourceLines = false;  ///< Remarks need them.
+  bool keepsSourceLines = false;  ///< Remarks, debuggers and profilers need them.
+  OwnLines ownLines;
   Optimizer optimizer;
 
   size_t nextStage = 0;  ///< An index into stages().

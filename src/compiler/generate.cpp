@@ -41,6 +41,8 @@ CodeReply answer(const CodeRequest& request) {
   const std::unique_ptr<llvm::Module> program = readBitcode(request.bitcode, context, /*lazy=*/true);
   Compilation compilation(*program, target, request.kernel, request.variant);
   compilation.constraints = {.lanes = request.lanes, .packsVectors = request.packsVectors};
+  compilation.keepsSourceLines = request.keepsSourceLines;
+  compilation.ownLines = request.ownLines;
   if (request.onlyRemarks) return {.remarks = remarksOn(compilation)};
   if (!request.onlyEstimates) return makeSharedObject(compilation);
   runStages(compilation, "optimize");

@@ -31,10 +31,11 @@ enum class Primitive : uint8_t {
   PrivateBytes,
   Print,         ///< Takes the last four arguments of a PrintFunction.
   CheckHooks,    ///< The address of the ExactHooks or the ScreenHooks.
-  ScreenAccess,  ///< This and the next three are described in checks/screen_calls.hpp.
+  ScreenAccess,  ///< This and the next four are described in checks/screen_calls.hpp.
   ScreenConverge,
   ScreenSuspect,
   ScreenAbandon,
+  RollCall,
   LaneIndex,      ///< The work-item's position in its vector.
   AllLanes,       ///< True only if its argument is true in all active lanes.
   SleefFunction,  ///< One of SLEEF's mathematical functions, which exist for every vector width.

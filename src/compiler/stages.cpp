@@ -5,6 +5,7 @@
 #include "compiler/backend/external_calls.hpp"
 #include "compiler/checks/check_writer.hpp"
 #include "compiler/checks/instrument.hpp"
+#include "compiler/checks/roll_calls.hpp"
 #include "compiler/checks/screen_lowering.hpp"
 #include "compiler/compilation.hpp"
 #include "compiler/passes/debuggable.hpp"
@@ -14,6 +15,7 @@
 #include "compiler/passes/large_functions.hpp"
 #include "compiler/passes/regions.hpp"
 #include "compiler/passes/shared_memory.hpp"
+#include "compiler/passes/source_lines.hpp"
 #include "compiler/passes/streaming.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/lane_planner.hpp"
@@ -29,6 +31,7 @@ using llvm::Function;
 
 bool isDebuggable(const Compilation& c) { return c.variant.kind == CodeKind::Debuggable; }
 bool isExact(const Compilation& c) { return c.variant.kind == CodeKind::Exact; }
+bool isWatched(const Compilation& c) { return isExact(c) || c.variant.kind == CodeKind::Screening; }
 bool isVectorized(const Compilation& c) { return c.plan.choice.lanes > 1; }
 
 constexpr Condition kAlways{"all code", [](const Compilation&) { return true; }};
@@ -37,9 +40,11 @@ constexpr Condition kChecked{"all but fast code",
 constexpr Condition kDebuggable{"debuggable code", isDebuggable};
 constexpr Condition kOptimized{"all but debuggable code", [](const Compilation& c) { return !isDebuggable(c); }};
 constexpr Condition kVectorized{"plans with more than one lane", isVectorized};
-constexpr Condition kScalarScreening{"screening code with one lane", [](const Compilation& c) {
-                                       return c.variant.kind == CodeKind::Screening && !isVectorized(c);
-                                     }};
+constexpr Condition kWatched{"screening and exact code", isWatched};
+constexpr Condition kScalarWatched{"screening and exact code with one lane",
+                                   [](const Compilation& c) { return isWatched(c) && !isVectorized(c); }};
+constexpr Condition kWithLines{"code that keeps its source lines",
+                               [](const Compilation& c) { return c.keepsSourceLines; }};
 constexpr Condition kStreaming{"vector code that streams its output",
                                [](const Compilation& c) { return isVectorized(c) && c.variant.streamsOutput; }};
 
@@ -155,6 +160,8 @@ constexpr auto kStages = std::to_array<Stage>({
      optimizeItem},
     {"shared-memory", "Give local and program-scope variables their addresses", kOptimized, Required,
      [](Compilation& c) { c.reply.localBytes = bindSharedMemory(*c.function, c.variant, c.reply.checks); }},
+    {"roll-calls", "Let long loops tell which work-items are in them", kWatched, Optional,
+     [](Compilation& c) { addRollCalls(*c.function); }},
     {"plan-lanes", "Choose the width, the axis and the packing", kOptimized, Required,
      chooseLanes},
     {"prepare", "Split or join vector types, and merge neighbouring accesses", kOptimized, Required,
@@ -175,7 +182,7 @@ constexpr auto kStages = std::to_array<Stage>({
      replaceByVectorFunction},
     {"clean-up", "Simplify the vector code", kVectorized, Optional,
      [](Compilation& c) { c.optimizer.cleanWideCode(*c.function); }},
-    {"screen-calls", "Turn the primitives of screening code into tests and calls", kScalarScreening, Required,
+    {"screen-calls", "Turn the primitives of screening code into tests and calls", kScalarWatched, Required,
      [](Compilation& c) { lowerScreenCalls(*c.function); }},
     {"regions", "Cut at barriers, and loop over the group's vectors in each part", kOptimized, Required,
      makeGroupFunction},
@@ -185,6 +192,8 @@ constexpr auto kStages = std::to_array<Stage>({
      [](Compilation& c) { c.optimizer.finish(*c.function, /*isLight=*/isExact(c)); }},
     {"external-calls", "Turn math primitives into calls of SLEEF and the C library", kAlways, Required,
      bindAllExternalCalls},
+    {"source-lines", "Make the debug information name the user's own files", kWithLines, Optional,
+     [](Compilation& c) { isDebuggable(c) ? moveToOwnFiles(c.module, c.ownLines) : keepOnlyLineTable(c.module, c.ownLines); }},
     {"large-functions", "Cut long blocks, which LLVM's back end is slow on", kAlways, Optional,
      [](Compilation& c) { prepareLargeFunctions(c.module, c.variant.kind); }},
 });

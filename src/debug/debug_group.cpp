@@ -4,9 +4,11 @@
 
 #include <condition_variable>
 #include <deque>
-#include <nlohmann/json.hpp>
 #include <thread>
 
+#include "report/json.hpp"
+#include "report/names.hpp"
+#include "report/own_files.hpp"
 #include "report/publish.hpp"
 #include "support/file.hpp"
 
@@ -14,8 +16,8 @@
 extern "C" [[gnu::noinline, gnu::visibility("default")]] void clarifyDebugGroup(const char* json) {
   asm volatile("nop" : : "r"(json) : "memory");
 }
-extern "C" [[gnu::noinline, gnu::visibility("default")]] void clarifyDebugFinding(const char* text) {
-  asm volatile("nop; nop" : : "r"(text) : "memory");
+extern "C" [[gnu::noinline, gnu::visibility("default")]] void clarifyDebugFinding(const char* json) {
+  asm volatile("nop; nop" : : "r"(json) : "memory");
 }
 
 namespace clarify::debug {
@@ -143,37 +145,53 @@ void storeSources(const Module& module, const std::filesystem::path& folder) {
 
 }  // namespace
 
-std::optional<checker::WorkItem> itemToDebug(const Options& options, const KernelInfo& kernel,
-                                             const LaunchBlock& launch) {
-  if (!options.kernel.empty() && options.kernel != kernel.name) return std::nullopt;
+std::optional<checker::WorkItem> DebuggedLaunch::itemWithId(const Size3& id) const {
   checker::WorkItem who;
   for (size_t d = 3; d-- > 0;) {
-    const uint64_t id = d < options.item.size() ? options.item[d] - launch.globalOffset[d] : 0;
-    if (id >= launch.globalSize[d]) {
-      publish({.rule = Rule::BadSetting,
-               .message =
-                   format("this launch of '{}' has no work-item {} to stop at", kernel.name, join(options.item, ",")),
-               .notes = {format("its global size is {}", join(launch.globalSize, ","))}});
-      return std::nullopt;
-    }
-    const uint64_t group = id / launch.groupSize[d];
-    who.group = who.group * launch.groupCount[d] + group;
-    who.item = who.item * std::min(launch.groupSize[d], launch.globalSize[d] - group * launch.groupSize[d]) +
-               id % launch.groupSize[d];
+    const uint64_t index = id[d] - launch_.globalOffset[d];
+    if (index >= launch_.globalSize[d]) return std::nullopt;
+    const uint64_t group = index / launch_.groupSize[d];
+    who.group = who.group * launch_.groupCount[d] + group;
+    who.item = who.item * std::min(launch_.groupSize[d], launch_.globalSize[d] - group * launch_.groupSize[d]) +
+               index % launch_.groupSize[d];
   }
   return who;
 }
 
-void runGroup(const Options& options, DebugEntry* entry, const checker::LaunchContext& context,
-              const checker::WorkItem& chosen) {
+void DebuggedLaunch::chooseFromOptions(const KernelInfo& kernel) {
+  Size3 id = launch_.globalOffset;
+  std::ranges::copy(options_.item, id.begin());
+  chosen_ = itemWithId(id);
+  if (chosen_) return;
+  publish(
+      {.rule = Rule::BadSetting,
+       .message = format("this launch of '{}' has no work-item {} to stop at", kernel.name, join(options_.item, ",")),
+       .notes = {format("its global size is {}", join(launch_.globalSize, ","))}});
+}
+
+void DebuggedLaunch::grantRequest() {
+  chosen_ = itemWithId(request_.id);
+  request_.isSet = 0;
+}
+
+void DebuggedLaunch::runGroup(DebugEntry* entry, const checker::LaunchContext& context) const {
+  const checker::WorkItem chosen = chosen_.value_or(checker::WorkItem());
   const LaunchBlock& block = context.launch;
   const Size3 group = checker::placeOf(chosen.group, block.groupCount);
   const Size3 size = context.sizeOfGroup(group);
   std::deque<ItemThread> items(volumeOf(size));
   Scheduler scheduler(items, subGroupSize(block.groupSize[0], block.groupSize[1] * block.groupSize[2]));
   std::vector<uint64_t> exchangeArea(kMaxGroupSize);
-  nlohmann::json facts = {{"kernel", context.kernel.name}, {"chosen", chosen.item}};
-  storeSources(context.module, options.folder);
+  nlohmann::json facts = {
+      {"kernel", context.kernel.name}, {"chosen", chosen.item},    {"request", reinterpret_cast<uintptr_t>(&request_)},
+      {"offset", block.globalOffset},  {"size", block.globalSize}, {"images", nlohmann::json::array()}};
+  for (const auto& [pixels, format, pixelBytes] : images_) {
+    facts["images"].push_back({{"pixels", reinterpret_cast<uintptr_t>(pixels)},
+                               {"order", constantName(format.image_channel_order)},
+                               {"type", constantName(format.image_channel_data_type)},
+                               {"pixel_bytes", pixelBytes}});
+  }
+  storeSources(context.module, options_.folder);
   std::vector<std::jthread> threads;
   try {
     for (ItemThread& item : items) {
@@ -195,6 +213,23 @@ void runGroup(const Options& options, DebugEntry* entry, const checker::LaunchCo
   scheduler.start();
 }
 
-void announceFinding(const Report& report) { clarifyDebugFinding(toText(report).c_str()); }
+void DebuggedLaunch::announce(Report finding, const checker::WorkItem& who,
+                              const checker::LaunchContext& context) const {
+  locateInOwnFiles(finding);
+  const Size3 group = checker::placeOf(who.group, launch_.groupCount);
+  Size3 id = checker::placeOf(who.item, context.sizeOfGroup(group));
+  for (size_t d = 0; d < 3; ++d) id[d] += launch_.globalOffset[d] + group[d] * launch_.groupSize[d];
+  const SourcePlace place = finding.places.empty() ? SourcePlace() : finding.places.front();
+  FilePlace shown = place.shown();
+  if (shown.file == kProgramTextName && place.program) shown.file = sourceFileName(*place.program);
+  const nlohmann::json facts = {{"text", toText(finding)},
+                                {"rule", infoOf(finding.rule).name},
+                                {"message", finding.message},
+                                {"file", shown.file},
+                                {"line", shown.line},
+                                {"id", id},
+                                {"request", reinterpret_cast<uintptr_t>(&request_)}};
+  clarifyDebugFinding(toLine(facts).c_str());
+}
 
 }  // namespace clarify::debug

@@ -122,6 +122,7 @@ Report buildFailure(cl_program program, cl_int code) {
     Refusal refusal = rules::buildFailed(step, vendor::askText(real().clGetDeviceInfo, device, CL_DEVICE_NAME), log);
     const std::string source = vendor::askText(real().clGetProgramInfo, program, CL_PROGRAM_SOURCE);
     for (SourcePlace& place : rules::undefinedCallsIn(source, log)) refusal.at(std::move(place));
+    refusal.about(source);
     const auto standIn = std::static_pointer_cast<Program>(HandleTable::instance().find(program, Program::kKind));
     if (standIn && standIn->source()) {
       rules::explainFailedBuild(refusal, *standIn->source(), standIn->strings(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "explain/call_record.hpp"
 #include "explain/callbacks.hpp"
 #include "explain/hooks.hpp"
 #include "rules/other_drivers.hpp"
@@ -140,7 +141,10 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     } else if constexpr (kCallback != kCount) {
       return tracked(callWithRelay(all, keepStandIn(std::get<0>(all))), commit);
     } else {
-      return tracked(callDriver(all), commit);
+      const CallRecord record(kName.text.data(), commit);
+      const Outcome outcome = callDriver(all);
+      if (outcome.code != CL_SUCCESS) record.noteRefused();
+      return tracked(outcome, commit);
     }
   }
 

@@ -44,6 +44,7 @@ enum class SiteKind : uint8_t {
   ImageFormat,  ///< The function does not suit the format: the ImageArgument and the format.
   Sampler,      ///< The sampler does not suit the call: the ImageArgument, the sampler and a SamplerFault.
   MemberArray,  ///< An access leaves an array in a struct: its offset in the array, the array's size and the element's.
+  Loop,         ///< Only a RollCall names it.
 };
 
 enum class SamplerFault : uint8_t { None, IntegerCoordinates, IntegerPixels, RepeatsPixels };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -66,6 +67,13 @@ struct PrintArgument {
 using PrintFunction = int(void* sink, const char* format, const PrintArgument* arguments, uint32_t count,
                           const std::byte* values);
 
+/// Lets another thread learn where checked code has got to. Each long loop tests `isAsked` once in each round.
+struct RollCall {
+  std::atomic<uint32_t> isAsked;
+  /// The local ids are those of the first lane, and `mask` has a bit for each lane that is in the loop at `site`.
+  void (*answer)(RollCall* self, uint32_t site, uint32_t x, uint32_t y, uint32_t z, uint64_t mask);
+};
+
 struct LaunchBlock {
   std::array<uint64_t, 3> globalOffset;
   std::array<uint64_t, 3> globalSize;
@@ -79,6 +87,7 @@ struct LaunchBlock {
   PrintFunction* print;
   void* printSink;
   void* checks;  ///< The ExactHooks or the ScreenHooks of this thread.
+  RollCall* rollCall;
 };
 
 /// Runs the groups (firstX, y, z) up to but excluding (endX, y, z), of which there is at least one.

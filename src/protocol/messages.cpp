@@ -28,7 +28,7 @@ CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestric
                offset, fields, pointee)
 CLARIFY_RECORD(LocalVariable, name, size)
 CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, argumentBytes, privateBytes,
-               needsUniformGroups, observesGroups, cooperates)
+               needsUniformGroups, observesGroups, cooperates, isAnalysed)
 CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions, conditionProbe)
 CLARIFY_RECORD(SourceWarning, kind, message, label, help, note, kernel, file, line, column, text)
 CLARIFY_RECORD(Module, kind, bitcode, units, warnings, kernels, variableBytes, globalVariableBytes)
@@ -44,7 +44,9 @@ CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
 CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule)
 CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, hasGlobalBarriers,
                hasNarrowAtomics, communicates, tracksPixels)
-CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks)
+CLARIFY_RECORD(OwnLine, line, file, fileLine, columnShift)
+CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks,
+               keepsSourceLines, ownLines)
 CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, groupSize, localBytes, frameBytes, framesPersist,
                workBound, gpuRegisters, remarks, checks)
 

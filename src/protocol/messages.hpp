@@ -53,15 +53,27 @@ struct Variant {
   auto operator<=>(const Variant&) const = default;
 };
 
+/// Where a line of a program's text lies in the user's own file.
+struct OwnLine {
+  uint32_t line = 0;
+  std::string file;
+  uint32_t fileLine = 0;
+  int32_t columnShift = 0;
+};
+/// By the name that the debug information gives to the text.
+using OwnLines = std::map<std::string, std::vector<OwnLine>>;
+
 struct CodeRequest {
   std::string bitcode;
   KernelInfo kernel;
   Variant variant;
-  std::string cpu;             ///< An LLVM processor name; empty for the host.
-  uint32_t lanes = 0;          ///< Work-items in a vector; 0 lets the compiler choose.
-  bool packsVectors = false;   ///< Vector types stay whole. If false and `lanes` is 0, the compiler chooses.
-  bool onlyEstimates = false;  ///< The reply gets `gpuRegisters`, and no code.
-  bool onlyRemarks = false;    ///< The reply gets `remarks`, and no code.
+  std::string cpu;                ///< An LLVM processor name; empty for the host.
+  uint32_t lanes = 0;             ///< Work-items in a vector; 0 lets the compiler choose.
+  bool packsVectors = false;      ///< Vector types stay whole. If false and `lanes` is 0, the compiler chooses.
+  bool onlyEstimates = false;     ///< The reply gets `gpuRegisters`, and no code.
+  bool onlyRemarks = false;       ///< The reply gets `remarks`, and no code.
+  bool keepsSourceLines = false;  ///< For a debugger or a profiler.
+  OwnLines ownLines;
 };
 
 /// A shared object with one KernelEntry, and the memory that it needs.

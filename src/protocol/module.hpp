@@ -92,6 +92,8 @@ struct KernelInfo {
   bool observesGroups = true;
   /// False if its work-items share no local memory and never wait for each other.
   bool cooperates = true;
+  /// False for a kernel of which only another driver's answers are known. The last two then assume the worst.
+  bool isAnalysed = true;
 };
 
 /// The build option that asks how kernels are vectorised.

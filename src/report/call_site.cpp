@@ -5,20 +5,22 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <set>
 
 #include "report/native_frames.hpp"
 #include "report/python_frames.hpp"
+#include "report/test_names.hpp"
 #include "support/immortal.hpp"
 #include "support/text.hpp"
 
 namespace clarify {
 namespace {
 
-/// Return addresses. There is room for Clarify's frames, the loader's, those of a wrapper such as opencl.hpp, and the
+/// Return addresses. There is room for Clarify's frames, the loader's, those of a library such as OpenCV, and the
 /// application's.
-using Frames = std::array<uintptr_t, 16>;
+using Frames = std::array<uintptr_t, 32>;
 
 Frames walkStack() {
   struct Walk {
@@ -37,18 +39,19 @@ Frames walkStack() {
 
 std::atomic<bool> capturesAlways = false;
 
-/// A rate limiter. A capture takes a few microseconds, so after a burst of 500 this allows one every 2 ms, which is
-/// under a hundredth of the time.
-bool isCaptureAllowed() {
+/// A rate limiter. A capture takes a few microseconds, so after a burst this allows one every 2 ms, which is under a
+/// hundredth of the time.
+bool isCaptureAllowed(CallSite::Purpose purpose) {
   using namespace std::chrono_literals;
   constexpr std::chrono::nanoseconds kPrice = 2ms;
-  constexpr std::chrono::nanoseconds kBurst = 500 * kPrice;
-  static std::atomic<int64_t> paidUntil;
+  const std::chrono::nanoseconds burst = (purpose == CallSite::Purpose::History ? 500 : 16) * kPrice;
+  static std::array<std::atomic<int64_t>, 3> accounts;
+  std::atomic<int64_t>& paidUntil = accounts[static_cast<size_t>(purpose)];
   timespec clock{};
   clock_gettime(CLOCK_MONOTONIC_COARSE, &clock);
   const int64_t now = std::chrono::nanoseconds(std::chrono::seconds(clock.tv_sec)).count() + clock.tv_nsec;
   const int64_t before = paidUntil.load(std::memory_order_relaxed);
-  if (before > now + kBurst.count()) return false;
+  if (before > now + burst.count()) return false;
   paidUntil.store(std::max(before, now) + kPrice.count(), std::memory_order_relaxed);
   return true;
 }
@@ -57,36 +60,66 @@ bool isCaptureAllowed() {
 
 struct CallSite::Trace {
   Frames frames{};
-  std::string script;
-  unsigned scriptLine = 0;
+  std::vector<HostFrame> script;
 
   auto operator<=>(const Trace&) const = default;
 };
 
 void CallSite::alwaysCapture() { capturesAlways = true; }
-CallSite CallSite::captureIfCheap() { return capturesAlways || isCaptureAllowed() ? capture() : CallSite(); }
+
+CallSite CallSite::captureIfCheap(Purpose purpose) {
+  return capturesAlways || isCaptureAllowed(purpose) ? capture() : CallSite();
+}
 
 CallSite CallSite::capture() {
   constexpr size_t kMostKept = 65536;
-  static const Immortal<std::set<Trace>> known;
-  static const Immortal<std::mutex> mutex;
-  Trace trace;
-  std::optional<HostPlace> script = currentPythonLine();
-  if (script) trace = {.script = std::move(script->file), .scriptLine = script->line};
-  if (!script || !isPythonProgram()) trace.frames = walkStack();
-  const std::lock_guard lock(*mutex);
-  return known->size() < kMostKept ? CallSite(&*known->insert(std::move(trace)).first) : CallSite();
+  struct Known {
+    std::mutex mutex;
+    std::set<Trace> traces;
+    std::set<std::string> tests;
+  };
+  static const Immortal<Known> known;
+  Trace trace{.script = currentPythonFrames()};
+  if (trace.script.empty() || !isPythonProgram()) trace.frames = walkStack();
+  std::string test = currentPytestTest();
+  const std::lock_guard lock(known->mutex);
+  CallSite site;
+  if (known->traces.size() < kMostKept || known->traces.contains(trace))
+    site.trace_ = &*known->traces.insert(std::move(trace)).first;
+  if (!test.empty()) site.test_ = &*known->tests.insert(std::move(test)).first;
+  return site;
+}
+
+StackTrace CallSite::stackTrace() const {
+  return trace_ ? StackTrace{applicationAddressesIn(trace_->frames), trace_->script} : StackTrace();
 }
 
 std::optional<HostPlace> CallSite::place() const {
-  if (!trace_) return std::nullopt;
-  // A program that embeds Python may be called back by its script, and then make the call itself.
-  if (trace_->scriptLine != 0 && !isCalledByExecutable(trace_->frames))
-    return HostPlace{trace_->script, trace_->scriptLine};
-  return applicationPlaceIn(trace_->frames);
+  struct Known {
+    std::mutex mutex;
+    std::map<const Trace*, std::optional<HostPlace>> places;
+  };
+  static const Immortal<Known> known;
+  std::unique_lock lock(known->mutex);
+  if (!known->places.contains(trace_)) {
+    // The dynamic linker has a lock of its own, which a library's constructor may hold while it calls OpenCL.
+    lock.unlock();
+    std::optional<HostPlace> found = stackTrace().place();
+    lock.lock();
+    known->places.emplace(trace_, std::move(found));
+  }
+  std::optional<HostPlace> place = known->places[trace_];
+  if (place && test_) place->test = *test_;
+  return place;
 }
 
-std::string HostPlace::text() const {
+std::optional<HostPlace> StackTrace::place() const {
+  // A program that embeds Python may be called back by its script, and then make the call itself.
+  const bool isCalledByExecutable = !native.empty() && native.front().isInExecutable;
+  return script.empty() || isCalledByExecutable ? nativePlaceIn(native) : pythonPlaceIn(script);
+}
+
+std::string HostFrame::text() const {
   if (line != 0) return format("{}:{}", file, line);
   return function.empty() ? file : format("{} ({})", function, file);
 }

@@ -5,14 +5,16 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
-#include <sys/auxv.h>
-#include <unistd.h>
+#include <link.h>
 
+#include <algorithm>
+#include <climits>
 #include <filesystem>
 #include <map>
 #include <mutex>
 #include <vector>
 
+#include "report/test_names.hpp"
 #include "support/immortal.hpp"
 #include "support/text.hpp"
 
@@ -30,11 +32,8 @@ struct Libdw {
 #define CLARIFY_IMPORT(name) \
   decltype(&::name) name = library ? reinterpret_cast<decltype(&::name)>(dlsym(library, #name)) : nullptr  // NOLINT
   CLARIFY_IMPORT(dwfl_begin);
-  CLARIFY_IMPORT(dwfl_report_begin);
-  CLARIFY_IMPORT(dwfl_linux_proc_report);
-  CLARIFY_IMPORT(dwfl_linux_proc_find_elf);
+  CLARIFY_IMPORT(dwfl_report_elf);
   CLARIFY_IMPORT(dwfl_report_end);
-  CLARIFY_IMPORT(dwfl_addrmodule);
   CLARIFY_IMPORT(dwfl_module_addrname);
   CLARIFY_IMPORT(dwfl_module_build_id);
   CLARIFY_IMPORT(dwfl_module_nextcu);
@@ -71,13 +70,15 @@ int findDebugFile(Dwfl_Module* module, void** /*data*/, const char* /*name*/, Dw
 
 std::string demangled(const char* symbol) {
   const std::unique_ptr<char, Free> text(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr));
-  const std::string name = text && std::string_view(symbol).starts_with("_Z") ? text.get() : symbol;
+  std::string name = text && std::string_view(symbol).starts_with("_Z") ? text.get() : symbol;
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  for (size_t at = 0; (at = name.find(kAnonymous)) != std::string::npos;) name.erase(at, kAnonymous.size());
   return name.substr(0, name.find('(', 1));
 }
 
 /// Returns the source line of the address, followed by each call site that its code was inlined into.
-std::vector<HostPlace> linesIn(Dwarf_Die& unit, Dwarf_Addr address) {
-  std::vector<HostPlace> places;
+std::vector<HostFrame> linesIn(Dwarf_Die& unit, Dwarf_Addr address) {
+  std::vector<HostFrame> places;
   const auto add = [&](const char* file, Dwarf_Word line) {
     if (file && line != 0) places.push_back({file, static_cast<unsigned>(line)});
   };
@@ -107,83 +108,117 @@ std::vector<HostPlace> linesIn(Dwarf_Die& unit, Dwarf_Addr address) {
 class DebugInformation {
  public:
   /// Returns the source lines of an address, innermost first. Without debug information, there is one entry that names
-  /// the binary and the function.
-  const std::vector<HostPlace>& placesOf(uintptr_t address, const Dl_info& library) {
+  /// the binary. The last entry names the function.
+  const std::vector<HostFrame>& framesAt(const CodeAddress& code) {
     const std::lock_guard lock(mutex_);
-    std::vector<HostPlace>& places = known_[address];
-    if (!places.empty()) return places;
-    Dwfl_Module* module = moduleAt(address);
+    std::vector<HostFrame>& frames = known_[{code.binary, code.address}];
+    if (!frames.empty()) return frames;
+    Dwfl_Module* module = moduleOf(code.binary);
     // libdw's own look-up needs the section .debug_aranges, which Clang does not write. So each compilation unit is
     // asked.
     Dwarf_Addr bias = 0;
     for (Dwarf_Die* unit = nullptr;
-         module && places.empty() && (unit = dw().dwfl_module_nextcu(module, unit, &bias));) {
-      if (dw().dwarf_haspc(unit, address - bias) == 1) places = linesIn(*unit, address - bias);
+         module && frames.empty() && (unit = dw().dwfl_module_nextcu(module, unit, &bias));) {
+      if (dw().dwarf_haspc(unit, code.address - bias) == 1) frames = linesIn(*unit, code.address - bias);
     }
-    if (!places.empty()) return places;
-    const char* symbol = module ? dw().dwfl_module_addrname(module, address) : library.dli_sname;
-    const std::string name = std::filesystem::path(library.dli_fname).filename();
-    return places = {{format("{}+{:#x}", name, address - reinterpret_cast<uintptr_t>(library.dli_fbase)), 0,
-                      symbol ? demangled(symbol) : ""}};
+    if (frames.empty()) frames = {code.fallback};
+    if (const char* symbol = module ? dw().dwfl_module_addrname(module, code.address) : nullptr)
+      frames.back().function = demangled(symbol);
+    return frames;
   }
 
  private:
-  Dwfl_Module* moduleAt(uintptr_t address) {
-    if (!dw().library) return nullptr;
-    if (!session_) session_ = dw().dwfl_begin(&callbacks_);
-    // The program may have loaded libraries since the last report.
-    dw().dwfl_report_begin(session_);
-    dw().dwfl_linux_proc_report(session_, getpid());
-    dw().dwfl_report_end(session_, nullptr, nullptr);
-    return dw().dwfl_addrmodule(session_, address);
+  /// Each binary has a session of its own, in which it lies where its tables say.
+  Dwfl_Module* moduleOf(const std::string& binary) {
+    const auto [entry, isNew] = modules_.try_emplace(binary);
+    if (!isNew || !dw().library) return entry->second;
+    Dwfl* session = dw().dwfl_begin(&callbacks_);
+    entry->second = dw().dwfl_report_elf(session, binary.c_str(), binary.c_str(), -1, 0, /*add_p_vaddr=*/true);
+    dw().dwfl_report_end(session, nullptr, nullptr);
+    sessions_.push_back(session);
+    return entry->second;
   }
 
   std::mutex mutex_;
-  Dwfl_Callbacks callbacks_{.find_elf = dw().dwfl_linux_proc_find_elf, .find_debuginfo = findDebugFile};
-  Dwfl* session_ = nullptr;
-  std::map<uintptr_t, std::vector<HostPlace>> known_;
+  Dwfl_Callbacks callbacks_{.find_debuginfo = findDebugFile};
+  std::vector<Dwfl*> sessions_;
+  std::map<std::string, Dwfl_Module*> modules_;
+  std::map<std::pair<std::string, uint64_t>, std::vector<HostFrame>> known_;
 };
 
-bool isWrapper(const HostPlace& place) {
-  return place.file.starts_with("/usr/include/") || place.file.find("/CL/") != std::string::npos ||
-         place.file.find("/include/c++/") != std::string::npos || place.function.find("cl::") != std::string::npos;
+/// Whose code a frame runs, from the least to the most useful in a report.
+enum class Author : uint8_t { Header, Library, User };
+
+Author authorOf(const HostFrame& frame, const CodeAddress& code) {
+  const auto isIn = [](const std::string& text, std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string::npos; });
+  };
+  if (frame.file.starts_with("/usr/include/") || isIn(frame.file, {"/CL/", "/include/c++/"}) ||
+      (frame.line == 0 && frame.function.find("cl::") != std::string::npos && !isIn(frame.function, {"::ocl::"})))
+    return Author::Header;
+  const bool isInstalled = code.binary.starts_with("/usr/") || code.binary.starts_with("/lib") ||
+                           (frame.line == 0 && isIn(code.binary, {"/lib/", "/lib64/"}));
+  return isInstalled && !code.isInExecutable ? Author::Library : Author::User;
 }
 
-/// The file that a return address lies in, unless that is Clarify, the loader or unknown.
-std::optional<Dl_info> applicationFileAt(uintptr_t frame) {
-  Dl_info ours{};
-  dladdr(reinterpret_cast<void*>(&applicationPlaceIn), &ours);
-  // The byte before a return address lies within the call.
-  Dl_info file{};
-  if (frame == 0 || dladdr(reinterpret_cast<void*>(frame - 1), &file) == 0) return std::nullopt;
-  const std::string name = std::filesystem::path(file.dli_fname).filename();
-  const bool isLoader = name.starts_with("libOpenCL") || name == "libclarify-explain.so";
-  return file.dli_fbase == ours.dli_fbase || isLoader ? std::nullopt : std::optional(file);
+/// The program may have changed its directory since it loaded the library.
+std::string pathOf(link_map& library) {
+  namespace fs = std::filesystem;
+  const fs::path name = library.l_name;
+  std::error_code ignored;
+  if (name.empty()) return fs::read_symlink("/proc/self/exe", ignored);
+  std::array<char, PATH_MAX> folder{};
+  if (name.is_absolute() || !name.has_parent_path() || dlinfo(&library, RTLD_DI_ORIGIN, folder.data()) != 0)
+    return name;
+  return folder.data() / name.filename();
 }
 
 }  // namespace
 
-std::optional<HostPlace> applicationPlaceIn(std::span<const uintptr_t> frames) {
-  static const Immortal<DebugInformation> information;
+std::vector<CodeAddress> applicationAddressesIn(std::span<const uintptr_t> frames) {
+  Dl_info ours{};
+  dladdr(reinterpret_cast<void*>(&nativePlaceIn), &ours);
+  std::vector<CodeAddress> addresses;
   for (const uintptr_t frame : frames) {
-    const std::optional<Dl_info> file = applicationFileAt(frame);
-    if (!file) continue;
-    for (const HostPlace& place : information->placesOf(frame - 1, *file)) {
-      if (!isWrapper(place)) return place;
-    }
+    // The byte before a return address lies within the call.
+    const uintptr_t call = frame - 1;
+    Dl_info file{};
+    link_map* library = nullptr;
+    if (frame == 0 ||
+        dladdr1(reinterpret_cast<void*>(call), &file, reinterpret_cast<void**>(&library), RTLD_DL_LINKMAP) == 0)
+      continue;
+    const std::string name = std::filesystem::path(file.dli_fname).filename();
+    if (file.dli_fbase == ours.dli_fbase || name.starts_with("libOpenCL") || name == "libclarify-explain.so") continue;
+    addresses.push_back({pathOf(*library),
+                         call - library->l_addr,
+                         {format("{}+{:#x}", name, call - reinterpret_cast<uintptr_t>(file.dli_fbase)), 0,
+                          file.dli_sname ? demangled(file.dli_sname) : ""},
+                         *library->l_name == '\0'});
   }
-  return std::nullopt;
+  return addresses;
 }
 
-bool isCalledByExecutable(std::span<const uintptr_t> frames) {
-  for (const uintptr_t frame : frames) {
-    const std::optional<Dl_info> file = applicationFileAt(frame);
-    Dl_info executable{};
-    if (file)
-      return dladdr(reinterpret_cast<void*>(getauxval(AT_ENTRY)), &executable) != 0 &&
-             file->dli_fbase == executable.dli_fbase;
+std::optional<HostPlace> nativePlaceIn(std::span<const CodeAddress> addresses) {
+  static const Immortal<DebugInformation> information;
+  HostPlace place;
+  std::vector<Author> authors;
+  for (const CodeAddress& code : addresses) {
+    const std::vector<HostFrame>& frames = information->framesAt(code);
+    for (const HostFrame& frame : frames) {
+      place.stack.push_back(frame);
+      authors.push_back(authorOf(frame, code));
+    }
+    // What lies beyond these only starts the program or the test.
+    place.test = googleTestOf(frames.back().function);
+    if (!place.test.empty() || frames.back().function == "main" || frames.back().function == "__libc_start_main") break;
   }
-  return false;
+  const auto best = std::ranges::max_element(authors);
+  if (best == authors.end() || *best == Author::Header) return std::nullopt;
+  const auto end = std::ranges::find_if(best, authors.end(), [](Author author) { return author == Author::Library; });
+  place.depth = best - authors.begin();
+  static_cast<HostFrame&>(place) = place.stack[place.depth];
+  place.stack.resize(place.depth + std::clamp<size_t>(end - best, 1, kMostUserFrames));
+  return place;
 }
 
 }  // namespace clarify

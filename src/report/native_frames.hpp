@@ -7,11 +7,11 @@
 
 namespace clarify {
 
-/// Returns the location of the first return address that is not in Clarify, in the loader or in a header such as
-/// opencl.hpp. Files and lines come from elfutils' libdw, if that is installed.
-std::optional<HostPlace> applicationPlaceIn(std::span<const uintptr_t> frames);
+/// Those of the return addresses that lie neither in Clarify nor in the loader.
+std::vector<CodeAddress> applicationAddressesIn(std::span<const uintptr_t> frames);
 
-/// Whether the OpenCL call came directly from the program's executable file, and not from a shared library.
-bool isCalledByExecutable(std::span<const uintptr_t> frames);
+/// The first frame that is not in a header such as opencl.hpp, nor in an installed library that the user's code has
+/// called. Files and lines come from elfutils' libdw, if that is installed.
+std::optional<HostPlace> nativePlaceIn(std::span<const CodeAddress> addresses);
 
 }  // namespace clarify

@@ -6,10 +6,16 @@
 #include <map>
 #include <mutex>
 
+#include "report/json.hpp"
+#include "report/own_files.hpp"
+#include "report/process_record.hpp"
 #include "report/report_file.hpp"
 #include "report/suppressions.hpp"
+#include "report/test_names.hpp"
+#include "support/digest.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
+#include "support/mpi_launcher.hpp"
 #include "support/settings.hpp"
 
 namespace clarify {
@@ -32,7 +38,7 @@ class ReportLog {
     }
   }
 
-  bool add(const Report& report) {
+  bool add(Report& report) {
     const std::lock_guard lock(mutex_);
     releaseHeld();
     return record(report);
@@ -51,6 +57,8 @@ class ReportLog {
     Report first;
     size_t count = 0;
     bool isShown = false;
+    size_t notedCount = 0;  ///< How much of the count the command has been told.
+    std::set<std::string> tests;
   };
 
   /// Those of one rule in kernels.
@@ -68,13 +76,23 @@ class ReportLog {
                    .message = report.message,
                    .call = report.call,
                    .code = report.code,
-                   .site = report.site,
+                   .site = report.site ? std::optional(HostPlace{HostFrame(*report.site)}) : std::nullopt,
                    .places = report.places,
                    .excerpt = report.excerpt});
   }
 
-  bool record(const Report& report) {
-    if (suppressions_.covers(report)) return false;
+  bool isSuppressed(const Report& report) {
+    const std::vector<size_t> entries = suppressions_.covering(report);
+    for (const size_t entry : entries) {
+      if (usedSuppressions_.insert(entry).second) record::addNote({{"suppression", entry}});
+    }
+    return !entries.empty();
+  }
+
+  bool record(Report& report) {
+    locateInOwnFiles(report);
+    if (!report.rank) report.rank = launcherRank();
+    if (isSuppressed(report)) return false;
     // A child of fork must not count its parent's reports again.
     if (std::exchange(owner_, getpid()) != getpid()) {
       seen_.clear();
@@ -82,23 +100,44 @@ class ReportLog {
     }
     // The records are bounded, since a program may produce any number of different reports.
     if (seen_.size() == kMostRemembered) writeRepeats();
-    Entry& entry = seen_.try_emplace(identityOf(report), Entry{report}).first->second;
-    if (std::exchange(entry.count, entry.count + report.occurrences) != 0) return true;
-    entry.isShown = !isOneOfMany(report);
-    if (entry.isShown) print(report);
-    store(report, report.occurrences);
-    if (report.isError()) raiseFlagFile(settings_.errorFlagFile, "error\n");
+    auto& [identity, entry] = *seen_.try_emplace(identityOf(report), Entry{report}).first;
+    const std::string test = report.site ? report.site->test : "";
+    const bool isNewTest = !test.empty() && entry.tests.insert(test).second;
+    const bool isNew = std::exchange(entry.count, entry.count + report.occurrences) == 0;
+    if (isNew) {
+      entry.isShown = !isOneOfMany(report);
+      if (entry.isShown) print(report);
+      store(entry);
+      if (report.isError() || settings_.isStrict) raiseFlagFile(settings_.errorFlagFile, "error\n");
+    }
+    if (isNew || isNewTest) tellCommand(identity, entry, test);
     return true;
   }
 
-  /// A warning that applies to dozens of kernels would bury the errors, so the later ones are listed at exit.
+  /// The command sums up all processes. It shows a report again if a test runner has taken this process's stderr.
+  static void tellCommand(const std::string& identity, Entry& entry, const std::string& test) {
+    if (!record::takesNotes()) return;
+    nlohmann::json note = {{"finding", digest({identity})},
+                           {"count", entry.count - entry.notedCount},
+                           {"test", test},
+                           {"process", getpid()}};
+    if (std::exchange(entry.notedCount, entry.count) == 0) {
+      note.update({{"report", toJson(entry.first)}, {"stream", identityOfFile(STDERR_FILENO)}});
+      static const Immortal<std::optional<CTestClue>> clue(findCTestClue());
+      if (const std::optional<CTestClue>& found = *clue)
+        note.update({{"log", found->log}, {"command", found->command}});
+    }
+    record::addNote(note);
+  }
+
+  /// A warning from the launches of dozens of kernels would bury the errors, so the later ones are listed at exit.
   bool isOneOfMany(const Report& report) {
     constexpr size_t kShownInFull = 3;
-    if (report.isError() || report.kernel.empty() || report.places.empty()) return false;
+    if (report.isError() || report.cause.empty() || report.places.empty()) return false;
     Warnings& warnings = warnings_[report.rule];
     if (++warnings.count <= kShownInFull) return false;
     if (warnings.unshown.size() < kMostListed) {
-      const SourcePlace& place = report.places.front();
+      const FilePlace place = report.places.front().shown();
       warnings.unshown.push_back(format("kernel '{}' at {}:{}", report.kernel, place.file, place.line));
     }
     ++warnings.unshownCount;
@@ -117,7 +156,7 @@ class ReportLog {
   }
 
   void releaseHeld() {
-    if (const std::optional<Report> report = std::exchange(held_, std::nullopt)) record(*report);
+    if (std::optional<Report> report = std::exchange(held_, std::nullopt)) record(*report);
   }
 
   void close() {
@@ -129,15 +168,18 @@ class ReportLog {
   }
 
   void writeRepeats() {
-    for (const auto& [identity, entry] : std::exchange(seen_, {})) {
+    for (auto& [identity, entry] : std::exchange(seen_, {})) {
       if (entry.count == entry.first.occurrences) continue;
-      if (entry.isShown) {
+      // The first print went to a test runner, and the command is about to show it again with its count.
+      if (entry.isShown && (entry.tests.empty() || !record::takesNotes())) {
         print({.rule = entry.first.rule,
                .message = entry.first.message,
                .isTolerated = entry.first.isTolerated,
-               .notes = {format("this happened {} times in all", entry.count)}});
+               .notes = {format("this happened {} times in all", entry.count)},
+               .rank = entry.first.rank});
       }
-      store(entry.first, entry.count);
+      store(entry);
+      tellCommand(identity, entry, "");
     }
   }
 
@@ -145,10 +187,10 @@ class ReportLog {
     if (!settings_.isQuiet) writeAll(STDERR_FILENO, toText(report, settings_.allowsColour && isatty(STDERR_FILENO)));
   }
 
-  void store(const Report& report, size_t count) {
+  void store(const Entry& entry) {
     const std::filesystem::path& path = settings_.reportFile;
     try {
-      if (!path.empty()) appendToReportFile(path, toJson(report, count));
+      if (!path.empty()) appendToReportFile(path, toReportLine(entry.first, entry.count, entry.tests));
     } catch (const std::system_error& error) {
       if (!std::exchange(hasFailedToStore_, true))
         writeAll(STDERR_FILENO, toText({.rule = Rule::BadSetting, .message = error.what()}));
@@ -158,6 +200,7 @@ class ReportLog {
   const Settings& settings_;
   std::mutex mutex_;
   Suppressions suppressions_;
+  std::set<size_t> usedSuppressions_;
   std::map<std::string, Entry> seen_;
   std::map<Rule, Warnings> warnings_;
   std::optional<Report> held_;
@@ -167,7 +210,9 @@ class ReportLog {
 
 }  // namespace
 
-bool publish(const Report& report) { return !report.isProbe() && ReportLog::instance().add(report); }
+bool publishLocated(Report& report) { return !report.isProbe() && ReportLog::instance().add(report); }
+
+bool publish(Report report) { return publishLocated(report); }
 
 void publishLater(std::optional<Report> report) { ReportLog::instance().hold(std::move(report)); }
 

@@ -9,7 +9,9 @@ struct Settings;
 /// Writes a report to stderr and to the report file, as far as the settings ask for that. Each is written in one piece.
 /// A repeated report is only counted, and the count is given at exit. Returns false if the report is suppressed or has
 /// the severity Probe.
-bool publish(const Report& report);
+bool publish(Report report);
+/// Does the same, and leaves the report with its places in the user's own files.
+bool publishLocated(Report& report);
 
 /// Delays a report until the next one is published, or until exit. A later call replaces it, or cancels it by passing
 /// nothing.

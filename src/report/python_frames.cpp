@@ -31,18 +31,25 @@ Author authorOf(std::string_view file) {
 
 }  // namespace
 
-std::optional<HostPlace> currentPythonLine() {
-  std::optional<HostPlace> best;
-  Author bestAuthor = Author::Generated;
-  visitPythonStack([&](HostPlace place) {
-    const Author author = authorOf(place.file);
-    if (place.line != 0 && (!best || author > bestAuthor)) {
-      best = std::move(place);
-      bestAuthor = author;
-    }
-    return bestAuthor != Author::User;
+std::vector<HostFrame> currentPythonFrames() {
+  std::vector<HostFrame> frames;
+  size_t userFrames = 0;
+  visitPythonStack([&](HostFrame frame) {
+    if (frame.line == 0) return true;
+    const bool isUsers = authorOf(frame.file) == Author::User;
+    if (userFrames != 0 && !isUsers) return false;
+    frames.push_back(std::move(frame));
+    userFrames += isUsers;
+    return userFrames < kMostUserFrames;
   });
-  return best;
+  return frames;
+}
+
+HostPlace pythonPlaceIn(const std::vector<HostFrame>& frames) {
+  const auto best = std::ranges::max_element(frames, {}, [](const HostFrame& frame) { return authorOf(frame.file); });
+  return {*best,
+          {frames.begin(), std::min<size_t>(frames.end() - best, kMostUserFrames) + best},
+          static_cast<size_t>(best - frames.begin())};
 }
 
 bool isPythonProgram() {

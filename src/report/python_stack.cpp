@@ -66,7 +66,7 @@ class Interpreter {
     if (layout != kLayouts.end() && describeCodeObjects()) layout_ = layout;
   }
 
-  void visitStack(const std::function<bool(HostPlace)>& visit) const {
+  void visitStack(const std::function<bool(HostFrame)>& visit) const {
     constexpr size_t kMostFrames = 1024;
     if (!layout_ || !isInitialized_() || isFinalizing_()) return;
     Address address = innermostFrame();
@@ -211,6 +211,6 @@ std::shared_ptr<const Interpreter> currentInterpreter() {
 
 }  // namespace
 
-void visitPythonStack(const std::function<bool(HostPlace)>& visit) { currentInterpreter()->visitStack(visit); }
+void visitPythonStack(const std::function<bool(HostFrame)>& visit) { currentInterpreter()->visitStack(visit); }
 
 }  // namespace clarify

@@ -11,6 +11,6 @@ namespace clarify {
 ///
 /// It never takes the global interpreter lock (GIL), because the thread that holds the GIL may be waiting for this one.
 /// A thread's own frames cannot change while it is in an OpenCL call, so they are read directly, as profilers do.
-void visitPythonStack(const std::function<bool(HostPlace)>& visit);
+void visitPythonStack(const std::function<bool(HostFrame)>& visit);
 
 }  // namespace clarify

@@ -3,20 +3,9 @@
 #include <sstream>
 
 #include "report/names.hpp"
-#include "support/mpi_launcher.hpp"
 
 namespace clarify {
 namespace {
-
-/// Escapes control characters, since names and logs come from the program and could hold terminal commands.
-std::string printable(std::string_view text) {
-  std::string result;
-  for (const unsigned char character : text) {
-    const bool isControl = (character < ' ' && character != '\t') || character == 0x7f;
-    isControl ? result += format("\\x{:02x}", character) : result += static_cast<char>(character);
-  }
-  return result;
-}
 
 class TextWriter {
  public:
@@ -26,7 +15,7 @@ class TextWriter {
     const std::string label = format("{}[{}]", report.isError() ? "error" : "warning", infoOf(report.rule).name);
     text_ =
         format("{}: {}\n", paint(report.isError() ? kRed : kYellow, label), paint(kBold, printable(report.message)));
-    if (const auto rank = launcherRank()) field(kBlue, "rank", std::to_string(*rank));
+    if (report.rank) field(kBlue, "rank", std::to_string(*report.rank));
     const std::string from = report.site ? "from " + report.site->text() : "";
     if (!report.call.empty()) {
       field(kBlue, "call",
@@ -41,6 +30,7 @@ class TextWriter {
       text_ += format("    {}\n", printable(line));
     }
     for (const std::string& help : report.helps) field(kGreen, "help", help);
+    if (report.site && report.site->stack.size() > 1) listStack(report.site->stack);
     return std::move(text_);
   }
 
@@ -56,11 +46,23 @@ class TextWriter {
   }
 
   void quote(const SourcePlace& place) {
-    field(kBlue, "at", format("{}:{}:{}: {}", place.file, place.line, place.column, place.label));
+    const FilePlace shown = place.shown();
+    field(kBlue, "at", format("{}:{}:{}: {}", shown.file, shown.line, shown.column, place.label));
     if (place.text.empty()) return;
     std::string indent = printable(place.text.substr(0, std::max(place.column, 1U) - 1));
     for (char& character : indent) character = character == '\t' ? '\t' : ' ';
-    text_ += format("{:>9} | {}\n{:>9} | {}{}\n", place.line, printable(place.text), "", indent, paint(kGreen, "^"));
+    text_ += format("{:>9} | {}\n{:>9} | {}{}\n", shown.line, printable(place.text), "", indent, paint(kGreen, "^"));
+  }
+
+  /// Of a long stack, the ends tell which wrapper called OpenCL and how the user's code came to call that.
+  void listStack(const std::vector<HostFrame>& stack) {
+    constexpr size_t kInnermost = 2;
+    constexpr size_t kOutermost = kMostUserFrames + 1;
+    field(kBlue, "stack", stack.front().text());
+    for (size_t i = 1; i < stack.size(); ++i) {
+      const bool isShown = i < kInnermost || i + kOutermost >= stack.size();
+      if (isShown || i == kInnermost) text_ += format("         {}\n", isShown ? printable(stack[i].text()) : "...");
+    }
   }
 
   bool inColour_;
@@ -68,6 +70,15 @@ class TextWriter {
 };
 
 }  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const unsigned char character : text) {
+    const bool isControl = (character < ' ' && character != '\t') || character == 0x7f;
+    isControl ? result += format("\\x{:02x}", character) : result += static_cast<char>(character);
+  }
+  return result;
+}
 
 std::string toText(const Report& report, bool inColour) { return TextWriter(inColour).write(report); }
 

@@ -3,6 +3,8 @@
 #include <CL/cl.h>
 
 #include <exception>
+#include <memory>
+#include <set>
 #include <vector>
 
 #include "report/call_site.hpp"
@@ -11,13 +13,27 @@
 
 namespace clarify {
 
-/// A place in a kernel's source.
-struct SourcePlace {
+/// What compilers call the text that a program was made from.
+inline constexpr std::string_view kProgramTextName = "<source>";
+using ProgramText = std::shared_ptr<const std::string>;
+
+struct FilePlace {
   std::string file;
   unsigned line = 0;
   unsigned column = 0;
-  std::string text;   ///< The whole line, if it is known.
-  std::string label;  ///< What happens there.
+};
+
+/// A place in a kernel's source.
+struct SourcePlace {
+  FilePlace shown() const { return own.line != 0 ? own : FilePlace{file, line, column}; }
+
+  std::string file;
+  unsigned line = 0;
+  unsigned column = 0;
+  std::string text;     ///< The whole line, if it is known.
+  std::string label;    ///< What happens there.
+  ProgramText program;  ///< What the line is counted in, unless that is a header or the report's `program`.
+  FilePlace own;        ///< The same place in the user's own file, once that has been found.
 };
 
 /// A message to the user about one mistake. `message` must make sense on its own, `notes` give the values involved, and
@@ -37,6 +53,8 @@ struct Report {
   size_t occurrences = 1;
   /// If it is not empty, reports of this rule and kernel with the same text here are repeats, wherever they show.
   std::string cause;
+  ProgramText program;  ///< What the excerpt and the places mean by kProgramTextName.
+  std::optional<unsigned> rank;
 
   bool isError() const { return infoOf(rule).severity == Severity::Error && !isTolerated; }
   bool isProbe() const { return infoOf(rule).severity == Severity::Probe; }
@@ -76,6 +94,11 @@ class Refusal : public std::exception {
     return *this;
   }
 
+  Refusal& about(std::string program) {
+    report_.program = std::make_shared<const std::string>(std::move(program));
+    return *this;
+  }
+
   [[noreturn]] void raise() const { throw *this; }
 
   const Report& report() const { return report_; }
@@ -87,7 +110,9 @@ class Refusal : public std::exception {
 
 /// Formats the report for a terminal, ending with a line break.
 std::string toText(const Report& report, bool inColour = false);
-/// Formats a report that has occurred `count` times as one line of JSON.
-std::string toJson(const Report& report, size_t count);
+/// Formats a report that has occurred `count` times, in those tests, as one line of JSON.
+std::string toReportLine(const Report& report, size_t count, const std::set<std::string>& tests = {});
+/// Escapes control characters, since names and logs come from the program and could hold terminal commands.
+std::string printable(std::string_view text);
 
 }  // namespace clarify

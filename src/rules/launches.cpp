@@ -72,6 +72,27 @@ class RangeChecker {
     return refusal.note("global {}, local {}", text(range_.global), text(local_));
   }
 
+  /// Another group size is safe only for a kernel that cannot tell.
+  Refusal& adviseSmallerGroup(Refusal& refusal, std::string_view lead, std::string_view alternative) const {
+    const std::string size = text(nearestValidGroup());
+    if (!kernel_.observesGroups) return refusal.help("{}use local {}{}", lead, size, alternative);
+    std::vector<std::string> arrays;
+    for (const LocalVariable& variable : kernel_.localVariables) {
+      if (!variable.name.empty()) arrays.push_back(variable.name);
+    }
+    for (const Parameter& parameter : kernel_.parameters) {
+      if (parameter.kind == ParameterKind::LocalPointer) arrays.push_back(parameter.name);
+    }
+    if (arrays.empty() && !kernel_.isAnalysed && kernel_.localVariables.empty())
+      return refusal.help("{}use local {}, but only if the kernel does not depend on the size of its groups", lead,
+                          size);
+    if (arrays.empty())
+      return refusal.help("{}adapt the kernel to groups of {}, since it uses its local ids, its group or a barrier",
+                          lead, size);
+    return refusal.help("{}adapt the kernel to groups of {}, since a group shares the local array{} '{}'", lead, size,
+                        arrays.size() == 1 ? "" : "s", join(arrays, "' and '"));
+  }
+
   [[noreturn]] void refuseForRequiredSize() const {
     const size_t used = required()[2] > 1 ? 3 : 1 + static_cast<size_t>(required()[1] > 1);
     const std::string size =
@@ -100,7 +121,9 @@ class RangeChecker {
     if (size != local_.end()) refusal.note("CL_DEVICE_MAX_WORK_ITEM_SIZES is {}", join(device_.maxItemSizes, "x"));
     if (requiresSize())
       refusal.help("change the kernel's reqd_work_group_size, for example to {}", text(nearestValidGroup())).raise();
-    refusal.help("use local {}, or NULL to let the driver choose", text(nearestValidGroup())).raise();
+    adviseSmallerGroup(refusal, "", ", or NULL to let the driver choose");
+    if (kernel_.observesGroups && device_.type != CL_DEVICE_TYPE_CPU) refusal.help("or run with --repair");
+    refusal.raise();
   }
 
   [[noreturn]] void refuseForKernelLimit() const {
@@ -114,7 +137,7 @@ class RangeChecker {
           "{}",
           limit_.estimatedRegisters, limit_.groupRegisters, limit_.items);
     }
-    refusal.help("use local {}", text(nearestValidGroup()))
+    adviseSmallerGroup(refusal, "", "")
         .help("ask clGetKernelWorkGroupInfo for the limit of each kernel, and not only the device for its own")
         .help("or run with --repair")
         .raise();
@@ -125,7 +148,7 @@ class RangeChecker {
                                  "groups of {} do not divide the global size {} of '{}'", text(local_),
                                  text(range_.global), kernel_.name});
     refusal.help("use global {}, and let the extra work-items do nothing", text(paddedRange(local_)));
-    if (!requiresSize()) refusal.help("or use local {}, or NULL to let the driver choose", text(nearestValidGroup()));
+    if (!requiresSize()) adviseSmallerGroup(refusal, "or ", ", or NULL to let the driver choose");
     if (device_.nonUniformGroups)
       refusal.help("or build with -cl-std=CL3.0, which allows a smaller last group on this device");
     refusal.raise();

@@ -99,7 +99,9 @@ Refusal driverRefusedLaunch(cl_int code, const KernelInfo& kernel, const DeviceF
   if (code != CL_OUT_OF_RESOURCES || items <= reportedLimit) return withCauses(refusal, code);
   refusal.note("likely cause: {} work-items need more registers than a group has; CL_KERNEL_WORK_GROUP_SIZE is {}",
                items, reportedLimit);
-  withCauses(refusal, code).help("use groups of at most {} work-items", reportedLimit);
+  withCauses(refusal, code)
+      .help("use groups of at most {} work-items{}", reportedLimit,
+            kernel.observesGroups ? ", after adapting the kernel if it depends on their size" : "");
   if (const auto option = optionThatFits(device, items)) refusal.help("or build with {}", *option);
   return refusal.help("or use 'clarify run --gpus --repair'");
 }

@@ -5,6 +5,21 @@
 #include "rules/arguments.hpp"
 
 namespace clarify::rules {
+namespace {
+
+std::string meaningsOfTypes(const KernelInfo& kernel) {
+  std::set<std::string> meanings;
+  for (const Parameter& parameter : kernel.parameters) {
+    if (!parameter.fields.empty()) {
+      meanings.insert(format("'{}' has {} bytes", parameter.type, parameter.size));
+    } else if (parameter.type != parameter.baseType) {
+      meanings.insert(format("'{}' is {}", parameter.type, parameter.baseType));
+    }
+  }
+  return meanings.empty() ? "" : ", where " + join(meanings, " and ");
+}
+
+}  // namespace
 
 cl_int buildFailureCode(BuildStep step) {
   if (step == BuildStep::Build) return CL_BUILD_PROGRAM_FAILURE;
@@ -86,7 +101,14 @@ void checkSameSignature(std::string_view name, const Definition& a, const Defini
   Refusal refusal(Rule::KernelSignatureDiffers, CL_INVALID_KERNEL_DEFINITION,
                   "'{}' is not the same on all devices of the program", name);
   for (const Definition& side : {a, b}) {
-    refusal.note("on {}: {}", side.device, side.kernel ? signatureOf(*side.kernel) : "it does not exist");
+    if (!side.kernel) {
+      refusal.note("on {}: it does not exist", side.device);
+      continue;
+    }
+    // With the same words on both sides, the difference lies in what a type's name stands for.
+    const bool looksAlike = a.kernel && b.kernel && signatureOf(*a.kernel) == signatureOf(*b.kernel);
+    refusal.note("on {}: {}{}", side.device, signatureOf(*side.kernel),
+                 looksAlike ? meaningsOfTypes(*side.kernel) : "");
   }
   refusal.help("build with options that give the same parameters, or use one program for each device").raise();
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/coherence.hpp"
 #include "runtime/host_execution.hpp"
+#include "runtime/operation_record.hpp"
 #include "runtime/queue.hpp"
 
 namespace clarify {
@@ -66,6 +67,7 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
     Stream& stream = *queue_->stream();
     if (failure_ == CL_SUCCESS) {
       announceStart();
+      record::noteSubmitted(recordedFactsOf(*operation, static_cast<uint64_t>(id())));
       if (stream.trySubmit(self(), *operation, predecessors)) return noteHandover(stream);
     }
   } catch (const std::exception&) {
@@ -91,6 +93,7 @@ void Command::submit(bool onThisThread) {
 }
 
 std::shared_ptr<const checker::LaunchRecord> Command::run() {
+  const record::Running running(recordedFactsOf(*operation_, static_cast<uint64_t>(id())));
   for (const std::shared_ptr<Observer>& observer : context()->observers()) {
     if (observer->takeOver(id(), *operation_)) return nullptr;
   }
@@ -128,6 +131,7 @@ cl_int Command::reportFailure(const Operation& operation) const {
 
 void Command::finishInStream(cl_int outcome, const std::optional<Times>& times) {
   if (times) times_ = {std::min(times_[0], (*times)[0]), (*times)[1], (*times)[2], (*times)[3]};
+  record::noteSettled(static_cast<uint64_t>(id()) + 1);
   finish(outcome, nullptr);
 }
 

@@ -16,10 +16,10 @@ Context::Context(DeviceList devices, std::vector<cl_context_properties> properti
   isBridged_ = std::ranges::any_of(deviceFacts_, &DeviceFacts::isBridged);
 }
 
-void Context::report(const Report& report) const {
+void Context::report(Report report) const {
   // A listener whose own OpenCL call is refused would otherwise be called without end.
   static thread_local bool isInListener = false;
-  if (!publish(report) || !listener_ || isInListener) return;
+  if (!publishLocated(report) || !listener_ || isInListener) return;
   const std::string text = toText(report);
   isInListener = true;
   listener_(text);

@@ -26,7 +26,7 @@ class Context final : public Object {
   DestructorCallbacks& destructorCallbacks() { return destructorCallbacks_; }
 
   /// Publishes the report, and tells the application's callback. No lock may be held.
-  void report(const Report& report) const;
+  void report(Report report) const;
 
   bool isObserved() const { return !observers_.empty(); }
   const Observers& observers() const { return observers_; }

@@ -1,5 +1,6 @@
 #include "runtime/event.hpp"
 
+#include "report/process_record.hpp"
 #include "runtime/command.hpp"
 #include "support/spin.hpp"
 
@@ -52,8 +53,8 @@ void Event::noteHandover(Stream& stream) {
   for (const Dependent& follower : followers) follower.command->dependencyFinished(false);
 }
 
-cl_int Event::wait() {
-  waitFor(*context(), id_, std::array{shared_from_this()});
+cl_int Event::wait(const char* call) {
+  waitFor(call, *context(), id_, std::array{shared_from_this()});
   return status();
 }
 
@@ -71,8 +72,11 @@ bool Event::blockUntil(std::chrono::steady_clock::time_point deadline) {
   return finished_.wait_until(lock, deadline, [&] { return isFinished(); });
 }
 
-void waitFor(const Context& context, const HostWait& wait, std::span<const std::shared_ptr<Event>> events) {
+void waitFor(const char* call, const Context& context, const HostWait& wait,
+             std::span<const std::shared_ptr<Event>> events) {
   constexpr std::chrono::seconds kLongWait{2};
+  std::optional<record::Waiting> waiting;
+  if (!std::ranges::all_of(events, &Event::isFinished)) waiting.emplace(call);
   if (context.isObserved()) {
     context.notify(&Observer::waitBegan, wait);
     const auto deadline = std::chrono::steady_clock::now() + kLongWait;

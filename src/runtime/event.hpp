@@ -39,7 +39,7 @@ class Event : public Object, public std::enable_shared_from_this<Event> {
   bool advance(cl_int status);
 
   /// Waits on behalf of the application, and gives the final status.
-  cl_int wait();
+  cl_int wait(const char* call);
   /// These wait without telling the observers. The second is false if the deadline came first.
   void block();
   bool blockUntil(std::chrono::steady_clock::time_point deadline);
@@ -93,6 +93,7 @@ using EventList = std::vector<std::shared_ptr<Event>>;
 std::optional<EventId> eventOfRunningCallback();
 
 /// Blocks until all the events have finished, and tells the context's observers of the wait.
-void waitFor(const Context& context, const HostWait& wait, std::span<const std::shared_ptr<Event>> events);
+void waitFor(const char* call, const Context& context, const HostWait& wait,
+             std::span<const std::shared_ptr<Event>> events);
 
 }  // namespace clarify

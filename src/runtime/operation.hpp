@@ -146,7 +146,7 @@ struct Operation {
   bool isMarkerOrBarrier() const { return isBarrier() || type == CL_COMMAND_MARKER; }
 
   cl_command_type type;
-  Origin origin;  ///< Its call site is known only if the context has observers, since finding it takes time.
+  Origin origin;  ///< Finding its call site takes time, so that is sure only if the context has observers.
   Action action;
   /// Those of the action, which keeps their objects alive. To save time, a launch lists none in a context that has
   /// neither an observer nor another driver's device, since nothing would read them.

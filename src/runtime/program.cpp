@@ -76,7 +76,7 @@ std::optional<Refusal> Program::build(BuildStep step, const std::vector<size_t>&
       build = buildFor(device, recipe, before[device].module);
       if (build.status == CL_BUILD_ERROR && !failure) {
         failure = rules::buildFailed(step, devices_[device]->facts().name, build.log);
-        if (source_) rules::explainFailedBuild(*failure, *source_, strings_, options);
+        if (source_) rules::explainFailedBuild(failure->about(*source_), *source_, strings_, options);
       }
     } catch (const std::exception&) {
       const Report report = reportOfCurrentException();

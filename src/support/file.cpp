@@ -71,6 +71,11 @@ std::optional<std::string> readFile(const std::filesystem::path& path) {
   return file ? readAll(file.get()) : std::nullopt;
 }
 
+std::string identityOfFile(int descriptor) {
+  struct stat status{};
+  return ::fstat(descriptor, &status) == 0 ? std::to_string(status.st_dev) + ':' + std::to_string(status.st_ino) : "";
+}
+
 void appendToExistingFile(const std::filesystem::path& path, std::string_view bytes) {
   const FileDescriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   if (file) writeAll(file.get(), bytes);

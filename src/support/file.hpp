@@ -40,6 +40,9 @@ void writeFile(const std::filesystem::path& path, std::string_view bytes);
 std::optional<std::string> readAll(int descriptor);
 std::optional<std::string> readFile(const std::filesystem::path& path);
 
+/// Equal for descriptors of the same file, terminal or pipe.
+std::string identityOfFile(int descriptor);
+
 void appendToExistingFile(const std::filesystem::path& path, std::string_view bytes);
 
 /// Tells another process that something has happened, through a file that it made for the purpose. The text is appended

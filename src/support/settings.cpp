@@ -31,14 +31,20 @@ class SettingsReader {
     result_.compileSeconds = positive("CLARIFY_COMPILE_SECONDS", 600);
     result_.dumpsCode = !variable("CLARIFY_DUMP_DIR").empty();
     result_.printsRemarks = flag("CLARIFY_REMARKS", false);
+    // `perf record` gives this variable to the command that it starts.
+    result_.keepsSourceLines = flag("CLARIFY_SOURCE_LINES", !variable("PERF_BUILDID_DIR").empty());
     result_.reportFile = file("CLARIFY_REPORT");
     result_.suppressionFile = file("CLARIFY_SUPPRESS");
+    result_.recordFolder = file("CLARIFY_RECORD_DIR");
+    result_.outerTest = variable("CLARIFY_OUTER_TEST");
+    result_.isStrict = flag("CLARIFY_STRICT", false);
     result_.isQuiet = flag("CLARIFY_QUIET", false);
     result_.allowsColour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";
     result_.errorFlagFile = file("CLARIFY_VERDICT");
     result_.reachedFlagFiles = split(variable("CLARIFY_WITNESS"), ':');
     result_.debugFolder = file("CLARIFY_DEBUG_DIR");
     result_.debugKernel = variable("CLARIFY_DEBUG_KERNEL");
+    result_.debugLaunch = positive("CLARIFY_DEBUG_LAUNCH", 0);
     result_.debugItem = ids("CLARIFY_DEBUG_ITEM");
     result_.checks = flag("CLARIFY_CHECK", false) || !result_.debugFolder.empty();
     result_.chosenChecks = checkSet("CLARIFY_CHECKS");

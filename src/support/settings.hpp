@@ -19,9 +19,13 @@ struct Settings {
   unsigned compileSeconds = 0;
   bool dumpsCode = false;
   bool printsRemarks = false;
+  bool keepsSourceLines = false;
 
   std::filesystem::path reportFile;
   std::filesystem::path suppressionFile;
+  std::filesystem::path recordFolder;  ///< Where a process tells the command what it does and finds.
+  std::string outerTest;               ///< The test of pytest that has started the command, if any.
+  bool isStrict = false;
   bool isQuiet = false;
   bool allowsColour = true;
 
@@ -35,6 +39,7 @@ struct Settings {
   std::vector<std::string> reachedFlagFiles;  ///< Files that grow when a program reaches the driver.
   std::filesystem::path debugFolder;          ///< Where gdb finds sources and code. Empty without a debugger.
   std::string debugKernel;
+  unsigned debugLaunch = 0;
   std::vector<size_t> debugItem;
 
   std::vector<std::string> profiles;

@@ -78,6 +78,8 @@ void TomlTable::fail(std::string_view key, const std::string& cause) const {
   throw std::runtime_error(format("{}:{}: {}", node_->fileName, std::max(line, 1U), cause));
 }
 
+std::string TomlTable::place() const { return format("{}:{}", node_->fileName, node_->table->source().begin.line); }
+
 std::vector<std::string> TomlTable::keys() const {
   std::vector<std::string> names;
   for (const auto& entry : *node_->table) names.emplace_back(entry.first.str());

@@ -21,6 +21,8 @@ class TomlTable {
   /// Refuses a file whose key `format` is above `newest`. A file without that key has format 1.
   void requireFormat(uint64_t newest) const;
   std::vector<std::string> keys() const;
+  /// Returns `FILE:LINE`.
+  std::string place() const;
 
   std::optional<bool> flag(std::string_view key) const;
   std::optional<uint64_t> number(std::string_view key, uint64_t least, uint64_t most) const;

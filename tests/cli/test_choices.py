@@ -32,7 +32,7 @@ for number in 1, 2, 3:
 ])
 def test_only_chosen_launches_are_checked(clarify, options, expected):
     done = clarify.python(LAUNCHES, "check", *options.split())
-    assert re.findall(r"launch_(\w\d)", done.stderr) == expected.split(), done.stderr
+    assert re.findall(r"launched by .* launch_(\w\d)", done.stderr) == expected.split(), done.stderr
     assert done.returncode == bool(expected)
     assert ("choice-never-launched" in rules_in(done)) == (not expected)
 

@@ -45,18 +45,77 @@ def test_steps_one_work_item_across_a_barrier(clarify, tmp_path):
     for _ in range(2):
         output = debug(clarify, 300, commands, PYOPENCL_NO_CACHE=None, XDG_CACHE_HOME=tmp_path)
         assert printed(output) == ["300", "{at = {44, 300}, weight = 0.5}", "300", "0", "44", "1022"], output
-        assert re.search(r"#0 +product \(x=300, y=2\).*\n#1 .* dot_product ", output)
-        assert "8\t  barrier(CLK_LOCAL_MEM_FENCE);" in output and f"total {1023 * 1024}.0" in output
+        assert re.search(r"#0 +product \(x=300, y=2\)\s+at .*\n#1 .* dot_product ", output)
+        assert "11\t  barrier(CLK_LOCAL_MEM_FENCE);" in output and f"total {1023 * 1024}.0" in output
 
 
 def test_breakpoints_follow_the_current_work_item(clarify):
-    output = debug(clarify, 300, ["break 10 if step == 32", "continue", "print i", "work-items", "work-item 260",
-                                  "print i", "work-item 7", "delete", "continue"])
+    output = debug(clarify, 300, ["break 13 if step == 32", "continue", "print i", "work-items", "work-item 260",
+                                  "print i", "work-item 1024", "delete", "continue"])
     assert printed(output) == ["300", "260"], output
-    assert "* 300: dot_product, line 10" in output and "  511: dot_product, line 11" in output
-    assert "This group has the work-items 256 to 511." in output
+    assert "* 300: dot_product, line 13" in output and "  511: dot_product, line 14" in output
+    assert "This launch has the work-items 0 to 1023." in output
 
 
 def test_stops_at_a_finding(clarify):
     output = debug(clarify, 800, ["catch-finding", "continue", "print i"], groups=3)
     assert "error[out-of-bounds]" in output and printed(output) == ["768"], output
+
+
+def test_steps_on_after_switching_to_a_waiting_work_item(clarify):
+    output = debug(clarify, 300, ["break 12", "continue", "delete", "work-item 310", "next", "print i", "backtrace 1"])
+    assert printed(output) == ["310"] and re.search(r"#0 +dot_product [^#]*script.py:12\n", output), output
+
+
+def test_reaches_any_group_and_the_launch_counts_once(clarify):
+    output = debug(clarify, 300, ["work-item 900", "next", "print i", "work-item 5", "next", "print i", "delete",
+                                  "continue"])
+    assert printed(output) == ["900", "5"] and f"total {1023 * 1024}.0" in output, output
+
+
+def test_stops_at_a_finding_in_another_group(clarify):
+    output = debug(clarify, 0, ["catch-finding", "continue", "print i", "next", "backtrace 1"], groups=3)
+    assert "error[out-of-bounds]" in output and printed(output) == ["768"], output
+    assert re.search(r"#0 +dot_product ", output)
+
+
+VALUES = """
+source = '''float3 twice(float3 v) { return 2 * v; }
+kernel void k(global int* count, global int* fresh, read_only image2d_t picture) {
+  float3 v[2] = {(float3)(1, 2, 3), (float3)(4, 5, 6)};
+  uchar4 bytes = 200;
+  int i = get_global_id(0);
+  count[i] += twice(v[1]).z / 12;
+  if (i == 6 && fresh[i]) count[i] = count[i];
+}'''
+counts = np.zeros(8, np.int32)
+count = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=counts)
+picture = cl.image_from_array(context, np.arange(16, dtype=np.float32).reshape(2, 2, 4), 4)
+kernel = cl.Program(context, source).build().k
+for _ in range(3):
+    kernel(queue, (8,), (2,), count, cl.Buffer(context, 0, 32), picture)
+cl.enqueue_copy(queue, counts, count)
+print("counts", counts)
+"""
+
+
+def debug_values(clarify, words, commands):
+    done = clarify.python(VALUES, "debug", *words, *(word for command in commands for word in ("--ex", command)))
+    return done.stdout + done.stderr
+
+
+def test_prints_vectors_and_images_in_the_chosen_launch(clarify):
+    output = debug_values(clarify, ["--launch", "3"], [
+        "next", "next", "next", "print count[7]", "print v", "print bytes", "print $pixel(picture, 1, 0)",
+        "set width 0", "print picture", "step", "finish", "continue"])
+    assert printed(output) == [
+        "2", "{{1, 2, 3}, {4, 5, 6}}", "{200, 200, 200, 200}", "{4, 5, 6, 7}",
+        "2x2 image of CL_RGBA, CL_FLOAT = {row 0 = {{0, 1, 2, 3}, {4, 5, 6, 7}}, "
+        "row 1 = {{8, 9, 10, 11}, {12, 13, 14, 15}}}"], output
+    assert "Value returned is" not in output and "counts [3 3 3 3 3 3 3 3]" in output
+
+
+def test_finding_that_only_exact_code_sees_stops_at_its_line(clarify):
+    output = debug_values(clarify, ["--launch", "1"], ["catch-finding", "continue", "print i", "print count[0]",
+                                                       "continue"])
+    assert printed(output) == ["6", "1"] and "counts [3 3 3 3 3 3 3 3]" in output, output

@@ -49,7 +49,7 @@ def test_undefined_function_gets_its_line(clarify):
     said = explain(clarify, """
         cl.Program(context, "int smooth(int);\\nkernel void k(global int* x) { *x = smooth(*x); }").build()
     """).stderr
-    assert "<source>:2:37: 'smooth' is called here" in said
+    assert "script.py:4:76: 'smooth' is called here" in said
 
 
 def test_opencv_is_watched(clarify):

@@ -326,7 +326,7 @@ def test_a_warning_in_many_kernels_is_shown_thrice_and_then_listed(clarify, tmp_
     report = tmp_path / "report.jsonl"
     done = check(clarify, [f"f[g] = {n} / f[g];" for n in range(1, 21)], "--report", report)
     assert done.stderr.count("launched by") == 3 and "also applies to 17 more places" in done.stderr
-    assert len(done.stderr.splitlines()) < 45 and len(report.read_text().splitlines()) == 20
+    assert len(done.stderr.splitlines()) < 75 and len(report.read_text().splitlines()) == 20
 
 
 @pytest.mark.parametrize("race", ["*last = g;", "local int l; l = g;", "if (g > 3000000) *last = g;"])
@@ -355,4 +355,6 @@ os._exit(0)
     with subprocess.Popen([clarify.path, "check", "--", sys.executable, script], stdin=subprocess.PIPE,
                           stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr.readline().startswith("warning[launch-does-not-end]: kernel 'spin' is still running")
+        assert "work-item 64 is in this loop" in process.stderr.readline()
+        assert "while (get_group_id(0) == 1" in process.stderr.readline() and "^" in process.stderr.readline()
         assert "starts at work-item 64" in process.stderr.readline()

@@ -75,7 +75,7 @@ ORDINARY_ERRORS = [
     case(b"// Once this was kernel void j(global int* a)\nkernel void k(global int* a) { *a = d; }\n"),
     case(b"/// kernel void j(global int* a) {\nkernel void k(global int* a) { *a = e; }\n"),
     case(b"// Old: kernel void j(global int* a) { }\n\nkernel void k(global int* a) {\n  *a = f;\n}\n"),
-    case(b"kernel void k(global int* a) { *a = b; }\0", lengths=[41]),
+    case(b"kernel void k(global int* a) { *a = g; }\0", lengths=[41]),
     case(b"kernel void k(global int* a) { int d[] = {DIMS}; *a = b; }", options=b"-DDIMS=3,4"),
 ]
 
@@ -107,7 +107,7 @@ SUSPECT = [
     (body("*f = *f * GAIN;", "-DGAIN=0,75"), "decimal-comma", "write 0.75"),
     (body("f[1] = SCALED(*f);", "-w -DG=-1,5", "#define SCALED(x) ((x) * G)"), "decimal-comma", "in macro G "),
     (body("f[2] = TWICE(G);", "-DG=2,5", "#define TWICE(x) (2 * (x))"), "decimal-comma", "in macro G "),
-    (body("*f += 2,5;"), "decimal-comma", "<source>:3:"),
+    (body("*f += 2,5;"), "decimal-comma", "| *f += 2,5;"),
     (body("float t[] = {A, B}; *f = t[n];", "-DA=0,25 -DB=1"), "decimal-comma", "two values"),
     (body("*f = t[n];", before="constant float t[] = {1,500000, 2};"), "decimal-comma", "1,500000"),
     (body("int best = -INFINITY; *a = best;"), "constant-out-of-range", "least int is -2147483648"),

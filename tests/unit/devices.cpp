@@ -45,7 +45,7 @@ class MixedContext : public testing::Test {
     const auto queue = std::make_shared<Queue>(context, device, 0, std::vector<cl_queue_properties>());
     const auto operation = std::make_shared<Operation>(CL_COMMAND_TASK, Origin{call}, std::move(action));
     operation->accesses = accessesOf(operation->action);
-    queue->enqueue(operation, waitList, false, true)->wait();
+    queue->enqueue(operation, waitList, false, true)->wait("clWaitForEvents");
   }
 
   void launch(const std::shared_ptr<Device>& device, const std::string& body) {

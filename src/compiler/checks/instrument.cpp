@@ -8,6 +8,7 @@
 #include "compiler/checks/exact_checks.hpp"
 #include "compiler/checks/image_checks.hpp"
 #include "compiler/checks/number_faults.hpp"
+#include "compiler/checks/roll_calls.hpp"
 #include "compiler/checks/screening.hpp"
 #include "compiler/checks/variables.hpp"
 #include "compiler/passes/inlining.hpp"
@@ -73,6 +74,7 @@ void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer)
   inlineEverything(item, [](const Function& callee) { return builtinName(callee).empty(); });
   removeUnreachableBlocks(item);
   const std::vector<BasicBlock*> conditionals = findConditionalOperators(item);
+  numberLoops(item, writer);
   promoteVariables(item, writer);
   if (!writer.isScreening) flattenConditionalOperators(conditionals);
   if (writer.checks.has(Check::Numbers)) markOwnOperations(item, assumesFinite);

@@ -68,6 +68,10 @@ void emitAbandonIf(Builder& builder, Value* condition) {
   if (!isSettled(condition)) callScreen(builder, Primitive::ScreenAbandon, condition);
 }
 
+void emitRollCall(Builder& builder, uint32_t site) {
+  callScreen(builder, Primitive::RollCall, {builder.getInt32(site)})->addFnAttr(Attribute::NoMerge);
+}
+
 bool removeSettledScreens(Function& function, function_ref<bool(ICmpInst&)> neverHolds) {
   std::vector<CallInst*> calls = instructionsOf<CallInst>(function);
   std::erase_if(calls, [&](const CallInst* call) {

@@ -28,6 +28,8 @@ void emitConverge(Builder& builder, uint32_t site, llvm::Value* shared);
 void emitSuspect(Builder& builder, llvm::Value* condition, Suspicion suspicion);
 /// Its operand is the condition.
 void emitAbandonIf(Builder& builder, llvm::Value* condition);
+/// Its operand is the site of a loop. Exact code has it too.
+void emitRollCall(Builder& builder, uint32_t site);
 
 /// Removes the calls whose condition has become false, or never holds. Returns whether there were any.
 bool removeSettledScreens(llvm::Function& function, llvm::function_ref<bool(llvm::ICmpInst&)> neverHolds);

@@ -34,6 +34,7 @@ class ScreenEmitter {
       case Primitive::ScreenAbandon:
         return unless(builder_.CreateIsNull(lanesWhere(call.getArgOperand(0))),
                       [&] { callHook(offsetof(ScreenHooks, abandon), {}); });
+      case Primitive::RollCall: return emitRollCall(call);
       default: return emitConverge(call);
     }
   }
@@ -107,6 +108,26 @@ class ScreenEmitter {
              [&] { callHook(offsetof(ScreenHooks, abandon), {}); });
     }
     callHook(offsetof(ScreenHooks, converge), {call.getArgOperand(0), shared, firstItem(), activeLanes()});
+  }
+
+  void emitRollCall(CallInst& call) {
+    Type* pointer = builder_.getPtrTy();
+    Value* rollCall =
+        loadInvariant(builder_, pointer, contextArgument(function_, Context::Launch), offsetof(LaunchBlock, rollCall));
+    static_assert(offsetof(RollCall, isAsked) == 0);
+    LoadInst* isAsked =
+        builder_.CreateAlignedLoad(builder_.getInt32Ty(), rollCall, Align(alignof(uint32_t)), /*isVolatile=*/true);
+    unless(builder_.CreateIsNull(isAsked), [&] {
+      SmallVector<Value*> arguments = {rollCall, call.getArgOperand(0)};
+      for (unsigned d = 0; d < 3; ++d) arguments.push_back(contextArgument(function_, Context::LocalId, d));
+      arguments.push_back(activeLanes());
+      CallInst* answer =
+          builder_.CreateCall(functionTypeFor(builder_.getVoidTy(), arguments),
+                              loadInvariant(builder_, pointer, rollCall, offsetof(RollCall, answer)), arguments);
+      answer->setOnlyAccessesInaccessibleMemOrArgMem();
+      answer->setDoesNotThrow();
+      answer->addFnAttr(Attribute::Cold);
+    });
   }
 
   void emitSuspect(CallInst& call) {

@@ -162,6 +162,7 @@ Input::Input(const Options& options) {
   const bool constrainsPlan = options.lanes != 0 || options.packsVectors || !options.planFile.empty();
   if (constrainsPlan && compilation_->nextStage > stageIndex("plan-lanes"))
     fail("{} has its plan already; start from an earlier stage, or edit the plan in its header", options.input);
+  compilation_->keepsSourceLines = options.keepsSourceLines;
   compilation_->constraints = {.lanes = options.lanes, .packsVectors = options.packsVectors};
   if (!options.planFile.empty()) compilation_->constraints.plan = parsePlan(*readInput(options.planFile));
 }

@@ -53,6 +53,7 @@ void addVariantOptions(CLI::App& app, Options& options) {
   app.add_flag("--short-groups", variant.hasShortGroups, "The last group of a dimension may be smaller");
   app.add_flag("--row-or-column", variant.isRowOrColumn, "A group is one row or one column of the group size");
   app.add_option("--joined-width", variant.joinedWidth, "Each group stands for several that have this width");
+  app.add_flag("--source-lines", options.keepsSourceLines, "Keep the lines of the source, as for a profiler");
   app.add_flag("--streams-output", variant.streamsOutput, "The output is larger than the cache");
 }
 

@@ -31,6 +31,7 @@ struct Options {
 
   unsigned lanes = 0;
   bool packsVectors = false;
+  bool keepsSourceLines = false;
   std::string planFile;
 };
 

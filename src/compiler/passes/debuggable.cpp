@@ -43,6 +43,32 @@ void makeLocationsReadable(llvm::Module& program) {
   }
 }
 
+/// Within a block, the back end shares equal constants and reorders instructions, so a step would jump back and forth.
+void giveEachLineItsBlock(Function& function) {
+  for (BasicBlock* block : to_vector(make_pointer_range(function))) {
+    SmallVector<Instruction*> starts;
+    unsigned line = 0;
+    for (Instruction& instruction : *block) {
+      if (isa<AllocaInst, PHINode>(instruction)) starts.clear();
+      const unsigned own = instruction.getDebugLoc() ? instruction.getDebugLoc().getLine() : 0;
+      if (own == 0 || own == line || isa<AllocaInst, PHINode>(instruction)) continue;
+      if (std::exchange(line, own) != 0) starts.push_back(&instruction);
+    }
+    for (Instruction* start : reverse(starts)) {
+      block->splitBasicBlock(start);
+      block->getTerminator()->setDebugLoc({});
+    }
+  }
+}
+
+/// gdb looks for a returned vector or struct in other registers than these functions use. It is told that it cannot
+/// know the value, so that `finish` does not show a wrong one.
+void hideUnusualResult(Function& function) {
+  DISubprogram& description = *function.getSubprogram();
+  if (!function.getReturnType()->isVectorTy() && !function.hasStructRetAttr()) return;
+  description.replaceType(MDNode::replaceWithPermanent(description.getType()->cloneWithCC(dwarf::DW_CC_nocall)));
+}
+
 /// Only one work-item runs at a time, so a single global variable can point to its DebugItem.
 class DebugItemBinder {
  public:
@@ -155,6 +181,8 @@ void makeDebuggable(Function& item, const KernelInfo& info) {
     function.setUWTableKind(UWTableKind::Default);
     // Built-ins were optimised when the library was built, and the program's own functions must not be.
     if (!function.getSubprogram()) continue;
+    giveEachLineItsBlock(function);
+    hideUnusualResult(function);
     function.removeFnAttr(Attribute::AlwaysInline);
     function.addFnAttr(Attribute::NoInline);
     function.addFnAttr(Attribute::OptimizeNone);

@@ -165,16 +165,16 @@ std::string_view describe(ScalarReason reason) {
 
 }  // namespace
 
-std::string remarkOnLanes(const std::string& kernel, const Plan& plan, const Variant& variant) {
+std::string remarkOnLanes(const std::string& kernel, const Plan& plan, const Variant& variant, bool hasVectorTypes) {
   const LaneLayout layout(plan.choice, variant);
-  const std::string groups = clarify::join(layout.groupSize, "x");
+  const std::string groups = layout.groupSize[0] == 0 ? "any size" : clarify::join(layout.groupSize, "x");
   if (layout.lanes == 1) {
     return clarify::format("remark: '{}' is not vectorised in groups of {}, since {}\n", kernel, groups,
                            describe(plan.scalarReason));
   }
   return clarify::format("remark: '{}' runs {} work-items at a time in groups of {}{}{}\n", kernel, layout.lanes,
                          groups, layout.dimension == 1 ? ", along y" : "",
-                         layout.packsVectors ? ", and keeps vector types whole" : "");
+                         layout.packsVectors && hasVectorTypes ? ", and keeps vector types whole" : "");
 }
 
 std::string remarksOnLines(const LaneAnalysis& analysis, ArrayRef<AccessPlan> plans, bool isRejected) {

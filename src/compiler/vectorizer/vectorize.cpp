@@ -147,6 +147,7 @@ class ControlFlowWidener {
   }
 
   void emitInstruction(Instruction& instruction) {
+    builder_.SetCurrentDebugLocation(instruction.getDebugLoc());
     if (sites_.empty() || sites_.front().instruction != &instruction)
       return widenInstruction(lanes_, guesser_, instruction);
     widenAccess(lanes_, guesser_, sites_.front(), plans_.front());

@@ -2,6 +2,7 @@
 
 #include "devices/cpu/group_claims.hpp"
 #include "host/scratch.hpp"
+#include "support/immortal.hpp"
 
 namespace clarify::cpu {
 
@@ -14,9 +15,10 @@ class CheckedPass::Worker {
   /// One kind of code, with a LaunchBlock that leads to this thread's hooks.
   template <class Hooks>
   struct Runner {
-    Runner(CheckedPass& pass, const BoundLaunch& code, std::byte* scratch)
+    Runner(CheckedPass& pass, const BoundLaunch& code, std::byte* scratch, LoopCensus& census)
         : code(code), block(code.block()), context(pass.contextFor(code, block, scratch)), hooks(context, pass.state_) {
       block.checks = hooks.hooks();
+      block.rollCall = &census;
     }
 
     const BoundLaunch& code;
@@ -25,20 +27,22 @@ class CheckedPass::Worker {
     Hooks hooks;
   };
 
-  Worker(CheckedPass& pass, size_t scratchBytes) : pass_(pass), plan_(pass.plan_), scratch_(scratchBytes) {}
+  Worker(CheckedPass& pass, size_t scratchBytes, LaunchWatch::Post& post)
+      : pass_(pass), plan_(pass.plan_), scratch_(scratchBytes), post_(post) {}
 
-  void run(GroupClaims& claims, LaunchWatch::Post* post) {
+  void run(GroupClaims& claims) {
     const FloatingPointMode mode(pass_.codes_.front()->executable().mayFlushDenormals());
     for (Range groups = claims.next(); groups.size() != 0; groups = claims.next()) {
       auto listed = std::ranges::upper_bound(plan_.exactGroups, groups.begin, {}, &Range::end);
       for (group_ = groups.begin; group_ < groups.end && !pass_.isGivenUp(); ++group_) {
         if (listed != plan_.exactGroups.end() && listed->end <= group_) ++listed;
         const bool isExact = !plan_.screening || (listed != plan_.exactGroups.end() && listed->begin <= group_);
-        if (post) post->enter(group_, isExact);
+        post_.enter(group_, isExact);
+        post_.census().enter(isExact ? *plan_.exact : *plan_.screening, group_);
         isExact ? check() : screen();
       }
     }
-    if (post) post->leave();
+    post_.leave();
   }
 
   std::array<Ranges, kSuspicions> suspected;
@@ -46,10 +50,10 @@ class CheckedPass::Worker {
   std::unique_ptr<Runner<GroupChecker>> debuggable;
 
  private:
-  /// Output cannot be taken back, so only a final pass prints.
+  /// Output cannot be taken back, so only a final pass prints, and one that only the debugger's user can undo.
   template <class Hooks>
   void keepFromPrinting(Runner<Hooks>& runner) {
-    if (pass_.state_.isFinal()) return;
+    if (pass_.state_.isFinal() || plan_.debugged) return;
     runner.block.printSink = &pass_.state_;
     runner.block.print = [](void* state, const char*, const PrintArgument*, uint32_t, const std::byte*) {
       static_cast<checker::PassState*>(state)->giveUp();
@@ -59,7 +63,7 @@ class CheckedPass::Worker {
 
   void screen() {
     if (!screening_) {
-      screening_ = std::make_unique<Runner<GroupScreen>>(pass_, *plan_.screening, scratch_.data());
+      screening_ = std::make_unique<Runner<GroupScreen>>(pass_, *plan_.screening, scratch_.data(), post_.census());
       keepFromPrinting(*screening_);
     }
     const GroupScreen::Suspicions raised = screening_->hooks.screen(
@@ -70,29 +74,35 @@ class CheckedPass::Worker {
   }
 
   void check() {
-    const bool isDebugged = plan_.debuggable && group_ == plan_.debugged.group;
+    const bool isDebugged = plan_.debuggable && group_ == plan_.debugged->chosen().value_or(checker::WorkItem()).group;
     std::unique_ptr<Runner<GroupChecker>>& runner = isDebugged ? debuggable : exact;
     if (!runner) {
-      runner =
-          std::make_unique<Runner<GroupChecker>>(pass_, isDebugged ? *plan_.debuggable : *plan_.exact, scratch_.data());
+      runner = std::make_unique<Runner<GroupChecker>>(pass_, isDebugged ? *plan_.debuggable : *plan_.exact,
+                                                      scratch_.data(), post_.census());
       keepFromPrinting(*runner);
-      runner->hooks.findings().setListener([watch = pass_.launch_.watch](const Report& finding) {
-        watch ? watch->hold(finding) : debug::announceFinding(finding);
-      });
+      runner->hooks.findings().setListener(
+          [this, &context = runner->context](const Report& finding, const checker::WorkItem& who) {
+            plan_.debugged ? plan_.debugged->announce(finding, who, context) : pass_.launch_.watch->hold(finding);
+          });
     }
     runner->hooks.beginGroup(group_);
     if (isDebugged) {
-      debug::runGroup(*plan_.debugger, runner->code.choice().code->debugEntry(), runner->context, plan_.debugged);
+      plan_.debugged->runGroup(runner->code.choice().code->debugEntry(), runner->context);
     } else {
       runner->code.runGroups(runner->block, scratch_.data(), group_, group_ + 1);
     }
     runner->hooks.endGroup();
-    if (pass_.plan_.screening || group_ + 1 != runner->code.groups()) pass_.weighEffort(runner->hooks);
+    if (plan_.debugged) {
+      if (plan_.debugged->hasRequest()) pass_.state_.giveUp();
+    } else if (plan_.screening || group_ + 1 != runner->code.groups()) {
+      pass_.weighEffort(runner->hooks);
+    }
   }
 
   CheckedPass& pass_;
   const Plan& plan_;
   host::Scratch scratch_;
+  LaunchWatch::Post& post_;
   uint64_t group_ = 0;
   std::unique_ptr<Runner<GroupScreen>> screening_;
 };
@@ -126,12 +136,14 @@ void CheckedPass::run() {
   size_t scratchBytes = 0;
   for (const BoundLaunch* code : codes_) scratchBytes = std::max(scratchBytes, code->scratchBytes());
   GroupClaims claims(codes_.front()->groups(), plan_.helpers + 1);
+  static const Immortal<LaunchWatch::Post>
+      unwatched;  // Launches run one at a time, and under a debugger on one thread.
   launch_.threads.runShared(plan_.helpers, [&] {
     std::unique_lock lock(mutex_);
-    LaunchWatch::Post* post = launch_.watch ? &launch_.watch->post(workers_.size()) : nullptr;
-    Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(*this, scratchBytes));
+    LaunchWatch::Post& post = launch_.watch ? launch_.watch->post(workers_.size()) : *unwatched;
+    Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(*this, scratchBytes, post));
     lock.unlock();
-    worker.run(claims, post);
+    worker.run(claims);
   });
 }
 

@@ -31,8 +31,7 @@ class CheckedPass {
     unsigned helpers = 0;
     // One group may run under a debugger.
     BoundLaunch* debuggable = nullptr;
-    const debug::Options* debugger = nullptr;
-    checker::WorkItem debugged;
+    const debug::DebuggedLaunch* debugged = nullptr;
   };
 
   CheckedPass(const CheckedLaunch& launch, Plan plan, const checker::Journal::Options& options,

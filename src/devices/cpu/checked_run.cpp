@@ -4,6 +4,7 @@
 
 #include "checker/argument_findings.hpp"
 #include "checker/layout_hints.hpp"
+#include "devices/cpu/launch_choice.hpp"
 #include "devices/cpu/pass_sequence.hpp"
 #include "observers/checker/host_checker.hpp"
 #include "runtime/memory.hpp"
@@ -56,6 +57,16 @@ KernelObject describeArgument(const Parameter& parameter, const Argument& argume
   return object;
 }
 
+std::vector<debug::ImageFormat> imageFormatsOf(const Launch& launch) {
+  std::vector<debug::ImageFormat> formats;
+  for (const Argument& argument : launch.arguments) {
+    if (!argument.memory || !argument.memory->facts().isImage()) continue;
+    const ImageFacts& image = argument.memory->facts().image;
+    formats.push_back({argument.memory->data(), image.format, image.pixelBytes});
+  }
+  return formats;
+}
+
 class CheckedRun final : public PreparedLaunch {
  public:
   CheckedRun(const Launch& launch, const DeviceFacts& device, const Options& options, host::WorkerPool& pool)
@@ -66,9 +77,11 @@ class CheckedRun final : public PreparedLaunch {
       shape_ = {screening_.emplace(launch, device, shape_, CodeChoice{CodeKind::Screening, options.checks})
                     .block()
                     .groupSize};
-    } else if ((debugged_ = debug::itemToDebug(*options.debugger, launch.kernel, exact().block()))) {
-      debuggable_.emplace(launch, device, shape_, CodeChoice{CodeKind::Debuggable});
+      return;
     }
+    debugged_.emplace(*options.debugger, exact().block(), imageFormatsOf(launch));
+    if (options.debuggerChoice->takes(launch.kernel.name)) debugged_->chooseFromOptions(launch.kernel);
+    if (debugged_->chosen()) debuggable();
   }
 
   std::shared_ptr<const checker::LaunchRecord> run() override {
@@ -76,7 +89,7 @@ class CheckedRun final : public PreparedLaunch {
     const BoundLaunch& code = screening_ ? *screening_ : exact();
     const Module& module = code.executable().module();
     std::optional<LaunchWatch> watch;
-    if (!options_.debugger) watch.emplace(launch_.kernel, code.block(), pool_.size());
+    if (!options_.debugger) watch.emplace(module, launch_.kernel, code.block(), pool_.size());
     const CheckedLaunch checked{module,
                                 launch_.kernel,
                                 parameters_,
@@ -94,11 +107,7 @@ class CheckedRun final : public PreparedLaunch {
     PassSequence passes(
         checked, code.executable().checksOf(launch_.kernel), [this]() -> BoundLaunch& { return exact(); },
         {.checks = options_.checks, .recordsReads = options_.checker->mayRunUnordered()}, *record);
-    checker::Verdict verdict = screening_ && !mayTalkToHost()
-                                   ? passes.screen(*screening_)
-                                   : passes.runInOrder({.debuggable = debuggable_ ? &*debuggable_ : nullptr,
-                                                        .debugger = options_.debugger ? &*options_.debugger : nullptr,
-                                                        .debugged = debugged_.value_or(checker::WorkItem())});
+    checker::Verdict verdict = runPasses(passes);
     // One cause gives one report, however many kernels meet it.
     for (const auto& shadow : verdict.blamed) shadow->unwritten.assign({0, shadow->size}, false);
     markResults(verdict.reports, record->accesses);
@@ -113,6 +122,16 @@ class CheckedRun final : public PreparedLaunch {
   BoundLaunch& exact() {
     if (!exact_) exact_.emplace(launch_, device_, shape_, CodeChoice{CodeKind::Exact});
     return *exact_;
+  }
+
+  BoundLaunch& debuggable() {
+    if (!debuggable_) debuggable_.emplace(launch_, device_, shape_, CodeChoice{CodeKind::Debuggable});
+    return *debuggable_;
+  }
+
+  checker::Verdict runPasses(PassSequence& passes) {
+    if (debugged_) return passes.runUnderDebugger(*debugged_, [this]() -> BoundLaunch& { return debuggable(); });
+    return screening_ && !mayTalkToHost(screening_->tables()) ? passes.screen(*screening_) : passes.runInOrder();
   }
 
   KernelObject findSvm(const void* pointer) {
@@ -134,9 +153,9 @@ class CheckedRun final : public PreparedLaunch {
   }
 
   /// The host may be talking to such a kernel while it runs, and would see its writes being undone.
-  bool mayTalkToHost() const {
+  bool mayTalkToHost(const CheckTables& tables) const {
     const auto isSvm = [](const Argument& argument) { return argument.svm != nullptr; };
-    return screening_->tables().communicates &&
+    return tables.communicates &&
            (std::ranges::any_of(launch_.arguments, isSvm) || !launch_.declaredAllocations.empty());
   }
 
@@ -166,7 +185,7 @@ class CheckedRun final : public PreparedLaunch {
   std::vector<KernelObject> parameters_;
   std::optional<BoundLaunch> screening_;
   std::optional<BoundLaunch> exact_;
-  std::optional<checker::WorkItem> debugged_;
+  std::optional<debug::DebuggedLaunch> debugged_;
   std::optional<BoundLaunch> debuggable_;
   std::mutex mutex_;  ///< Guards these two.
   std::map<const void*, std::shared_ptr<Storage>> declared_;

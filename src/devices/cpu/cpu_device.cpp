@@ -1,12 +1,9 @@
 #include "devices/cpu/cpu_device.hpp"
 
-#include <unistd.h>
-
 #include "devices/cpu/checked_run.hpp"
 #include "devices/cpu/kernel_run.hpp"
 #include "devices/cpu/launch_choice.hpp"
 #include "host/topology.hpp"
-#include "support/file.hpp"
 #include "toolchain/program_binary.hpp"
 
 namespace clarify::cpu {
@@ -33,9 +30,7 @@ BuildReply CpuDevice::build(BuildRequest request) {
   request.dialect = dialect();
   BuildReply reply = options_.toolchain->build(std::move(request));
   if (!reply.module || !(options_.printsRemarks || reply.module->isCompiledWith(kRemarksOption))) return reply;
-  const std::string remarks = remarksOn(*reply.module, *options_.toolchain);
-  reply.log += remarks;
-  if (options_.printsRemarks) writeAll(STDERR_FILENO, remarks);
+  reply.log += remarksOn(*reply.module, *options_.toolchain);
   return reply;
 }
 
@@ -46,7 +41,8 @@ Module CpuDevice::fromBinary(std::string_view binary) {
 }
 
 std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module) {
-  return std::make_shared<CpuExecutable>(std::move(module), options_.toolchain);
+  return std::make_shared<CpuExecutable>(std::move(module), options_.toolchain,
+                                         CpuExecutable::Extras{options_.printsRemarks, options_.keepsSourceLines});
 }
 
 std::unique_ptr<PreparedLaunch> CpuDevice::prepareLaunch(const Launch& launch) {

@@ -1,8 +1,12 @@
 #include "devices/cpu/cpu_executable.hpp"
 
+#include <unistd.h>
+
 #include <cstring>
 
+#include "report/own_files.hpp"
 #include "support/digest.hpp"
+#include "support/file.hpp"
 
 namespace clarify::cpu {
 namespace {
@@ -35,6 +39,18 @@ bool differOnlyInShape(const Variant& a, const Variant& b) {
          a.joinedWidth == b.joinedWidth && a.checks == b.checks;
 }
 
+OwnLines ownLinesOf(const Module& module) {
+  OwnLines all;
+  for (const SourceUnit& unit : module.units) {
+    std::vector<OwnLine>& lines = all[sourceFileName(unit.source)];
+    const std::shared_ptr<const LineMap> map = LineMap::of(unit.source);
+    for (const auto& [number, own] : map->lines()) lines.push_back({number, own.file, own.line, own.columnShift});
+    // Without checks, the texts of all units have this name.
+    if (module.units.size() == 1) all[std::string(kProgramTextName)] = lines;
+  }
+  return all;
+}
+
 }  // namespace
 
 std::string remarksOn(const Module& module, const toolchain::Toolchain& toolchain) {
@@ -56,14 +72,28 @@ std::string remarksOn(const Module& module, const toolchain::Toolchain& toolchai
 }
 
 CpuExecutable::CpuExecutable(std::shared_ptr<const Module> module,
-                             std::shared_ptr<const toolchain::Toolchain> toolchain)
+                             std::shared_ptr<const toolchain::Toolchain> toolchain, Extras extras)
     : module_(std::move(module)),
       toolchain_(std::move(toolchain)),
+      extras_(extras),
       digest_(digest({module_->bitcode})),
       kernels_(module_->kernels.size()) {}
 
 toolchain::KernelCode CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant) const {
-  return toolchain_->load(kernel.name, toolchain_->generate(*module_, digest_, {.kernel = kernel, .variant = variant}));
+  const bool isFast = variant.kind == CodeKind::Fast && kernel.name != kInitializerKernel;
+  if (isFast && extras_.printsRemarks) printRemarks(kernel, variant);
+  CodeRequest request{.kernel = kernel,
+                      .variant = variant,
+                      .keepsSourceLines = variant.kind == CodeKind::Debuggable || (isFast && extras_.keepsSourceLines)};
+  if (request.keepsSourceLines) request.ownLines = ownLinesOf(*module_);
+  return toolchain_->load(kernel.name, toolchain_->generate(*module_, digest_, std::move(request)));
+}
+
+void CpuExecutable::printRemarks(const KernelInfo& kernel, const Variant& variant) const {
+  std::string remarks =
+      toolchain_->generate(*module_, digest_, {.kernel = kernel, .variant = variant, .onlyRemarks = true}).remarks;
+  if (module_->units.size() == 1) remarks = LineMap::of(module_->units.front().source)->relocate(remarks);
+  writeAll(STDERR_FILENO, remarks);
 }
 
 std::pair<CpuExecutable::Entries::value_type*, std::atomic<int64_t>*> CpuExecutable::choose(KernelVariants& variants,

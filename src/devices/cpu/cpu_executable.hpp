@@ -22,7 +22,13 @@ std::string remarksOn(const Module& module, const toolchain::Toolchain& toolchai
 /// to pay for a compilation.
 class CpuExecutable final : public Executable {
  public:
-  CpuExecutable(std::shared_ptr<const Module> module, std::shared_ptr<const toolchain::Toolchain> toolchain);
+  /// What else to do when making code that runs without checks.
+  struct Extras {
+    bool printsRemarks;
+    bool keepsSourceLines;
+  };
+  CpuExecutable(std::shared_ptr<const Module> module, std::shared_ptr<const toolchain::Toolchain> toolchain,
+                Extras extras);
 
   struct Choice {
     const toolchain::KernelCode* code;
@@ -68,10 +74,12 @@ class CpuExecutable final : public Executable {
   static std::pair<Entries::value_type*, std::atomic<int64_t>*> choose(KernelVariants& variants,
                                                                        const Variant& variant);
   toolchain::KernelCode compile(const KernelInfo& kernel, const Variant& variant) const;
+  void printRemarks(const KernelInfo& kernel, const Variant& variant) const;
   Variables initializeVariables() const;
 
   std::shared_ptr<const Module> module_;
   std::shared_ptr<const toolchain::Toolchain> toolchain_;
+  Extras extras_;
   std::string digest_;
   bool mayFlushDenormals_ = module_->isCompiledWith("-cl-denorms-are-zero");
   std::vector<KernelVariants> kernels_;

@@ -1,16 +1,24 @@
 #include "devices/cpu/launch_choice.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
+#include "report/process_record.hpp"
 #include "support/file.hpp"
 
 namespace clarify::cpu {
 
 bool LaunchChoice::takes(const std::string& kernel) {
-  if (!kernels_.empty() && std::ranges::count(kernels_, kernel) == 0) return false;
-  if (const std::lock_guard lock(mutex_); launch_ != 0 && ++launches_[kernel] != launch_) return false;
-  std::call_once(isRaised_, [&] { raiseFlagFile(flagFile_, "1"); });
-  return true;
+  const std::lock_guard lock(mutex_);
+  const uint64_t number = ++launches_[kernel];
+  const bool isChosen =
+      (kernels_.empty() || std::ranges::count(kernels_, kernel) != 0) && (launch_ == 0 || number == launch_);
+  // The command says which names matched nothing.
+  if (number == 1 || (isChosen && number == launch_)) {
+    record::addNote({{"launched", kernel}, {"chosen", isChosen}});
+    if (isChosen) raiseFlagFile(flagFile_, "1");
+  }
+  return isChosen;
 }
 
 }  // namespace clarify::cpu

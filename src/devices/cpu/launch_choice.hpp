@@ -11,7 +11,7 @@ namespace clarify::cpu {
 /// Which launches are checked. All devices of a process share one, so that they count launches together.
 class LaunchChoice {
  public:
-  /// No kernels stand for all. `launch` counts from 1, and zero stands for all. The first chosen launch raises the flag
+  /// No kernels stand for all. `launch` counts from 1, and zero stands for all. A chosen launch raises the flag
   /// file.
   LaunchChoice(std::vector<std::string> kernels, unsigned launch, std::filesystem::path flagFile)
       : kernels_(std::move(kernels)), launch_(launch), flagFile_(std::move(flagFile)) {}
@@ -23,7 +23,6 @@ class LaunchChoice {
   std::vector<std::string> kernels_;
   unsigned launch_;
   std::filesystem::path flagFile_;
-  std::once_flag isRaised_;
   std::mutex mutex_;
   std::map<std::string, uint64_t> launches_;
 };

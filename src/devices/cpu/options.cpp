@@ -29,11 +29,15 @@ Options optionsFrom(const Settings& settings) {
                       .packsVectors = settings.packsVectors,
                       .debugFolder = settings.debugFolder}),
                   .printsRemarks = settings.printsRemarks,
+                  .keepsSourceLines = settings.keepsSourceLines,
                   .checks = settings.chosenChecks};
   if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>(settings.chosenChecks));
   if (settings.checks) options.device.sourceChecks = settings.chosenChecks;
-  if (!settings.debugFolder.empty())
-    options.debugger = debug::Options{settings.debugFolder, settings.debugKernel, settings.debugItem};
+  if (!settings.debugFolder.empty()) {
+    options.debugger = debug::Options{settings.debugFolder, settings.debugItem};
+    options.debuggerChoice =
+        std::make_shared<LaunchChoice>(split(settings.debugKernel, ','), settings.debugLaunch, settings.chosenFlagFile);
+  }
   if (settings.checks && !options.debugger && (!settings.chosenKernels.empty() || settings.chosenLaunch != 0))
     options.choice =
         std::make_shared<LaunchChoice>(settings.chosenKernels, settings.chosenLaunch, settings.chosenFlagFile);

@@ -42,7 +42,7 @@ checker::Verdict PassSequence::screen(BoundLaunch& screening) {
   }
   // The stamps of the last pass take the place of the earlier ones.
   checker::releaseJournalMemory();
-  return runInOrder({});
+  return runInOrder();
 }
 
 std::optional<checker::Verdict> PassSequence::runInParallel(BoundLaunch& screening) {
@@ -79,14 +79,27 @@ std::optional<checker::Verdict> PassSequence::runInParallel(BoundLaunch& screeni
   }
 }
 
-checker::Verdict PassSequence::runInOrder(CheckedPass::Plan plan) {
-  plan.exact = &exact_();
+checker::Verdict PassSequence::runInOrder() {
   options_.isInOrder = options_.isFinal = true;
-  CheckedPass pass(launch_, plan, options_, {});
+  CheckedPass pass(launch_, {.exact = &exact_()}, options_, {});
   pass.run();
-  plan.exact->flushOutput();
-  if (plan.debuggable) plan.debuggable->flushOutput();
+  exact_().flushOutput();
   return commit(pass);
+}
+
+checker::Verdict PassSequence::runUnderDebugger(debug::DebuggedLaunch& debugged,
+                                                const std::function<BoundLaunch&()>& debuggable) {
+  options_.isInOrder = options_.savesAllWrites = true;
+  for (;; debugged.grantRequest()) {
+    const CheckedPass::Plan plan{
+        .exact = &exact_(), .debuggable = debugged.chosen() ? &debuggable() : nullptr, .debugged = &debugged};
+    CheckedPass pass(launch_, plan, options_, {});
+    pass.run();
+    plan.exact->flushOutput();
+    if (plan.debuggable) plan.debuggable->flushOutput();
+    if (!debugged.hasRequest()) return commit(pass);
+    pass.rollBack();
+  }
 }
 
 Ranges PassSequence::groupsToExamine(const CheckedPass& pass, const LaunchBlock& block) {

@@ -21,7 +21,8 @@ class PassSequence {
 
   checker::Verdict screen(BoundLaunch& screening);
   /// Makes only the third pass, to its end. The plan may name a group to debug.
-  checker::Verdict runInOrder(CheckedPass::Plan plan);
+  checker::Verdict runInOrder();
+  checker::Verdict runUnderDebugger(debug::DebuggedLaunch& debugged, const std::function<BoundLaunch&()>& debuggable);
 
  private:
   /// Makes the first two passes. Gives nothing if the third is needed.

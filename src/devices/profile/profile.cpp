@@ -233,10 +233,13 @@ std::vector<std::string_view> shippedNames() {
   return names;
 }
 
+std::optional<std::string_view> shippedText(std::string_view name) {
+  const auto file = std::ranges::find(shippedProfiles(), name, &EmbeddedText::name);
+  return file == shippedProfiles().end() ? std::nullopt : std::optional(file->contents);
+}
+
 Profile load(const std::string& nameOrPath) {
-  for (const EmbeddedText& file : shippedProfiles()) {
-    if (file.name == nameOrPath) return read(TomlTable::parse(file.contents, nameOrPath));
-  }
+  if (const auto text = shippedText(nameOrPath)) return read(TomlTable::parse(*text, nameOrPath));
   std::error_code ignored;
   if (nameOrPath.find_first_of("./") == std::string::npos && !std::filesystem::exists(nameOrPath, ignored)) {
     throw std::runtime_error(format("there is no profile '{}'; {}", nameOrPath, suggest(nameOrPath, shippedNames())));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "rules/device_facts.hpp"
 
@@ -24,6 +25,7 @@ struct Profile {
 };
 
 std::vector<std::string_view> shippedNames();
+std::optional<std::string_view> shippedText(std::string_view name);
 /// A shipped profile by its name, or else a file. Throws std::runtime_error with the line and the cause.
 Profile load(const std::string& nameOrPath);
 std::string toToml(const Profile& profile);

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "report/call_site.hpp"
+#include "report/record_layout.hpp"
+
+// Tells the `clarify` command what this process is doing, so that it can explain a crash or a hang. Without the
+// command, or with nowhere to write, all of this does nothing.
+
+namespace clarify::record {
+
+struct CommandFacts {
+  uint64_t serial;
+  std::string_view name;
+  CallSite site;
+  unsigned dimensions = 0;  ///< This and the rest are those of a CommandEntry.
+  std::array<uint64_t, 3> global{};
+  std::array<uint64_t, 3> local{};
+};
+
+/// The site of a command that is being enqueued. The first command of each `subject`, such as a kernel, gets one, and
+/// so does a long one. The others do while that is cheap.
+CallSite captureSiteOf(const void* subject, bool isLong);
+
+/// While it exists, the command counts as running on this thread.
+class Running {
+ public:
+  explicit Running(const std::optional<CommandFacts>& command);
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+  ~Running() {
+    if (entry_) entry_->state.store(CommandEntry::State::Finished, std::memory_order_release);
+  }
+
+ private:
+  CommandEntry* entry_;
+};
+
+/// The command goes to another driver, which does not tell when it runs. Returns its entry, if it has got one.
+CommandEntry* noteSubmitted(const std::optional<CommandFacts>& command);
+/// The submitted commands with a lower serial have finished.
+void noteSettled(uint64_t serial);
+
+/// While it exists, this thread counts as waiting in that call.
+class Waiting {
+ public:
+  explicit Waiting(const char* call);
+  Waiting(const Waiting&) = delete;
+  Waiting& operator=(const Waiting&) = delete;
+  ~Waiting() {
+    if (entry_) entry_->turn.store(entry_->turn.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  }
+
+ private:
+  WaitEntry* entry_ = nullptr;
+};
+
+void noteUserEventCreated(uint64_t serial, CallSite site);
+void noteUserEventSet(uint64_t serial);
+
+/// Replaces what is known of where the checked launch has got to. Null removes it.
+void notePosition(const nlohmann::json& position);
+
+bool takesNotes();
+void addNote(const nlohmann::json& note);
+
+}  // namespace clarify::record
