@@ -11,7 +11,7 @@ CallRecord::CallRecord(const char* call, const std::optional<api::NamedCommit>& 
     Operation& operation = *enqueue->operation;
     operation.origin.call = call;
     operation.origin.site = captureSiteFor(operation);
-    entry_ = record::noteSubmitted(recordedFactsOf(operation, nextSerial++));
+    entry_ = recordOperation(operation, nextSerial++, record::CommandEntry::State::Submitted);
   }
   const std::string_view name = call;
   if (enqueue ? !enqueue->isBlocking : name != "clFinish" && name != "clWaitForEvents") return;

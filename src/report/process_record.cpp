@@ -114,14 +114,18 @@ pthread_key_t threadEnd() {
 }
 
 /// They are made at the first command, so that a program which only lists devices starts as fast as it can.
-RecordFiles& files() {
-  RecordFiles* known = ownFiles.load(std::memory_order_acquire);
-  if (known) return *known;
+[[gnu::noinline]] RecordFiles& makeFiles() {
+  RecordFiles* known = nullptr;
   threadEnd();
   auto made = std::make_unique<RecordFiles>(settings().recordFolder);
   if (ownFiles.compare_exchange_strong(known, made.get())) return *made.release();
   made->remove();
   return *known;
+}
+
+RecordFiles& files() {
+  RecordFiles* known = ownFiles.load(std::memory_order_acquire);
+  return known ? *known : makeFiles();
 }
 
 /// This runs after the program's exit handlers and destructors, in which it may still crash.
@@ -146,22 +150,6 @@ ThreadRecord* threadRecord() {
   return state.hasLooked ? state.record : claimThreadRecord();
 }
 
-CommandEntry* enter(const CommandFacts& command, CommandEntry::State state) {
-  ThreadRecord* thread = threadRecord();
-  if (!thread) return nullptr;
-  CommandEntry& entry =
-      command.dimensions == 0 ? thread->transfer : thread->launches[thread->launchCount++ % thread->launches.size()];
-  entry.state.store(CommandEntry::State::Empty, std::memory_order_relaxed);
-  entry.dimensions = command.dimensions;
-  entry.origin = command.site ? files().numbersOf(command.site, command.name) : SiteNumbers();
-  entry.serial = command.serial;
-  entry.global = command.global;
-  entry.local = command.local;
-  copyText(entry.name, command.name);
-  entry.state.store(state, std::memory_order_release);
-  return &entry;
-}
-
 bool isFirstOf(const void* subject) {
   constexpr unsigned kBits = 13;
   static std::array<std::atomic<bool>, 1U << kBits> seen;
@@ -176,11 +164,20 @@ CallSite captureSiteOf(const void* subject, bool isLong) {
   return isFirstOf(subject) || isLong ? CallSite::capture() : CallSite::captureIfCheap(CallSite::Purpose::Command);
 }
 
-Running::Running(const std::optional<CommandFacts>& command)
-    : entry_(command ? enter(*command, CommandEntry::State::Running) : nullptr) {}
-
-CommandEntry* noteSubmitted(const std::optional<CommandFacts>& command) {
-  return command ? enter(*command, CommandEntry::State::Submitted) : nullptr;
+CommandEntry* noteCommand(const CommandFacts& command, CommandEntry::State state) {
+  ThreadRecord* thread = threadRecord();
+  if (!thread) return nullptr;
+  CommandEntry& entry =
+      command.dimensions == 0 ? thread->transfer : thread->launches[thread->launchCount++ % thread->launches.size()];
+  entry.state.store(CommandEntry::State::Empty, std::memory_order_relaxed);
+  entry.dimensions = command.dimensions;
+  entry.origin = command.site ? files().numbersOf(command.site, command.name) : SiteNumbers();
+  entry.serial = command.serial;
+  entry.global = command.global;
+  entry.local = command.local;
+  copyText(entry.name, command.name);
+  entry.state.store(state, std::memory_order_release);
+  return &entry;
 }
 
 void noteSettled(uint64_t serial) {

@@ -10,23 +10,27 @@
 
 namespace clarify::record {
 
+/// The members are those of a CommandEntry.
 struct CommandFacts {
   uint64_t serial;
   std::string_view name;
-  CallSite site;
-  unsigned dimensions = 0;  ///< This and the rest are those of a CommandEntry.
-  std::array<uint64_t, 3> global{};
-  std::array<uint64_t, 3> local{};
+  const CallSite& site;
+  unsigned dimensions;
+  const std::array<uint64_t, 3>& global;
+  const std::array<uint64_t, 3>& local;
 };
 
 /// The site of a command that is being enqueued. The first command of each `subject`, such as a kernel, gets one, and
 /// so does a long one. The others do while that is cheap.
 CallSite captureSiteOf(const void* subject, bool isLong);
 
-/// While it exists, the command counts as running on this thread.
+/// Returns the command's entry, or null if it has got none.
+CommandEntry* noteCommand(const CommandFacts& command, CommandEntry::State state);
+
+/// Marks a running command as finished when it is destroyed.
 class Running {
  public:
-  explicit Running(const std::optional<CommandFacts>& command);
+  explicit Running(CommandEntry* entry) : entry_(entry) {}
   Running(const Running&) = delete;
   Running& operator=(const Running&) = delete;
   ~Running() {
@@ -37,8 +41,6 @@ class Running {
   CommandEntry* entry_;
 };
 
-/// The command goes to another driver, which does not tell when it runs. Returns its entry, if it has got one.
-CommandEntry* noteSubmitted(const std::optional<CommandFacts>& command);
 /// The submitted commands with a lower serial have finished.
 void noteSettled(uint64_t serial);
 

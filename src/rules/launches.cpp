@@ -46,7 +46,8 @@ class RangeChecker {
   std::string text(const Size3& size) const { return join(std::span(size).first(range_.dimensions), "x"); }
 
   bool divides(const Size3& local) const {
-    return range_.global[0] % local[0] == 0 && range_.global[1] % local[1] == 0 && range_.global[2] % local[2] == 0;
+    return std::ranges::equal(range_.global, local,
+                              [](size_t all, size_t part) { return part <= 1 || all % part == 0; });
   }
 
   Size3 paddedRange(const Size3& local) const {

@@ -67,7 +67,7 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
     Stream& stream = *queue_->stream();
     if (failure_ == CL_SUCCESS) {
       announceStart();
-      record::noteSubmitted(recordedFactsOf(*operation, static_cast<uint64_t>(id())));
+      recordOperation(*operation, static_cast<uint64_t>(id()), record::CommandEntry::State::Submitted);
       if (stream.trySubmit(self(), *operation, predecessors)) return noteHandover(stream);
     }
   } catch (const std::exception&) {
@@ -93,7 +93,8 @@ void Command::submit(bool onThisThread) {
 }
 
 std::shared_ptr<const checker::LaunchRecord> Command::run() {
-  const record::Running running(recordedFactsOf(*operation_, static_cast<uint64_t>(id())));
+  const record::Running running(
+      recordOperation(*operation_, static_cast<uint64_t>(id()), record::CommandEntry::State::Running));
   for (const std::shared_ptr<Observer>& observer : context()->observers()) {
     if (observer->takeOver(id(), *operation_)) return nullptr;
   }

@@ -13,15 +13,17 @@ const Size3* extentOf(const Operation& operation) {
 
 }  // namespace
 
-std::optional<record::CommandFacts> recordedFactsOf(const Operation& operation, uint64_t serial) {
+record::CommandEntry* recordOperation(const Operation& operation, uint64_t serial, record::CommandEntry::State state) {
+  static constexpr Size3 kNoSize{};
   const auto& [call, site] = operation.origin;
   if (const auto* launch = operation.as<Launch>()) {
     const NDRange& range = launch->range;
-    return record::CommandFacts{serial,           launch->kernel.name, site,
-                                range.dimensions, range.global,        range.local.value_or(Size3())};
+    return record::noteCommand(
+        {serial, launch->kernel.name, site, range.dimensions, range.global, range.local ? *range.local : kNoSize},
+        state);
   }
   const Size3* extent = extentOf(operation);
-  return extent ? std::optional(record::CommandFacts{serial, call, site, 0, *extent}) : std::nullopt;
+  return extent ? record::noteCommand({serial, call, site, 0, *extent, kNoSize}, state) : nullptr;
 }
 
 CallSite captureSiteFor(const Operation& operation) {

@@ -5,8 +5,8 @@
 
 namespace clarify {
 
-/// What the record of the process keeps about a launch or a transfer. Other operations cannot crash it.
-std::optional<record::CommandFacts> recordedFactsOf(const Operation& operation, uint64_t serial);
+/// Enters a launch or a transfer in the record of the process. Other operations cannot crash it, and get no entry.
+record::CommandEntry* recordOperation(const Operation& operation, uint64_t serial, record::CommandEntry::State state);
 
 /// The place of the call that is enqueueing the operation, if the record wants it and that is cheap enough.
 CallSite captureSiteFor(const Operation& operation);

@@ -63,7 +63,7 @@ void Queue::finish() {
     if (lastBarrier_) unfinished.push_back(lastBarrier_);
     for (const auto& [key, command] : unordered_) unfinished.push_back(command);
   }
-  waitFor("clFinish", *context(), id_, unfinished);
+  if (!unfinished.empty() || context()->isObserved()) waitFor("clFinish", *context(), id_, unfinished);
 }
 
 }  // namespace clarify

@@ -36,7 +36,7 @@ Variant variantFor(const Module& module, const Launch& launch, const DeviceFacts
   const Size3 extent = {shape.size[0], shape.size[1] * shape.columnLength, shape.size[2]};
   bool isUniform = true;
   for (size_t d = 0; d < 3; ++d) {
-    isUniform &= launch.range.global[d] % extent[d] == 0;
+    isUniform &= extent[d] == 1 || launch.range.global[d] % extent[d] == 0;
     variant.largeRange |= launch.range.offset[d] + launch.range.global[d] > kSmallRangeLimit;
   }
   if (kind == CodeKind::Exact) {
@@ -91,9 +91,11 @@ BoundLaunch::BoundLaunch(const Launch& launch, const DeviceFacts& device, const 
     block_.globalOffset[d] = launch.range.offset[d];
     block_.globalSize[d] = launch.range.global[d];
     block_.groupSize[d] = groupSize[d];
-    block_.groupCount[d] = divideRoundingUp(launch.range.global[d], groupSize[d]);
+    // Divisions are a good part of what a small launch costs.
+    block_.groupCount[d] =
+        launch.range.global[d] <= groupSize[d] ? 1 : divideRoundingUp(launch.range.global[d], groupSize[d]);
     groups_ *= block_.groupCount[d];
-    vectorsPerGroup_ *= divideRoundingUp(groupSize[d], d == needs.laneDimension ? needs.lanes : 1);
+    vectorsPerGroup_ *= d == needs.laneDimension ? divideRoundingUp(groupSize[d], needs.lanes) : groupSize[d];
   }
   block_.frameBytes = saturatingMultiply(needs.frameBytes, needs.framesPersist ? vectorsPerGroup_ : 1);
   layOutArguments(launch.kernel, launch.arguments);
@@ -102,8 +104,10 @@ BoundLaunch::BoundLaunch(const Launch& launch, const DeviceFacts& device, const 
 }
 
 void BoundLaunch::layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments) {
-  argumentBytes_.resize(kernel.argumentBytes + kBlockAlignment);
-  std::byte* block = argumentBytes_.data() + (-reinterpret_cast<uintptr_t>(argumentBytes_.data()) % kBlockAlignment);
+  const size_t room = kernel.argumentBytes + kBlockAlignment;
+  if (room > fewArguments_.size()) manyArguments_.resize(room);
+  std::byte* block = manyArguments_.empty() ? fewArguments_.data() : manyArguments_.data();
+  block += -reinterpret_cast<uintptr_t>(block) % kBlockAlignment;
   block_.arguments = block;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = kernel.parameters[i];
@@ -132,6 +136,7 @@ size_t BoundLaunch::scratchBytes() const {
 void BoundLaunch::runGroups(const LaunchBlock& block, std::byte* scratch, uint64_t first, uint64_t end) const {
   std::byte* frames = scratch + roundUp(block_.localBytes, kFrameAlignment);
   const auto& count = block_.groupCount;
+  if (end <= count[0]) return first < end ? choice_.code->entry()(&block, scratch, frames, first, end, 0, 0) : void();
   while (first < end) {
     const uint64_t x = first % count[0];
     const uint64_t row = first / count[0];

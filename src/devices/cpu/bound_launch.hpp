@@ -55,7 +55,8 @@ class BoundLaunch {
   CpuExecutable& executable_;
   CpuExecutable::Choice choice_;
   LaunchBlock block_{};
-  std::vector<std::byte> argumentBytes_;
+  std::array<std::byte, 2 * kBlockAlignment> fewArguments_;  ///< Most launches need no allocation.
+  std::vector<std::byte> manyArguments_;
   uint64_t groups_ = 1;
   uint64_t vectorsPerGroup_ = 1;
   std::atomic<bool> printed_ = false;
