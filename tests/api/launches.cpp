@@ -57,6 +57,15 @@ TEST_F(Launches, FailedCommandFailsTheNextWaitOnce) {
   OK(clFinish(queue));
 }
 
+TEST_F(Launches, NullBufferIsNullWhateverAnEarlierLaunchHad) {
+  cl_program program = build("kernel void k(global int* out, global int* maybe) { *out = maybe ? 1 : 2; }");
+  cl_mem out = bufferOf(std::vector{0});
+  for (cl_mem maybe : {out, cl_mem(), out, cl_mem()}) {
+    OK(clEnqueueTask(queue, kernelOf(program, out, maybe), 0, nullptr, nullptr));
+    EXPECT_EQ(read(out), std::vector{maybe ? 1 : 2});
+  }
+}
+
 TEST_F(Launches, NativeKernelGetsNullForANullBuffer) {
   struct Arguments {
     void* missing;

@@ -123,6 +123,8 @@ void BoundLaunch::layOutArguments(const KernelInfo& kernel, const std::vector<Ar
       put(describeImage(*argument.memory));
     } else if (argument.memory) {
       put(argument.memory->data());
+    } else if (argument.bytes.empty()) {
+      std::memset(block + parameter.offset, 0, parameter.size);  // A null buffer.
     } else {
       std::memcpy(block + parameter.offset, argument.bytes.data(), argument.bytes.size());
     }
