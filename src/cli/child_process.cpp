@@ -24,6 +24,8 @@ int replaceProcess(Words words) {
   execvp(arguments.front(), arguments.data());
   const int error = errno;
   std::cerr << "clarify: cannot run '" << words.front() << "': " << std::generic_category().message(error) << '\n';
+  if (error == ENOENT && words.front().find('/') == std::string::npos && access(words.front().c_str(), F_OK) == 0)
+    std::cerr << "clarify: to run the file in this folder, put ./ or its interpreter, such as python3, before it\n";
   return error == ENOENT ? kNotFound : kCannotRun;
 }
 

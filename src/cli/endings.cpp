@@ -16,6 +16,11 @@ std::string quotedForShell(const std::string& word) {
     return std::isalnum(character) || std::strchr("_-+=.,/:@%", character);
   };
   if (!word.empty() && std::ranges::all_of(word, isPlain)) return word;
+  if (std::ranges::any_of(word, [](unsigned char character) { return std::iscntrl(character); })) {
+    return format("$'{}'", join(word, "", [&](unsigned char one) {
+                    return isPlain(one) ? std::string(1, static_cast<char>(one)) : format("\\x{:02x}", one);
+                  }));
+  }
   return format("'{}'", join(word, "", [](char one) { return one == '\'' ? R"('\'')" : std::string(1, one); }));
 }
 
@@ -93,7 +98,9 @@ class Account {
 
   Report finish(std::string message) {
     report_.message = std::move(message);
-    if (report_.site && !report_.site->test.empty()) note(format("this was in the test {}", report_.site->test));
+    const bool hasTest = report_.site && !report_.site->test.empty();
+    const std::string test = hasTest ? report_.site->test : sites_.testInCTestLog();
+    if (!test.empty()) note(format("this was in the test {}", test));
     return std::move(report_);
   }
 
@@ -172,7 +179,6 @@ Report stuckReport(Rule rule, const ProcessState& state, const std::string& even
 std::vector<Report> crashReports(const std::vector<ProcessState>& states, pid_t child, int waitStatus,
                                  const Invocation& invocation) {
   // Processes also leave their records behind when they call _exit or exec, or when their parent ends them on purpose.
-  if (waitStatus == 0) return {};
   const int signal = signalIn(waitStatus);
   const auto isDeadInCommand = [](const ProcessState& state) {
     return !state.isAlive && std::ranges::any_of(state.commands, &RecordedCommand::isUnfinished);
@@ -182,6 +188,9 @@ std::vector<Report> crashReports(const std::vector<ProcessState>& states, pid_t 
   std::vector<Report> reports;
   std::set<pid_t> reported;
   for (const ProcessState& state : states) {
+    // A pipe or a later command of a script may hide the status. A checked launch, though, is never the cause.
+    const auto isRunning = [](const RecordedCommand& command) { return command.isUnfinished && !command.isInOtherDriver; };
+    if (waitStatus == 0 && (invocation.verb == "check" || std::ranges::none_of(state.commands, isRunning))) continue;
     const bool hasCrashed =
         isChild(state) ? WIFSIGNALED(waitStatus) && (isFault(signal) || (signal == SIGKILL && isDeadInCommand(state)))
                        : isDeadInCommand(state) || (!state.isAlive && isFault(signal) && !hasBetterSuspect);
@@ -192,8 +201,12 @@ std::vector<Report> crashReports(const std::vector<ProcessState>& states, pid_t 
   return reports;
 }
 
-Report timeoutReport(const ProcessState& state, double seconds, const Invocation& invocation) {
-  return stuckReport(Rule::Timeout, state, format("was ended after {} s,", seconds), invocation);
+Report timeoutReport(const ProcessState& state, double seconds, bool isAdvancing, const Invocation& invocation) {
+  Report report = stuckReport(Rule::Timeout, state, format("was ended after {} s,", seconds), invocation);
+  if (!isAdvancing) return report;
+  report.notes.emplace_back("this command started only late in the wait, so the program may be slow and not stuck");
+  report.helps.insert(report.helps.begin(), "give --timeout more time than the longest wait takes");
+  return report;
 }
 
 Report interruptionReport(const ProcessState& state, int signal, const Invocation& invocation) {

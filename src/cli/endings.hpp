@@ -17,7 +17,8 @@ struct Invocation {
 std::vector<Report> crashReports(const std::vector<ProcessState>& states, pid_t child, int waitStatus,
                                  const Invocation& invocation);
 
-Report timeoutReport(const ProcessState& state, double seconds, const Invocation& invocation);
+/// `isAdvancing` says that only a wait has lasted so long, and not the command that is running.
+Report timeoutReport(const ProcessState& state, double seconds, bool isAdvancing, const Invocation& invocation);
 Report interruptionReport(const ProcessState& state, int signal, const Invocation& invocation);
 
 }  // namespace clarify::cli

@@ -27,6 +27,7 @@ class Group:
     focus: int | None = 0
     stops_at_entry = True
     kernels_with_breakpoint: set[str] = set()
+    hooks: list[Any] = []
 
 
 class Findings:
@@ -228,6 +229,13 @@ class CatchFinding(gdb.Command):
         Findings.are_caught = argument != "off"
 
 
+def watch_driver(event: Any) -> None:
+    """Before the driver is loaded, gdb would complain that it does not know these functions."""
+    if os.path.basename(event.new_objfile.filename) != "libclarify.so" or Group.hooks:
+        return
+    Group.hooks = [GroupStart("clarifyDebugGroup", internal=True), Finding("clarifyDebugFinding", internal=True)]
+
+
 def set_up() -> None:
     for setting in ("breakpoint pending on", "print thread-events off", "print inferior-events off"):
         gdb.execute(f"set {setting}")
@@ -236,8 +244,7 @@ def set_up() -> None:
         kind()
     for command in ("next", "step", "until", "advance"):
         gdb.execute(f"define hook-{command}\npython return_to_kernel()\nend")
-    GroupStart("clarifyDebugGroup", internal=True)
-    Finding("clarifyDebugFinding", internal=True)
+    gdb.events.new_objfile.connect(watch_driver)
     gdb_printers.register(lambda: Group.facts.get("images", []))
     gdb.events.cont.connect(keep_breakpoints_on_focus)
     gdb.events.stop.connect(follow_stop)

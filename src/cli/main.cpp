@@ -48,7 +48,10 @@ class CommandLine {
 
   /// Returns a status as waitpid gives it.
   int run(std::span<char*> words) {
-    if (words.size() == 1) return std::cout << app_.help(), 0;
+    if (words.size() == 1 || std::string_view(words[1]) == "help") {
+      const bool namesVerb = words.size() > 2 && subcommands_.contains(words[2]);
+      return std::cout << (namesVerb ? app_.get_subcommand(words[2])->help("clarify") : app_.help()), 0;
+    }
     // The command's words are never parsed, so they reach it exactly as they were given.
     const size_t own = countOwnWords(words);
     const bool hasSeparator = own < words.size() && std::string_view(words[own]) == "--";
@@ -120,7 +123,10 @@ class CommandLine {
     command
         .add_option("--timeout", reports_.timeout,
                     "End the program when one launch or wait lasts this long, and say where it was")
-        ->check(CLI::Range(0.0, 1e9).description(""))
+        ->check([](const std::string& text) {
+          std::string copy = text;
+          return CLI::Range(0.0, 1e9)(copy).empty() ? "" : format("'{}' is not a number of seconds, such as 10 or 0.5", text);
+        })
         ->envname("CLARIFY_TIMEOUT")
         ->type_name("SECONDS");
     return command;

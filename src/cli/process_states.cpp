@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "report/json.hpp"
+#include "report/test_names.hpp"
 #include "support/file.hpp"
 
 namespace clarify::cli {
@@ -75,7 +76,9 @@ std::vector<ProcessState> readProcessStates(const fs::path& folder) {
 RecordedSites::RecordedSites(const ProcessState& state) {
   for (const nlohmann::json& line : readJsonLines(beside(state.path, record::kSitesExtension))) {
     const uint32_t number = line.at("number");
-    if (line.contains("test")) {
+    if (line.contains("log")) {
+      testInCTestLog_ = join(CTestLog(line["log"]).testsOf(line.at("command")), " or ");
+    } else if (line.contains("test")) {
       tests_[number] = line["test"];
     } else {
       stacks_[number] = stackTraceFrom(line.at("stack"));

@@ -55,11 +55,14 @@ class RecordedSites {
   std::optional<HostPlace> placeOf(record::SiteNumbers origin) const;
   /// Not every command has its site recorded. These are the sites of others with the same kernel or call.
   std::set<std::string> otherPlacesOf(const std::string& subject) const;
+  /// Empty unless CTest has run the process, and has ended.
+  const std::string& testInCTestLog() const { return testInCTestLog_; }
 
  private:
   std::map<uint32_t, StackTrace> stacks_;
   std::map<uint32_t, std::string> tests_;
   std::multimap<std::string, uint32_t> bySubject_;
+  std::string testInCTestLog_;
 };
 
 /// Where the work-items of the process's checked launch were last seen.

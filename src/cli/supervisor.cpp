@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 /// That of the `timeout` command.
 constexpr int kTimedOut = 124;
 
-/// Each stays the same for as long as one command runs or one wait lasts.
+/// Each stays the same for as long as one command runs or one wait lasts. The commands come first.
 std::vector<std::string> activitiesOf(const ProcessState& state) {
   std::vector<std::string> keys;
   if (!state.isAlive) return keys;
@@ -79,12 +79,14 @@ class Supervisor {
     std::map<std::string, Clock::time_point> current;
     bool hasTimedOut = false;
     for (const ProcessState& state : readProcessStates(folder_)) {
-      bool isOverdue = false;
-      for (const std::string& key : activitiesOf(state)) {
-        current[key] = firstSeen_.try_emplace(key, now).first->second;
-        isOverdue |= now - current[key] >= limit;
-      }
-      if (isOverdue) publish(timeoutReport(state, limit.count(), invocation_));
+      const auto ageOf = [&](const std::string& key) {
+        return now - (current[key] = firstSeen_.try_emplace(key, now).first->second);
+      };
+      std::vector<Clock::duration> ages;
+      std::ranges::transform(activitiesOf(state), std::back_inserter(ages), ageOf);
+      const bool isOverdue = !ages.empty() && std::ranges::max(ages) >= limit;
+      const bool isAdvancing = isOverdue && ages.size() > state.waits.size() && ages.front() < limit / 2;
+      if (isOverdue) publish(timeoutReport(state, limit.count(), isAdvancing, invocation_));
       hasTimedOut |= isOverdue;
     }
     firstSeen_ = std::move(current);

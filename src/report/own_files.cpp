@@ -1,5 +1,7 @@
 #include "report/own_files.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <deque>
@@ -11,6 +13,7 @@
 #include "support/digest.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
+#include "support/processes.hpp"
 
 namespace clarify {
 namespace {
@@ -112,10 +115,21 @@ class Search {
     Alignment alignment;
   };
 
-  /// Of several files that are whole parts of the program the nearest wins, since a cache or a build folder has copies.
-  static Rank rankOf(const Alignment& alignment, Kind kind) {
+  /// How many of the last parts of its path the command line or a calling file has, as in "src/blur.cl".
+  size_t namedParts(const fs::path& file) const {
+    size_t parts = 0;
+    fs::path tail;
+    for (auto part = file.end(); part != file.begin(); ++parts) {
+      tail = tail.empty() ? *--part : *--part / tail;
+      if (mentions_.find(tail.native()) == std::string::npos) break;
+    }
+    return parts;
+  }
+
+  /// A cache or a build folder has copies of kernel files. The one that the program names wins, or else the nearest.
+  Rank rankOf(const Alignment& alignment, const fs::path& file, Kind kind) const {
     if (kind == Kind::Caller && alignment.isExact) return {3, alignment.matchedBytes};
-    if (kind == Kind::Kernels && alignment.startsFile) return {2, 0};
+    if (kind == Kind::Kernels && alignment.startsFile) return {2, namedParts(file)};
     return {kind == Kind::Neighbour ? 0 : 1, alignment.matchedBytes};
   }
 
@@ -127,6 +141,7 @@ class Search {
     if (error || size > kLargestFile || bytesRead_ > kMostBytes || !tried_.insert(file).second) return;
     bytesRead_ += size;
     std::string text = readFile(file).value_or("");
+    if (kind == Kind::Caller) mentions_ += text;
     tryText(text, file, kind);
     // Python's format strings double their braces.
     const auto isDoubled = [](char one, char next) { return one == next && (one == '{' || one == '}'); };
@@ -138,11 +153,12 @@ class Search {
   void tryText(std::string_view text, const fs::path& file, Kind kind) {
     for (const Alignment& alignment : alignmentsOf(program_, text)) {
       if (kind == Kind::Caller || (alignment.isExact && (alignment.endsFile || kind == Kind::Neighbour)))
-        finds_.emplace(rankOf(alignment, kind), Find{file, alignment});
+        finds_.emplace(rankOf(alignment, file, kind), Find{file, alignment});
     }
   }
 
   const std::string& program_;
+  std::string mentions_ = join(commandLineOf(getpid()), " ");
   std::set<fs::path> tried_;
   uintmax_t bytesRead_ = 0;
   std::multimap<Rank, Find, std::greater<>> finds_;  ///< The best first.

@@ -12,6 +12,7 @@
 
 #include "report/json.hpp"
 #include "report/report_file.hpp"
+#include "report/test_names.hpp"
 #include "support/file.hpp"
 #include "support/mpi_launcher.hpp"
 #include "support/settings.hpp"
@@ -55,6 +56,9 @@ class RecordFiles {
     record_->rank = launcherRank() ? int64_t{launcherRank().value_or(0)} : -1;
     copyText(record_->program, program_invocation_short_name);
     record_->version = kLayoutVersion;
+    // CTest sets this variable for its tests, and looking for it otherwise would slow every program's start.
+    const auto clue = std::getenv("CTEST_INTERACTIVE_DEBUG_MODE") ? findCTestClue() : std::nullopt;
+    if (clue) addLine({{"log", clue->log}, {"command", clue->command}});
   }
 
   ProcessRecord* record() const { return record_; }

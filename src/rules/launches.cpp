@@ -94,6 +94,11 @@ class RangeChecker {
                         arrays.size() == 1 ? "" : "s", join(arrays, "' and '"));
   }
 
+  /// An early return would leave the rest of the group waiting.
+  std::string adviceOnPadding() const {
+    return format("let the extra work-items do nothing{}", kernel_.cooperates ? " but reach any barriers" : "");
+  }
+
   [[noreturn]] void refuseForRequiredSize() const {
     const size_t used = required()[2] > 1 ? 3 : 1 + static_cast<size_t>(required()[1] > 1);
     const std::string size =
@@ -106,8 +111,7 @@ class RangeChecker {
     if (used > range_.dimensions) refusal.help("use work_dim {} and local {}", used, size).raise();
     if (!needsUniformGroups() || divides(required())) refusal.help("use local {}", size).raise();
     refusal
-        .help("use local {} and global {}, and let the extra work-items do nothing", size,
-              text(paddedRange(required())))
+        .help("use local {} and global {}, and {}", size, text(paddedRange(required())), adviceOnPadding())
         .raise();
   }
 
@@ -148,7 +152,7 @@ class RangeChecker {
     Refusal refusal = withSizes({Rule::RangeNotMultipleOfGroup, CL_INVALID_WORK_GROUP_SIZE,
                                  "groups of {} do not divide the global size {} of '{}'", text(local_),
                                  text(range_.global), kernel_.name});
-    refusal.help("use global {}, and let the extra work-items do nothing", text(paddedRange(local_)));
+    refusal.help("use global {}, and {}", text(paddedRange(local_)), adviceOnPadding());
     if (!requiresSize()) adviseSmallerGroup(refusal, "or ", ", or NULL to let the driver choose");
     if (device_.nonUniformGroups)
       refusal.help("or build with -cl-std=CL3.0, which allows a smaller last group on this device");

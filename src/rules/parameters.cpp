@@ -73,7 +73,8 @@ void checkCallback(bool hasCallback, const void* userData) {
 void checkNotZero(std::string_view parameter, size_t value, cl_int code) {
   if (value != 0) return;
   Refusal(Rule::ZeroSize, code, "{} is 0, but must be at least 1", parameter)
-      .help("use 1 for a dimension that is not needed, and skip the call when there is no data")
+      .help("{}skip the call when there is no data",
+            parameter.starts_with("region[") ? "use 1 for a dimension that is not needed, and " : "")
       .raise();
 }
 

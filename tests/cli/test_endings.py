@@ -62,7 +62,21 @@ def test_later_abort_lists_the_latest_launches(clarify):
     assert re.findall(rf"'calm' with global (\d+), .*script.py:{FIRST_LINE}", done.stderr)[:2] == ["3000", "2999"]
 
 
-@pytest.mark.parametrize("ending, said", [("", "SIGSEGV while"), ("; exit 8", "died while")])
+def test_advised_command_keeps_a_line_break(clarify):
+    done = clarify("run", sys.executable, "-c", PYOPENCL_PROLOGUE + SET_UP + STRAY)
+    advised = re.search(r"with: clarify check -- \S+ -c (.*)", done.stderr)[1]
+    pasted = subprocess.run(["bash", "-c", f"printf %s {advised}"], capture_output=True, text=True, check=True)
+    assert pasted.stdout == PYOPENCL_PROLOGUE + SET_UP + STRAY
+
+
+def test_crash_under_ctest_names_the_test(clarify, tmp_path):
+    (tmp_path / "script.py").write_text(PYOPENCL_PROLOGUE + SET_UP + STRAY)
+    (tmp_path / "CTestTestfile.cmake").write_text(f'add_test(strays "{sys.executable}" "{tmp_path}/script.py")')
+    assert "this was in the test strays" in clarify("run", "ctest", "--test-dir", tmp_path).stderr
+
+
+@pytest.mark.parametrize("ending, said", [("", "SIGSEGV while"), ("; exit 8", "died while"), (" | cat", "died while"),
+                                          ("; true", "died while")])
 def test_crash_of_a_grandchild(clarify, tmp_path, ending, said):
     (tmp_path / "script.py").write_text(PYOPENCL_PROLOGUE + SET_UP + STRAY)
     done = clarify("run", "sh", "-c", f'"$0" "$1" || (exit $?){ending}', sys.executable, tmp_path / "script.py")
@@ -108,6 +122,17 @@ def test_timeout_is_for_one_command_and_not_for_the_program(clarify):
     done = clarify.python(SET_UP + "import time\nfor _ in range(30): program.calm(queue, (1,), None, cells).wait(); "
                           "time.sleep(0.1)", "run", "--timeout", "2")
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_timeout_tells_a_slow_queue_from_a_stuck_one(clarify):
+    slow = clarify.python("""
+        cells = cl.Buffer(context, 0, 4)
+        step = cl.Program(context, "kernel void step_(volatile global int* a) {"
+                                   "  for (int i = 0; i < 10000000; ++i) *a = i; }").build().step_
+        for _ in range(20000): step(queue, (1,), None, cells)
+        queue.finish()""", "run", "--timeout", "2")
+    assert slow.returncode == 124 and "slow and not stuck" in slow.stderr
+    assert "slow and not stuck" not in clarify.python(SET_UP + SPIN, "run", "--timeout", "2").stderr
 
 
 def test_interrupt_says_the_same_and_a_second_one_ends_the_program(clarify, tmp_path):

@@ -29,6 +29,7 @@ def place_in(done):
     ({"kernels/fill.cl": HELPER + KERNEL, "a_newer.cl": HELPER + KERNEL.replace("7", "8"),
       "an_older.cl": KERNEL + HELPER},
      READ, "kernels/fill.cl:7:12"),
+    ({"kernels/fill.cl": KERNEL, "fill.cl": KERNEL, "a_backup.cl": KERNEL}, READ, "kernels/fill.cl:4:12"),
     ({}, f"source = '''\n{KERNEL}'''", "script.py:8:12"),
     ({}, f"source = {KERNEL!r}", "script.py:4:92"),
     ({}, "import textwrap\nsource = textwrap.dedent('''\n" + re.sub("(?m)^", "    ", KERNEL) + "''')",
