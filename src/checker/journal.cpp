@@ -91,7 +91,7 @@ void appendBytes(Ranges& ranges, const JournalBlock::ByteMask& mask, size_t firs
 template <class Slices, class Work>
 void forEachInParallel(Slices& slices, Executor& threads, unsigned helpers, Work work) {
   std::atomic<size_t> next = 0;
-  threads.runShared(std::min<size_t>(helpers, slices.size() / 4), [&] {
+  threads.runShared(std::min<size_t>(helpers, slices.size() / 4), [&](unsigned /*seat*/) {
     for (size_t i = next++; i < slices.size(); i = next++) work(slices[i]);
   });
 }

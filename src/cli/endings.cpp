@@ -189,7 +189,9 @@ std::vector<Report> crashReports(const std::vector<ProcessState>& states, pid_t 
   std::set<pid_t> reported;
   for (const ProcessState& state : states) {
     // A pipe or a later command of a script may hide the status. A checked launch, though, is never the cause.
-    const auto isRunning = [](const RecordedCommand& command) { return command.isUnfinished && !command.isInOtherDriver; };
+    const auto isRunning = [](const RecordedCommand& command) {
+      return command.isUnfinished && !command.isInOtherDriver;
+    };
     if (waitStatus == 0 && (invocation.verb == "check" || std::ranges::none_of(state.commands, isRunning))) continue;
     const bool hasCrashed =
         isChild(state) ? WIFSIGNALED(waitStatus) && (isFault(signal) || (signal == SIGKILL && isDeadInCommand(state)))

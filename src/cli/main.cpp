@@ -125,7 +125,9 @@ class CommandLine {
                     "End the program when one launch or wait lasts this long, and say where it was")
         ->check([](const std::string& text) {
           std::string copy = text;
-          return CLI::Range(0.0, 1e9)(copy).empty() ? "" : format("'{}' is not a number of seconds, such as 10 or 0.5", text);
+          return CLI::Range(0.0, 1e9)(copy).empty()
+                     ? ""
+                     : format("'{}' is not a number of seconds, such as 10 or 0.5", text);
         })
         ->envname("CLARIFY_TIMEOUT")
         ->type_name("SECONDS");

@@ -9,6 +9,7 @@ struct CostTable {
   double division;
   double gatherPerLane;      ///< A load whose lanes have unrelated addresses.
   double scatterPerLane;     ///< A store whose lanes have unrelated addresses.
+  double rowBlockPerLane;    ///< An access to a row that is moved in blocks and transposed.
   double laneLoopPerLane;    ///< An instruction that runs in a loop over the lanes.
   double localAtomic;        ///< An atomic update of local memory, which becomes a plain load and store.
   double divergentBranch;    ///< Computing its masks, and testing whether each side has any lanes.

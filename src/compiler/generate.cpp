@@ -18,7 +18,7 @@ const std::map<std::string_view, std::string_view> kDumps = {{"optimize", ".item
                                                              {"clean-up", ".wide.ll"},
                                                              {"large-functions", ".final.ll"}};
 
-CodeReply makeSharedObject(Compilation& compilation) {
+CodeReply makeSharedObject(Compilation& compilation, bool mayHurry) {
   const char* dumpFolder = std::getenv("CLARIFY_DUMP_DIR");
   const auto dump = [&](std::string_view extension, std::string_view contents) {
     replaceFile(std::filesystem::path(dumpFolder) / (compilation.kernel.name + std::string(extension)), contents);
@@ -28,9 +28,12 @@ CodeReply makeSharedObject(Compilation& compilation) {
   };
   runStages(compilation, stages().back().name, {.afterStage = dumpSnapshot});
   CodeReply reply = std::move(compilation.reply);
+  // A kernel has rivals only if its results do not depend on how its code is made.
+  const bool isProvisional = mayHurry && !reply.rivals.empty() && isHuge(*compilation.function);
+  if (isProvisional) reply.rivals.insert(reply.rivals.begin(), compilation.plan.choice);
   reply.sharedObject =
       linkSharedObject(emitMachineCode(compilation.module, compilation.target, llvm::CodeGenFileType::ObjectFile,
-                                       isHurried(*compilation.function, compilation.variant.kind)));
+                                       isProvisional || isHurried(*compilation.function, compilation.variant.kind)));
   if (dumpFolder) dump(".so", reply.sharedObject);
   return reply;
 }
@@ -40,11 +43,11 @@ CodeReply answer(const CodeRequest& request) {
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> program = readBitcode(request.bitcode, context, /*lazy=*/true);
   Compilation compilation(*program, target, request.kernel, request.variant);
-  compilation.constraints = {.lanes = request.lanes, .packsVectors = request.packsVectors};
+  compilation.constraints = {.lanes = request.lanes, .packsVectors = request.packsVectors, .rival = request.rival};
   compilation.keepsSourceLines = request.keepsSourceLines;
   compilation.ownLines = request.ownLines;
   if (request.onlyRemarks) return {.remarks = remarksOn(compilation)};
-  if (!request.onlyEstimates) return makeSharedObject(compilation);
+  if (!request.onlyEstimates) return makeSharedObject(compilation, request.mayHurry);
   runStages(compilation, "optimize");
   return {.gpuRegisters = estimateRegisters(*compilation.function)};
 }

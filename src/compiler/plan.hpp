@@ -12,23 +12,14 @@
 
 namespace clarify::compiler {
 
-inline constexpr unsigned kMaxLanes = 64;
-
-/// How work-items are put into vectors.
-struct LaneChoice {
-  unsigned lanes = 1;         ///< The width: the number of work-items in a vector.
-  unsigned dimension = 0;     ///< The axis: neighbouring lanes are neighbouring work-items in this dimension.
-  bool packsVectors = false;  ///< Values of types such as float4 stay whole, and are not split into their elements.
-
-  bool operator==(const LaneChoice&) const = default;
-};
-
 /// Why a kernel runs one work-item at a time.
 enum class ScalarReason : uint8_t {
   None,
   OneLaneAllowed,  ///< The group size, the size of private memory or a constraint allows no more.
   SpinLoop,        ///< A loop may wait for another work-item.
   TooCostly,       ///< The cost model expects scalar code to be faster.
+  AlongRows,       ///< The iterations of each work-item's own loop are vectorised instead.
+  Measured,        ///< Scalar code is on trial against the planner's choice, or has won.
 };
 
 enum class AccessKind : uint8_t { Load, Store, Atomic };
@@ -38,6 +29,7 @@ enum class AccessStrategy : uint8_t {
   Uniform,    ///< All operands are the same in every lane, so the instruction stays scalar.
   Broadcast,  ///< All lanes have one address. A load gives its value to every lane, and the last lane's store wins.
   Dense,      ///< One vector load or store covers all lanes, with a shuffle if they are not exactly side by side.
+  Permute,    ///< Whole registers are loaded from local memory and permuted if that suffices, and else gathered.
   Gather,     ///< Gather instructions.
   Scatter,    ///< Scatter instructions.
   Reduction,  ///< The lanes' operands are summed, and one atomic operation applies the sum.
@@ -70,20 +62,25 @@ struct Plan {
 
 /// The decisions that are taken away from the planner.
 struct PlanConstraints {
-  unsigned lanes = 0;         ///< Zero leaves the width to the planner.
-  bool packsVectors = false;  ///< If this is false and `lanes` is 0, the planner chooses.
-  std::optional<Plan> plan;   ///< A whole plan. If it lists no accesses, those are still planned.
+  unsigned lanes = 0;               ///< Zero leaves the width to the planner.
+  bool packsVectors = false;        ///< If this is false and `lanes` is 0, the planner chooses.
+  std::optional<Plan> plan;         ///< A whole plan. If it lists no accesses, those are still planned.
+  std::optional<LaneChoice> rival;  ///< As in CodeRequest.
 };
 
 /// A choice of lanes, together with the facts of the variant that vector code depends on.
 struct LaneLayout : LaneChoice {
   LaneLayout(const LaneChoice& choice, const Variant& variant)
-      : LaneChoice(choice), groupSize(variant.groupSize), largeRange(variant.largeRange) {
+      : LaneChoice(choice),
+        groupSize(variant.groupSize),
+        largeRange(variant.largeRange),
+        hasAlignedIds(variant.hasAlignedIds) {
     if (variant.isRowOrColumn) groupSize[1 - dimension] = 1;
   }
 
   std::array<uint32_t, 3> groupSize;  ///< Zeros if only the launch knows it.
   bool largeRange;
+  bool hasAlignedIds;
 
   /// Whether no vector has lanes beyond the end of the group.
   bool fillsAllVectors() const { return groupSize[dimension] != 0 && groupSize[dimension] % lanes == 0; }

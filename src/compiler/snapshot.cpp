@@ -40,6 +40,8 @@ struct ScalarEnumerationTraits<ScalarReason> {
     io.enumCase(value, "one-lane-allowed", ScalarReason::OneLaneAllowed);
     io.enumCase(value, "spin-loop", ScalarReason::SpinLoop);
     io.enumCase(value, "too-costly", ScalarReason::TooCostly);
+    io.enumCase(value, "along-rows", ScalarReason::AlongRows);
+    io.enumCase(value, "measured", ScalarReason::Measured);
   }
 };
 
@@ -58,6 +60,7 @@ struct ScalarEnumerationTraits<AccessStrategy> {
     io.enumCase(value, "uniform", AccessStrategy::Uniform);
     io.enumCase(value, "broadcast", AccessStrategy::Broadcast);
     io.enumCase(value, "dense", AccessStrategy::Dense);
+    io.enumCase(value, "permute", AccessStrategy::Permute);
     io.enumCase(value, "gather", AccessStrategy::Gather);
     io.enumCase(value, "scatter", AccessStrategy::Scatter);
     io.enumCase(value, "reduction", AccessStrategy::Reduction);
@@ -147,6 +150,7 @@ struct MappingTraits<Parameter> {
     io.mapOptional("name", parameter.name, "");
     io.mapRequired("kind", parameter.kind);
     io.mapOptional("access", parameter.access, ImageAccess::None);
+    io.mapOptional("divisor", parameter.isDivisor, false);
     io.mapRequired("offset", parameter.offset);
     io.mapRequired("size", parameter.size);
   }
@@ -176,6 +180,11 @@ struct MappingTraits<Variant> {
     io.mapOptional("short-groups", variant.hasShortGroups, false);
     io.mapOptional("row-or-column", variant.isRowOrColumn, false);
     io.mapOptional("streams-output", variant.streamsOutput, false);
+    io.mapOptional("aligned-ids", variant.hasAlignedIds, false);
+    io.mapOptional("separate-buffers", variant.hasSeparateBuffers, false);
+    io.mapOptional("divisors", variant.divisors);
+    io.mapOptional("lone-items", variant.hasLoneItems, false);
+    io.mapOptional("local-argument-bytes", variant.localArgumentBytes);
     if (groupSize.size() == variant.groupSize.size()) {
       llvm::copy(groupSize, variant.groupSize.begin());
     } else {

@@ -13,13 +13,17 @@
 #include "compiler/passes/inlining.hpp"
 #include "compiler/passes/item_function.hpp"
 #include "compiler/passes/large_functions.hpp"
+#include "compiler/passes/lone_items.hpp"
 #include "compiler/passes/regions.hpp"
+#include "compiler/passes/separate_buffers.hpp"
 #include "compiler/passes/shared_memory.hpp"
 #include "compiler/passes/source_lines.hpp"
 #include "compiler/passes/streaming.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/lane_planner.hpp"
 #include "compiler/vectorizer/preparation.hpp"
+#include "compiler/vectorizer/row_blocks.hpp"
+#include "compiler/vectorizer/spin_loops.hpp"
 #include "compiler/vectorizer/unmasked_copies.hpp"
 #include "compiler/vectorizer/vectorize.hpp"
 #include "support/text.hpp"
@@ -47,6 +51,13 @@ constexpr Condition kWithLines{"code that keeps its source lines",
                                [](const Compilation& c) { return c.keepsSourceLines; }};
 constexpr Condition kStreaming{"vector code that streams its output",
                                [](const Compilation& c) { return isVectorized(c) && c.variant.streamsOutput; }};
+constexpr Condition kWithLoneItems{"code for joined groups of one work-item",
+                                   [](const Compilation& c) { return c.variant.hasLoneItems; }};
+constexpr Condition kWithSeparateBuffers{"code for buffers that do not overlap",
+                                         [](const Compilation& c) { return c.variant.hasSeparateBuffers; }};
+constexpr Condition kFastVectorized{"fast code with more than one lane", [](const Compilation& c) {
+                                      return isVectorized(c) && c.variant.kind == CodeKind::Fast;
+                                    }};
 
 /// Whether the function is the program's own. The built-in library was optimised when it was built, and its divisions
 /// are safe.
@@ -89,6 +100,8 @@ void tidyUserCode(Compilation& c) {
 void chooseLanes(Compilation& c) {
   PlannedLanes planned = planLanes(*c.function, c.kernel, c.variant, c.constraints, c.target, c.optimizer);
   c.plan = std::move(planned.plan);
+  c.reply.rivals = std::move(planned.rivals);
+  c.reply.mayAwaitGroups = mayAwaitOtherGroups(*c.function);
   c.plannedCopy = std::move(planned.copy);
 }
 
@@ -156,6 +169,10 @@ constexpr auto kStages = std::to_array<Stage>({
      [](Compilation& c) { inlineEverything(*c.function); }},
     {"work-item-queries", "Replace get_global_id and the like by parameters", kOptimized, Required,
      [](Compilation& c) { bindWorkItemQueries(*c.function, c.variant); }},
+    {"lone-items", "Make local memory private, and remove the barriers", kWithLoneItems, Required,
+     [](Compilation& c) { makeLocalMemoryPrivate(*c.function, c.kernel, c.variant, c.optimizer); }},
+    {"separate-buffers", "Mark accesses of different buffers as independent", kWithSeparateBuffers, Optional,
+     [](Compilation& c) { markSeparateBuffers(*c.function, c.kernel); }},
     {"optimize", "Run LLVM's scalar optimisations", kOptimized, Optional,
      optimizeItem},
     {"shared-memory", "Give local and program-scope variables their addresses", kOptimized, Required,
@@ -176,6 +193,8 @@ constexpr auto kStages = std::to_array<Stage>({
      [](Compilation& c) { markStreamedStores(*c.function); }},
     {"unmasked-copies", "Copy guarded code for the vectors whose lanes all pass", kVectorized, Optional,
      [](Compilation& c) { addUnmaskedCopies(*c.function, c.layout(), c.optimizer); }},
+    {"row-blocks", "Let lanes that each walk along a row move a block of it at a time", kFastVectorized, Optional,
+     [](Compilation& c) { moveRowsInBlocks(*c.function, c.layout(), c.target, c.optimizer); }},
     {"plan-accesses", "Choose a strategy for each load, store and atomic operation", kVectorized, Required,
      chooseAccessStrategies},
     {"vectorize", "Make the function for a vector of work-items, as planned", kVectorized, Required,

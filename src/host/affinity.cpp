@@ -30,12 +30,6 @@ Cores coresOf(pid_t thread) {
   return cores;
 }
 
-void moveThisThread(const Cores& cores) {
-  CoreMask mask{};
-  for (const unsigned core : cores) CPU_SET_S(core, sizeof mask, mask.data());
-  sched_setaffinity(0, sizeof mask, mask.data());
-}
-
 /// A thread that asks for every core gets those that its control group allows.
 Cores machineCores() {
   Cores all(kMostCores);
@@ -114,6 +108,12 @@ CoreShare shareOfRank(const Cores& bound, size_t machineCores, size_t parts, con
 
 const Cores& allowedCores() { return ownShare().cores; }
 unsigned ownCoreCount() { return ownShare().count; }
+
+void moveThisThread(const Cores& cores) {
+  CoreMask mask{};
+  for (const unsigned core : cores) CPU_SET_S(core, sizeof mask, mask.data());
+  sched_setaffinity(0, sizeof mask, mask.data());
+}
 
 ScopedAffinity::ScopedAffinity(const Cores& cores) : before_(coresOf(0)) {
   if (cores != before_) moveThisThread(cores);

@@ -25,6 +25,8 @@ struct CoreShare {
 /// `parts` parts of the kind that the placement names.
 CoreShare shareOfRank(const Cores& bound, size_t machineCores, size_t parts, const RankPlacement& placement);
 
+void moveThisThread(const Cores& cores);
+
 /// Moves the calling thread to other cores while it exists.
 class ScopedAffinity {
  public:

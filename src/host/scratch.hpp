@@ -8,7 +8,8 @@ namespace clarify::host {
 /// Local memory and frames for one thread during one launch. Blocks are kept for later launches, unless they are large.
 class Scratch {
  public:
-  explicit Scratch(size_t bytes);
+  /// A thread with the same seat in the pool gets the same block again, which is still in its cache.
+  explicit Scratch(size_t bytes, unsigned seat = 0);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
@@ -20,6 +21,7 @@ class Scratch {
 
  private:
   AlignedMemory memory_;
+  unsigned seat_;
 };
 
 }  // namespace clarify::host

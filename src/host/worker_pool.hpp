@@ -14,10 +14,11 @@ class WorkerPool final : public Executor {
   /// Does not wait, since it may run on one of the pool's own threads. They end when the tasks are done.
   ~WorkerPool() override;
 
-  unsigned size() const { return size_; }
+  unsigned size() const override { return size_; }
   void post(std::function<void()> task) override;
+  void postSuccessor(std::function<void()> task) override;
   /// Counting the caller, no more threads take part than the pool has.
-  void runShared(unsigned helpers, const std::function<void()>& share) override;
+  void runShared(unsigned helpers, const Share& share) override;
 
  private:
   class State;

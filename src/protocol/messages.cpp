@@ -24,11 +24,11 @@ namespace clarify {
 CLARIFY_RECORD(Field, name, type, offset, size)
 CLARIFY_RECORD(Member, field, kind, scalarBytes, lanes)
 CLARIFY_RECORD(Pointee, type, size, members, isRead, isComputedWith, isReinterpreted, isStrided)
-CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestrict, isVolatile, mayBeWritten, size,
-               offset, fields, pointee)
+CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestrict, isVolatile, mayBeWritten, isDivisor,
+               size, offset, fields, pointee)
 CLARIFY_RECORD(LocalVariable, name, size)
 CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, argumentBytes, privateBytes,
-               needsUniformGroups, observesGroups, cooperates, isAnalysed)
+               needsUniformGroups, observesGroups, cooperates, needsRealGroups, hasLoops, isAnalysed)
 CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions, conditionProbe)
 CLARIFY_RECORD(SourceWarning, kind, message, label, help, note, kernel, file, line, column, text)
 CLARIFY_RECORD(Module, kind, bitcode, units, warnings, kernels, variableBytes, globalVariableBytes)
@@ -37,7 +37,9 @@ CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
 CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
 CLARIFY_RECORD(CheckSet, bits)
 CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind, joinedWidth, hasShortGroups, isRowOrColumn,
-               streamsOutput, checks)
+               streamsOutput, checks, hasAlignedIds, hasSeparateBuffers, divisors, hasLoneItems, localArgumentBytes)
+CLARIFY_RECORD(LaneChoice, lanes, dimension, packsVectors)
+CLARIFY_RECORD(Trials, winner, untried)
 CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, elements, alignment, vectorBytes, name,
                isVolatile, hasValue, isGroupCopy, limit)
 CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
@@ -46,9 +48,9 @@ CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, uses
                hasNarrowAtomics, communicates, tracksPixels)
 CLARIFY_RECORD(OwnLine, line, file, fileLine, columnShift)
 CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks,
-               keepsSourceLines, ownLines)
+               keepsSourceLines, ownLines, mayHurry, rival)
 CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, groupSize, localBytes, frameBytes, framesPersist,
-               workBound, gpuRegisters, remarks, checks)
+               workBound, mayAwaitGroups, rivals, gpuRegisters, remarks, checks)
 
 namespace {
 
@@ -132,11 +134,13 @@ Message decode(std::string_view bytes) {
 template std::string encode(const Request&);
 template std::string encode(const BuildReply&);
 template std::string encode(const CodeReply&);
+template std::string encode(const Trials&);
 template std::string encode(const Module&);
 template std::string encode(const Pointee&);
 template Request decode(std::string_view);
 template BuildReply decode(std::string_view);
 template CodeReply decode(std::string_view);
+template Trials decode(std::string_view);
 template Module decode(std::string_view);
 template Pointee decode(std::string_view);
 

@@ -35,6 +35,8 @@ struct BuildReply {
   bool dependsOnTime = false;
 };
 
+inline constexpr unsigned kMaxLanes = 64;
+
 enum class CodeKind : uint8_t { Fast, Screening, Exact, Debuggable };
 
 /// What one piece of machine code may assume about its launches.
@@ -49,8 +51,29 @@ struct Variant {
   bool isRowOrColumn = false;   ///< A group is either one row or one column of `groupSize`, as the compiler chooses.
   bool streamsOutput = false;   ///< What is written would not stay in the cache anyway.
   CheckSet checks;              ///< What screening code looks for.
+  bool hasAlignedIds = false;   ///< The global offset in x is a multiple of kMaxLanes.
+  bool hasSeparateBuffers = false;  ///< No pointer argument that may be written overlaps another.
+  std::vector<uint64_t> divisors;   ///< The value of each argument that is a divisor. Empty if they may have any.
+  /// Groups of one work-item are joined although they use local memory, which each then has to itself.
+  bool hasLoneItems = false;
+  std::vector<uint32_t> localArgumentBytes;  ///< With lone items, the most that each local argument needs.
 
   auto operator<=>(const Variant&) const = default;
+};
+
+/// How work-items are put into vectors.
+struct LaneChoice {
+  unsigned lanes = 1;         ///< The width: the number of work-items in a vector.
+  unsigned dimension = 0;     ///< The axis: neighbouring lanes are neighbouring work-items in this dimension.
+  bool packsVectors = false;  ///< Values of types such as float4 stay whole, and are not split into their elements.
+
+  bool operator==(const LaneChoice&) const = default;
+};
+
+/// What timing real launches has found out about one variant. The cache keeps it.
+struct Trials {
+  std::optional<LaneChoice> winner;  ///< Empty while the compiler's own choice is the fastest.
+  std::vector<LaneChoice> untried;
 };
 
 /// Where a line of a program's text lies in the user's own file.
@@ -74,6 +97,8 @@ struct CodeRequest {
   bool onlyRemarks = false;       ///< The reply gets `remarks`, and no code.
   bool keepsSourceLines = false;  ///< For a debugger or a profiler.
   OwnLines ownLines;
+  bool mayHurry = false;            ///< A huge kernel may get quickly made code, and its own plan as its first rival.
+  std::optional<LaneChoice> rival;  ///< One of CodeReply::rivals, to be followed instead of the cost model.
 };
 
 /// A shared object with one KernelEntry, and the memory that it needs.
@@ -84,10 +109,13 @@ struct CodeReply {
   uint32_t laneDimension = 0;
   /// The only group size that the code can run, or zeros if it runs any.
   std::array<uint32_t, 3> groupSize{};
-  uint64_t localBytes = 0;     ///< The kernel's own local memory. Local arguments lie after it.
-  uint64_t frameBytes = 0;     ///< Private memory for one vector of work-items.
-  bool framesPersist = false;  ///< Each vector of a group needs its own frame, because of barriers.
-  uint64_t workBound = 0;      ///< The most instructions that one vector runs; 0 if loops or calls hide it.
+  uint64_t localBytes = 0;      ///< The kernel's own local memory. Local arguments lie after it.
+  uint64_t frameBytes = 0;      ///< Private memory for one vector of work-items.
+  bool framesPersist = false;   ///< Each vector of a group needs its own frame, because of barriers.
+  uint64_t workBound = 0;       ///< The most instructions that one vector runs; 0 if loops or calls hide it.
+  bool mayAwaitGroups = false;  ///< A loop may be waiting for what another group does.
+  /// Other choices that give the same results and might be faster, the most promising first.
+  std::vector<LaneChoice> rivals;
   uint64_t gpuRegisters = 0;
   std::string remarks;
   CheckTables checks;
@@ -95,7 +123,7 @@ struct CodeReply {
 
 using Request = std::variant<BuildRequest, CodeRequest>;
 
-/// Defined for Request, BuildReply, CodeReply and Module. `decode` throws std::runtime_error on damaged input.
+/// Defined for Request, BuildReply, CodeReply, Trials and Module. `decode` throws std::runtime_error on damaged input.
 template <class Message>
 std::string encode(const Message& message);
 template <class Message>

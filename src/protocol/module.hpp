@@ -68,6 +68,7 @@ struct Parameter {
   bool isRestrict = false;
   bool isVolatile = false;
   bool mayBeWritten = true;  ///< False if the kernel surely changes no memory through it.
+  bool isDivisor = false;    ///< It is an integer by which the kernel divides.
   uint64_t size = 0;         ///< Bytes that it takes in the argument block. Zero if another driver does not tell.
   uint64_t offset = 0;       ///< Its place in the argument block.
   std::vector<Field> fields;
@@ -92,7 +93,10 @@ struct KernelInfo {
   bool observesGroups = true;
   /// False if its work-items share no local memory and never wait for each other.
   bool cooperates = true;
-  /// False for a kernel of which only another driver's answers are known. The last two then assume the worst.
+  /// False if a work-item that is alone in its group could have its local memory in private memory, and not notice.
+  bool needsRealGroups = true;
+  bool hasLoops = false;
+  /// False for a kernel of which only another driver's answers are known. The flags then assume the worst.
   bool isAnalysed = true;
 };
 

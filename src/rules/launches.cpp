@@ -110,9 +110,7 @@ class RangeChecker {
     if (local_ == range_.global) refusal.note("the local size is that of one group, not of the whole range");
     if (used > range_.dimensions) refusal.help("use work_dim {} and local {}", used, size).raise();
     if (!needsUniformGroups() || divides(required())) refusal.help("use local {}", size).raise();
-    refusal
-        .help("use local {} and global {}, and {}", size, text(paddedRange(required())), adviceOnPadding())
-        .raise();
+    refusal.help("use local {} and global {}, and {}", size, text(paddedRange(required())), adviceOnPadding()).raise();
   }
 
   void checkDeviceLimits() const {

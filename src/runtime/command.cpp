@@ -45,14 +45,14 @@ void Command::start(bool callerWaits) {
   if (--pending_ != 0) return;
   if (mayHandOver_) return handOver(callerWaits, /*isInEnqueueCall=*/true);
   // A sub-device keeps its work on its own cores.
-  submit((callerWaits || isBrief()) && !queue_->device()->parent());
+  submit((callerWaits || isBrief()) && !queue_->device()->parent() ? Thread::ThisOne : Thread::Any);
 }
 
-void Command::dependencyFinished(bool failed) {
+void Command::dependencyFinished(bool failed, bool endsTask) {
   if (failed) failure_ = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   if (--pending_ != 0) return;
-  // It never runs on this thread, so that a long chain of commands does not recurse.
-  if (!mayHandOver_) return submit(false);
+  // It never runs inside this call, so that a long chain of commands does not recurse.
+  if (!mayHandOver_) return submit(endsTask ? Thread::ThisOneNext : Thread::Any);
   queue_->device()->executor().post(
       [self = self()] { self->handOver(/*callerWaits=*/false, /*isInEnqueueCall=*/false); });
 }
@@ -81,15 +81,17 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
     if (callerWaits) command->block();
     dependOn(*command, sharesFailure);
   }
-  if (--pending_ == 0) submit(callerWaits || isBrief());
+  if (--pending_ == 0) submit(callerWaits || isBrief() ? Thread::ThisOne : Thread::Any);
   if (refusal) std::rethrow_exception(refusal);
 }
 
-void Command::submit(bool onThisThread) {
+void Command::submit(Thread thread) {
   recordTime(CL_PROFILING_COMMAND_SUBMIT);
-  if (onThisThread) return execute();
+  if (thread == Thread::ThisOne) return execute(/*endsTask=*/false);
   advance(CL_SUBMITTED);
-  queue_->device()->executor().post([self = self()] { self->execute(); });
+  Executor& executor = queue_->device()->executor();
+  std::function<void()> task = [self = self()] { self->execute(/*endsTask=*/true); };
+  thread == Thread::ThisOneNext ? executor.postSuccessor(std::move(task)) : executor.post(std::move(task));
 }
 
 std::shared_ptr<const checker::LaunchRecord> Command::run() {
@@ -103,7 +105,7 @@ std::shared_ptr<const checker::LaunchRecord> Command::run() {
   return nullptr;
 }
 
-void Command::execute() {
+void Command::execute(bool endsTask) {
   cl_int outcome = failure_;
   std::shared_ptr<const checker::LaunchRecord> record;
   if (outcome == CL_SUCCESS) {
@@ -120,7 +122,7 @@ void Command::execute() {
     }
     recordTime(CL_PROFILING_COMMAND_END);
   }
-  finish(outcome, record.get());
+  finish(outcome, record.get(), endsTask);
 }
 
 cl_int Command::reportFailure(const Operation& operation) const {
@@ -133,17 +135,17 @@ cl_int Command::reportFailure(const Operation& operation) const {
 void Command::finishInStream(cl_int outcome, const std::optional<Times>& times) {
   if (times) times_ = {std::min(times_[0], (*times)[0]), (*times)[1], (*times)[2], (*times)[3]};
   record::noteSettled(static_cast<uint64_t>(id()) + 1);
-  finish(outcome, nullptr);
+  finish(outcome, nullptr, /*endsTask=*/false);
 }
 
-void Command::finish(cl_int outcome, const checker::LaunchRecord* record) {
+void Command::finish(cl_int outcome, const checker::LaunchRecord* record, bool endsTask) {
   context()->notify(&Observer::commandFinished, FinishedCommand{id(), *operation_, outcome, record});
   if (outcome < 0 && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !wasRefused_)
     queue_->noteFailure(outcome);
   // Whoever sees the command finished must find that it no longer holds its memory objects.
   launch_.reset();
   operation_.reset();
-  advance(outcome);
+  advance(outcome, endsTask);
   queue_->forget(*this);
 }
 

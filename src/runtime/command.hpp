@@ -26,22 +26,25 @@ class Command final : public Event {
   /// Ends the declaration of dependencies. If none is pending and the operation is brief, or the caller is about to
   /// wait for it anyway, it runs on this thread. Throws a Refusal if another driver refuses it at once.
   void start(bool callerWaits);
-  void dependencyFinished(bool failed);
+  /// `endsTask` is as for `advance`.
+  void dependencyFinished(bool failed, bool endsTask = false);
 
   using Times = std::array<cl_ulong, 4>;
   /// For the stream that took it. The times are those of a timed command that is complete.
   void finishInStream(cl_int outcome, const std::optional<Times>& times);
 
  private:
+  enum class Thread : uint8_t { ThisOne, ThisOneNext, Any };
+
   std::shared_ptr<Command> self() { return std::static_pointer_cast<Command>(shared_from_this()); }
   bool isBrief() const;
   void recordTime(cl_profiling_info moment);
   void announceStart();
   void handOver(bool callerWaits, bool isInEnqueueCall);
-  void submit(bool onThisThread);
+  void submit(Thread thread);
   std::shared_ptr<const checker::LaunchRecord> run();
-  void execute();
-  void finish(cl_int outcome, const checker::LaunchRecord* record);
+  void execute(bool endsTask);
+  void finish(cl_int outcome, const checker::LaunchRecord* record, bool endsTask);
   /// Publishes the exception that is being handled, and gives its code.
   cl_int reportFailure(const Operation& operation) const;
 

@@ -112,7 +112,7 @@ bool Event::addDependent(Dependent dependent) {
   return true;
 }
 
-bool Event::advance(cl_int status) {
+bool Event::advance(cl_int status, bool endsTask) {
   std::vector<Dependent> dependents;
   std::vector<PendingCallback> due;
   {
@@ -125,8 +125,11 @@ bool Event::advance(cl_int status) {
     std::erase_if(callbacks_, isDue);
   }
   if (status <= CL_COMPLETE) finished_.notify_all();
-  for (const Dependent& dependent : dependents)
-    dependent.command->dependencyFinished(dependent.sharesFailure && status < 0);
+  for (const Dependent& dependent : dependents) {
+    // A callback that runs later on this thread might wait for the dependent.
+    const bool isLastThing = endsTask && due.empty() && &dependent == &dependents.back();
+    dependent.command->dependencyFinished(dependent.sharesFailure && status < 0, isLastThing);
+  }
   dependents.clear();
   for (auto& [trigger, callback] : due) invoke(std::move(callback), status < 0 ? status : trigger);
   return true;

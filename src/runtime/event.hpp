@@ -35,8 +35,9 @@ class Event : public Object, public std::enable_shared_from_this<Event> {
   cl_int currentStatus() const;
   /// Gives the status back, for the application. Observers are told, since knowing of a completion orders commands.
   cl_int showToApplication(cl_int status) const;
-  /// Sets the status. False if the event had already finished.
-  bool advance(cl_int status);
+  /// Sets the status. False if the event had already finished. `endsTask` says that this thread is a worker with
+  /// nothing else to do, so that a chain of commands can stay on it.
+  bool advance(cl_int status, bool endsTask = false);
 
   /// Waits on behalf of the application, and gives the final status.
   cl_int wait(const char* call);

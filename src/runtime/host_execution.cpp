@@ -1,10 +1,10 @@
 #include "runtime/host_execution.hpp"
 
-#include <atomic>
+#include <bit>
 #include <cstring>
 
 #include "runtime/memory.hpp"
-#include "support/arithmetic.hpp"
+#include "support/range_claims.hpp"
 
 namespace clarify {
 namespace {
@@ -34,33 +34,37 @@ void fillRow(std::byte* row, size_t bytes, const std::string& pattern) {
   }
 }
 
-/// One core cannot keep the memory busy. Pieces are few and long, since those are what the C library copies fastest.
-size_t piecesOf(const Copy& copy) {
-  constexpr size_t kShortestPiece = size_t{1} << 20;
-  constexpr size_t kMostPieces = 8;
-  const auto& [to, from, region] = copy;
-  const auto address = [](const Location& side) { return reinterpret_cast<uintptr_t>(side.start) + side.box.offset; };
-  const bool overlap = std::max(address(to), address(from)) - std::min(address(to), address(from)) < region[0];
-  return region[1] * region[2] != 1 || overlap ? 1 : std::min(region[0] / kShortestPiece, kMostPieces);
-}
-
-void run(const Copy& copy, Executor& executor) {
-  const size_t pieces = piecesOf(copy);
-  if (pieces <= 1) return copyBox(copy.to.start, copy.to.box, copy.from.start, copy.from.box, copy.region);
-  const size_t bytes = copy.region[0];
-  const size_t length = roundUp(divideRoundingUp(bytes, pieces), size_t{4096});
-  std::atomic<size_t> next = 0;
-  executor.runShared(pieces - 1, [&] {
-    for (size_t at = next.fetch_add(length); at < bytes; at = next.fetch_add(length)) {
-      std::memcpy(copy.to.start + copy.to.box.offset + at, copy.from.start + copy.from.box.offset + at,
-                  std::min(length, bytes - at));
-    }
+/// Shares a large range of bytes among the threads. One core cannot keep the memory busy, and a page should be touched
+/// first by the thread whose part of a launch it is likely to be. Pieces are long, since those are copied fastest.
+template <class Visit>
+void forEachPiece(size_t bytes, Executor& executor, Visit visit) {
+  constexpr size_t kPage = 4096;
+  constexpr size_t kShortestPiece = size_t{1} << 19;
+  const auto seats = static_cast<unsigned>(std::min<size_t>(bytes / kShortestPiece, executor.size()));
+  if (seats <= 1) return visit(0, bytes);
+  RangeClaims claims(divideRoundingUp(bytes, kPage), seats, seats, /*shortest=*/bytes / kPage);
+  executor.runShared(seats - 1, [&](unsigned seat) {
+    RangeClaims::Taker taker(claims, seat);
+    for (auto pages = taker.next(); pages.size() != 0; pages = taker.next())
+      visit(pages.begin * kPage, std::min(pages.end * kPage, bytes) - pages.begin * kPage);
   });
 }
 
-void run(const Fill& fill) {
-  forEachRow(fill.region,
-             [&](auto offsetIn) { fillRow(fill.to.start + offsetIn(fill.to.box), fill.region[0], fill.pattern); });
+void run(const Copy& copy, Executor& executor) {
+  const auto& [to, from, region] = copy;
+  const auto address = [](const Location& side) { return reinterpret_cast<uintptr_t>(side.start) + side.box.offset; };
+  const bool overlap = std::max(address(to), address(from)) - std::min(address(to), address(from)) < region[0];
+  if (region[1] * region[2] != 1 || overlap) return copyBox(to.start, to.box, from.start, from.box, region);
+  copyBytes(to.start + to.box.offset, from.start + from.box.offset, region[0], executor);
+}
+
+/// The size of a pattern is a power of two, except for a pixel's, so it divides a page.
+void run(const Fill& fill, Executor& executor) {
+  forEachRow(fill.region, [&](auto offsetIn) {
+    std::byte* row = fill.to.start + offsetIn(fill.to.box);
+    if (!std::has_single_bit(fill.pattern.size())) return fillRow(row, fill.region[0], fill.pattern);
+    forEachPiece(fill.region[0], executor, [&](size_t at, size_t bytes) { fillRow(row + at, bytes, fill.pattern); });
+  });
 }
 
 }  // namespace
@@ -71,6 +75,10 @@ void copyBox(void* to, const Box& toBox, const void* from, const Box& fromBox, c
     std::memmove(static_cast<std::byte*>(to) + offsetIn(toBox), static_cast<const std::byte*>(from) + offsetIn(fromBox),
                  region[0]);
   });
+}
+
+void copyBytes(std::byte* to, const std::byte* from, size_t bytes, Executor& executor) {
+  forEachPiece(bytes, executor, [&](size_t at, size_t count) { std::memcpy(to + at, from + at, count); });
 }
 
 bool isBriefOnHost(const Operation& operation) {
@@ -88,7 +96,7 @@ bool isBriefOnHost(const Operation& operation) {
 
 void runOnHost(const Operation& operation, Executor& executor) {
   if (const auto* copy = operation.as<Copy>()) run(*copy, executor);
-  if (const auto* fill = operation.as<Fill>()) run(*fill);
+  if (const auto* fill = operation.as<Fill>()) run(*fill, executor);
   if (const auto* task = operation.as<HostTask>()) task->function();
 }
 

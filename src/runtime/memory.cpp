@@ -1,7 +1,5 @@
 #include "runtime/memory.hpp"
 
-#include <cstring>
-
 #include "protocol/launch_abi.hpp"
 #include "rules/buffers.hpp"
 #include "runtime/host_execution.hpp"
@@ -81,7 +79,8 @@ AlignedMemory Memory::allocate(const void* contents) {
     copyBox(memory.data(), {0, image.rowPitch, image.slicePitch}, contents, given,
             {image.rowPitch, image.size[1], image.size[2]});
   } else if (contents) {
-    std::memcpy(memory.data(), contents, facts_.size);
+    copyBytes(memory.data(), static_cast<const std::byte*>(contents), facts_.size,
+              context()->devices().front()->executor());
   }
   return memory;
 }

@@ -27,6 +27,8 @@ class SettingsReader {
     result_.lanes = number("CLARIFY_LANES", 0, "1, 2, 4, 8, 16, 32 or 64",
                            [](unsigned value) { return std::has_single_bit(value) && value <= 64; });
     result_.packsVectors = flag("CLARIFY_PACK", false);
+    result_.triesRivals = flag("CLARIFY_TUNE", true);
+    result_.forcedRival = positive("CLARIFY_RIVAL", 0);
     result_.threads = positive("CLARIFY_THREADS", 0);
     result_.compileSeconds = positive("CLARIFY_COMPILE_SECONDS", 600);
     result_.dumpsCode = !variable("CLARIFY_DUMP_DIR").empty();

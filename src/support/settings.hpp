@@ -15,6 +15,8 @@ struct Settings {
   std::string cpu;
   unsigned lanes = 0;
   bool packsVectors = false;
+  bool triesRivals = true;
+  unsigned forcedRival = 0;
   unsigned threads = 0;
   unsigned compileSeconds = 0;
   bool dumpsCode = false;

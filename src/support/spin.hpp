@@ -6,6 +6,13 @@
 
 namespace clarify {
 
+/// Tells the processor that this thread is polling.
+inline void relaxCore() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
 /// Polls for up to 50 microseconds, which is about what sleeping and being woken would cost. Returns whether the
 /// condition came true. It yields between polls, since the thread that it waits for may need this core.
 template <class Condition>

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -167,6 +168,8 @@ FileDescriptor keepFirstEnd(const std::array<int, 2>& ends, KeptDescriptor& ours
   return raised(std::move(theirs));
 }
 
+}  // namespace
+
 /// A running compiler, which ends when the socket is closed.
 class Connection {
  public:
@@ -189,9 +192,15 @@ class Connection {
 
   /// After a fork, the parent still talks on this socket.
   bool isOurs() const { return owner_ == getpid() && socket_.isIntact() && messages_.isIntact(); }
+  /// If this fails, so does awaitReply.
+  void send(const std::string& request) { isSent_ = sendMessage(socket_.get(), request); }
+  bool isReady() const {
+    pollfd reply{.fd = socket_.get(), .events = POLLIN};
+    return !isSent_ || poll(&reply, 1, 0) > 0;
+  }
   /// Waits until the reply starts. False if the compiler died without having read the request.
-  bool deliver(const std::string& request) const {
-    if (!sendMessage(socket_.get(), request)) return false;
+  bool awaitReply() const {
+    if (!isSent_) return false;
     char first = 0;
     while (recv(socket_.get(), &first, 1, MSG_PEEK) < 0) {
       if (errno != EINTR) return false;
@@ -231,20 +240,29 @@ class Connection {
   KeptDescriptor socket_;
   pid_t owner_ = getpid();
   bool hasStarted_ = false;
+  bool isSent_ = false;
 };
+
+namespace {
 
 class IdleConnections {
  public:
-  std::optional<Connection> take() {
-    const std::lock_guard lock(mutex_);
-    std::erase_if(idle_, [](const Connection& connection) { return !connection.isOurs(); });
-    if (idle_.empty()) return std::nullopt;
-    Connection connection = std::move(idle_.back());
+  static IdleConnections& instance() {
+    static const Immortal<IdleConnections> idle;
+    return *idle;
+  }
+
+  /// Starts a compiler if none is idle.
+  std::unique_ptr<Connection> take() {
+    std::unique_lock lock(mutex_);
+    std::erase_if(idle_, [](const auto& connection) { return !connection->isOurs(); });
+    if (idle_.empty()) return lock.unlock(), std::make_unique<Connection>();
+    std::unique_ptr<Connection> connection = std::move(idle_.back());
     idle_.pop_back();
     return connection;
   }
 
-  void giveBack(Connection connection) {
+  void giveBack(std::unique_ptr<Connection> connection) {
     constexpr size_t kMostKept = 4;
     const std::lock_guard lock(mutex_);
     if (idle_.size() < kMostKept) idle_.push_back(std::move(connection));
@@ -252,7 +270,7 @@ class IdleConnections {
 
  private:
   std::mutex mutex_;
-  std::vector<Connection> idle_;
+  std::vector<std::unique_ptr<Connection>> idle_;
 };
 
 }  // namespace
@@ -262,13 +280,25 @@ const std::string& compilerIdentity() {
   return *identity;
 }
 
-std::string askCompiler(const std::string& request) {
-  static const Immortal<IdleConnections> idle;
-  std::optional<Connection> connection = idle->take();
+std::string askCompiler(const std::string& request) { return PendingReply(request).take(); }
+
+PendingReply::PendingReply(std::string request)
+    : request_(std::move(request)), connection_(IdleConnections::instance().take()) {
+  connection_->send(request_);
+}
+
+PendingReply::~PendingReply() = default;
+
+bool PendingReply::isReady() const { return !connection_->isOurs() || connection_->isReady(); }
+
+std::string PendingReply::take() {
   // A compiler that ended while it was idle is replaced.
-  if (!connection || !connection->deliver(request)) connection.emplace().deliver(request);
-  std::string reply = connection->receive();
-  idle->giveBack(std::move(*connection));
+  if (!connection_->isOurs() || !connection_->awaitReply()) {
+    connection_ = std::make_unique<Connection>();
+    connection_->send(request_);
+  }
+  std::string reply = connection_->receive();
+  IdleConnections::instance().giveBack(std::move(connection_));
   return reply;
 }
 

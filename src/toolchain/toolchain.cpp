@@ -18,6 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kTrialsKey = "trials";
+
 /// The units that the request compiles come first in the module.
 bool isCurrent(const BuildReply& reply, const BuildRequest& request, const fs::path& directory) {
   if (!reply.module) return false;
@@ -59,15 +61,42 @@ BuildReply Toolchain::build(BuildRequest request) const {
   return reply;
 }
 
-CodeReply Toolchain::generate(const Module& module, const std::string& moduleDigest, CodeRequest request) const {
+std::string Toolchain::keyOf(const std::string& moduleDigest, CodeRequest& request) const {
   static const Immortal<std::string> processor(host::processorIdentity());
   request.cpu = options_.cpu;
   request.lanes = options_.lanes;
   request.packsVectors = options_.packsVectors;
-  const std::string key = digest({compilerIdentity(), *processor, moduleDigest, encode(Request(request))});
-  if (const auto entry = cache_.find(key)) return decode<CodeReply>(*entry);
-  request.bitcode = module.bitcode;
-  const std::string encoded = askCompiler(encode(Request(request)));
+  return digest({compilerIdentity(), *processor, moduleDigest, encode(Request(request))});
+}
+
+bool Toolchain::anticipate(const Module& module, const std::string& moduleDigest, CodeRequest request) const {
+  const std::string key = keyOf(moduleDigest, request);
+  return cache_.find(key) || early_.start(key, [&] {
+    request.bitcode = module.bitcode;
+    return encode(Request(std::move(request)));
+  });
+}
+
+std::optional<Trials> Toolchain::findTrials(const std::string& moduleDigest, CodeRequest request) const {
+  const auto entry = cache_.find(digest({kTrialsKey, keyOf(moduleDigest, request)}));
+  return entry ? std::optional(decode<Trials>(*entry)) : std::nullopt;
+}
+
+void Toolchain::storeTrials(const std::string& moduleDigest, CodeRequest request, const Trials& trials) const {
+  cache_.store(digest({kTrialsKey, keyOf(moduleDigest, request)}), encode(trials));
+}
+
+CodeReply Toolchain::generate(const Module& module, const std::string& moduleDigest, CodeRequest request,
+                              const std::function<void()>& meanwhile) const {
+  const std::string key = keyOf(moduleDigest, request);
+  EarlyRequests::Request early = early_.take(key);
+  if (!early.pending && !early.reply) {
+    if (const auto entry = cache_.find(key)) return decode<CodeReply>(*entry);
+    request.bitcode = module.bitcode;
+    early.pending = std::make_unique<PendingReply>(encode(Request(request)));
+  }
+  if (meanwhile) meanwhile();
+  const std::string encoded = early.reply ? std::move(*early.reply) : early.pending->take();
   auto reply = decode<CodeReply>(encoded);
   if (!reply.error.empty()) {
     const size_t firstLine = std::min(reply.error.find('\n'), reply.error.size());

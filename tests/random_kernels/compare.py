@@ -79,7 +79,8 @@ def results_of(clarify, way, seeds):
 
 
 def usual_ways():
-    ways = ["default", "LANES=16", "LANES=4,CPU=x86-64-v2", "LANES=8", "LANES=32", "LANES=2,PACK=1", "PACK=1"]
+    ways = ["default", "LANES=16", "LANES=4,CPU=x86-64-v2", "LANES=8", "LANES=32", "LANES=2,PACK=1", "PACK=1",
+            "RIVAL=1", "RIVAL=2", "RIVAL=3", "RIVAL=4"]
     # Code for the one uses gather instructions, and code for the other avoids them.
     return ways + ["CPU=skylake", "CPU=x86-64-v3"] * ("avx2" in Path("/proc/cpuinfo").read_text().split())
 

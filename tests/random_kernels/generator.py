@@ -219,6 +219,16 @@ class Generator:
         return (f"for ({self.pick('int', 'uint', 'long', 'size_t')} {at} = {self.pick('x', 'id', 'x + (int)(n % 4)')}; "
                 f"{at} < n * 3; {at} += {step}) {{\nconst uint {counter} = {at}; a += in[{at}];\n{body}\n}}")
 
+    def row_walk(self, scope):
+        """A small loop along a row that is the work-item's own, of `in` for reading or of `out` for updating."""
+        i, target, count = self.fresh("i"), self.pick(*SCALARS), self.pick("n % 41", "19", "u % 37")
+        row = f"in + {self.pick('id * 3', 'id % 64 * 50', 'lid / 16 * 40 + lid % 16 * 64')}"
+        return self.pick(
+            f"for (int {i} = 0; {i} < {count}; ++{i}) {target} = {target} * 3 + ({row})[{i}];",
+            f"for (int {i} = {count}; {i} > 0; --{i}) {target} += ({row})[{i}] ^ ({row})[{i} - 1] << 1;",
+            f"for (int {i} = 0; {i} < {count}; ++{i}) out[id * 8 + 2] += ({row})[{i}] * in[{i}];",
+            f"for (int {i} = 1; {i} < n % 8; ++{i}) out[id * 8 + {i}] += out[id * 8 + {i} {self.pick('-', '+')} 1];")
+
     def branch(self, scope):
         inner = replace(scope, converged=False)
         tail = self.pick("", lambda: f" else {{\n{self.block(inner)}\n}}")
@@ -239,7 +249,8 @@ class Generator:
 
     def exchange(self, scope):
         barrier = "barrier(CLK_LOCAL_MEM_FENCE);"
-        other = self.pick("size - 1 - lid", "(lid + 1) % size", "0", lambda: f"{self.value(scope, 1)} % size")
+        other = self.pick("size - 1 - lid", "(lid + 1) % size", "0", lambda: f"{self.value(scope, 1)} % size",
+                          f"(size % 64 ? lid : lid ^ ({self.uniform(scope)} & 63))")
         update = self.pick("", "", f"atomic_add(shared + {self.value(scope, 1)} % size, a);\n{barrier}\n",
                            f"b += atomic_xchg(shared + size - 1 - lid, c);\n{barrier}\n")
         return (f"shared[lid] = {self.value(scope)};\n{barrier}\n{update}"
@@ -259,7 +270,7 @@ class Generator:
             f"if ({self.uniform(scope)} % 11 == 0) return;")
 
     def statement(self, scope):
-        options = [self.simple] * 4 + [self.component_store]
+        options = [self.simple] * 4 + [self.component_store, self.pick_one(self.simple, self.row_walk)]
         if scope.depth < 4:
             options += [self.loop, self.branch, self.branch, self.pick_one(self.switch, self.switch, self.tangle)]
         if scope.converged and not scope.may_return and scope.depth < 3:

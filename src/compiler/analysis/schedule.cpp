@@ -73,13 +73,13 @@ class LevelBuilder {
 /// Moves the vector to the earliest place where lanes may be, and leaves the others waiting.
 void advance(LoopLevel& level, const ScheduleNode& from, ArrayRef<unsigned> destinations, bool surelyTaken) {
   SmallVector<unsigned> places(from.waiting.begin(), from.waiting.end());
-  append_range(places, destinations);
-  const unsigned next = *min_element(places);
+  for (const unsigned place : destinations) places.insert(lower_bound(places, place), place);
+  const unsigned next = places.front();
   if (next == level.end()) return;
   ScheduleNode& node = level.nodes[next];
   node.mayBeEmpty |= !surelyTaken || next != destinations.front();
-  copy_if(places, std::back_inserter(node.waiting), [&](unsigned place) { return place != next; });
-  sort(node.waiting);
+  const auto earlier = std::exchange(node.waiting, {});
+  std::merge(earlier.begin(), earlier.end(), upper_bound(places, next), places.end(), std::back_inserter(node.waiting));
   node.waiting.erase(unique(node.waiting), node.waiting.end());
 }
 

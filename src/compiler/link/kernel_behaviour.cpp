@@ -1,6 +1,7 @@
 #include "compiler/link/kernel_behaviour.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/primitives.hpp"
@@ -56,6 +57,39 @@ bool mayBeWritten(const Argument& argument, const Parameter& parameter) {
   return parameter.kind == ParameterKind::GlobalPointer && WriteSearch().findsWriteThrough(argument);
 }
 
+/// Follows an integer through the variables, calls, conversions and products of unoptimised code.
+bool isDivisor(const Argument& argument) {
+  if (!argument.getType()->isIntegerTy()) return false;
+  SetVector<const Value*> derived;
+  derived.insert(&argument);
+  for (size_t next = 0; next != derived.size(); ++next) {
+    for (const Use& use : derived[next]->uses()) {
+      const auto* user = cast<Instruction>(use.getUser());
+      if (user->isIntDivRem() && use.getOperandNo() == 1) return true;
+      if (isa<LoadInst, SExtInst, ZExtInst, TruncInst>(user) || user->getOpcode() == Instruction::Mul)
+        derived.insert(user);
+      if (isa<StoreInst>(user) && isa<AllocaInst>(user->getOperand(1))) derived.insert(user->getOperand(1));
+      const auto* call = dyn_cast<CallInst>(user);
+      const Function* callee = call ? call->getCalledFunction() : nullptr;
+      if (callee && !callee->isDeclaration() && !callee->isVarArg()) derived.insert(callee->getArg(use.getOperandNo()));
+    }
+  }
+  return false;
+}
+
+bool hasLoops(const Function* function) {
+  SmallVector<std::pair<const BasicBlock*, const BasicBlock*>> backEdges;
+  if (!function->isDeclaration()) FindFunctionBackedges(*function, backEdges);
+  return !backEdges.empty();
+}
+
+/// Whether it is a primitive that depends on where local memory lies, or on sub-groups.
+bool needsRealGroups(const Function* function) {
+  using enum Primitive;
+  return any_of(std::array{SubGroupBarrier, ExchangeArea, LocalBegin, PrivateBegin},
+                [&](Primitive kind) { return isPrimitive(*function, kind); });
+}
+
 }  // namespace
 
 void describeBehaviour(Function& kernel, KernelInfo& info) {
@@ -68,8 +102,12 @@ void describeBehaviour(Function& kernel, KernelInfo& info) {
                               std::ranges::count(info.parameters, ParameterKind::LocalPointer, &Parameter::kind) != 0;
   info.observesGroups = hasLocalMemory || usesPrimitive(kObservesGroup);
   info.cooperates = hasLocalMemory || usesPrimitive(kIsBarrier) || any_of(functions, namesSubGroups);
-  for (auto [argument, parameter] : zip(kernel.args(), info.parameters))
+  info.needsRealGroups = any_of(functions, needsRealGroups) || any_of(functions, namesSubGroups);
+  info.hasLoops = any_of(functions, hasLoops);
+  for (auto [argument, parameter] : zip(kernel.args(), info.parameters)) {
     parameter.mayBeWritten = mayBeWritten(argument, parameter);
+    parameter.isDivisor = parameter.kind == ParameterKind::Value && isDivisor(argument);
+  }
 }
 
 }  // namespace clarify::compiler

@@ -79,6 +79,7 @@ const KernelInfo& chooseKernel(const std::vector<KernelInfo>& kernels, const Opt
 }
 
 Variant variantFor(const KernelInfo& kernel, const Options& options) {
+  constexpr uint32_t kUsualLocalBytes = 256;
   Variant variant = options.variant;
   if (!options.hasGroupSize) {
     variant.groupSize = kUsualGroup;
@@ -88,6 +89,8 @@ Variant variantFor(const KernelInfo& kernel, const Options& options) {
   for (const Parameter& parameter : kernel.parameters) {
     if (parameter.kind == ParameterKind::Image) variant.opaqueValues.push_back(kUsualImageFormat);
     if (parameter.kind == ParameterKind::Sampler) variant.opaqueValues.push_back(0);
+    if (parameter.kind == ParameterKind::LocalPointer && variant.hasLoneItems)
+      variant.localArgumentBytes.push_back(kUsualLocalBytes);
   }
   return variant;
 }
@@ -105,6 +108,11 @@ void checkVariant(const Variant& variant, const KernelInfo& kernel) {
   });
   if (variant.opaqueValues.size() != opaque)
     fail("the variant needs {} opaque values, one for each image and sampler", opaque);
+  const size_t divisors = std::ranges::count(kernel.parameters, true, &Parameter::isDivisor);
+  if (!variant.divisors.empty() && variant.divisors.size() != divisors) fail("the kernel has {} divisors", divisors);
+  const size_t locals = std::ranges::count(kernel.parameters, ParameterKind::LocalPointer, &Parameter::kind);
+  if (variant.hasLoneItems && (variant.joinedWidth != 1 || variant.localArgumentBytes.size() != locals))
+    fail("lone items need a joined width of 1, and a size for each local argument");
 }
 
 /// Whether the function has the form that the stage `canonicalize` leaves.

@@ -54,6 +54,12 @@ void addVariantOptions(CLI::App& app, Options& options) {
   app.add_flag("--row-or-column", variant.isRowOrColumn, "A group is one row or one column of the group size");
   app.add_option("--joined-width", variant.joinedWidth, "Each group stands for several that have this width");
   app.add_flag("--source-lines", options.keepsSourceLines, "Keep the lines of the source, as for a profiler");
+  app.add_flag("--aligned-ids", variant.hasAlignedIds, "The global offset in x is a multiple of 64");
+  app.add_flag("--separate-buffers", variant.hasSeparateBuffers, "No buffer that is written overlaps another");
+  app.add_option("--divisors", variant.divisors, "The values of the arguments by which the kernel divides")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_flag("--lone-items", variant.hasLoneItems, "Joined groups of one work-item each have their own local memory");
   app.add_flag("--streams-output", variant.streamsOutput, "The output is larger than the cache");
 }
 

@@ -141,11 +141,14 @@ Function& createItemFunction(Function& kernel, const KernelInfo& info, const Var
   Builder builder(BasicBlock::Create(kernel.getContext(), "", &item));
   SmallVector<Value*> arguments;
   auto opaque = variant.opaqueValues.begin();
+  auto divisor = variant.divisors.begin();
   for (const auto [original, parameter] : zip(kernel.args(), info.parameters)) {
     Argument* argument = contextArgument(item, Context::Count, original.getArgNo());
     Value* value = argument;
     if (parameter.kind == ParameterKind::Sampler) {
       value = builder.getInt64(*opaque++);
+    } else if (parameter.isDivisor && divisor != variant.divisors.end()) {
+      value = ConstantInt::get(argument->getType(), *divisor++);
     } else if (parameter.kind == ParameterKind::Image) {
       declareConstantMemory(*argument, sizeof(ImageArgument), Align::Of<ImageArgument>());
       value = builder.CreateInsertValue(PoisonValue::get(imageType(item.getContext())), argument, 0);
@@ -171,6 +174,11 @@ void bindWorkItemQueries(Function& item, const Variant& variant) {
     if (!primitive || !primitive->has(kIsWorkItemQuery)) continue;
     replaceAndErase(*call, answer(*call, *std::ranges::find(kQueries, primitive->kind, &Query::primitive), variant));
   }
+}
+
+Value* createLaneIndex(Builder& builder) {
+  return builder.CreateCall(
+      builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbolOf(Primitive::LaneIndex), builder.getInt64Ty()));
 }
 
 Value* loadInvariant(Builder& builder, Type* type, Value* block, size_t offset) {

@@ -36,6 +36,9 @@ llvm::Function& createItemFunction(llvm::Function& kernel, const KernelInfo& inf
 /// Replaces the primitives behind get_global_id and the other work-item queries by the function's parameters.
 void bindWorkItemQueries(llvm::Function& item, const Variant& variant);
 
+/// The work-item's position in its vector.
+llvm::Value* createLaneIndex(Builder& builder);
+
 /// Reads a member of the LaunchBlock or an argument, which never change while a kernel runs.
 llvm::Value* loadInvariant(Builder& builder, llvm::Type* type, llvm::Value* block, size_t offset);
 

@@ -29,7 +29,43 @@ bool cutLongBlocks(Function& function) {
   return !cuts.empty();
 }
 
+Function* declareOpaqueIdentity(Type* type, StringRef name, llvm::Module& module) {
+  Function* identity =
+      Function::Create(FunctionType::get(type, type, false), GlobalValue::ExternalLinkage, name, module);
+  identity->setDoesNotAccessMemory();
+  identity->setDoesNotThrow();
+  identity->setWillReturn();
+  return identity;
+}
+
 }  // namespace
+
+bool isHuge(const Function& function) {
+  constexpr size_t kMostOptimizedBlocks = 2500;
+  return function.size() > kMostOptimizedBlocks;
+}
+
+HiddenConditions::HiddenConditions(Function& function) {
+  constexpr unsigned kManyTests = 64;
+  if (!hasManyBlocks(function)) return;
+  DenseMap<const Value*, unsigned> tests;
+  for (BasicBlock& block : function) {
+    auto* branch = dyn_cast<BranchInst>(block.getTerminator());
+    auto* test = branch && branch->isConditional() ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
+    if (!test || isa<Constant>(test->getOperand(0)) || ++tests[test->getOperand(0)] <= kManyTests) continue;
+    if (!standIn_) standIn_ = declareOpaqueIdentity(test->getType(), "clarify.condition", *function.getParent());
+    branch->setCondition(Builder(branch).CreateCall(standIn_, test));
+  }
+}
+
+HiddenConditions::~HiddenConditions() {
+  if (!standIn_) return;
+  while (!standIn_->use_empty()) {
+    auto* call = cast<CallInst>(standIn_->user_back());
+    replaceAndErase(*call, call->getArgOperand(0));
+  }
+  standIn_->eraseFromParent();
+}
 
 bool hasManyBlocks(const Function& function) { return function.size() > kManyBlocks; }
 
@@ -47,13 +83,7 @@ HiddenFreezes::HiddenFreezes(Function& function) {
   for (FreezeInst* freeze : freezes) {
     Type* type = freeze->getType();
     Function*& standIn = standIns_[type];
-    if (!standIn) {
-      standIn = Function::Create(FunctionType::get(type, type, false), GlobalValue::ExternalLinkage, "clarify.freeze",
-                                 function.getParent());
-      standIn->setDoesNotAccessMemory();
-      standIn->setDoesNotThrow();
-      standIn->setWillReturn();
-    }
+    if (!standIn) standIn = declareOpaqueIdentity(type, "clarify.freeze", *function.getParent());
     replaceAndErase(*freeze, Builder(freeze).CreateCall(standIn, freeze->getOperand(0)));
   }
 }

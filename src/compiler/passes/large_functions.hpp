@@ -31,4 +31,20 @@ void promoteStackSlots(llvm::Function& function);
 /// Cuts long blocks, and sets the back end's options for this module.
 void prepareLargeFunctions(llvm::Module& module, CodeKind kind);
 
+/// Whether LLVM's back end would take seconds to optimise it, mostly for its branches.
+bool isHuge(const llvm::Function& function);
+
+/// InstCombine consults every branch on a value at each use of it, which is quadratic in a long chain of `else if`.
+/// While this exists, the conditions of such branches are hidden behind calls.
+class HiddenConditions {
+ public:
+  explicit HiddenConditions(llvm::Function& function);
+  HiddenConditions(const HiddenConditions&) = delete;
+  HiddenConditions& operator=(const HiddenConditions&) = delete;
+  ~HiddenConditions();
+
+ private:
+  llvm::Function* standIn_ = nullptr;
+};
+
 }  // namespace clarify::compiler

@@ -132,9 +132,11 @@ class Optimizer::Pipelines {
     builder_.registerPipelineParsingCallback([](StringRef name, FunctionPassManager& passes, auto /*inner*/) {
       if (name == "request-unrolling") passes.addPass(RequestUnrolling());
       if (name == "infer-spaces") passes.addPass(InferAddressSpacesPass(kGenericSpace));
+      if (name == "infer-private") passes.addPass(InferAddressSpacesPass(kLocalSpace));
       if (name == "prefetch-long-steps") passes.addPass(PrefetchLongSteps());
       if (name == "settle-screens") passes.addPass(RemoveSettledScreens());
-      return is_contained({"request-unrolling", "infer-spaces", "prefetch-long-steps", "settle-screens"}, name);
+      return is_contained(
+          {"request-unrolling", "infer-spaces", "infer-private", "prefetch-long-steps", "settle-screens"}, name);
     });
   }
 
@@ -142,7 +144,8 @@ class Optimizer::Pipelines {
     FunctionPassManager passes;
     if (Error error = builder_.parsePassPipeline(passes, pipeline))
       throw std::runtime_error(toString(std::move(error)));
-    const HiddenFreezes hidden(function);
+    const HiddenFreezes freezes(function);
+    const HiddenConditions conditions(function);
     passes.run(function, functions_);
     functions_.clear();
   }
@@ -180,6 +183,10 @@ void Optimizer::optimizeLightly(Function& item) {
   returnInsteadOfUnreachable(item);
 }
 
+void Optimizer::narrowLocalPointers(Function& item) { pipelines_->run(item, "sroa,infer-spaces,infer-private"); }
+
+void Optimizer::tidyUnrolledLoops(Function& function) { pipelines_->run(function, "simplifycfg,early-cse,adce"); }
+
 void Optimizer::scalarize(Function& function) { pipelines_->run(function, "scalarizer,instsimplify,early-cse,adce"); }
 
 void Optimizer::joinElements(Function& function) {
@@ -188,6 +195,15 @@ void Optimizer::joinElements(Function& function) {
   setLlvmOption("slp-vectorize-hor", false);
   function.addFnAttr("prefer-vector-width", "512");
   pipelines_->run(function, "slp-vectorizer,early-cse," COMBINE ",adce");
+}
+
+bool Optimizer::vectorizeLoops(Function& function) {
+  function.addFnAttr("prefer-vector-width", "512");
+  pipelines_->run(function, "loop-simplify,loop(indvars),loop-vectorize," COMBINE ",simplifycfg");
+  return any_of(function, [](const BasicBlock& block) {
+    MDNode* loop = block.getTerminator()->getMetadata(LLVMContext::MD_loop);
+    return loop && findOptionMDForLoopID(loop, "llvm.loop.isvectorized");
+  });
 }
 
 void Optimizer::addPrefetches(Function& function) { pipelines_->run(function, "loop-simplify,prefetch-long-steps"); }

@@ -21,10 +21,15 @@ class Optimizer {
   void optimizeItem(llvm::Function& item);
   /// Only folds constants, for code whose time goes into calls of the checker.
   void optimizeLightly(llvm::Function& item);
+  /// Accesses through local pointers that lead to private memory become private accesses.
+  void narrowLocalPointers(llvm::Function& item);
+  void tidyUnrolledLoops(llvm::Function& function);
   /// Splits vector arithmetic into scalars. Loads and stores stay whole.
   void scalarize(llvm::Function& function);
   /// Joins scalar operations that do the same to each element of a vector into vector operations.
   void joinElements(llvm::Function& function);
+  /// Vectorises the inner loops of one work-item, and returns whether any could be.
+  bool vectorizeLoops(llvm::Function& function);
   void addPrefetches(llvm::Function& function);
   /// Leaves two-way branches only, and natural loops in simplified and closed SSA form.
   void canonicalizeControlFlow(llvm::Function& function);

@@ -3,6 +3,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/Support/KnownBits.h>
 
 #include "compiler/passes/item_function.hpp"
 #include "compiler/primitives.hpp"
@@ -82,12 +83,11 @@ class Interleaver {
   }
 
   bool isWholeElements(const MemIntrinsic& fill) const {
-    const auto* length = dyn_cast<ConstantInt>(fill.getLength());
     const auto* copy = dyn_cast<MemCpyInst>(&fill);
     const auto isAligned = [&](const Value* address, MaybeAlign alignment) {
       return !pointsIntoVariable(*address) || alignment.valueOrOne() >= granule_;
     };
-    return length && !length->isZero() && length->getZExtValue() % granule_ == 0 &&
+    return computeKnownBits(fill.getLength(), layout_).countMinTrailingZeros() >= Log2_64(granule_) &&
            isAligned(fill.getRawDest(), fill.getDestAlign()) &&
            (!copy || isAligned(copy->getRawSource(), copy->getSourceAlign()));
   }
@@ -98,6 +98,11 @@ class Interleaver {
     BasicBlock* after = before->splitBasicBlock(&fill);
     before->getTerminator()->eraseFromParent();
     Builder builder(before);
+    if (!isKnownNonZero(fill.getLength(), SimplifyQuery(layout_))) {
+      BasicBlock* some = BasicBlock::Create(fill.getContext(), "fill", before->getParent());
+      builder.CreateCondBr(builder.CreateIsNull(fill.getLength()), after, some);
+      builder.SetInsertPoint(some);
+    }
     const CountedLoop loop(builder, builder.getInt64(0), builder.CreateZExt(fill.getLength(), builder.getInt64Ty()),
                            granule_);
     Type* type = builder.getIntNTy(8 * granule_);
@@ -141,12 +146,6 @@ class Interleaver {
   std::vector<Instruction*> accesses_;
   SetVector<MemIntrinsic*> fills_;
 };
-
-Value* createLaneIndex(Builder& builder) {
-  FunctionCallee callee =
-      builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbolOf(Primitive::LaneIndex), builder.getInt64Ty());
-  return builder.CreateCall(callee);
-}
 
 }  // namespace
 

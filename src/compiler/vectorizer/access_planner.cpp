@@ -3,6 +3,7 @@
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/operations.hpp"
 #include "compiler/vectorizer/scattered_access.hpp"
+#include "compiler/vectorizer/transposition.hpp"
 #include "protocol/launch_abi.hpp"
 #include "support/text.hpp"
 
@@ -27,11 +28,26 @@ bool isPlain(Instruction& access) {
 
 int64_t totalBytes(const Type* type) { return elementCount(type) * elementBytes(type); }
 
+/// Whether the address is made with an exclusive or, as in sorting networks and butterflies.
+bool swapsNeighbours(const Value& value, unsigned depth = 0) {
+  constexpr unsigned kDeepest = 4;
+  const auto* instruction = dyn_cast<Instruction>(&value);
+  if (!instruction || depth == kDeepest) return false;
+  if (instruction->getOpcode() == Instruction::Xor) return true;
+  return (isa<GetElementPtrInst, CastInst>(value) || instruction->getOpcode() == Instruction::Add) &&
+         any_of(instruction->operand_values(),
+                [&](const Value* operand) { return swapsNeighbours(*operand, depth + 1); });
+}
+
 /// Says which strategies give correct code for one access.
 class Legality {
  public:
-  Legality(const AccessSite& site, const ShapeAnalysis& shapes, const Target& target)
-      : site_(site), access_(*site.instruction), shapes_(shapes), target_(target) {}
+  Legality(const AccessSite& site, const LaneAnalysis& analysis, const Target& target)
+      : site_(site),
+        access_(*site.instruction),
+        shapes_(analysis.shapes),
+        lanes_(analysis.layout.lanes),
+        target_(target) {}
 
   bool allows(AccessStrategy strategy) const {
     if (runsOnce(access_, shapes_)) return strategy == Uniform;
@@ -44,6 +60,10 @@ class Legality {
     switch (strategy) {
       case Broadcast: return site_.stride == 0;
       case Dense: return site_.stride.value_or(0) != 0 && isDenseAccess(type, *site_.stride, isStore, target_);
+      case Permute:
+        return !isStore && site_.hasAllLanes && getLoadStoreAddressSpace(&access_) == kLocalSpace &&
+               !type->isVectorTy() && elementBytes(type) == kWordBytes && target_.hasGathers &&
+               lanes_ >= target_.nativeLanes();
       case Gather: return !isStore && canLoadByElementsOrWords();
       case Scatter: return isStore;
       case Unrolled:
@@ -74,6 +94,7 @@ class Legality {
   const AccessSite& site_;
   Instruction& access_;
   const ShapeAnalysis& shapes_;
+  unsigned lanes_;
   const Target& target_;
 };
 
@@ -83,7 +104,7 @@ class AccessPlanner {
   AccessPlanner(const LaneAnalysis& analysis, const Target& target) : analysis_(analysis), target_(target) {}
 
   AccessPlan plan(const AccessSite& site) {
-    const Legality legality(site, analysis_.shapes, target_);
+    const Legality legality(site, analysis_, target_);
     AccessPlan plan{kindOf(*site.instruction), site.stride};
     for (const AccessStrategy cheap : {Uniform, Reduction, Broadcast, Dense}) {
       if (!legality.allows(cheap)) continue;
@@ -107,6 +128,7 @@ class AccessPlanner {
       return isLocal && legality.allows(Unrolled) && claimUnrolling() ? Unrolled : LaneLoop;
     }
     if (!isPlain(access)) return LaneLoop;
+    if (legality.allows(Permute) && swapsNeighbours(*getLoadStorePointerOperand(&access))) return Permute;
     const AccessStrategy best =
         isa<LoadInst>(access) ? loadStrategy(access.getType(), isFallback) : storeStrategy(site, isFallback);
     return legality.allows(best) ? best : LaneLoop;
@@ -121,11 +143,15 @@ class AccessPlanner {
 
   AccessStrategy storeStrategy(const AccessSite& site, bool isFallback) {
     const Type* type = getLoadStoreType(site.instruction);
-    if (target_.hasScatters && elementBytes(type) >= kWordBytes && elementCount(type) <= 2) return Scatter;
+    const bool mayScatter = target_.hasScatters && elementBytes(type) >= kWordBytes && elementCount(type) <= 2;
+    // The processors whose gathers are slow have still slower scatters.
+    if (mayScatter && target_.hasFastGathers) return Scatter;
     // Groups permute data in local memory, so there a guessed stride often fails and the fallback is not rare.
     const bool runsOften = !isFallback || getLoadStoreAddressSpace(site.instruction) == kLocalSpace;
-    const bool isCheapToExtract = elementCount(type) <= 4 || analysis_.layout.packsVectors;
-    return site.hasAllLanes && runsOften && isCheapToExtract && claimUnrolling() ? Unrolled : LaneLoop;
+    const LaneLayout& layout = analysis_.layout;
+    const bool isCheapToExtract = elementCount(type) <= 4 || layout.packsVectors || canTranspose(type, layout.lanes);
+    if (site.hasAllLanes && runsOften && isCheapToExtract && claimUnrolling()) return Unrolled;
+    return mayScatter ? Scatter : LaneLoop;
   }
 
   const LaneAnalysis& analysis_;
@@ -207,7 +233,7 @@ void checkAccessPlans(ArrayRef<AccessPlan> plans, const LaneAnalysis& analysis, 
         clarify::format("the plan has {} accesses, but the function has {}", plans.size(), analysis.sites.size()));
   }
   for (const auto [index, plan, site] : enumerate(plans, analysis.sites)) {
-    const std::string_view fault = faultOf(plan, site, Legality(site, analysis.shapes, target));
+    const std::string_view fault = faultOf(plan, site, Legality(site, analysis, target));
     if (fault.empty()) continue;
     std::string instruction;
     raw_string_ostream(instruction) << *site.instruction;

@@ -7,6 +7,7 @@
 
 #include <map>
 
+#include "compiler/passes/separate_buffers.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/load_store.hpp"
 #include "compiler/vectorizer/stride_guess.hpp"
@@ -16,7 +17,10 @@ namespace {
 
 using namespace llvm;
 
-constexpr size_t kMostElements = 4;
+/// A run that is longer than this is a block of a row, whose length must be a power of two.
+constexpr size_t kLongestOddRun = 4;
+/// A load moves up past this many stores at most.
+constexpr size_t kMostPassedStores = 64;
 /// Each access is compared with this many others at most.
 constexpr size_t kMostOpenChains = 16;
 /// Only strides are wanted here, and those hardly depend on the width.
@@ -27,18 +31,13 @@ constexpr unsigned kAssumedLanes = 8;
 struct Chain {
   Instruction* leader;
   std::map<int64_t, Instruction*> members;  ///< By their distance from the leader, in elements.
+  SmallVector<Instruction*> passedStores;   ///< Those since the leader, if it is a load.
 };
 
 bool mayOverlap(const Value* first, const Value* second) {
   const unsigned a = first->getType()->getPointerAddressSpace();
   const unsigned b = second->getType()->getPointerAddressSpace();
   return a == b || a == kGenericSpace || b == kGenericSpace;
-}
-
-bool mustKeepOrder(const Instruction& access, const Instruction& other) {
-  if (!other.mayWriteToMemory() && !(isa<StoreInst>(access) && other.mayReadFromMemory())) return false;
-  const Value* address = getLoadStorePointerOperand(&other);
-  return !address || other.isAtomic() || other.isVolatile() || mayOverlap(getLoadStorePointerOperand(&access), address);
 }
 
 /// The merged load takes the place of the first load, and the merged store that of the last store.
@@ -65,8 +64,9 @@ void merge(ArrayRef<Instruction*> run) {
 
 class RunFinder {
  public:
-  RunFinder(Function& item, const LaneLayout& layout)
-      : shapes_(analyzeLanes(item, layout)),
+  RunFinder(Function& item, const LaneLayout& layout, size_t longest)
+      : longest_(longest),
+        shapes_(analyzeLanes(item, layout)),
         guesser_(shapes_, kAssumedLanes),
         libraries_(noLibraries_),
         assumptions_(item),
@@ -106,13 +106,34 @@ class RunFinder {
     return bytes->getAPInt().getSExtValue() / bytesOf(to);
   }
 
+  /// For two plain accesses of one work-item.
+  bool areIndependent(Instruction& first, Instruction& second) {
+    if (!mayOverlap(getLoadStorePointerOperand(&first), getLoadStorePointerOperand(&second)) ||
+        areMarkedSeparate(first, second))
+      return true;
+    return getLoadStoreType(&first) == getLoadStoreType(&second) &&
+           getLoadStoreAddressSpace(&first) == getLoadStoreAddressSpace(&second) &&
+           elementsBetween(first, second).value_or(0) != 0;
+  }
+
+  /// Whether later accesses may still join the chain. Its stores will move down past `other`, and its later loads up.
+  bool mayPass(Chain& chain, Instruction& other) {
+    const bool stores = isa<StoreInst>(chain.leader);
+    if (!stores && !other.mayWriteToMemory()) return true;
+    if (!isa<LoadInst, StoreInst>(other) || other.isAtomic() || other.isVolatile()) return false;
+    if (stores) return all_of(chain.members, [&](const auto& member) { return areIndependent(*member.second, other); });
+    chain.passedStores.push_back(&other);
+    return chain.passedStores.size() <= kMostPassedStores;
+  }
+
   bool admit(Chain& chain, Instruction& access) {
     if (chain.leader->getOpcode() != access.getOpcode() ||
         getLoadStoreType(chain.leader) != getLoadStoreType(&access) ||
         getLoadStoreAddressSpace(chain.leader) != getLoadStoreAddressSpace(&access))
       return false;
     const std::optional<int64_t> distance = elementsBetween(*chain.leader, access);
-    return distance && chain.members.try_emplace(*distance, &access).second;
+    const auto mayMoveUp = [&](Instruction* store) { return areIndependent(access, *store); };
+    return distance && all_of(chain.passedStores, mayMoveUp) && chain.members.try_emplace(*distance, &access).second;
   }
 
   void visit(Instruction& instruction) {
@@ -122,31 +143,32 @@ class RunFinder {
     for (Chain& chain : open_) {
       if (isWanted && !joined && admit(chain, instruction)) joined = chain.leader;
     }
-    closeIf([&](const Chain& chain) { return chain.leader != joined && mustKeepOrder(*chain.leader, instruction); });
+    closeIf([&](Chain& chain) { return chain.leader != joined && !mayPass(chain, instruction); });
     if (!isWanted || joined) return;
     if (open_.size() == kMostOpenChains)
       closeIf([oldest = open_.front().leader](const Chain& chain) { return chain.leader == oldest; });
     open_.push_back({&instruction, {{0, &instruction}}});
   }
 
-  void closeIf(function_ref<bool(const Chain&)> test) {
-    std::erase_if(open_, [&](const Chain& chain) { return test(chain) && (addRuns(chain), true); });
+  void closeIf(function_ref<bool(Chain&)> test) {
+    std::erase_if(open_, [&](Chain& chain) { return test(chain) && (addRuns(chain), true); });
   }
 
   /// A run is no longer than the stride, since the accesses of neighbouring lanes would otherwise overlap.
   void addRuns(const Chain& chain) {
     const Stride stride = guesser_.strideOf(getLoadStorePointerOperand(chain.leader));
-    const size_t longest =
-        std::min(kMostElements, stride ? magnitude(*stride) / bytesOf(*chain.leader) : kMostElements);
+    const size_t longest = std::min(longest_, stride ? magnitude(*stride) / bytesOf(*chain.leader) : longest_);
     for (auto next = chain.members.begin(); next != chain.members.end();) {
       SmallVector<Instruction*> run;
       for (int64_t place = next->first; next != chain.members.end() && next->first == place && run.size() < longest;
            ++place)
         run.push_back((next++)->second);
+      for (; run.size() > kLongestOddRun && !isPowerOf2_64(run.size()); --next) run.pop_back();
       if (run.size() > 1) runs_.push_back(std::move(run));
     }
   }
 
+  size_t longest_;
   ShapeAnalysis shapes_;
   StrideGuesser guesser_;
   TargetLibraryInfoImpl noLibraries_;
@@ -159,8 +181,8 @@ class RunFinder {
 
 }  // namespace
 
-void mergeAdjacentAccesses(Function& item, const LaneLayout& layout) {
-  const std::vector<SmallVector<Instruction*>> runs = RunFinder(item, layout).takeRuns();
+void mergeAdjacentAccesses(Function& item, const LaneLayout& layout, unsigned longest) {
+  const std::vector<SmallVector<Instruction*>> runs = RunFinder(item, layout, longest).takeRuns();
   for (const auto& run : runs) merge(run);
 }
 

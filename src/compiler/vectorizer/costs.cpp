@@ -9,6 +9,7 @@
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/access_planner.hpp"
 #include "compiler/vectorizer/operations.hpp"
+#include "compiler/vectorizer/row_blocks.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -127,6 +128,7 @@ class WideCost {
       : shapes_(shapes),
         frequencies_(shapes.dominators(), shapes.loops()),
         guesser_(shapes, layout.lanes),
+        rowWalks_(shapes, layout.lanes),
         lanes_(layout.lanes),
         packsVectors_(layout.packsVectors),
         target_(target),
@@ -202,12 +204,14 @@ class WideCost {
     if (stride == 0) return isa<AllocaInst>(getUnderlyingObject(address)) ? registers : 1;
     const double shuffles = packsVectors_ ? 0 : ofTransposition(type, registers);
     if (stride && isDenseAccess(type, *stride, isa<StoreInst>(access), target_)) return registers + shuffles;
+    if (rowWalks_.contains(access)) return costs_.rowBlockPerLane * lanes_;
     return lanes_ * (isa<LoadInst>(access) ? costs_.gatherPerLane : costs_.scatterPerLane) + shuffles;
   }
 
   const ShapeAnalysis& shapes_;
   BlockFrequencies frequencies_;
   StrideGuesser guesser_;
+  RowWalks rowWalks_;
   unsigned lanes_;
   bool packsVectors_;
   const Target& target_;

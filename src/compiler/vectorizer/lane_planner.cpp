@@ -4,7 +4,9 @@
 #include "compiler/vectorizer/costs.hpp"
 #include "compiler/vectorizer/lanes.hpp"
 #include "compiler/vectorizer/preparation.hpp"
+#include "compiler/vectorizer/row_blocks.hpp"
 #include "compiler/vectorizer/spin_loops.hpp"
+#include "compiler/vectorizer/teams.hpp"
 #include "protocol/launch_abi.hpp"
 #include "support/text.hpp"
 
@@ -46,25 +48,34 @@ unsigned firstWideDimension(const Variant& variant) {
 }
 
 /// A vector's private memory must stay small. No vector may span two sub-groups either, since each sub-group reaches
-/// its barriers independently.
+/// its barriers independently, nor two teams, which are at least as large.
 unsigned mostLanes(Function& item, const KernelInfo& kernel, const Variant& variant) {
   if (variant.kind == CodeKind::Exact) return 1;
   constexpr uint64_t kLargestFrame = uint64_t{64} << 20;
   const uint64_t fitting = bit_floor(std::max<uint64_t>(kLargestFrame / std::max<uint64_t>(kernel.privateBytes, 1), 1));
   const auto [x, y, z] = variant.groupSize;
-  return std::min<uint64_t>(fitting, usesSubGroups(item) ? bit_ceil(subGroupSize(x, y * z)) : kMaxLanes);
+  return std::min<uint64_t>(fitting,
+                            usesSubGroups(item) ? bit_ceil(subGroupSize(x, y * z)) : narrowestTeam(item, variant));
 }
 
 void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInfo& kernel, const Variant& variant) {
   if (const unsigned most = mostLanes(item, kernel, variant); choice.lanes > most) {
-    throw std::runtime_error(
-        clarify::format("the plan has {} lanes, but the sub-groups or the private memory of '{}' allow only {}",
-                        choice.lanes, kernel.name, most));
+    throw std::runtime_error(clarify::format(
+        "the plan has {} lanes, but the sub-groups, the teams or the private memory of '{}' allow only {}",
+        choice.lanes, kernel.name, most));
   }
   if (choice.dimension != firstWideDimension(variant) && usesSubGroups(item))
     throw std::runtime_error("the plan turns the axis, which a kernel with sub-groups does not allow");
   if (variant.isRowOrColumn && choice.dimension > 1)
     throw std::runtime_error("the plan's axis is z, but the group is a row or a column");
+}
+
+/// Whether every plan gives the same results. Fast-math flags let LLVM round differently in each form of the code.
+bool isIndifferentToPlan(const Function& item) {
+  return !mayObserveSchedule(item) && none_of(instructions(item), [](const Instruction& instruction) {
+    if (const auto* call = dyn_cast<CallInst>(&instruction); call && call->isIndirectCall()) return true;  // It prints.
+    return isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
+  });
 }
 
 class LanePlanner {
@@ -79,10 +90,23 @@ class LanePlanner {
         mostLanes_(mostLanes(item, kernel, variant)) {}
 
   PlannedLanes run() {
+    const bool mayHaveRivals = variant_.kind == CodeKind::Fast && !constraints_.lanes && !constraints_.packsVectors &&
+                               isIndifferentToPlan(*source_);
+    PlannedLanes planned = choose();
+    if (mayHaveRivals && !considered_.empty()) planned.rivals = rivalsOf(planned.plan.choice);
+    return planned;
+  }
+
+ private:
+  PlannedLanes choose() {
     const LaneChoice scalar{.dimension = firstWideDimension(variant_)};
     if (constraints_.lanes == 1 || sizeAlongLanes(scalar) == 1 || mostLanes_ == 1)
       return {{.choice = scalar, .scalarReason = ScalarReason::OneLaneAllowed}};
     if (!constraints_.packsVectors) considerDimensions(scalar);
+    if (best_.updatesRows && !constraints_.lanes && variant_.kind == CodeKind::Fast) {
+      if (TemporaryFunction copy = copyWithVectorizedLoops(*source_, optimizer_))
+        return {{.choice = scalar, .scalarReason = ScalarReason::AlongRows}, std::move(copy)};
+    }
     const bool mayPack = !constraints_.lanes && usesVectorTypes(*source_);
     if (constraints_.packsVectors || mayPack) {
       joinElements();
@@ -98,12 +122,36 @@ class LanePlanner {
     return {plan, std::move(joined_)};
   }
 
- private:
+  /// The other forms whose estimates are near the best, and the neighbouring widths, between which the model is too
+  /// coarse to decide.
+  std::vector<LaneChoice> rivalsOf(const LaneChoice& chosen) {
+    constexpr double kDoubt = 3;
+    constexpr size_t kMostRivals = 4;
+    std::vector<Estimate> doubtful = considered_;
+    doubtful.push_back({{.dimension = firstWideDimension(variant_)}, costAtWidthOne()});
+    const double least = std::min(best_.cost, costAtWidthOne());
+    constexpr double kNeighbour = 1.5;
+    if (LaneChoice half = best_.choice; (half.lanes /= 2) > 1) doubtful.push_back({half, kNeighbour * best_.cost});
+    if (LaneChoice twice = best_.choice; mayDouble(twice))
+      doubtful.push_back({(twice.lanes *= 2, twice), 1.01 * kNeighbour * best_.cost});
+    std::ranges::sort(doubtful, {}, &Estimate::cost);
+    std::vector<LaneChoice> rivals;
+    for (const auto& [choice, cost] : doubtful) {
+      if (choice != chosen && cost < kDoubt * least && rivals.size() < kMostRivals) rivals.push_back(choice);
+    }
+    return rivals;
+  }
+
+  struct Estimate {
+    LaneChoice choice;
+    double cost;
+  };
   struct Candidate {
     LaneChoice choice;
     TemporaryFunction copy;
     double cost = 0;  ///< For each work-item.
     bool maySpin = false;
+    bool updatesRows = false;
   };
 
   unsigned sizeAlongLanes(const LaneChoice& choice) const { return variant_.groupSize[choice.dimension]; }
@@ -135,20 +183,28 @@ class LanePlanner {
     Candidate candidate{choice, copyForWidening(*source_, layout, optimizer_)};
     const ShapeAnalysis shapes = analyzeLanes(*candidate.copy, layout);
     candidate.maySpin = mayHaveSpinLoop(shapes);
-    candidate.cost = costFactor * chooseWidth(candidate.choice, *candidate.copy, shapes);
+    const RowWalks rows(shapes, target_.nativeLanes());
+    candidate.updatesRows = rows.updateRowsAlone();
+    candidate.cost = costFactor * chooseWidth(candidate.choice, *candidate.copy, shapes, rows);
+    considered_.push_back({candidate.choice, candidate.cost});
     if (!best_.copy || candidate.cost < best_.cost) best_ = std::move(candidate);
   }
 
   /// Returns the cost for each work-item.
-  double chooseWidth(LaneChoice& choice, const Function& copy, const ShapeAnalysis& shapes) const {
+  double chooseWidth(LaneChoice& choice, const Function& copy, const ShapeAnalysis& shapes,
+                     const RowWalks& rows) const {
     if (constraints_.lanes) {
       choice.lanes = std::min(constraints_.lanes, mostLanes_);
       return costPerItem(shapes, choice);
     }
     if (choice.packsVectors) return chooseCheapestWidth(choice, shapes);
-    while (choice.lanes < target_.nativeLanes() && mayDouble(choice)) choice.lanes *= 2;
+    // Each lane's row is one more stream, and rows are often so far apart that all compete for one set of the cache.
+    constexpr unsigned kMostWrittenRows = 8;
+    const unsigned native =
+        rows.includeStores() ? std::min(target_.nativeLanes(), kMostWrittenRows) : target_.nativeLanes();
+    while (choice.lanes < native && mayDouble(choice)) choice.lanes *= 2;
     const double cost = costPerItem(shapes, choice);
-    const unsigned widest = choice.lanes * interleaveFactor(copy, shapes, target_);
+    const unsigned widest = choice.lanes * (rows.exist() ? 1 : interleaveFactor(copy, shapes, target_));
     while (choice.lanes < widest && mayDouble(choice)) choice.lanes *= 2;
     return std::min(cost, costPerItem(shapes, choice));
   }
@@ -188,6 +244,7 @@ class LanePlanner {
   unsigned mostLanes_;
   TemporaryFunction joined_;
   std::optional<double> costAtWidthOne_;
+  std::vector<Estimate> considered_;
   Candidate best_;
 };
 
@@ -195,6 +252,13 @@ class LanePlanner {
 
 PlannedLanes planLanes(Function& item, const KernelInfo& kernel, const Variant& variant,
                        const PlanConstraints& constraints, const Target& target, Optimizer& optimizer) {
+  if (const std::optional<LaneChoice>& rival = constraints.rival) {
+    checkForcedChoice(*rival, item, kernel, variant);
+    const bool isScalar = rival->lanes == 1;
+    return {{.choice = *rival,
+             .joinsElements = rival->packsVectors || (isScalar && usesVectorTypes(item)),
+             .scalarReason = isScalar ? ScalarReason::Measured : ScalarReason::None}};
+  }
   if (!constraints.plan) return LanePlanner(item, kernel, variant, constraints, target, optimizer).run();
   checkForcedChoice(constraints.plan->choice, item, kernel, variant);
   return {*constraints.plan};

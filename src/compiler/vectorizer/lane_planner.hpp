@@ -11,6 +11,7 @@ struct PlannedLanes {
   Plan plan;
   /// What copyForPlan would make, if the planner has already made it to estimate its cost.
   TemporaryFunction copy;
+  std::vector<LaneChoice> rivals;  ///< As in CodeReply.
 };
 
 /// Chooses the width, the axis and the packing that the cost model expects to be fastest. The item function is not

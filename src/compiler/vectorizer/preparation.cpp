@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/vectorizer/adjacent_accesses.hpp"
+#include "compiler/vectorizer/teams.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -42,6 +43,11 @@ TemporaryFunction copyWithJoinedElements(Function& item, Optimizer& optimizer) {
   return copy;
 }
 
+TemporaryFunction copyWithVectorizedLoops(Function& item, Optimizer& optimizer) {
+  TemporaryFunction copy = copyOf(item);
+  return optimizer.vectorizeLoops(*copy) ? std::move(copy) : nullptr;
+}
+
 TemporaryFunction copyForWidening(Function& item, const LaneLayout& layout, Optimizer& optimizer) {
   TemporaryFunction copy = copyOf(item);
   for (IntrinsicInst* call : instructionsOf<IntrinsicInst>(*copy)) {
@@ -51,6 +57,7 @@ TemporaryFunction copyForWidening(Function& item, const LaneLayout& layout, Opti
       expandSmallCopy(*fill);
     }
   }
+  exposeTeams(*copy, layout);
   if (!layout.packsVectors) optimizer.scalarize(*copy);
   optimizer.canonicalizeControlFlow(*copy);
   mergeAdjacentAccesses(*copy, layout);
@@ -58,6 +65,7 @@ TemporaryFunction copyForWidening(Function& item, const LaneLayout& layout, Opti
 }
 
 TemporaryFunction copyForPlan(Function& item, const Plan& plan, const Variant& variant, Optimizer& optimizer) {
+  if (plan.scalarReason == ScalarReason::AlongRows) return copyWithVectorizedLoops(item, optimizer);
   TemporaryFunction joined = plan.joinsElements ? copyWithJoinedElements(item, optimizer) : nullptr;
   if (plan.choice.lanes == 1) return joined;
   return copyForWidening(joined ? *joined : item, LaneLayout(plan.choice, variant), optimizer);

@@ -15,4 +15,7 @@ TemporaryFunction copyForWidening(llvm::Function& item, const LaneLayout& layout
 /// Makes whichever of those copies the plan calls for. Null if the item function itself is the right one.
 TemporaryFunction copyForPlan(llvm::Function& item, const Plan& plan, const Variant& variant, Optimizer& optimizer);
 
+/// For width 1. Null if LLVM can vectorise none of the loops.
+TemporaryFunction copyWithVectorizedLoops(llvm::Function& item, Optimizer& optimizer);
+
 }  // namespace clarify::compiler

@@ -139,6 +139,8 @@ class Remarks {
       return clarify::format("one {} serves all work-items", what);
     if (site.instruction->isAtomic()) return oneAtATime("this atomic operation");
     if (site.instruction->isVolatile()) return oneAtATime(clarify::format("this {} is volatile, so it", what));
+    if (plan.strategy == Permute && !isRejected_)
+      return "vector load and a permutation, or a gather where a test finds the addresses far apart";
     if (plan.strategy == Dense) {
       if (!site.testsStride) return clarify::format("vector {}", what);
       return clarify::format("vector {}, or a {} where a test finds the addresses uneven", what, slow);
@@ -159,6 +161,8 @@ std::string_view describe(ScalarReason reason) {
   switch (reason) {
     case ScalarReason::SpinLoop: return "a loop may wait for other work-items, and would never end in lockstep";
     case ScalarReason::TooCostly: return "its gathers, scatters and masks would cost more than vectors gain";
+    case ScalarReason::AlongRows: return "each work-item's own loop along its row is vectorised instead";
+    case ScalarReason::Measured: return "scalar code was faster when both were timed";
     default: return "its groups, its private memory or CLARIFY_LANES allow only one work-item at a time";
   }
 }

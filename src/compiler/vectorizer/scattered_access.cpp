@@ -3,9 +3,11 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
 #include "compiler/analysis/pointer_bias.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/vectorizer/transposition.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -110,15 +112,30 @@ Value* resolve(Builder& builder, const Addresses& addresses, Value* offsets) {
   return addresses.base ? builder.CreateGEP(builder.getIntNTy(8 * addresses.unit), addresses.base, offsets) : offsets;
 }
 
+/// One store and a load for each element. Extracting them in registers takes more work, and where they are the
+/// addresses of updates, it can make AMD's processors ten times slower. The accesses are volatile, or LLVM would do
+/// just that.
+Values elementsThroughStack(Builder& builder, Value* vector) {
+  Type* element = vector->getType()->getScalarType();
+  AllocaInst* slot = createStackSlot(builder, vector->getType());
+  slot->setAlignment(std::min(slot->getAlign(), Align(64)));
+  builder.CreateAlignedStore(vector, slot, slot->getAlign(), /*isVolatile=*/true);
+  Values elements;
+  for (unsigned index = 0; index < elementCount(vector->getType()); ++index)
+    elements.push_back(
+        builder.CreateLoad(element, builder.CreateConstGEP1_32(element, slot, index), /*isVolatile=*/true));
+  return elements;
+}
+
 /// A scalar address for each lane. An inactive lane gets the address of an active one, so that it cannot fault.
-Values eachAddress(Lanes& lanes, const Addresses& addresses) {
+Values eachAddress(Lanes& lanes, const Addresses& addresses, bool throughStack = false) {
   Builder& builder = lanes.builder;
   Value* offsets = addresses.offsets;
   if (!lanes.allActive()) {
     Value* harmless = builder.CreateExtractElement(offsets, lanes.firstActive());
     offsets = builder.CreateSelect(lanes.mask, offsets, lanes.splat(harmless).front());
   }
-  Values each = elementsOf(builder, offsets);
+  Values each = throughStack ? elementsThroughStack(builder, offsets) : elementsOf(builder, offsets);
   for (Value*& offset : each) offset = resolve(builder, addresses, offset);
   return each;
 }
@@ -139,6 +156,35 @@ class ScatteredWidener {
     if (isUnrolled_ && loadsWholeValuePerLane(size))
       return size >= kLargeValueBytes ? loadEachVector() : loadAsOneNumber(size);
     return access_.bytes >= kWordBytes ? gatherElements() : gatherWords();
+  }
+
+  /// If the lanes of each register read within one aligned block, the block is loaded and its elements are permuted.
+  Values permute() {
+    if (!addresses_.base || addresses_.unit != kWordBytes) return gatherElements();
+    const unsigned width = lanes_.target.nativeLanes();
+    Values offsets;
+    Values origins;
+    Values spreads;
+    for (unsigned first = 0; first < lanes_.count; first += width) {
+      offsets.push_back(builder_.CreateShuffleVector(addresses_.offsets, createSequentialMask(first, width, 0)));
+      origins.push_back(
+          builder_.CreateAnd(builder_.CreateExtractElement(offsets.back(), uint64_t{0}), -int64_t{width}));
+      spreads.push_back(builder_.CreateXor(offsets.back(), builder_.CreateVectorSplat(width, origins.back())));
+    }
+    Type* words = offsets.front()->getType();
+    Value* leaves = builder_.CreateICmpUGE(builder_.CreateOr(spreads), ConstantInt::get(words, width));
+    const auto fromBlocks = [&] {
+      const Intrinsic::ID instruction = width == 16 ? Intrinsic::x86_avx512_permvar_si_512 : Intrinsic::x86_avx2_permd;
+      Values pieces;
+      for (const auto [offset, origin] : zip(offsets, origins)) {
+        Value* block = builder_.CreateAlignedLoad(words, resolve(builder_, addresses_, origin), Align(1));
+        pieces.push_back(builder_.CreateIntrinsic(instruction, {}, {block, offset}));
+      }
+      Value* whole = pieces.size() == 1 ? pieces.front() : concatenateVectors(builder_, pieces);
+      return Values{builder_.CreateBitCast(whole, lanes_.vectorOf(access_.element))};
+    };
+    return emitChoice(builder_, builder_.CreateIsNull(builder_.CreateBitCast(leaves, builder_.getIntNTy(width))),
+                      fromBlocks, [&] { return gatherElements(); });
   }
 
  private:
@@ -173,8 +219,11 @@ class ScatteredWidener {
     return access_.fromPacked(builder_.CreateBitCast(gather(builder_.getIntNTy(8 * size), addresses_), packed));
   }
 
+  bool transposes() const { return !lanes_.packs(access_.type) && canTranspose(access_.type, lanes_.count); }
+
   Values loadEachVector() {
-    return access_.fromPacked(concatenateVectors(builder_, loadEach(access_.type, addresses_)));
+    const Values rows = loadEach(access_.type, addresses_);
+    return transposes() ? partsFromRows(builder_, rows) : access_.fromPacked(concatenateVectors(builder_, rows));
   }
 
   /// There are no gathers of bytes or shorts, so this gathers whole words and cuts them out.
@@ -216,12 +265,20 @@ class ScatteredWidener {
     return {};
   }
 
-  Values storeEachLane() {
+  Values storedRows() {
+    if (transposes()) return rowsFromParts(builder_, lanes_.parts(access_.stored));
     Value* values = lanes_.packed(access_.stored);
-    for (const auto [lane, address] : enumerate(eachAddress(lanes_, addresses_))) {
-      const auto picks = createSequentialMask(lane * access_.elements, access_.elements, 0);
-      builder_.CreateAlignedStore(builder_.CreateShuffleVector(values, picks), address, access_.alignment);
-    }
+    Values rows;
+    for (unsigned lane = 0; lane < lanes_.count; ++lane)
+      rows.push_back(
+          builder_.CreateShuffleVector(values, createSequentialMask(lane * access_.elements, access_.elements, 0)));
+    return rows;
+  }
+
+  Values storeEachLane() {
+    const Values rows = storedRows();
+    for (const auto [row, address] : zip(rows, eachAddress(lanes_, addresses_)))
+      builder_.CreateAlignedStore(row, address, access_.alignment);
     return {};
   }
 
@@ -239,6 +296,7 @@ bool hasNarrowOffsets(Value* address, const ShapeAnalysis& shapes) { return deco
 Values widenScattered(const LoadOrStore& access, AccessStrategy strategy) {
   if (strategy == AccessStrategy::LaneLoop) return access.runForEachLane();
   ScatteredWidener widener(access, strategy);
+  if (strategy == AccessStrategy::Permute) return widener.permute();
   return access.stored ? widener.store() : widener.load();
 }
 
@@ -246,7 +304,7 @@ Values updateEachLane(Lanes& lanes, AtomicRMWInst& update) {
   Builder& builder = lanes.builder;
   Values results = elementsOf(builder, lanes.vector(update.getValOperand()));
   const Addresses addresses = addressesOf(lanes, update.getPointerOperand(), elementBytes(update.getType()));
-  for (const auto [value, address] : zip(results, eachAddress(lanes, addresses)))
+  for (const auto [value, address] : zip(results, eachAddress(lanes, addresses, /*throughStack=*/true)))
     value = builder.CreateAtomicRMW(update.getOperation(), address, value, update.getAlign(), update.getOrdering());
   return {fromElements(builder, lanes.vectorOf(update.getType()), results)};
 }

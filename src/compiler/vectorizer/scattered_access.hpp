@@ -17,7 +17,7 @@ inline bool loadsWholeValuePerLane(int64_t bytes) { return bytes >= kLargeValueB
 /// Whether the lanes' addresses can be written as one uniform base and 32-bit offsets.
 bool hasNarrowOffsets(llvm::Value* address, const ShapeAnalysis& shapes);
 
-/// `strategy` is Gather, Scatter, Unrolled or LaneLoop.
+/// `strategy` is Permute, Gather, Scatter, Unrolled or LaneLoop.
 Values widenScattered(const LoadOrStore& access, AccessStrategy strategy);
 
 /// The Unrolled strategy for an atomic update. All lanes must be active.

@@ -1,5 +1,10 @@
 #include "compiler/vectorizer/spin_loops.hpp"
 
+#include <llvm/ADT/SCCIterator.h>
+#include <llvm/IR/InstIterator.h>
+
+#include "compiler/primitives.hpp"
+
 namespace clarify::compiler {
 namespace {
 
@@ -40,5 +45,22 @@ bool mayHaveSpinLoop(const ShapeAnalysis& shapes) {
            !endsByCounting(*loop, shapes);
   });
 }
+
+bool mayAwaitOtherGroups(const Function& item) {
+  const auto mayObserveOtherGroups = [](const Instruction& instruction) {
+    const auto isLocal = [](const Value* operand) {
+      return operand->getType()->isPointerTy() && operand->getType()->getPointerAddressSpace() == kLocalSpace;
+    };
+    return mayObserveOtherItems(instruction) && none_of(instruction.operand_values(), isLocal);
+  };
+  for (auto cycle = scc_begin(&item); !cycle.isAtEnd(); ++cycle) {
+    if (cycle.hasCycle() &&
+        any_of(*cycle, [&](const BasicBlock* block) { return any_of(*block, mayObserveOtherGroups); }))
+      return true;
+  }
+  return false;
+}
+
+bool mayObserveSchedule(const Function& item) { return any_of(instructions(item), mayObserveOtherItems); }
 
 }  // namespace clarify::compiler

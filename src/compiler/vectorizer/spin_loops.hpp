@@ -8,4 +8,11 @@ namespace clarify::compiler {
 /// lock, and make each other's attempts fail in a compare-and-swap loop.
 bool mayHaveSpinLoop(const ShapeAnalysis& shapes);
 
+/// Whether some loop looks at what other groups do. OpenCL does not promise that they run meanwhile, but such kernels
+/// rely on groups starting in order, on as many threads as the device has.
+bool mayAwaitOtherGroups(const llvm::Function& item);
+
+/// Whether the order in which work-items run may show in the results of a kernel that has no data race.
+bool mayObserveSchedule(const llvm::Function& item);
+
 }  // namespace clarify::compiler

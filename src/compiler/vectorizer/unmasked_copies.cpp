@@ -16,6 +16,8 @@ using namespace llvm::PatternMatch;
 /// The budget for a whole kernel, which bounds what the copies add to its compile time.
 constexpr size_t kMostCopiedInstructions = 1000;
 constexpr unsigned kDeepestNesting = 4;
+/// Marks the terminators of the blocks that have been copied.
+constexpr StringLiteral kCopiedMark = "clarify.copied";
 
 /// A divergent branch, and the code on one side of it.
 struct Guard {
@@ -127,6 +129,8 @@ class PathCopier {
       copies[block] = copiedBlocks.emplace_back(CloneBasicBlock(block, copies, ".full", &item_));
     remapInstructionsInBlocks(copiedBlocks, copies);
     for (const auto [block, copied] : zip(guard.blocks, copiedBlocks)) joinExits(*block, *copied, copies);
+    for (BasicBlock* block : guard.blocks)
+      block->getTerminator()->setMetadata(kCopiedMark, MDNode::get(item_.getContext(), {}));
     return copiedBlocks.front();
   }
 
@@ -161,6 +165,8 @@ class PathCopier {
 };
 
 }  // namespace
+
+bool hasUnmaskedCopy(const Loop& loop) { return loop.getHeader()->getTerminator()->hasMetadata(kCopiedMark); }
 
 void addUnmaskedCopies(Function& item, const LaneLayout& layout, Optimizer& optimizer) {
   if (!layout.fillsAllVectors()) return;

@@ -11,59 +11,10 @@
 namespace clarify::cpu {
 namespace {
 
-/// Whether the launch seems to write all of a buffer that the cache cannot hold.
-bool overflowsCache(const Launch& launch, uint64_t cache) {
-  constexpr uint64_t kMostBytesPerItem = 64;
-  const Size3& range = launch.range.global;
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    const std::shared_ptr<Memory>& memory = launch.arguments[i].memory;
-    if (!memory || !launch.kernel.parameters[i].mayBeWritten) continue;
-    const uint64_t bytes = memory->facts().size;
-    if (cache != 0 && bytes > cache && bytes / kMostBytesPerItem <= range[0] * range[1] * range[2]) return true;
-  }
-  return false;
-}
-
-Variant variantFor(const Module& module, const Launch& launch, const DeviceFacts& device, const GroupShape& shape,
-                   CodeChoice code) {
-  const CodeKind kind = code.kind;
-  const bool observesGroups = launch.kernel.observesGroups;
-  Variant variant{.largeRange = std::max(launch.largestSvmAllocation, module.variableBytes) > kSmallRangeLimit,
-                  .kind = kind,
-                  .checks = code.checks};
-  const std::optional<Size3>& asked = launch.range.local;
-  if (asked && observesGroups && (*asked)[0] != shape.size[0]) variant.joinedWidth = (*asked)[0];
-  const Size3 extent = {shape.size[0], shape.size[1] * shape.columnLength, shape.size[2]};
-  bool isUniform = true;
-  for (size_t d = 0; d < 3; ++d) {
-    isUniform &= extent[d] == 1 || launch.range.global[d] % extent[d] == 0;
-    variant.largeRange |= launch.range.offset[d] + launch.range.global[d] > kSmallRangeLimit;
-  }
-  if (kind == CodeKind::Exact) {
-    // One piece of exact code serves all launches of a kernel.
-    variant.largeRange = true;
-  } else if (isUniform || (!observesGroups && kind != CodeKind::Debuggable)) {
-    std::ranges::copy(extent, variant.groupSize.begin());
-    variant.hasShortGroups = !isUniform;
-    variant.isRowOrColumn = shape.columnLength > 1;
-    // The checker's locks would wait for each streamed store.
-    const bool followsWrites =
-        code.checks.has(Check::Races) || code.checks.has(Check::Uninitialised) || code.checks.has(Check::Host);
-    variant.streamsOutput = (kind == CodeKind::Fast || (kind == CodeKind::Screening && !followsWrites)) &&
-                            overflowsCache(launch, device.cacheSize);
-  }
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    const Argument& argument = launch.arguments[i];
-    if (launch.kernel.parameters[i].kind == ParameterKind::Sampler)
-      variant.opaqueValues.push_back(argument.samplerBits);
-    if (!argument.memory) continue;
-    const MemoryFacts& memory = argument.memory->facts();
-    const cl_image_format& format = memory.image.format;
-    if (memory.isImage())
-      variant.opaqueValues.push_back(packImageFormat(format.image_channel_order, format.image_channel_data_type));
-    variant.largeRange |= memory.size > kSmallRangeLimit;
-  }
-  return variant;
+CpuExecutable::Choice chooseCode(const Launch& launch, const DeviceFacts& device, const GroupShape& shape,
+                                 CodeChoice code) {
+  auto& executable = static_cast<CpuExecutable&>(*launch.executable);
+  return executable.codeFor(launch.kernel, variantFor(executable.module(), launch, device, shape, code));
 }
 
 ImageArgument describeImage(const Memory& memory) {
@@ -77,9 +28,16 @@ ImageArgument describeImage(const Memory& memory) {
 }  // namespace
 
 BoundLaunch::BoundLaunch(const Launch& launch, const DeviceFacts& device, const GroupShape& shape, CodeChoice code)
-    : executable_(static_cast<CpuExecutable&>(*launch.executable)),
-      choice_(executable_.codeFor(launch.kernel, variantFor(executable_.module(), launch, device, shape, code))) {
-  const CodeReply& needs = choice_.code->needs();
+    : BoundLaunch(launch, shape, chooseCode(launch, device, shape, code)) {}
+
+BoundLaunch::BoundLaunch(const Launch& launch, const GroupShape& shape, const CpuExecutable::Choice& choice)
+    : BoundLaunch(launch, shape, choice.contest->best()) {
+  timeSpent_ = choice.timeSpent;
+}
+
+BoundLaunch::BoundLaunch(const Launch& launch, const GroupShape& shape, const toolchain::KernelCode& code)
+    : executable_(static_cast<CpuExecutable&>(*launch.executable)), code_(code) {
+  const CodeReply& needs = code_.needs();
   Size3 groupSize = shape.size;
   if (needs.groupSize[0] != 0) std::ranges::copy(needs.groupSize, groupSize.begin());
   block_ = {.dimensions = launch.range.dimensions,
@@ -138,13 +96,15 @@ size_t BoundLaunch::scratchBytes() const {
 void BoundLaunch::runGroups(const LaunchBlock& block, std::byte* scratch, uint64_t first, uint64_t end) const {
   std::byte* frames = scratch + roundUp(block_.localBytes, kFrameAlignment);
   const auto& count = block_.groupCount;
-  if (end <= count[0]) return first < end ? choice_.code->entry()(&block, scratch, frames, first, end, 0, 0) : void();
-  while (first < end) {
-    const uint64_t x = first % count[0];
-    const uint64_t row = first / count[0];
+  if (end <= count[0]) return first < end ? code_.entry()(&block, scratch, frames, first, end, 0, 0) : void();
+  // Rows may be so short that dividing for each would take longer than running it.
+  uint64_t y = first / count[0] % count[1];
+  uint64_t z = first / count[0] / count[1];
+  for (uint64_t x = first % count[0]; first < end; x = 0) {
     const uint64_t length = std::min(count[0] - x, end - first);
-    choice_.code->entry()(&block, scratch, frames, x, x + length, row % count[1], row / count[1]);
+    code_.entry()(&block, scratch, frames, x, x + length, y, z);
     first += length;
+    if (++y == count[1]) y = 0, ++z;
   }
 }
 

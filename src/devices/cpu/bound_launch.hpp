@@ -3,7 +3,7 @@
 #include <pmmintrin.h>
 
 #include "devices/cpu/cpu_executable.hpp"
-#include "devices/cpu/group_shape.hpp"
+#include "devices/cpu/launch_variant.hpp"
 
 namespace clarify::cpu {
 
@@ -21,24 +21,23 @@ class FloatingPointMode {
   unsigned before_ = _mm_getcsr();
 };
 
-struct CodeChoice {
-  CodeKind kind;
-  CheckSet checks;  ///< For screening code.
-};
-
 /// A launch together with its code, and with its arguments laid out as that code reads them.
 class BoundLaunch {
  public:
   /// The launch must outlive this, and have a CpuExecutable. Throws a Refusal if no code can be made for it, or if the
   /// memory to run it cannot be had.
   BoundLaunch(const Launch& launch, const DeviceFacts& device, const GroupShape& shape, CodeChoice code);
+  BoundLaunch(const Launch& launch, const GroupShape& shape, const CpuExecutable::Choice& choice);
+  BoundLaunch(const Launch& launch, const GroupShape& shape, const toolchain::KernelCode& code);
   BoundLaunch(const BoundLaunch&) = delete;
   BoundLaunch& operator=(const BoundLaunch&) = delete;
 
   CpuExecutable& executable() const { return executable_; }
-  const CpuExecutable::Choice& choice() const { return choice_; }
+  const toolchain::KernelCode& code() const { return code_; }
+  /// As in CpuExecutable::Choice.
+  std::atomic<int64_t>* timeSpent() const { return timeSpent_; }
   const LaunchBlock& block() const { return block_; }
-  const CheckTables& tables() const { return choice_.code->needs().checks; }
+  const CheckTables& tables() const { return code_.needs().checks; }
   uint64_t groups() const { return groups_; }
   uint64_t vectorsPerGroup() const { return vectorsPerGroup_; }
 
@@ -53,7 +52,8 @@ class BoundLaunch {
   static PrintFunction print;
 
   CpuExecutable& executable_;
-  CpuExecutable::Choice choice_;
+  const toolchain::KernelCode& code_;
+  std::atomic<int64_t>* timeSpent_ = nullptr;
   LaunchBlock block_{};
   std::array<std::byte, 2 * kBlockAlignment> fewArguments_;  ///< Most launches need no allocation.
   std::vector<std::byte> manyArguments_;

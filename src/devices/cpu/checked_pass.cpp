@@ -1,8 +1,8 @@
 #include "devices/cpu/checked_pass.hpp"
 
-#include "devices/cpu/group_claims.hpp"
 #include "host/scratch.hpp"
 #include "support/immortal.hpp"
+#include "support/range_claims.hpp"
 
 namespace clarify::cpu {
 
@@ -30,9 +30,9 @@ class CheckedPass::Worker {
   Worker(CheckedPass& pass, size_t scratchBytes, LaunchWatch::Post& post)
       : pass_(pass), plan_(pass.plan_), scratch_(scratchBytes), post_(post) {}
 
-  void run(GroupClaims& claims) {
+  void run(RangeClaims::Taker claims) {
     const FloatingPointMode mode(pass_.codes_.front()->executable().mayFlushDenormals());
-    for (Range groups = claims.next(); groups.size() != 0; groups = claims.next()) {
+    for (auto groups = claims.next(); groups.size() != 0; groups = claims.next()) {
       auto listed = std::ranges::upper_bound(plan_.exactGroups, groups.begin, {}, &Range::end);
       for (group_ = groups.begin; group_ < groups.end && !pass_.isGivenUp(); ++group_) {
         if (listed != plan_.exactGroups.end() && listed->end <= group_) ++listed;
@@ -87,7 +87,7 @@ class CheckedPass::Worker {
     }
     runner->hooks.beginGroup(group_);
     if (isDebugged) {
-      plan_.debugged->runGroup(runner->code.choice().code->debugEntry(), runner->context);
+      plan_.debugged->runGroup(runner->code.code().debugEntry(), runner->context);
     } else {
       runner->code.runGroups(runner->block, scratch_.data(), group_, group_ + 1);
     }
@@ -135,15 +135,15 @@ checker::LaunchContext CheckedPass::contextFor(const BoundLaunch& code, const La
 void CheckedPass::run() {
   size_t scratchBytes = 0;
   for (const BoundLaunch* code : codes_) scratchBytes = std::max(scratchBytes, code->scratchBytes());
-  GroupClaims claims(codes_.front()->groups(), plan_.helpers + 1);
+  RangeClaims claims(codes_.front()->groups(), plan_.helpers + 1, /*parts=*/1);
   static const Immortal<LaunchWatch::Post>
       unwatched;  // Launches run one at a time, and under a debugger on one thread.
-  launch_.threads.runShared(plan_.helpers, [&] {
+  launch_.threads.runShared(plan_.helpers, [&](unsigned seat) {
     std::unique_lock lock(mutex_);
     LaunchWatch::Post& post = launch_.watch ? launch_.watch->post(workers_.size()) : *unwatched;
     Worker& worker = *workers_.emplace_back(std::make_unique<Worker>(*this, scratchBytes, post));
     lock.unlock();
-    worker.run(claims);
+    worker.run({claims, seat});
   });
 }
 

@@ -25,18 +25,10 @@ Variant withPlainImages(const KernelInfo& kernel) {
   return variant;
 }
 
-Variant forAnyShape(const Variant& variant) {
-  return {.largeRange = variant.largeRange,
-          .opaqueValues = variant.opaqueValues,
-          .kind = variant.kind,
-          .joinedWidth = variant.joinedWidth,
-          .checks = variant.checks};
-}
-
-/// Whether `forAnyShape` gives the same for both.
-bool differOnlyInShape(const Variant& a, const Variant& b) {
-  return a.largeRange == b.largeRange && a.opaqueValues == b.opaqueValues && a.kind == b.kind &&
-         a.joinedWidth == b.joinedWidth && a.checks == b.checks;
+Variant forAnyShape(Variant variant) {
+  variant.groupSize = {};
+  variant.hasShortGroups = variant.isRowOrColumn = variant.streamsOutput = variant.hasAlignedIds = false;
+  return variant;
 }
 
 OwnLines ownLinesOf(const Module& module) {
@@ -79,19 +71,47 @@ CpuExecutable::CpuExecutable(std::shared_ptr<const Module> module,
       digest_(digest({module_->bitcode})),
       kernels_(module_->kernels.size()) {}
 
-toolchain::KernelCode CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant) const {
-  const bool isFast = variant.kind == CodeKind::Fast && kernel.name != kInitializerKernel;
-  if (isFast && extras_.printsRemarks) printRemarks(kernel, variant);
+CodeRequest CpuExecutable::requestFor(const KernelInfo& kernel, const Variant& variant) const {
+  const bool isFast = variant.kind == CodeKind::Fast;
   CodeRequest request{.kernel = kernel,
                       .variant = variant,
-                      .keepsSourceLines = variant.kind == CodeKind::Debuggable || (isFast && extras_.keepsSourceLines)};
+                      .keepsSourceLines = variant.kind == CodeKind::Debuggable || (isFast && extras_.keepsSourceLines),
+                      .mayHurry = isFast && extras_.triesRivals};
   if (request.keepsSourceLines) request.ownLines = ownLinesOf(*module_);
-  return toolchain_->load(kernel.name, toolchain_->generate(*module_, digest_, std::move(request)));
+  return request;
 }
 
-void CpuExecutable::printRemarks(const KernelInfo& kernel, const Variant& variant) const {
+std::unique_ptr<PlanContest> CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant,
+                                                    const Guess& guess) {
+  const bool isFast = variant.kind == CodeKind::Fast;
+  variantsOf(kernel).isRequested = true;
+  PlanContest::Hooks hooks;
+  if (guess && extras_.compilesAhead) hooks.whileCompiling = [&] { compileAhead(kernel, guess); };
+  if (isFast && extras_.printsRemarks) hooks.onChosen = [this](const CodeRequest& request) { printRemarks(request); };
+  return std::make_unique<PlanContest>(PlanContest::Source{*toolchain_, *module_, digest_}, requestFor(kernel, variant),
+                                       isFast && extras_.triesRivals, std::move(hooks));
+}
+
+/// Programs tend to launch their kernels in the order of the source, and over like ranges.
+void CpuExecutable::compileAhead(const KernelInfo& current, const Guess& guess) {
+  const std::vector<KernelInfo>& kernels = module_->kernels;
+  for (size_t step = 1, started = 0; step < kernels.size() && started < toolchain_->options().backgroundCompilers;
+       ++step) {
+    const KernelInfo& kernel = kernels[(&current - kernels.data() + step) % kernels.size()];
+    const std::optional<Variant> variant = variantsOf(kernel).isRequested ? std::nullopt : guess(kernel);
+    if (!variant || toolchain_->anticipate(*module_, digest_, requestFor(kernel, *variant))) continue;
+    variantsOf(kernel).isRequested = true;
+    ++started;
+  }
+}
+
+void CpuExecutable::printRemarks(const CodeRequest& request) const {
   std::string remarks =
-      toolchain_->generate(*module_, digest_, {.kernel = kernel, .variant = variant, .onlyRemarks = true}).remarks;
+      toolchain_
+          ->generate(
+              *module_, digest_,
+              {.kernel = request.kernel, .variant = request.variant, .onlyRemarks = true, .rival = request.rival})
+          .remarks;
   if (module_->units.size() == 1) remarks = LineMap::of(module_->units.front().source)->relocate(remarks);
   writeAll(STDERR_FILENO, remarks);
 }
@@ -109,18 +129,26 @@ std::pair<CpuExecutable::Entries::value_type*, std::atomic<int64_t>*> CpuExecuta
   };
   const auto known = entries.find(variant);
   if (known != entries.end() && known->second.isChosen) return {variants.latest = &*known, nullptr};
+  const Variant general = forAnyShape(variant);
   const auto hasOtherShape = [&](const auto& other) {
-    return other.second.isChosen && differOnlyInShape(other.first, variant);
+    return other.second.isChosen && forAnyShape(other.first) == general;
   };
   const bool isWorthCompiling = known != entries.end() && known->second.timeSpent >= kWorthCompiling.count();
   if (isWorthCompiling || std::ranges::none_of(entries, hasOtherShape)) return {chosen(variant), nullptr};
   const bool isTimed = known != entries.end() || entries.size() < kMostVariants;
-  return {chosen(forAnyShape(variant)), isTimed ? &entries[variant].timeSpent : nullptr};
+  return {chosen(general), isTimed ? &entries[variant].timeSpent : nullptr};
 }
 
-CpuExecutable::Choice CpuExecutable::codeFor(const KernelInfo& kernel, const Variant& variant) {
-  const auto [entry, timeSpent] = choose(variantsOf(kernel), variant);
-  return {&entry->second.code.get([&] { return compile(kernel, entry->first); }), timeSpent};
+CpuExecutable::Choice CpuExecutable::codeFor(const KernelInfo& kernel, Variant variant, const Guess& guess) {
+  KernelVariants& variants = variantsOf(kernel);
+  if (!variant.divisors.empty()) {
+    if (variants.firstDivisors.get([&] { return variant.divisors; }) != variant.divisors)
+      variants.hasOtherDivisors = true;
+    if (variants.hasOtherDivisors) variant.divisors.clear();
+  }
+  const auto [entry, timeSpent] = choose(variants, variant);
+  return {entry->second.contest.get([&] { return compile(kernel, entry->first, guess); }).get(), &entry->second.cost,
+          timeSpent};
 }
 
 uint64_t CpuExecutable::gpuRegisters(const KernelInfo& kernel) {
@@ -136,7 +164,8 @@ std::byte* CpuExecutable::variables() {
 }
 
 CpuExecutable::Variables CpuExecutable::initializeVariables() const {
-  Variables variables{compile({.name = std::string(kInitializerKernel)}, {.groupSize = {1, 1, 1}}),
+  const CodeRequest request{.kernel = {.name = std::string(kInitializerKernel)}, .variant = {.groupSize = {1, 1, 1}}};
+  Variables variables{toolchain_->load(request.kernel.name, toolchain_->generate(*module_, digest_, request)),
                       AlignedMemory(module_->variableBytes, kFrameAlignment)};
   std::memset(variables.memory.data(), 0, variables.memory.size());
   const LaunchBlock launch{

@@ -38,6 +38,16 @@ size_t sideWithin(size_t extent, size_t limit, bool mustDivide) {
   return mustDivide ? largestDivisor(extent, limit) : std::min(extent, std::bit_floor(limit));
 }
 
+/// Whether each group is one work-item, whose local memory is so small that every lane of a vector can have a copy.
+bool hasLoneItems(const Launch& launch) {
+  constexpr size_t kMostLocalBytes = 16384;
+  if (launch.kernel.needsRealGroups || launch.range.local != Size3{1, 1, 1}) return false;
+  size_t bytes = 0;
+  for (const LocalVariable& variable : launch.kernel.localVariables) bytes += variable.size;
+  for (const Argument& argument : launch.arguments) bytes += argument.localBytes;
+  return bytes <= kMostLocalBytes;
+}
+
 }  // namespace
 
 Size3 chooseGroupSize(const Launch& launch, const DeviceFacts& device, unsigned workers) {
@@ -59,9 +69,11 @@ GroupShape chooseGroupShape(const Launch& launch, const DeviceFacts& device, uns
   const NDRange& range = launch.range;
   Size3 size = chooseGroupSize(launch, device, workers);
   if (launch.kernel.observesGroups) {
-    if (range.local && !launch.kernel.cooperates && size[0] < kNarrowestRow && std::has_single_bit(size[0]))
-      size[0] = wholeVectorsDividing(range.global[0], longestSide(launch, device, workers, size, 0)).value_or(size[0]);
-    return {size};
+    const bool mayJoin = !launch.kernel.cooperates || hasLoneItems(launch);
+    if (!range.local || !mayJoin || size[0] >= kNarrowestRow || !std::has_single_bit(size[0])) return {size};
+    const auto joined = wholeVectorsDividing(range.global[0], longestSide(launch, device, workers, size, 0));
+    size[0] = joined.value_or(size[0]);
+    return {.size = size, .hasLoneItems = joined && launch.kernel.cooperates};
   }
   if (size[0] == 1 || size[1] * size[2] != 1 || range.global[1] < kNarrowestRow) return {size};
   return {size, sideWithin(range.global[1], longestSide(launch, device, workers, {1, 1, 1}, 1), /*mustDivide=*/false)};

@@ -8,6 +8,7 @@ struct GroupShape {
   Size3 size;
   /// If more than 1, `size` is a row, and the compiler may choose columns of this many work-items instead.
   size_t columnLength = 1;
+  bool hasLoneItems = false;  ///< As in Variant.
 };
 
 /// The application's group size, or one that suits the CPU if it gave none or the kernel cannot tell the difference. It

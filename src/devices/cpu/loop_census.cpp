@@ -39,7 +39,7 @@ void LoopCensus::onAnswer(RollCall* self, uint32_t site, uint32_t x, uint32_t y,
   const std::lock_guard lock(census.mutex_);
   for (; mask != 0; mask &= mask - 1) {
     Size3 id = first;
-    id[census.code_->choice().code->needs().laneDimension] += std::countr_zero(mask);
+    id[census.code_->code().needs().laneDimension] += std::countr_zero(mask);
     census.loops_[census.code_->tables().sites[site]].insert(id);
   }
   if (++census.answers_ >= kMostAnswers) census.isAsked = 0;

@@ -14,6 +14,7 @@ void Options::enableChecks(std::shared_ptr<checker::HostChecker> hostChecker) {
 }
 
 Options optionsFrom(const Settings& settings) {
+  constexpr unsigned kMostBackgroundCompilers = 3;
   const unsigned cores = host::ownCoreCount();
   const unsigned threads = std::min(cores, settings.threads != 0 ? settings.threads : host::cpuQuota().value_or(cores));
   Options options{.device = {.repairs = settings.repairs},
@@ -27,9 +28,13 @@ Options optionsFrom(const Settings& settings) {
                       .cpu = settings.cpu,
                       .lanes = settings.lanes,
                       .packsVectors = settings.packsVectors,
-                      .debugFolder = settings.debugFolder}),
+                      .debugFolder = settings.debugFolder,
+                      .backgroundCompilers = std::clamp(threads - 1, 1U, kMostBackgroundCompilers),
+                      .forcedRival = settings.forcedRival}),
                   .printsRemarks = settings.printsRemarks,
                   .keepsSourceLines = settings.keepsSourceLines,
+                  .triesRivals = settings.triesRivals && settings.forcedRival == 0 && !settings.dumpsCode,
+                  .compilesAhead = threads > 1 && !settings.dumpsCode,
                   .checks = settings.chosenChecks};
   if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>(settings.chosenChecks));
   if (settings.checks) options.device.sourceChecks = settings.chosenChecks;

@@ -29,7 +29,9 @@ struct Options {
   unsigned threads = 1;
   std::shared_ptr<const toolchain::Toolchain> toolchain;
   bool printsRemarks = false;
-  bool keepsSourceLines = false;                        ///< For a profiler.
+  bool keepsSourceLines = false;  ///< For a profiler.
+  bool triesRivals = false;       ///< Other plans are timed on the launches of kernels that keep running.
+  bool compilesAhead = false;     ///< A program's other kernels are compiled while one is waited for.
   std::shared_ptr<const checker::HostChecker> checker;  ///< Null if launches run without checks.
   CheckSet checks = CheckSet::all();                    ///< Only with a checker.
   std::shared_ptr<LaunchChoice> choice;                 ///< Null if every launch is checked.

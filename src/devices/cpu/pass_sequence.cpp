@@ -63,7 +63,7 @@ std::optional<checker::Verdict> PassSequence::runInParallel(BoundLaunch& screeni
     }
     if (!plan.exact) {
       history_.briefItems = time * (plan.helpers == 0 ? 1 : 2) < kBriefLaunch ? items : 0;
-      if (std::atomic<int64_t>* spent = screening.choice().timeSpent) *spent += std::chrono::nanoseconds(time).count();
+      if (std::atomic<int64_t>* spent = screening.timeSpent()) *spent += std::chrono::nanoseconds(time).count();
     }
     const bool hasFault = !pass.groupsWith(Suspicion::Fault).empty();
     // Which group meets a fault may depend on the order of atomic operations.

@@ -47,3 +47,17 @@ kernel void lock(volatile global int* flag) {
 kernel void chase(global int* next) {
   for (int at = get_global_id(0); at != 0; at = next[at]) next[next[at]] = at;
 }
+
+// A vector stays within a team, whose number is then uniform and whose members lie side by side.
+// RUN: clarify-opt %s --kernel teams --aligned-ids --divisors 16 --target avx512 --emit plan --options=-cl-std=CL3.0 | FileCheck %s --check-prefix TEAMS
+// TEAMS: choice: { lanes: 16,
+// TEAMS: { kind: load, stride: 0, strategy: uniform }
+// TEAMS: { kind: load, stride: 4, strategy: dense }
+kernel void teams(global int* data, int team) {
+  int id = get_global_id(0);
+  data[id] = data[id / team] + data[id % team];
+}
+
+// RUN: clarify-opt %s --kernel butterfly --target avx2 --emit plan --options=-cl-std=CL3.0 | FileCheck %s --check-prefix BUTTERFLY
+// BUTTERFLY: strategy: permute
+kernel void butterfly(global int* data, local int* cells) { data[get_global_id(0)] = cells[get_local_id(0) ^ 1]; }
