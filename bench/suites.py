@@ -59,7 +59,7 @@ def programs_in(folder: Path) -> Iterator[Program]:
     for path in sorted(folder.glob("poly/*/run")):
         yield Program(f"PolyBench {path.parent.name}", [str(path)], path.parent, polybench_times)
     for path in sorted(folder.glob("shoc/*")):
-        yield Program(f"SHOC {path.name}", [str(path), "-s", "2", "-n", "2"], folder, shoc_times)
+        yield Program(f"SHOC {path.name}", [str(path), "-s", "2", "-n", "4"], folder, shoc_times)
     for path in folder.glob("bude"):
         for group, poses in (1, 1), (64, 4):
             options = f"--deck bm1 -n 4096 -i 2 -w {group} -p {poses}".split()

@@ -5,6 +5,7 @@ namespace clarify::compiler {
 /// The numbers that the cost model uses for one instruction set. The unit is roughly the issue slot that one simple
 /// instruction takes on one register.
 struct CostTable {
+  double vectorOperation;  ///< Multiplies the cost of arithmetic on a whole register, for which fewer ports exist.
   double mathCall;
   double division;
   double gatherPerLane;      ///< A load whose lanes have unrelated addresses.

@@ -21,6 +21,7 @@ constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
 constexpr const char* kHost = "host";
 
 constexpr CostTable kSseCosts = {
+    .vectorOperation = 1,
     .mathCall = 40,
     .division = 8,
     .gatherPerLane = 7,
@@ -36,6 +37,7 @@ constexpr CostTable kSseCosts = {
 };
 
 constexpr CostTable kAvx2Costs = {
+    .vectorOperation = 1,
     .mathCall = 40,
     .division = 8,
     .gatherPerLane = 4,
@@ -50,8 +52,22 @@ constexpr CostTable kAvx2Costs = {
     .lanesAlongYFactor = 1.6,
 };
 
-/// AVX-512 has not been tuned on its own.
-constexpr CostTable kAvx512Costs = kAvx2Costs;
+/// The costs of vector operations, divisions, gathers, scatters and branches follow their throughput on a Zen 4.
+constexpr CostTable kAvx512Costs = {
+    .vectorOperation = 1.5,
+    .mathCall = 40,
+    .division = 10,
+    .gatherPerLane = 4,
+    .scatterPerLane = 5,
+    .rowBlockPerLane = 1,
+    .laneLoopPerLane = 7,
+    .localAtomic = 4,
+    .divergentBranch = 9,
+    .integerLatency = 4,
+    .floatLatency = 8,
+    .spill = 2,
+    .lanesAlongYFactor = 1.6,
+};
 
 /// A processor gets the first one whose features it has.
 constexpr auto kInstructionSets = std::to_array<InstructionSet>({

@@ -38,8 +38,7 @@ class RangeClaims {
   /// One thread's way through the parts.
   class Taker {
    public:
-    Taker(RangeClaims& claims, unsigned seat)
-        : claims_(claims), part_(seat * claims.partCount_ / claims.seats_ % claims.partCount_) {}
+    Taker(RangeClaims& claims, unsigned seat) : claims_(claims), part_(seat * claims.partCount_ / claims.seats_) {}
 
     /// Empty once all numbers are taken.
     Run next(uint64_t longest = UINT64_MAX) {
@@ -55,7 +54,15 @@ class RangeClaims {
     unsigned visited_ = 0;
   };
 
-  /// Only while no thread takes any.
+  // These two are only for times when no thread takes any numbers.
+
+  /// Makes the runs short enough for more seats than there were at first.
+  void spreadOver(unsigned seats) {
+    seats_ = seats;
+    runsPerPart_ = 4 * divideRoundingUp(seats, partCount_);
+    shortest_ = 1;
+  }
+
   bool areAllTaken() const {
     return std::all_of(parts_.begin(), parts_.begin() + partCount_, [](const Part& p) { return p.next == p.end; });
   }

@@ -94,9 +94,27 @@ for gap, start in (1, 0), (8, 0), (21, 32), (64, 0), (2, 5):
     assert (read(data, ids.astype(np.float32)) == (ids ^ gap) + 1000 * (ids ^ 3)).all(), (gap, start)
 """
 
+BYTES = """
+run = kernel('''kernel void k(global const uchar* u, global const char* s, global int* out) {
+    int i = get_global_id(0), a = u[i], b = u[i + 1], c = s[i], slope = a - 2 * b + 3 * c;
+    out[3 * i] = min(abs(slope) + abs(a - c), 700u) + (slope >> 2) + (int)max((uint)slope, (uint)b);
+    out[3 * i + 1] = (a + b + 2) * 129 + (a << 7) - c * c;
+    out[3 * i + 2] = ((uint)slope >> 3) + ((a * 128 + b) >> 1 ^ c); }''')
+u, s = rng.choice([0, 1, 127, 128, 254, 255], (2, 1025)).astype(np.uint8)
+a, b, c = u[:-1].astype(np.int32), u[1:].astype(np.int32), s[:-1].view(np.int8).astype(np.int32)
+slope = a - 2 * b + 3 * c
+expected = np.stack([np.minimum(abs(slope) + abs(a - c), 700) + (slope >> 2)
+                     + np.where(slope < 0, slope, np.maximum(slope, b)),
+                     (a + b + 2) * 129 + (a << 7) - c * c,
+                     (slope.view(np.uint32) >> 3).view(np.int32) + (a * 128 + b >> 1 ^ c)], 1).astype(np.int32)
+out = buffer(expected * 0)
+run(queue, (1024,), None, buffer(u), buffer(s), out)
+assert (read(out, expected) == expected).all()
+"""
+
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
-@pytest.mark.parametrize("name", ["ROWS", "OVERLAPPING_BUFFERS", "TEAMS", "LONE_ITEMS", "BUTTERFLIES"])
+@pytest.mark.parametrize("name", ["ROWS", "OVERLAPPING_BUFFERS", "TEAMS", "LONE_ITEMS", "BUTTERFLIES", "BYTES"])
 def test_results(clarify, name, way):
     done = clarify.python(HELPERS + globals()[name], **way)
     assert (done.returncode, done.stderr) == (0, "")

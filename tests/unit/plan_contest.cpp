@@ -49,6 +49,8 @@ TEST(LaunchCost, GivesAsManyThreadsAsTheWorkRepays) {
   EXPECT_EQ(cost.threadsFor(4500, 12), 4);
   cost.record(1s, 1000);
   EXPECT_EQ(cost.threadsFor(1000, 12), 1);
+  cost.record(1s, 1000);
+  EXPECT_EQ(cost.threadsFor(1000, 12), 12);
 }
 
 class Contest : public WithScratchFolder {

@@ -1,6 +1,8 @@
 #include "compiler/passes/regions.hpp"
 
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 
 #include "compiler/passes/region_map.hpp"
 
@@ -41,6 +43,7 @@ class RegionBuilder {
         next_(createStackSlot(builder_, builder_.getInt32Ty())) {}
 
   void run() {
+    if (regions_.size() > 1) findUpdatesInPlace();
     if (!map_.inLockstep) stateOffset_ = frame_.allocate(sizeof(uint32_t), Align::Of<uint32_t>());
     SmallVector<BasicBlock*> blocks;
     for (BasicBlock& block : drop_begin(function_)) blocks.push_back(&block);
@@ -64,6 +67,30 @@ class RegionBuilder {
   BasicBlock* createBlock(const char* name) { return BasicBlock::Create(function_.getContext(), name, &function_); }
   Value* inFrame(const Region& region, uint64_t offset) {
     return builder_.CreateInBoundsPtrAdd(region.frame, builder_.getInt64(offset));
+  }
+
+  /// The next value of a loop's variable can share the slot of its phi, if the phi is no longer needed by then. The end
+  /// of the loop then has nothing to copy.
+  void findUpdatesInPlace() {
+    const DominatorTree dominators(function_);
+    const LoopInfo loops(dominators);
+    for (const Loop* loop : loops.getLoopsInPreorder()) {
+      BasicBlock* latch = loop->getLoopLatch();
+      if (!latch || !isEntry(loop->getHeader())) continue;
+      for (const PHINode& phi : loop->getHeader()->phis()) {
+        const auto* next = dyn_cast<Instruction>(phi.getIncomingValueForBlock(latch));
+        if (!next || map_.groupUniform.contains(&phi) || map_.groupUniform.contains(next)) continue;
+        const BasicBlock* home = next->getParent();
+        const auto comesBefore = [&](const Use& use) {
+          const auto* user = cast<Instruction>(use.getUser());
+          const auto* join = dyn_cast<PHINode>(user);
+          return dominators.dominates(join ? join->getIncomingBlock(use) : user->getParent(), home);
+        };
+        if (loops.getLoopFor(home) == loop && map_.regionOf.lookup(home) != map_.regionOf.lookup(latch) &&
+            !(isa<PHINode>(next) && isEntry(home)) && all_of(phi.uses(), comesBefore))
+          updatedPhis_.try_emplace(next, &phi);
+      }
+    }
   }
 
   void createLoop(unsigned index) {
@@ -127,14 +154,19 @@ class RegionBuilder {
     }
   }
 
+  /// Saves the value where it is computed, unless that is done already.
+  Slot keep(Instruction& value) {
+    if (slots_.contains(&value)) return slots_[&value];
+    const PHINode* phi = updatedPhis_.lookup(&value);
+    const Slot slot = phi ? slots_[phi] : createSlot(value);
+    builder_.SetInsertPoint(*value.getInsertionPointAfterDef());
+    save(regions_[map_.regionOf.lookup(value.getParent())], &value, slot);
+    return slots_[&value] = slot;
+  }
+
   /// A shared value is read before the loop, so that one vector's iteration cannot change it for the next.
   Value* restore(const Region& region, Instruction& value) {
-    if (!slots_.contains(&value)) {
-      slots_[&value] = createSlot(value);
-      builder_.SetInsertPoint(*value.getInsertionPointAfterDef());
-      save(regions_[map_.regionOf.lookup(value.getParent())], &value, slots_[&value]);
-    }
-    const Slot slot = slots_[&value];
+    const Slot slot = keep(value);
     builder_.SetInsertPoint((slot.shared ? region.begin : region.head)->getTerminator());
     if (slot.shared) return builder_.CreateLoad(value.getType(), slot.shared);
     return builder_.CreateAlignedLoad(value.getType(), inFrame(region, slot.offset), slot.alignment);
@@ -204,6 +236,10 @@ class RegionBuilder {
       for (const PHINode& phi : to->phis()) {
         Value* incoming = phi.getIncomingValueForBlock(&from);
         if (isa<UndefValue>(incoming) || incoming == &phi) continue;
+        if (updatedPhis_.lookup(incoming) == &phi) {
+          keep(*cast<Instruction>(incoming));
+          continue;
+        }
         incoming = valueIn(index, incoming);
         builder_.SetInsertPoint(exit);
         save(region, incoming, slots_[&phi]);
@@ -259,6 +295,7 @@ class RegionBuilder {
   uint64_t stateOffset_ = 0;
   BasicBlock* dispatch_ = nullptr;
   DenseMap<const Value*, Slot> slots_;
+  DenseMap<const Value*, const PHINode*> updatedPhis_;  ///< By the next value that shares their slot.
   /// Maps a restored or recomputed value to the value that it is a copy of.
   DenseMap<const Value*, Value*> originals_;
   SmallVector<Instruction*> frameOffsets_;

@@ -10,7 +10,7 @@
 #include "compiler/passes/separate_buffers.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/load_store.hpp"
-#include "compiler/vectorizer/stride_guess.hpp"
+#include "compiler/vectorizer/row_blocks.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -68,6 +68,7 @@ class RunFinder {
       : longest_(longest),
         shapes_(analyzeLanes(item, layout)),
         guesser_(shapes_, kAssumedLanes),
+        rowWalks_(shapes_, kAssumedLanes),
         libraries_(noLibraries_),
         assumptions_(item),
         evolution_(item, libraries_, assumptions_, shapes_.dominators(), shapes_.loops()) {
@@ -90,6 +91,7 @@ class RunFinder {
     const Type* type = getLoadStoreType(&instruction);
     const bool isNumber = !type->isVectorTy() && !type->isPointerTy() && elementBytes(type) != 0;
     if (!isNumber || address->getType()->getPointerAddressSpace() == kPrivateSpace) return false;
+    if (rowWalks_.contains(instruction)) return false;  // It will be merged with its own later iterations instead.
     const Stride stride = guesser_.strideOf(address);
     return !stride || std::cmp_greater(magnitude(*stride), bytesOf(instruction));
   }
@@ -171,6 +173,7 @@ class RunFinder {
   size_t longest_;
   ShapeAnalysis shapes_;
   StrideGuesser guesser_;
+  RowWalks rowWalks_;
   TargetLibraryInfoImpl noLibraries_;
   TargetLibraryInfo libraries_;
   AssumptionCache assumptions_;

@@ -180,7 +180,8 @@ class WideCost {
     const auto* call = dyn_cast<CallInst>(&instruction);
     if (isLocalUpdate(instruction)) return lanes_ * costs_.localAtomic;
     if (instruction.isAtomic() || (call && !isWidenable(*call))) return lanes_ * costs_.laneLoopPerLane;
-    return operationCost(instruction, costs_) * registersFor(instruction.getType(), lanes_, target_);
+    return operationCost(instruction, costs_) * costs_.vectorOperation *
+           registersFor(instruction.getType(), lanes_, target_);
   }
 
   /// A bitcast between element sizes takes a shift and a truncation or extension for each narrow element.

@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/vectorizer/adjacent_accesses.hpp"
+#include "compiler/vectorizer/narrowing.hpp"
 #include "compiler/vectorizer/teams.hpp"
 
 namespace clarify::compiler {
@@ -61,6 +62,7 @@ TemporaryFunction copyForWidening(Function& item, const LaneLayout& layout, Opti
   if (!layout.packsVectors) optimizer.scalarize(*copy);
   optimizer.canonicalizeControlFlow(*copy);
   mergeAdjacentAccesses(*copy, layout);
+  narrowByteArithmetic(*copy);
   return copy;
 }
 

@@ -39,6 +39,7 @@ class SharedRun {
     pool_.runShared(threads_ - 1, [this](unsigned seat) { runGroups(seat); });
     if (deadline_ && !claims_.areAllTaken()) {
       deadline_.reset();
+      claims_.spreadOver(mostThreads_);
       pool_.runShared(mostThreads_ - 1, [this](unsigned seat) { runGroups(seat); });
     }
     return claims_.areAllTaken();

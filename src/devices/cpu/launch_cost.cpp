@@ -13,12 +13,14 @@ constexpr LaunchCost::Duration kLeastShare(1200);
 
 void LaunchCost::record(Duration time, uint64_t items) {
   constexpr float kWeight = 0.25F;
-  /// A thread that the system interrupts must not upset the estimate.
-  constexpr float kMostGrowth = 2;
+  constexpr float kJump = 2;
   const float sample = time.count() / static_cast<float>(items);
   const float before = perItem_.load(std::memory_order_relaxed);
-  perItem_.store(before == 0 ? sample : before + kWeight * (std::min(sample, kMostGrowth * before) - before),
-                 std::memory_order_relaxed);
+  // A jump is believed only the second time, since the system may have interrupted the thread.
+  const bool jumps = sample > kJump * before;
+  const bool jumpedBefore = hasJumped_.exchange(jumps && before != 0, std::memory_order_relaxed);
+  if (jumps && before != 0 && !jumpedBefore) return;
+  perItem_.store(jumps ? sample : before + kWeight * (sample - before), std::memory_order_relaxed);
 }
 
 unsigned LaunchCost::threadsFor(uint64_t items, unsigned most) {

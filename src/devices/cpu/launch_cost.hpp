@@ -23,6 +23,7 @@ class LaunchCost {
  private:
   std::atomic<float> perItem_ = 0;
   std::atomic<unsigned> lastThreads_ = 0;
+  std::atomic<bool> hasJumped_ = false;
 };
 
 }  // namespace clarify::cpu

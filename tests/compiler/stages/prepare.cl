@@ -25,3 +25,10 @@ kernel void channels(global const uchar* rgb, global int* out) {
   const int i = get_global_id(0);
   out[i] = rgb[3 * i] + rgb[3 * i + 1] + rgb[3 * i + 2];
 }
+
+// RUN: clarify-opt %s --kernel slope --target avx2 --stop-after prepare | FileCheck %s --check-prefix SLOPE
+// SLOPE: call i16 @llvm.abs.i16
+kernel void slope(global const uchar* in, global uchar* out) {
+  global const uchar* p = in + get_global_id(0);
+  out[get_global_id(0)] = convert_uchar_sat(abs(p[0] + 2 * p[100] - 3 * p[200]));
+}

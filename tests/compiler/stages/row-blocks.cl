@@ -20,5 +20,6 @@ kernel void scan(global float* rows, int n) {
 // RUN: %{opt} --kernel scale --target avx2 --emit plan | FileCheck %s --check-prefix ALONG
 // ALONG: scalar-because: along-rows
 kernel void scale(global float* rows, int n) {
-  for (int k = 0; k < n; ++k) rows[(int)get_global_id(0) * n + k] *= 2;
+  global float* row = rows + get_global_id(0) * n;
+  for (int k = 0; k < n - 1; ++k) row[k] *= row[k + 1];
 }
