@@ -318,7 +318,7 @@ class WorkerPool::State : public std::enable_shared_from_this<State> {
     while (true) {
       // Jobs in which it has no seat must not keep a worker awake.
       const Clock::time_point idleSince = Clock::now();
-      while (!help(own) && !(board_.waitingTasks != 0 && runTask(own))) {
+      while (!help(own) && (board_.waitingTasks == 0 || !runTask(own))) {
         if (board_.isStopping && board_.waitingTasks == 0) return;
         const auto patience = [&, spent = own.now - idleSince] {
           return (isPoolBusy() ? kPatienceWhenBusy : kPatienceWhenIdle) - spent;

@@ -23,9 +23,7 @@ namespace {
 
 template <size_t kRoom>
 void copyText(std::array<char, kRoom>& to, std::string_view text) {
-  const size_t length = std::min(text.size(), kRoom - 1);
-  std::memcpy(to.data(), text.data(), length);
-  to[length] = '\0';
+  to[text.copy(to.data(), kRoom - 1)] = '\0';
 }
 
 /// The files of one process.

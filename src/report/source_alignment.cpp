@@ -130,7 +130,9 @@ class Aligner {
       bytes += lines_[line].text.size();
       for (const char character : lines_[line].text) {
         depth += character == '{';
-        hasBody |= character == '}' && depth > 0 && --depth == 0;
+        if (character != '}' || depth == 0) continue;
+        hasBody |= depth == 1;
+        --depth;
       }
     }
     return hasBody && 2 * chain.bytes > bytes;

@@ -31,6 +31,25 @@ for name, kind in ("uint", np.uint32), ("ulong", np.uint64), ("float", np.float3
             assert (read(memories[1], b) == rows).all() and (read(memories[2], sums) == totals).all(), (name, n)
 """
 
+# Loads move up and stores move down as they are merged. Each loop has a load of what an iteration nearby stores.
+ROWS_THAT_FEED_EACH_OTHER = """
+bodies = ["c[j + 1] = b[j]; a[j] += c[j]", "c[j + 2] = b[j]; a[j] += c[j]", "a[j] = b[j // 2]; c[j] += a[j + 1]"]
+for _ in range(5):
+    place = lambda: f"{rng.choice(list('abc'))}[j + {rng.integers(4)}]"
+    bodies.append("; ".join(f"{place()} {rng.choice(['=', '+='])} {place()}" for _ in range(3)))
+for body in bodies:
+    for loop, order in ("j = 0; j < n; ++j", range(45)), ("j = n - 1; j >= 0; --j", range(44, -1, -1)):
+        run = kernel("kernel void k(global uint* a, global uint* b, global uint* c, int n, int pitch) {"
+                     f"int row = get_global_id(0) * pitch; for (int {loop}) {{"
+                     + body.replace("//", "/").replace("[", "[row + ") + "; } }")
+        rows = rng.integers(0, 1000, (3, 64, 128)).astype(np.uint32)
+        memories = [buffer(part) for part in rows]
+        run(queue, (64,), (32,), *memories, np.int32(45), np.int32(128))
+        a, b, c = rows.transpose(0, 2, 1)
+        for j in order: exec(body)
+        assert all((read(memory, part) == part).all() for memory, part in zip(memories, rows)), (body, loop)
+"""
+
 OVERLAPPING_BUFFERS = """
 add = kernel('''kernel void k(global const int* in, global int* out, int from, int n) {
     int i = get_global_id(0);
@@ -114,7 +133,8 @@ assert (read(out, expected) == expected).all()
 
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
-@pytest.mark.parametrize("name", ["ROWS", "OVERLAPPING_BUFFERS", "TEAMS", "LONE_ITEMS", "BUTTERFLIES", "BYTES"])
+@pytest.mark.parametrize("name", ["ROWS", "ROWS_THAT_FEED_EACH_OTHER", "OVERLAPPING_BUFFERS", "TEAMS", "LONE_ITEMS",
+                                  "BUTTERFLIES", "BYTES"])
 def test_results(clarify, name, way):
     done = clarify.python(HELPERS + globals()[name], **way)
     assert (done.returncode, done.stderr) == (0, "")

@@ -236,7 +236,7 @@ TEST(CommandOrder, CommandsThatAreNeverAwaitedAreForgotten) {
 
 TEST(CommandOrder, AgreesWithASearchOfARandomGraph) {
   constexpr size_t kCount = 2000;
-  std::mt19937 random(1);  // NOLINT(cert-msc*): the test must repeat
+  std::mt19937 random(1);
   CommandOrder order;
   const Operation idle{CL_COMMAND_MIGRATE_MEM_OBJECTS, {"idle"}};
   order.addQueue(QueueId{}, /*isOutOfOrder=*/true);
@@ -260,7 +260,7 @@ TEST(CommandOrder, AgreesWithASearchOfARandomGraph) {
 }
 
 TEST(RangeIndex, FindsWhatASearchOfAllFinds) {
-  std::mt19937 random(1);  // NOLINT(cert-msc*): the test must repeat
+  std::mt19937 random(1);
   RangeIndex<int> index;
   Ranges all;
   for (int i = 0; i < 500; ++i) {

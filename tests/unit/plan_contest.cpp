@@ -26,7 +26,7 @@ Verdict verdictOn(const std::function<double(bool isRival, unsigned launch)>& ti
 }
 
 TEST(PairedTimings, FindsAGainBehindNoiseAndNoneInNoiseAlone) {
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test is seeded
+  std::mt19937 random(1);
   std::uniform_real_distribution noise(1.0, 1.2);
   for (int round = 0; round < 20; ++round) {
     EXPECT_EQ(verdictOn([&](bool isRival, unsigned) { return noise(random) * (isRival ? 0.7 : 1); }), Verdict::Rival);

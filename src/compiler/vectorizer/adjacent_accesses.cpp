@@ -31,7 +31,7 @@ constexpr unsigned kAssumedLanes = 8;
 struct Chain {
   Instruction* leader;
   std::map<int64_t, Instruction*> members;  ///< By their distance from the leader, in elements.
-  SmallVector<Instruction*> passedStores;   ///< Those since the leader, if it is a load.
+  SmallVector<Instruction*> passedStores;   ///< If the leader is a load: those that are, or may end up, behind it.
 };
 
 bool mayOverlap(const Value* first, const Value* second) {
@@ -149,7 +149,16 @@ class RunFinder {
     if (!isWanted || joined) return;
     if (open_.size() == kMostOpenChains)
       closeIf([oldest = open_.front().leader](const Chain& chain) { return chain.leader == oldest; });
-    open_.push_back({&instruction, {{0, &instruction}}});
+    open_.push_back({&instruction, {{0, &instruction}}, sinkingStores()});
+  }
+
+  /// These may yet move down past this place, where a load that moves up would meet them.
+  SmallVector<Instruction*> sinkingStores() const {
+    SmallVector<Instruction*> stores;
+    for (const Chain& chain : open_) {
+      if (isa<StoreInst>(chain.leader)) append_range(stores, make_second_range(chain.members));
+    }
+    return stores;
   }
 
   void closeIf(function_ref<bool(Chain&)> test) {

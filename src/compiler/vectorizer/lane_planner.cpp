@@ -131,9 +131,12 @@ class LanePlanner {
     doubtful.push_back({{.dimension = firstWideDimension(variant_)}, costAtWidthOne()});
     const double least = std::min(best_.cost, costAtWidthOne());
     constexpr double kNeighbour = 1.5;
-    if (LaneChoice half = best_.choice; (half.lanes /= 2) > 1) doubtful.push_back({half, kNeighbour * best_.cost});
-    if (LaneChoice twice = best_.choice; mayDouble(twice))
-      doubtful.push_back({(twice.lanes *= 2, twice), 1.01 * kNeighbour * best_.cost});
+    LaneChoice half = best_.choice;
+    LaneChoice twice = best_.choice;
+    half.lanes /= 2;
+    twice.lanes *= 2;
+    if (half.lanes > 1) doubtful.push_back({half, kNeighbour * best_.cost});
+    if (mayDouble(best_.choice)) doubtful.push_back({twice, 1.01 * kNeighbour * best_.cost});
     std::ranges::sort(doubtful, {}, &Estimate::cost);
     std::vector<LaneChoice> rivals;
     for (const auto& [choice, cost] : doubtful) {

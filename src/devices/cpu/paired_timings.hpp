@@ -31,7 +31,7 @@ class PairedTimings {
 
   unsigned turns_ = 0;
   bool wasRivalsTurn_ = false;
-  std::minstd_rand coin_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): it need not be unpredictable
+  std::minstd_rand coin_;
   std::array<Sums, 2> sums_;
 };
 

@@ -56,7 +56,7 @@ const toolchain::KernelCode& PlanContest::enter() {
 
 void PlanContest::record(const toolchain::KernelCode& code, nanoseconds time, uint64_t items) {
   if (isOver_.load(std::memory_order_relaxed)) return;
-  if (!rival_.load(std::memory_order_relaxed) && (timeToNextStep_ -= time.count()) > 0) return;
+  if (!rival_.load(std::memory_order_relaxed) && timeToNextStep_.fetch_sub(time.count()) > time.count()) return;
   const std::lock_guard lock(mutex_);
   if (isOver_) return;
   if (!rival_) return prepareRival();
