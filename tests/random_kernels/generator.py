@@ -143,7 +143,8 @@ class Generator:
         simple = self.pick(f"{p} % {self.number(2, 5)} == 0", f"{p} & {1 << self.number(0, 4)}", f"{p} % 61 == 7",
                            f"lid < {self.number(1, 70)}", f"(int){p} < {self.number(0, 50)}",
                            f"{self.uniform(scope)} % 2 == 0", f"x + {self.number(0, 9)} {self.pick('<', '>=')} (int)n",
-                           f"x - {self.number(0, 40)}u < n", "90 - 2 * x > y", "(char)(id + 100) > 0")
+                           f"x - {self.number(0, 40)}u < n", "90 - 2 * x > y", "(char)(id + 100) > 0",
+                           f"x - {self.number(0, 40)} {self.pick('!=', '==')} {self.pick('0', 'n', '70 - x')}")
         if depth > 0 and self.number(0, 4) == 0:
             return f"({simple}) {self.pick('&&', '||')} ({self.condition(scope, depth - 1)})"
         return f"({simple})"

@@ -148,7 +148,8 @@ class WideCost {
   bool idlesLanes(const LoopLevel& level) {
     return level.divergent && any_of(level.loop->blocks(), [&](const BasicBlock* block) {
              return level.loop->isLoopExiting(block) &&
-                    !guesser_.canTest(cast<BranchInst>(block->getTerminator())->getCondition());
+                    !guesser_.canTest(cast<BranchInst>(block->getTerminator())->getCondition(),
+                                      level.loop->contains(block->getTerminator()->getSuccessor(0)));
            });
   }
 

@@ -23,6 +23,10 @@ bool treatsOperandAsSigned(const Instruction& instruction) {
       instruction.getOpcode());
 }
 
+CmpInst::Predicate predicateFor(const ICmpInst& comparison, bool expected) {
+  return expected ? comparison.getPredicate() : comparison.getInversePredicate();
+}
+
 }  // namespace
 
 Stride StrideGuesser::strideOf(const Value* value) {
@@ -124,16 +128,16 @@ std::optional<StrideGuesser::Derivation> StrideGuesser::deriveFromRun(const Inst
   }
 }
 
-bool StrideGuesser::canTest(const Value* condition, unsigned depth) {
+bool StrideGuesser::canTest(const Value* condition, bool expected, unsigned depth) {
   if (shapes_.of(condition).isUniform()) return true;
   const Value* first = nullptr;
   const Value* second = nullptr;
   if (depth == kDeepestTest) return false;
-  if (match(condition, m_Not(m_Value(first)))) return canTest(first, depth + 1);
+  if (match(condition, m_Not(m_Value(first)))) return canTest(first, !expected, depth + 1);
   if (match(condition, m_LogicalOp(m_Value(first), m_Value(second))))
-    return canTest(first, depth + 1) && canTest(second, depth + 1);
+    return canTest(first, expected, depth + 1) && canTest(second, expected, depth + 1);
   const auto* comparison = dyn_cast<ICmpInst>(condition);
-  return comparison && comparison->isRelational() && isRun(comparison->getOperand(0)) &&
+  return comparison && predicateFor(*comparison, expected) != CmpInst::ICMP_EQ && isRun(comparison->getOperand(0)) &&
          isRun(comparison->getOperand(1));
 }
 
@@ -170,7 +174,7 @@ class StrideGuesser::Emitter {
 
   /// Whether the condition is surely `expected` in all active lanes, given that the guesses hold.
   Value* isEverywhere(Value* condition, bool expected) {
-    if (lanes_.allActive() && guesser_.canTest(condition)) return test(condition, expected);
+    if (lanes_.allActive() && guesser_.canTest(condition, expected)) return test(condition, expected);
     return lanes_.holdsEverywhere(expected ? lanes_.vector(condition) : builder_.CreateNot(lanes_.vector(condition)));
   }
 
@@ -208,8 +212,12 @@ class StrideGuesser::Emitter {
       return match(condition, m_LogicalAnd()) == expected ? builder_.CreateAnd(sides) : builder_.CreateOr(sides);
     }
     auto& comparison = *cast<ICmpInst>(condition);
-    return isOrdered(expected ? comparison.getPredicate() : comparison.getInversePredicate(), comparison.getOperand(0),
-                     comparison.getOperand(1));
+    first = comparison.getOperand(0);
+    second = comparison.getOperand(1);
+    if (comparison.isRelational()) return isOrdered(predicateFor(comparison, expected), first, second);
+    // LLVM writes `id > 0` as `id != 0`. Two runs differ everywhere if one lies above the other.
+    return builder_.CreateOr(
+        {isOrdered(CmpInst::ICMP_UGT, first, second), isOrdered(CmpInst::ICMP_ULT, first, second)});
   }
 
   Value* isOrdered(CmpInst::Predicate predicate, Value* first, Value* second) {

@@ -25,8 +25,9 @@ class StrideGuesser {
   /// Emits the base and the test for an address that has a stride, and that the active lanes access.
   Guess emit(Lanes& lanes, llvm::Value* value);
 
-  /// Whether the condition only compares the order of runs. Testing the first and the last lane then tests them all.
-  bool canTest(const llvm::Value* condition, unsigned depth = 0);
+  /// Whether the order of runs alone can show that the condition is `expected`. Testing the first and the last lane
+  /// then tests them all.
+  bool canTest(const llvm::Value* condition, bool expected, unsigned depth = 0);
   /// If the result is true, the condition holds in all active lanes. The test is scalar if canTest allows it.
   llvm::Value* emitTest(Lanes& lanes, llvm::Value* condition);
 

@@ -85,9 +85,10 @@ class PathCopier {
     std::vector<Guard> guards;
     for (BranchInst* branch : instructionsOf<BranchInst>(item_)) {
       if (!branch->isConditional() || copied_.contains(branch)) continue;
-      if (shapes.of(branch->getCondition()).isUniform() || !guesser.canTest(branch->getCondition())) continue;
+      const auto canTest = [&](unsigned side) { return guesser.canTest(branch->getCondition(), side == 0); };
+      if (shapes.of(branch->getCondition()).isUniform() || !(canTest(0) || canTest(1))) continue;
       std::optional<Guard> guard = guardAt(*branch, shapes);
-      if (!guard || guard->size() > budget_ || !isWorthCopying(*guard)) continue;
+      if (!guard || !canTest(guard->side) || guard->size() > budget_ || !isWorthCopying(*guard)) continue;
       budget_ -= guard->size();
       copied_.insert(branch);
       guards.push_back(std::move(*guard));

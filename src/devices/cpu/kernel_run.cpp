@@ -12,8 +12,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Duration = LaunchCost::Duration;
 
-/// About two microseconds of instructions.
-constexpr uint64_t kBriefWork = 10000;
+/// About five microseconds of instructions. Handing a launch to a worker and sharing it take as long.
+constexpr uint64_t kBriefWork = 25000;
 /// Claiming fewer groups than take this long would cost more than it evens out.
 constexpr Duration kShortestRun = std::chrono::microseconds(3);
 /// A launch that has fewer threads than it could calls the others once it has taken this much longer than expected.
@@ -44,6 +44,8 @@ class SharedRun {
     }
     return claims_.areAllTaken();
   }
+
+  void recordTime(Duration time) { cost_.trials().record(items_, threads_, mostThreads_, time); }
 
  private:
   const CodeReply& needs() const { return launch_.code().needs(); }
@@ -133,9 +135,12 @@ class KernelRun final : public PreparedLaunch {
     if (&code != &bound_.code()) other.emplace(launch_, shape_, code);
     const BoundLaunch& bound = other ? *other : bound_;
     const Clock::time_point start = Clock::now();
-    if (!SharedRun(bound, *choice_.cost, pool_).run(start))
+    SharedRun shared(bound, *choice_.cost, pool_);
+    if (!shared.run(start))
       rules::noMemoryForGroup(launch_.kernel, volumeOf(bound.block().groupSize), bound.scratchBytes()).raise();
-    choice_.contest->record(code, Clock::now() - start, volumeOf(launch_.range.global));
+    const Clock::duration time = Clock::now() - start;
+    shared.recordTime(time);
+    choice_.contest->record(code, time, volumeOf(launch_.range.global));
     bound.flushOutput();
   }
 

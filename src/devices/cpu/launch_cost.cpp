@@ -24,6 +24,10 @@ void LaunchCost::record(Duration time, uint64_t items) {
 }
 
 unsigned LaunchCost::threadsFor(uint64_t items, unsigned most) {
+  return std::min(trials_.threadsFor(items, estimateThreads(items, most)), most);
+}
+
+unsigned LaunchCost::estimateThreads(uint64_t items, unsigned most) {
   const float ideal = expect(items) / kLeastShare;
   if (ideal == 0) return most;
   // Another number of threads moves the data to other caches, so a small change of the cost does not change it.

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cstdint>
 
+#include "devices/cpu/thread_trials.hpp"
+
 namespace clarify::cpu {
 
 /// What the launches of one piece of code have cost, and from that, how many threads the next one repays. Launches that
@@ -19,8 +21,12 @@ class LaunchCost {
   /// One thread has spent this long on so many work-items.
   void record(Duration time, uint64_t items);
   unsigned threadsFor(uint64_t items, unsigned most);
+  ThreadTrials& trials() { return trials_; }
 
  private:
+  unsigned estimateThreads(uint64_t items, unsigned most);
+
+  ThreadTrials trials_;
   std::atomic<float> perItem_ = 0;
   std::atomic<unsigned> lastThreads_ = 0;
   std::atomic<bool> hasJumped_ = false;

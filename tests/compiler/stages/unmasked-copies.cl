@@ -20,6 +20,15 @@ kernel void grid(global float* out, int n) {
   for (int i = get_global_id(0); i < n; i += get_global_size(0)) out[i] = 1;
 }
 
+// LLVM turns the first comparison into `i != 0`.
+// RUN: clarify-opt %s --kernel interior --target avx512 --stop-after unmasked-copies | FileCheck %s --check-prefix INNER
+// INNER: call i1 @__clarify_all_lanes
+// INNER-COUNT-2: store float 1.0
+kernel void interior(global float* out, uint n) {
+  const uint i = get_global_id(0);
+  if (i > 0 && i < n - 1) out[i] = 1;
+}
+
 // There is no copy if no vector can pass whole, or if vectors may be short.
 // RUN: clarify-opt %s --kernel few --lanes 8 --stop-after unmasked-copies | FileCheck %s --check-prefix NONE
 // RUN: clarify-opt %s --kernel guard --lanes 8 --group-size 0 --stop-after unmasked-copies | FileCheck %s --check-prefix NONE
