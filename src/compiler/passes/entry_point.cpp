@@ -23,6 +23,8 @@ Function& declareEntry(llvm::Module& program, const std::string& kernel) {
   entry.setDoesNotThrow();
   entry.setUWTableKind(UWTableKind::Default);
   entry.addFnAttr("prefer-vector-width", "512");
+  // Without a frame pointer, LLVM leaves the stack unaligned, and most spilled vectors straddle two cache lines.
+  entry.addFnAttr("frame-pointer", "all");
   // An estimated quotient misses even the relaxed bound of 2.5 ULP.
   entry.addFnAttr("reciprocal-estimates", "!divf,!vec-divf");
   for (const unsigned memory : {kLocalMemory, kFrames}) entry.addParamAttr(memory, Attribute::NoAlias);
