@@ -140,6 +140,7 @@ void makeGroupFunction(Compilation& c) {
 
 void addEntryPoint(Compilation& c) {
   c.function = &createEntryPoint(*c.function, c.kernel, c.layout().groupSize);
+  if (c.variant.kind == CodeKind::Screening) hoistScreenBounds(*c.function, c.reply.checks.uses.size());
   if (c.variant.streamsOutput) awaitStreamedStores(*c.function);
 }
 

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/MDBuilder.h>
 
+#include <map>
+
 #include "compiler/checks/screen_calls.hpp"
 #include "compiler/primitives.hpp"
 
@@ -220,6 +222,31 @@ void lowerScreenCalls(Function& item) {
     builder.CreateBr(after);
     call->eraseFromParent();
   }
+}
+
+void hoistScreenBounds(Function& entry, size_t objects) {
+  Builder builder(&*entry.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  // Returns the hoisted loads of a part of a table, by their offsets.
+  const auto hoist = [&](Value* table, uint64_t begin, uint64_t end) {
+    std::map<uint64_t, Value*> hoisted;
+    for (LoadInst* load : instructionsOf<LoadInst>(entry)) {
+      APInt offset(64, 0);
+      if (!load->hasMetadata(LLVMContext::MD_invariant_load) || load->getPointerAddressSpace() != 0 ||
+          load->getPointerOperand()->stripAndAccumulateConstantOffsets(entry.getDataLayout(), offset, true) != table ||
+          offset.ult(begin) || offset.uge(end))
+        continue;
+      Value*& first = hoisted[offset.getZExtValue()];
+      if (!first) first = loadInvariant(builder, load->getType(), table, offset.getZExtValue());
+      if (first->getType() == load->getType()) load->replaceAllUsesWith(first);
+    }
+    return hoisted;
+  };
+  Value* table = entry.getArg(0);
+  for (const size_t member : {offsetof(LaunchBlock, checks), offsetof(ScreenHooks, bounds)}) {
+    table = hoist(table, member, member + 1)[member];
+    if (!table) return;
+  }
+  hoist(table, 0, objects * sizeof(ScreenBounds));
 }
 
 }  // namespace clarify::compiler

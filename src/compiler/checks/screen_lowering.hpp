@@ -12,4 +12,8 @@ void widenScreenCall(Lanes& lanes, StrideGuesser& guesser, llvm::CallInst& call)
 /// For a function that runs one work-item at a time.
 void lowerScreenCalls(llvm::Function& item);
 
+/// Loads the bounds of the `objects` named objects once, at the start of the entry point. LLVM would leave the loads in
+/// their loops, since it cannot know that they are safe.
+void hoistScreenBounds(llvm::Function& entry, size_t objects);
+
 }  // namespace clarify::compiler

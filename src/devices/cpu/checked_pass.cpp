@@ -43,6 +43,7 @@ class CheckedPass::Worker {
       }
     }
     post_.leave();
+    for (Ranges& groups : suspected) std::ranges::sort(groups, {}, &Range::begin);
   }
 
   std::array<Ranges, kSuspicions> suspected;
@@ -135,7 +136,9 @@ checker::LaunchContext CheckedPass::contextFor(const BoundLaunch& code, const La
 void CheckedPass::run() {
   size_t scratchBytes = 0;
   for (const BoundLaunch* code : codes_) scratchBytes = std::max(scratchBytes, code->scratchBytes());
-  RangeClaims claims(codes_.front()->groups(), plan_.helpers + 1, /*parts=*/1);
+  // Screening alone needs no order, so each thread can take the part of the data that its cache holds.
+  const bool keepsOrder = plan_.exact || plan_.screening->tables().communicates;
+  RangeClaims claims(codes_.front()->groups(), plan_.helpers + 1, keepsOrder ? 1 : plan_.helpers + 1);
   static const Immortal<LaunchWatch::Post>
       unwatched;  // Launches run one at a time, and under a debugger on one thread.
   launch_.threads.runShared(plan_.helpers, [&](unsigned seat) {
