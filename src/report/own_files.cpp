@@ -171,6 +171,15 @@ unsigned takeNumber(std::string_view& text) {
   return number;
 }
 
+/// Build logs and other tools count lines in the program's text, so a reader needs those numbers too.
+std::string describeInProgramText(std::span<const FilePlace> places) {
+  constexpr size_t kMostListed = 4;
+  const auto describe = [](const FilePlace& place) { return format("{}:{}:{}", place.file, place.line, place.column); };
+  return format("counted in the program's text, the {} {}{}", places.size() == 1 ? "place is" : "places are",
+                join(places.first(std::min(places.size(), kMostListed)), ", ", describe),
+                places.size() > kMostListed ? " and more" : "");
+}
+
 }  // namespace
 
 std::shared_ptr<const LineMap> LineMap::of(const std::string& program) {
@@ -193,7 +202,7 @@ FilePlace LineMap::find(unsigned line, unsigned column) const {
   return {found->second.file, found->second.line, column == 0 ? 0U : shifted};
 }
 
-std::string LineMap::relocate(const std::string& log) const {
+std::string LineMap::relocate(const std::string& log, std::vector<FilePlace>* renumbered) const {
   const std::string prefix = format("{}:", kProgramTextName);
   std::string result;
   std::istringstream lines(log);
@@ -214,8 +223,10 @@ std::string LineMap::relocate(const std::string& log) const {
     rest.remove_prefix(start + prefix.size());
     const unsigned number = takeNumber(rest);
     std::string_view afterColumn = rest.substr(rest.starts_with(':'));
-    const FilePlace place = find(number, takeNumber(afterColumn));
+    const unsigned column = takeNumber(afterColumn);
+    const FilePlace place = find(number, column);
     if (place.line == 0) continue;
+    if (renumbered && place.line != number) renumbered->push_back({std::string(kProgramTextName), number, column});
     line = format("{}{}:{}{}", line.substr(0, start), place.file, place.line,
                   place.column == 0 ? std::string(rest) : format(":{}{}", place.column, afterColumn));
   }
@@ -233,12 +244,16 @@ void noteProgramMade() {
 }
 
 void locateInOwnFiles(Report& report) {
+  std::vector<FilePlace> renumbered;
   for (SourcePlace& place : report.places) {
     const ProgramText& program = place.program ? place.program : report.program;
-    if (program && place.file == kProgramTextName) place.own = LineMap::of(*program)->find(place.line, place.column);
+    if (!program || place.file != kProgramTextName || place.own.line != 0) continue;
+    place.own = LineMap::of(*program)->find(place.line, place.column);
+    if (place.shown().line != place.line) renumbered.push_back({place.file, place.line, place.column});
   }
   if (report.program && report.excerpt.find(kProgramTextName) != std::string::npos)
-    report.excerpt = LineMap::of(*report.program)->relocate(report.excerpt);
+    report.excerpt = LineMap::of(*report.program)->relocate(report.excerpt, &renumbered);
+  if (!renumbered.empty()) report.notes.push_back(describeInProgramText(renumbered));
 }
 
 }  // namespace clarify

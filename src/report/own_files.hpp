@@ -23,8 +23,8 @@ class LineMap {
 
   /// Its line is 0 if the place is in no file.
   FilePlace find(unsigned line, unsigned column) const;
-  /// Rewrites the places in a compiler's messages.
-  std::string relocate(const std::string& log) const;
+  /// Rewrites the places in a compiler's messages. Those that get another line are added to `renumbered`, as they were.
+  std::string relocate(const std::string& log, std::vector<FilePlace>* renumbered = nullptr) const;
   const std::map<unsigned, Line>& lines() const { return lines_; }
 
  private:
@@ -34,7 +34,7 @@ class LineMap {
 /// Remembers the application's call, since the program's text may be in that file or near it.
 void noteProgramMade();
 
-/// Finds the report's places in the user's own files.
+/// Finds the report's places in the user's own files, and notes the old places of those whose lines differ there.
 void locateInOwnFiles(Report& report);
 
 }  // namespace clarify

@@ -49,6 +49,19 @@ def test_finding_is_placed(clarify, files, code, expected):
     assert place_in(done) == expected, done.stderr
 
 
+@pytest.mark.parametrize("code, expected", [
+    (READ, []),
+    (READ + "\nsource = '#define N 4\\n' + source", ["<source>:5:12"]),
+    (f"source = '''{KERNEL}'''", ["<source>:4:12"]),
+    (f"source = '''{KERNEL.replace('7', 'x')}'''\ncl._cl._Program(context, source)._build(b'')", ["<source>:4:14"]),
+])
+def test_line_in_the_text_is_given_where_it_differs(clarify, code, expected):
+    Path("kernels/fill.cl").write_text(KERNEL)
+    done = clarify.python(code + LAUNCH, "check")
+    assert "error[" in done.stderr
+    assert re.findall(r"note: counted in the program's text, the place is (.*)", done.stderr) == expected, done.stderr
+
+
 def test_c_strings_are_followed_line_by_line(clarify):
     literals = "\n".join(f'  "{line}\\n"' for line in KERNEL.splitlines())
     Path("main.c").write_text(f'#include "{Path(__file__).parent.parent}/rules/prelude.h"\nconst char* text =\n'
