@@ -16,7 +16,7 @@ from collections.abc import Callable
 from statistics import geometric_mean
 from typing import Any
 
-from compare import row, run_on
+from compare import parse_with_drivers, row, run_on
 
 Timings = dict[str, float]
 
@@ -113,11 +113,8 @@ def main() -> None:
     if sys.argv[1:2] == ["--worker"]:
         return print(json.dumps(CLIENTS[sys.argv[2]](sys.argv[3])))
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("drivers", nargs="+", metavar="NAME=DRIVER")
     parser.add_argument("--only", default="", help="a client's name, or 'opencv OPERATION'")
-    parser.add_argument("--rounds", type=int, default=2, help="turns each driver gets; its best counts")
-    args = parser.parse_args()
-    names, drivers = zip(*(d.split("=", 1) for d in args.drivers))
+    args, names, drivers = parse_with_drivers(parser)
     print(f"{'ms':22}" + "".join(f"{n:>11}" for n in names) + f"{'ratio':>9}")
     for client in (name for name in CLIENTS if re.search(args.only.partition(" ")[0], name)):
         command = [sys.executable, __file__, "--worker", client, args.only]

@@ -9,7 +9,7 @@ import argparse
 import tempfile
 from collections.abc import Iterator
 
-from compare import MEASURE, measure, row
+from compare import MEASURE, measure, parse_with_drivers, row
 
 BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 
@@ -46,12 +46,7 @@ def large_kernels() -> Iterator[tuple[str, str]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("drivers", nargs="+", metavar="NAME=DRIVER")
-    parser.add_argument("--rounds", type=int, default=2, help="turns each driver gets; its best counts")
-    args = parser.parse_args()
-    if len(args.drivers) < 2:
-        parser.error("name at least two drivers")
-    names, drivers = zip(*(d.split("=", 1) for d in args.drivers))
+    args, names, drivers = parse_with_drivers(parser)
     print(f"{'cold compile, s':22}" + "".join(f"{n:>11}" for n in names) + f"{'ratio':>9}")
     for label, source in large_kernels():
         with tempfile.NamedTemporaryFile("w", suffix=".cl") as file:

@@ -25,6 +25,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+from compare import environment_for, parse_with_drivers
+
 Times = dict[str, float]
 
 
@@ -70,14 +72,10 @@ def programs_in(folder: Path) -> Iterator[Program]:
 
 def run(driver: str, program: Program) -> str:
     """Returns the output, or nothing if the program failed or found its own results wrong."""
-    environment, prefix = dict(os.environ), []
-    if os.path.isdir(driver):
-        environment["OCL_ICD_VENDORS"] = os.path.join(driver, "")
-        environment.pop("OCL_ICD_FILENAMES", None)
-    else:
-        prefix = [os.path.abspath(word) if os.path.exists(word) else word for word in shlex.split(driver)]
-    done = subprocess.run(prefix + program.words, cwd=program.folder, env=environment, capture_output=True, text=True,
-                          errors="replace", check=False)
+    words = [] if os.path.isdir(driver) else shlex.split(driver)
+    prefix = [os.path.abspath(word) if os.path.exists(word) else word for word in words]
+    done = subprocess.run(prefix + program.words, cwd=program.folder, env=environment_for(driver), capture_output=True,
+                          text=True, errors="replace", check=False)
     is_wrong = done.returncode or re.search(r"Failed|FAILED|failed|valid: +false", done.stdout + done.stderr)
     return "" if is_wrong else done.stdout
 
@@ -90,13 +88,8 @@ def checksums_agree(outputs: list[str]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("drivers", nargs="+", metavar="NAME=DRIVER")
     parser.add_argument("--only", default="")
-    parser.add_argument("--rounds", type=int, default=2, help="turns each driver gets; its best counts")
-    arguments = parser.parse_args()
-    if len(arguments.drivers) < 2:
-        parser.error("name at least two drivers")
-    names, drivers = zip(*(driver.split("=", 1) for driver in arguments.drivers))
+    arguments, names, drivers = parse_with_drivers(parser)
 
     print(f"{'':24}" + "".join(f"{name:>11}" for name in names) + f"{'ratio':>9}")
     ratios, wrong = [], []
