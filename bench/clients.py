@@ -115,11 +115,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--only", default="", help="a client's name, or 'opencv OPERATION'")
     args, names, drivers = parse_with_drivers(parser)
+    clients = [name for name in CLIENTS if re.search(args.only.partition(" ")[0], name)]
+    if not clients:
+        parser.error("--only matches no client")
     print(f"{'ms':22}" + "".join(f"{n:>11}" for n in names) + f"{'ratio':>9}")
-    for client in (name for name in CLIENTS if re.search(args.only.partition(" ")[0], name)):
+    for client in clients:
         command = [sys.executable, __file__, "--worker", client, args.only]
         rounds = [[json.loads(run_on(driver, command).stdout) for driver in drivers] for _ in range(args.rounds)]
         ratios = [row(name, [min(turn[name] for turn in turns) for turns in zip(*rounds)]) for name in rounds[0][0]]
+        if not ratios:
+            parser.error(f"--only matches no operation of {client}")
         print(f"{client}: {geometric_mean(ratios):.2f}, worst {min(ratios):.2f}")
 
 
