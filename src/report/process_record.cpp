@@ -14,7 +14,6 @@
 #include "report/report_file.hpp"
 #include "report/test_names.hpp"
 #include "support/file.hpp"
-#include "support/mpi_launcher.hpp"
 #include "support/settings.hpp"
 #include "support/signals.hpp"
 
@@ -51,7 +50,7 @@ class RecordFiles {
     flock(file.get(), LOCK_EX);
     record_ = static_cast<ProcessRecord*>(memory);
     record_->process = getpid();
-    record_->rank = launcherRank() ? int64_t{launcherRank().value_or(0)} : -1;
+    record_->rank = settings().rank ? int64_t{*settings().rank} : -1;
     copyText(record_->program, program_invocation_short_name);
     record_->version = kLayoutVersion;
     // CTest sets this variable for its tests, and looking for it otherwise would slow every program's start.

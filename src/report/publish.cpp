@@ -15,7 +15,6 @@
 #include "support/digest.hpp"
 #include "support/file.hpp"
 #include "support/immortal.hpp"
-#include "support/mpi_launcher.hpp"
 #include "support/settings.hpp"
 
 namespace clarify {
@@ -91,7 +90,7 @@ class ReportLog {
 
   bool record(Report& report) {
     locateInOwnFiles(report);
-    if (!report.rank) report.rank = launcherRank();
+    if (!report.rank) report.rank = settings_.rank;
     if (isSuppressed(report)) return false;
     // A child of fork must not count its parent's reports again.
     if (std::exchange(owner_, getpid()) != getpid()) {

@@ -8,6 +8,7 @@
 
 #include "support/digest.hpp"
 #include "support/file.hpp"
+#include "support/immortal.hpp"
 #include "support/mpi_launcher.hpp"
 #include "support/text.hpp"
 
@@ -17,6 +18,12 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kJobVariable = "CLARIFY_JOB";
+
+/// Read on loading, since a worker's getenv would race with the application's setenv.
+const Immortal<std::string> currentJob([] {
+  const char* job = std::getenv(kJobVariable);
+  return job ? job : "";
+}());
 
 [[noreturn]] void cannotWrite(const fs::path& path, int error = errno) {
   throwSystemError(format("cannot write reports to {}", path.string()), error);
@@ -40,6 +47,7 @@ void startReportFile(const fs::path& path) {
   const std::string name = isRank ? launcherJob() : "";
   const std::string job = name.empty() ? "" : digest({name}).substr(0, 16);
   job.empty() ? unsetenv(kJobVariable) : setenv(kJobVariable, job.c_str(), 1);
+  *currentJob = job;
   if (fs::is_fifo(path)) return;
   const FileDescriptor file = openLocked(path);
   if (!fs::is_regular_file(path) || fs::file_size(path) == 0) return;
@@ -57,10 +65,7 @@ void startReportFile(const fs::path& path) {
   if (!isOfThisJob && ftruncate(file.get(), 0) != 0) cannotWrite(path);
 }
 
-std::string reportFileJob() {
-  const char* job = std::getenv(kJobVariable);
-  return job ? job : "";
-}
+std::string reportFileJob() { return *currentJob; }
 
 void appendToReportFile(const fs::path& path, std::string_view line) {
   // The file is opened each time, since some programs close descriptors that they do not know.

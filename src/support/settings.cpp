@@ -7,6 +7,7 @@
 
 #include "support/icd_places.hpp"
 #include "support/immortal.hpp"
+#include "support/mpi_launcher.hpp"
 #include "support/text.hpp"
 
 namespace clarify {
@@ -39,6 +40,7 @@ class SettingsReader {
     result_.suppressionFile = file("CLARIFY_SUPPRESS");
     result_.recordFolder = file("CLARIFY_RECORD_DIR");
     result_.outerTest = variable("CLARIFY_OUTER_TEST");
+    result_.rank = launcherRank();
     result_.isStrict = flag("CLARIFY_STRICT", false);
     result_.isQuiet = flag("CLARIFY_QUIET", false);
     result_.allowsColour = variable("NO_COLOR").empty() && variable("TERM") != "dumb";

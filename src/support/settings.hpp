@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct Settings {
   std::filesystem::path suppressionFile;
   std::filesystem::path recordFolder;  ///< Where a process tells the command what it does and finds.
   std::string outerTest;               ///< The test of pytest that has started the command, if any.
+  std::optional<unsigned> rank;        ///< This process's rank in a parallel job.
   bool isStrict = false;
   bool isQuiet = false;
   bool allowsColour = true;

@@ -79,6 +79,16 @@ std::string digestOfNotes() {
   return digest({notes});
 }
 
+/// Copied on loading, since a worker may start a compiler while the application calls setenv.
+const Immortal<std::vector<std::string>> compilerEnvironment([] {
+  std::vector<std::string> entries;
+  for (char** entry = environ; entry && *entry; ++entry) {
+    // What was preloaded for the application, such as a sanitizer, is not meant for the compiler.
+    if (!std::string_view(*entry).starts_with("LD_PRELOAD=")) entries.emplace_back(*entry);
+  }
+  return entries;
+}());
+
 class SpawnSettings {
  public:
   SpawnSettings(int socket, int messages) {
@@ -103,11 +113,8 @@ class SpawnSettings {
   }
 
   pid_t spawn(std::string path) const {
-    // What was preloaded for the application, such as a sanitizer, is not meant for the compiler.
     std::vector<char*> environment;
-    for (char** entry = environ; entry && *entry; ++entry) {
-      if (!std::string_view(*entry).starts_with("LD_PRELOAD=")) environment.push_back(*entry);
-    }
+    for (std::string& entry : *compilerEnvironment) environment.push_back(entry.data());
     environment.push_back(nullptr);
     const std::array<char*, 2> arguments = {path.data(), nullptr};
     pid_t child = 0;

@@ -122,3 +122,17 @@ def test_colour_on_a_terminal(clarify, no_color, expected):
                    env={**os.environ, "TERM": "xterm", "NO_COLOR": no_color})
     said = os.read(ours, 4096)
     assert b"allocation-too-large" in said and (b"\x1b[" in said) == expected
+
+
+def test_environment_is_not_read_again_after_loading(clarify, tmp_path):
+    """The driver's threads report and compile, so reading it then would race with the program's setenv."""
+    reports, dumps = tmp_path / "reports.jsonl", tmp_path / "dumps"
+    dumps.mkdir()
+    clarify.python(f"""
+        import os
+        os.environ.update(PMI_RANK="3", CLARIFY_JOB="late", CLARIFY_DUMP_DIR={str(dumps)!r})
+        program = cl.Program(context, "kernel void k(global int* a) {{ a[1] = 1; }}").build()
+        program.k(queue, (1,), None, cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)).wait()
+        """, "check", "--report", reports, CLARIFY_CACHE=0)
+    line = json.loads(reports.read_text())
+    assert (line["kernel"], line.get("rank"), line.get("job"), list(dumps.iterdir())) == ("k", None, None, [])
