@@ -6,6 +6,7 @@ import signal
 import subprocess
 
 import pytest
+from conftest import rules_in
 
 LAUNCH = """
 a = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.arange(128, dtype=np.int32))
@@ -144,3 +145,25 @@ def test_status_and_signals_are_the_commands(clarify):
         run.stdout.readline()
         os.kill(run.pid, signal.SIGTERM)
         assert run.wait() == -signal.SIGTERM
+
+
+@pytest.mark.parametrize("index", ["a[i]", "a[i] / 16 * 16 + a[i] % 16"])
+@pytest.mark.parametrize("guard, rules", [("1", []), ("i != 77", ["uninitialised-value"])])
+def test_marks_of_local_memory_may_lie_far_from_it(clarify, index, guard, rules):
+    """These settings make malloc take the small marks from the heap, and map the group's large memory elsewhere."""
+    done = clarify.python(f"""
+        program = cl.Program(context, '''kernel void k(global int* a) {{
+            local int tile[256];
+            int i = get_local_id(0), own[256];
+            for (int n = 0; n < 256; ++n) own[n] = a[i] + n;
+            if ({guard}) tile[i] = i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            a[i] = tile[{index}] + own[a[i]]; }}''').build()
+        values = np.arange(256, dtype=np.int32)[::-1].copy()
+        a = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
+        program.k(queue, (256,), (256,), a)
+        results = np.empty_like(values)
+        cl.enqueue_copy(queue, results, a)
+        print((results == 3 * values)[values != 77].all())
+        """, "check", MALLOC_ARENA_MAX=1, MALLOC_MMAP_THRESHOLD_=30000, MALLOC_TOP_PAD_=0)
+    assert (rules_in(done), done.stdout) == (rules, "True\n"), done.stderr

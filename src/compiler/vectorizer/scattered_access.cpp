@@ -28,6 +28,10 @@ struct AddressSum {
   APInt constant{64, 0};
   MapVector<Value*, APInt> terms;
 
+  bool mayLeaveRootsObject() const {
+    return any_of(terms, [](const auto& term) { return mayLeadToOtherObject(*term.first); });
+  }
+
   /// The root plus the constant and the terms, with the scalar that `valueOf` gives for each index.
   Value* emit(Lanes& lanes, function_ref<Value*(Value*)> valueOf) const {
     Builder& builder = lanes.builder;
@@ -50,8 +54,7 @@ std::optional<AddressSum> decompose(Value* address, const ShapeAnalysis& shapes)
     sum.root = step->getPointerOperand();
   }
   const bool isInScratch = is_contained({kPrivateSpace, kLocalSpace}, address->getType()->getPointerAddressSpace());
-  if (!isInScratch && any_of(sum.terms, [](const auto& term) { return mayLeadToOtherObject(*term.first); }))
-    return std::nullopt;
+  if (!isInScratch && sum.mayLeaveRootsObject()) return std::nullopt;
   return sum;
 }
 
@@ -102,7 +105,9 @@ Addresses relativeToActiveLane(Lanes& lanes, const AddressSum& sum) {
 Addresses addressesOf(Lanes& lanes, Value* address, int64_t elementBytes) {
   const std::optional<AddressSum> sum = decompose(address, lanes.shapes);
   if (!sum) return {nullptr, lanes.vector(address)};
-  if (!mayBeBiased(*sum->root, lanes.builder.GetInsertBlock()->getDataLayout())) return relativeToRoot(lanes, *sum);
+  // A term may lead all lanes far from the root, as the distance from local memory to the checker's marks does.
+  if (!sum->mayLeaveRootsObject() && !mayBeBiased(*sum->root, lanes.builder.GetInsertBlock()->getDataLayout()))
+    return relativeToRoot(lanes, *sum);
   const std::optional<Addresses> exact = withIndexAsOffset(lanes, *sum, elementBytes);
   return exact ? *exact : relativeToActiveLane(lanes, *sum);
 }
