@@ -27,9 +27,11 @@ CLARIFY_RECORD(Pointee, type, size, members, isRead, isComputedWith, isReinterpr
 CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestrict, isVolatile, mayBeWritten, isDivisor,
                size, offset, fields, pointee)
 CLARIFY_RECORD(LocalVariable, name, size)
-CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, argumentBytes, privateBytes,
-               needsUniformGroups, observesGroups, cooperates, needsRealGroups, hasLoops, isAnalysed)
-CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions, conditionProbe)
+CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, requiredSubGroupSize,
+               argumentBytes, privateBytes, needsUniformGroups, observesGroups, cooperates, needsRealGroups, hasLoops,
+               isAnalysed)
+CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions, conditionProbe, spirv,
+               specialisations)
 CLARIFY_RECORD(SourceWarning, kind, message, label, help, note, kernel, file, line, column, text)
 CLARIFY_RECORD(Module, kind, bitcode, units, warnings, kernels, variableBytes, globalVariableBytes)
 CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables)

@@ -86,6 +86,7 @@ struct KernelInfo {
   std::vector<Parameter> parameters;
   std::vector<LocalVariable> localVariables;
   std::array<uint64_t, 3> requiredGroupSize{};  ///< Zeros without reqd_work_group_size.
+  uint32_t requiredSubGroupSize = 0;            ///< Zero without intel_reqd_sub_group_size.
   uint64_t argumentBytes = 0;
   uint64_t privateBytes = 0;
   bool needsUniformGroups = true;
@@ -115,6 +116,8 @@ struct SourceUnit {
   /// Preprocessor directives that define kProbeMismatchMacro in a compiler that would see other code in this unit than
   /// Clarify's did. Empty if every compiler sees the same code.
   std::string conditionProbe;
+  std::string spirv;                                ///< A SPIR-V module, which takes the place of `source`.
+  std::map<uint32_t, std::string> specialisations;  ///< The bytes of each specialisation constant that was set, by id.
 };
 
 inline constexpr std::string_view kProbeMismatchMacro = "CLARIFY_SEES_OTHER_CODE";

@@ -58,6 +58,8 @@ CLARIFY_RULE(BadImageDescriptor, "bad-image-descriptor", Error, "A member of cl_
 CLARIFY_RULE(BadBuildOption, "bad-build-option", Error, "A build, compile or link option is unknown or incomplete.")
 CLARIFY_RULE(BuildFailed, "build-failed", Error, "The program has errors.")
 CLARIFY_RULE(InvalidBinary, "invalid-binary", Error, "A program binary is damaged, or is not Clarify's.")
+CLARIFY_RULE(InvalidSpirv, "invalid-spirv", Error, "A SPIR-V module is damaged, or is not one that the device can take.")
+CLARIFY_RULE(SpecialisationConstant, "specialisation-constant", Error, "A specialisation constant does not exist, or has another size.")
 CLARIFY_RULE(ProgramHasKernels, "program-has-kernels", Error, "A program is built again while kernel objects created from it exist.")
 CLARIFY_RULE(BuildInProgress, "build-in-progress", Error, "A program is built while another thread is building it.")
 CLARIFY_RULE(ProgramLacksSource, "program-lacks-source", Error, "A program that has no source is compiled or built.")
@@ -94,38 +96,7 @@ CLARIFY_RULE(UserEventAlreadySet, "user-event-already-set", Error, "A user event
 CLARIFY_RULE(ProfilingNotEnabled, "profiling-not-enabled", Error, "Times are read from an event that does not record any.")
 CLARIFY_RULE(ProfilingNotReady, "profiling-not-ready", Error, "Times are read before the command has completed.")
 
-// What 'clarify check' finds in kernels
-CLARIFY_RULE(OutOfBounds, "out-of-bounds", Error, "A kernel reads or writes outside the object that its pointer came from.")
-CLARIFY_RULE(InvalidPointer, "invalid-pointer", Error, "A kernel dereferences a null pointer, or one that points into no buffer.")
-CLARIFY_RULE(MisalignedAccess, "misaligned-access", Error, "A kernel reads or writes at an address that does not suit the type.")
-CLARIFY_RULE(WriteToReadOnly, "write-to-read-only", Error, "A kernel writes a read-only buffer or a constant.")
-CLARIFY_RULE(DataRace, "data-race", Error, "Two work-items use the same byte, one writes it, and nothing orders them.")
-CLARIFY_RULE(DivergentBarrier, "divergent-barrier", Error, "Only some work-items of a group reach a barrier.")
-CLARIFY_RULE(UninitialisedValue, "uninitialised-value", Error, "A branch, an address or a result depends on a value that nothing wrote.")
-CLARIFY_RULE(DivisionByZero, "division-by-zero", Error, "A kernel divides an integer by zero.")
-CLARIFY_RULE(IndexLeavesMember, "index-leaves-member", Error, "An index leaves an array that is a member of a struct.")
-CLARIFY_RULE(ReadOfWriteOnly, "read-of-write-only", Error, "A kernel reads a buffer that was created with CL_MEM_WRITE_ONLY.")
-CLARIFY_RULE(UndeclaredSvm, "undeclared-svm", Error, "A kernel reaches SVM that is neither an argument nor declared to it.")
-CLARIFY_RULE(WrongImageFunction, "wrong-image-function", Error, "An image is read or written with a function for another channel type.")
-CLARIFY_RULE(WrongSampler, "wrong-sampler", Error, "A sampler does not suit the coordinates or the pixels that it is used with.")
-CLARIFY_RULE(ImageReadAndWritten, "image-read-and-written", Error, "A kernel gets one image both to read and to write.")
-CLARIFY_RULE(CopyNotAwaited, "copy-not-awaited", Error, "A kernel ends without waiting for an asynchronous copy.")
-CLARIFY_RULE(NanOrInfinity, "nan-or-infinity", Warning, "A kernel makes a NaN or an infinity from finite numbers, and stores it.")
-CLARIFY_RULE(NanUnderFastMath, "nan-under-fast-math", Warning, "A kernel that was built for finite numbers makes a NaN or an infinity.")
-CLARIFY_RULE(SignedOverflow, "signed-overflow", Warning, "A signed integer overflows, and the result is stored or decides a branch.")
-CLARIFY_RULE(ConversionOutOfRange, "conversion-out-of-range", Warning, "A float is converted to an integer type that cannot hold it, and stored.")
-CLARIFY_RULE(OperandTooWide, "operand-too-wide", Warning, "A factor of mul24 or mad24 has more than 24 bits.")
-CLARIFY_RULE(LaunchDoesNotEnd, "launch-does-not-end", Warning, "One work-group of a launch has been running for seconds.")
-
-// What 'clarify check' suspects in source and in buffers
-CLARIFY_RULE(DecimalComma, "decimal-comma", Warning, "A number is written with a comma in place of its decimal point.")
-CLARIFY_RULE(ConstantOutOfRange, "constant-out-of-range", Warning, "A constant does not fit its type, so it gets another value.")
-CLARIFY_RULE(PrintfFormat, "printf-format", Warning, "The format of a printf in a kernel does not suit its arguments.")
-CLARIFY_RULE(MissingReturn, "missing-return", Warning, "A function whose result is used can end without returning one.")
-CLARIFY_RULE(SuspiciousCode, "suspicious-code", Warning, "Code compiles, but does not mean what it seems to, such as = in place of ==.")
-CLARIFY_RULE(SwallowedCode, "swallowed-code", Warning, "A string of the source lacks its line end, so a comment or a directive hides the next.")
-CLARIFY_RULE(BufferElementType, "buffer-element-type", Warning, "A buffer seems to hold numbers of another type than the kernel reads.")
-CLARIFY_RULE(BufferLayout, "buffer-layout", Warning, "A buffer seems to hold structs or vectors with other padding than the kernel's.")
+#include "report/kernel_rules.inc"
 
 // What 'clarify check' finds on the host
 CLARIFY_RULE(UnorderedCommands, "unordered-commands", Error, "Two commands use the same bytes, one writes them, and nothing orders them.")

@@ -55,7 +55,9 @@ struct DeviceFacts {
   Size3 maxItemSizes{};
   size_t preferredMultiple = 1;
   bool nonUniformGroups = false;
-  size_t groupRegisters = 65536;  ///< Only NVIDIA's driver reports it, and it is used only for that.
+  std::vector<size_t> subGroupSizes;  ///< Those that a kernel may require, in rising order.
+  size_t lockstepWidth = 0;           ///< How many work-items move together, as in a warp. Zero if none do.
+  size_t groupRegisters = 65536;      ///< Only NVIDIA's driver reports it, and it is used only for that.
 
   cl_ulong globalMemory = 0;
   cl_ulong maxAllocation = 0;
@@ -72,6 +74,7 @@ struct DeviceFacts {
   cl_device_svm_capabilities svm = 0;
   std::vector<std::string> extensions;
   std::vector<std::string> features;        ///< Of OpenCL C 3.0.
+  std::vector<unsigned> spirvVersions;      ///< 140 for SPIR-V 1.4, in rising order. Empty if it takes no SPIR-V.
   std::vector<std::string> optionPrefixes;  ///< A vendor's own build options, which Clarify's compiler ignores.
 
   cl_command_queue_properties queueProperties() const {

@@ -9,7 +9,7 @@ from conftest import POCL, ROOT, rules_in
 
 PAGES = {name: page for path in (ROOT / "src/cli/rule_pages").glob("*.toml")
          for name, page in tomllib.loads(path.read_text()).items()}
-CATALOGUE = (ROOT / "src/report/rules.inc").read_text()
+CATALOGUE = "".join(path.read_text() for path in sorted((ROOT / "src/report").glob("*rules.inc")))
 SEVERITIES = dict(re.findall(r'^CLARIFY_RULE\(\w+, "([^"]+)", (\w+),', CATALOGUE, re.M))
 RUNNABLE = [name for name in SEVERITIES if PAGES.get(name, {}).get("runs", True)]
 
