@@ -8,6 +8,12 @@ foreach(header CL/cl_icd.h fmt/core.h nlohmann/json.hpp CLI/CLI.hpp toml++/toml.
   target_compile_options(portable_headers INTERFACE "SHELL:-idirafter ${${folder}}")
 endforeach()
 
+include(cmake/Download.cmake)
+clarify_download_source(spirv_headers spirv-headers/spirv-headers_1.6.1+1.4.309.0.orig.tar.gz
+                        64ea06bf123c5c063a6be01dd45adec6a30cc0862000781ca18f9104693b722c)
+add_library(spirv_headers INTERFACE)
+target_include_directories(spirv_headers SYSTEM INTERFACE ${spirv_headers}/include)
+
 add_library(opencl_headers INTERFACE)
 target_compile_definitions(opencl_headers INTERFACE CL_TARGET_OPENCL_VERSION=300)
 foreach(version 1_0 1_1 1_2 2_0 2_1 2_2)
@@ -29,3 +35,6 @@ find_file(CLARIFY_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED
 
 add_library(llvm_headers INTERFACE)
 target_include_directories(llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+
+find_package(SPIRV-Tools REQUIRED)
+include(cmake/SpirvTranslator.cmake)

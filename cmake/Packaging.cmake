@@ -21,7 +21,9 @@ else()
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw1")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, clinfo")
   set(licensed libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev opencl-c-headers libstdc++6
-               llvm-19-dev libclc-19)
+               llvm-19-dev libclc-19 spirv-tools)
+  install(FILES ${spirv_translator}/LICENSE.TXT DESTINATION share/doc/clarify/licences RENAME spirv-llvm-translator
+          COMPONENT product)
 
   install(TARGETS clarify-driver clarify-compiler DESTINATION lib/clarify COMPONENT product)
   install(FILES src/cli/gdb_commands.py src/cli/gdb_printers.py DESTINATION lib/clarify COMPONENT product)
@@ -35,6 +37,7 @@ endif()
 
 install(FILES README.md DESTINATION share/doc/${package} COMPONENT product)
 install(DIRECTORY docs examples DESTINATION share/doc/${package} COMPONENT product PATTERN __pycache__ EXCLUDE)
+install(FILES ${spirv_headers}/LICENSE DESTINATION share/doc/${package}/licences RENAME spirv-headers COMPONENT product)
 foreach(name ${licensed})
   file(REAL_PATH /usr/share/doc/${name}/copyright text)
   install(FILES ${text} DESTINATION share/doc/${package}/licences RENAME ${name} COMPONENT product OPTIONAL)

@@ -18,7 +18,7 @@ function(clarify_loadable_library target exports)
   endif()
 endfunction()
 
-clarify_layer(clarify_support support/*.cpp portable_headers)
+clarify_layer(clarify_support support/*.cpp portable_headers spirv_headers)
 clarify_layer(clarify_report report/*.cpp clarify_support opencl_headers ${CMAKE_DL_LIBS})
 clarify_layer(clarify_rules rules/*.cpp clarify_report)
 clarify_layer(clarify_runtime runtime/*.cpp clarify_rules Threads::Threads)

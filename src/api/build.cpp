@@ -71,14 +71,20 @@ std::vector<size_t> chooseDevices(const DeviceList& all, std::string_view owner,
   return chosen;
 }
 
-SourceUnit unitOf(std::string source, rules::BuildOptions options) {
-  return {
-      .source = std::move(source), .options = std::move(options.standard), .vendorOptions = std::move(options.vendor)};
-}
-
 const std::string& sourceOf(const Program& program, ParameterName parameter) {
   if (!program.source()) rules::lacksSource(parameter.text(), factsOf(program).madeBy).raise();
   return *program.source();
+}
+
+SourceUnit unitOf(const Program& program, rules::BuildOptions options) {
+  SourceUnit unit{.options = std::move(options.standard), .vendorOptions = std::move(options.vendor)};
+  if (program.spirv()) {
+    unit.spirv = program.spirv()->bytes;
+    unit.specialisations = program.specialisations();
+  } else {
+    unit.source = sourceOf(program, "program");
+  }
+  return unit;
 }
 
 Program::Recipe fromSource(ModuleKind output, SourceUnit unit) {
@@ -101,8 +107,7 @@ auto buildProgram(cl_program handle, cl_uint count, const cl_device_id* handles,
   const BuildCall call(BuildStep::Build, options, notify, userData);
   rules::BuildOptions words = call.options(program->devices(), devices);
   if (program->isFromBinaries()) return call.commit(program, devices, fromBinaries(*program));
-  return call.commit(program, devices,
-                     fromSource(ModuleKind::Executable, unitOf(sourceOf(*program, "program"), std::move(words))));
+  return call.commit(program, devices, fromSource(ModuleKind::Executable, unitOf(*program, std::move(words))));
 }
 
 auto compileProgram(cl_program handle, cl_uint count, const cl_device_id* handles, const char* options,
@@ -110,12 +115,13 @@ auto compileProgram(cl_program handle, cl_uint count, const cl_device_id* handle
                     void* userData) {
   const auto program = resolve<Program>(handle, "program");
   const std::vector<size_t> devices = chooseDevices(program->devices(), "program", count, handles);
+  const BuildCall call(BuildStep::Compile, options, notify, userData);
+  SourceUnit unit = unitOf(*program, call.options(program->devices(), devices));
+  // The specification says that SPIR-V ignores the headers.
+  if (program->spirv()) return call.commit(program, devices, fromSource(ModuleKind::Object, std::move(unit)));
   rules::checkOptionalList("input_headers", static_cast<const void*>(headers), "num_input_headers", headerCount);
   rules::checkOptionalList("header_include_names", static_cast<const void*>(headerNames), "num_input_headers",
                            headerCount);
-  const BuildCall call(BuildStep::Compile, options, notify, userData);
-  const std::string& source = sourceOf(*program, "program");
-  SourceUnit unit = unitOf(source, call.options(program->devices(), devices));
   for (size_t i = 0; i < headerCount; ++i) {
     const auto header = resolve<Program>(headers[i], {"input_headers", i});
     requireSameContext(*header, {"input_headers", i}, *program, "program");

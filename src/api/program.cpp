@@ -1,6 +1,7 @@
 // Creating programs, and asking about them.
 
 #include "api/info.hpp"
+#include "api/spirv.hpp"
 #include "report/own_files.hpp"
 #include "rules/programs.hpp"
 #include "runtime/kernel.hpp"
@@ -85,7 +86,7 @@ std::optional<Info> programInfo(const Program& program, cl_uint query) {
     case CL_PROGRAM_NUM_DEVICES: return Info::of<cl_uint>(program.devices().size());
     case CL_PROGRAM_DEVICES: return Info::handles(program.devices());
     case CL_PROGRAM_SOURCE: return Info::text(program.source().value_or(""));
-    case CL_PROGRAM_IL: return Info::list(std::string_view());
+    case CL_PROGRAM_IL: return Info::list(program.spirv() ? program.spirv()->bytes : std::string_view());
     case CL_PROGRAM_BINARY_SIZES: return binarySizes(program);
     case CL_PROGRAM_NUM_KERNELS: return Info::of<size_t>(Kernel::namesIn(program).size());
     case CL_PROGRAM_KERNEL_NAMES: return Info::text(join(Kernel::namesIn(program), ";"));
@@ -148,6 +149,7 @@ void addProgramCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clReleaseProgram, release<Program, "program">);
   CLARIFY_ENTRY(clGetProgramInfo, getProgramInfo);
   CLARIFY_ENTRY(clGetProgramBuildInfo, getBuildInfo);
+  addSpirvCalls(table);
 }
 
 }  // namespace clarify::api

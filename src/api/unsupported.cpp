@@ -18,7 +18,6 @@ struct Feature {
 constexpr Feature kPipes{"pipes", "CL_DEVICE_PIPE_SUPPORT"};
 constexpr Feature kPipeQueries{"pipes", "CL_DEVICE_PIPE_SUPPORT", CL_INVALID_MEM_OBJECT};
 constexpr Feature kDeviceQueues{"queues on the device", "CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES"};
-constexpr Feature kSpirV{"SPIR-V", "CL_DEVICE_IL_VERSION"};
 constexpr Feature kDestructors{"destructors of program-scope variables", "CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT"};
 constexpr Feature kChangingQueues{"changing a queue's properties, which only OpenCL 1.0 has", "CL_DEVICE_VERSION"};
 constexpr Feature kGraphics{"sharing with OpenGL or EGL", "CL_DEVICE_EXTENSIONS"};
@@ -47,8 +46,6 @@ void addUnsupportedCalls(cl_icd_dispatch& table) {
   CLARIFY_UNSUPPORTED(clCreatePipe, kPipes);
   CLARIFY_UNSUPPORTED(clGetPipeInfo, kPipeQueries);
   CLARIFY_UNSUPPORTED(clSetDefaultDeviceCommandQueue, kDeviceQueues);
-  CLARIFY_UNSUPPORTED(clCreateProgramWithIL, kSpirV);
-  CLARIFY_UNSUPPORTED(clSetProgramSpecializationConstant, kSpirV);
   CLARIFY_UNSUPPORTED(clSetProgramReleaseCallback, kDestructors);
   CLARIFY_UNSUPPORTED(clSetCommandQueueProperty, kChangingQueues);
   CLARIFY_UNSUPPORTED(clCreateSubDevicesEXT, kFission);

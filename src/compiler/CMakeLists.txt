@@ -29,7 +29,7 @@ add_custom_command(
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(ir_support|primitives|signature|library_builder|main|opt/[^/]*)\\.cpp$")
 add_library(clarify_compiler STATIC ${sources})
-target_link_libraries(clarify_compiler PUBLIC clarify_compiler_common clarify_protocol)
+target_link_libraries(clarify_compiler PUBLIC clarify_compiler_common clarify_protocol spirv_reader SPIRV-Tools-static)
 set_source_files_properties(
   embedded_files.cpp PROPERTIES OBJECT_DEPENDS "${library};${CLARIFY_BASE_HEADER}"
   COMPILE_DEFINITIONS "CLARIFY_BUILTIN_LIBRARY=\"${library}\";CLARIFY_BASE_HEADER=\"${CLARIFY_BASE_HEADER}\"")

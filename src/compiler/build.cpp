@@ -13,6 +13,7 @@
 #include "compiler/link/link_errors.hpp"
 #include "compiler/link/opaque_types.hpp"
 #include "compiler/link/program_variables.hpp"
+#include "compiler/spirv/reader.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -55,7 +56,9 @@ std::optional<Module> compileAndLink(const BuildRequest& request, BuildReply& re
   };
 
   for (SourceUnit unit : request.units) {
-    if (!add(compileUnit(unit, request, context, reply, result.warnings))) return std::nullopt;
+    if (!add(unit.spirv.empty() ? compileUnit(unit, request, context, reply, result.warnings)
+                                : readSpirvUnit(unit, request.dialect, context, reply.log)))
+      return std::nullopt;
     result.units.push_back(std::move(unit));
   }
   for (const Module& input : request.inputs) {

@@ -19,6 +19,21 @@ Program::Program(std::shared_ptr<Context> context, DeviceList devices, rules::Jo
   strings_ = std::move(source.strings);
 }
 
+Program::Program(std::shared_ptr<Context> context, DeviceList devices, rules::SpirvModule spirv)
+    : Program(std::move(context), std::move(devices), std::nullopt) {
+  spirv_ = std::move(spirv);
+}
+
+void Program::specialise(uint32_t id, std::string value) {
+  const std::lock_guard lock(mutex_);
+  specialisations_[id] = std::move(value);
+}
+
+std::map<uint32_t, std::string> Program::specialisations() const {
+  const std::lock_guard lock(mutex_);
+  return specialisations_;
+}
+
 std::vector<Program::Build> Program::builds() const {
   const std::lock_guard lock(mutex_);
   std::vector<Build> builds = builds_;

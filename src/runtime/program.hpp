@@ -2,11 +2,12 @@
 
 #include "rules/build_options.hpp"
 #include "rules/source_text.hpp"
+#include "rules/spirv.hpp"
 #include "runtime/context.hpp"
 
 namespace clarify {
 
-/// Source or binaries, and a separate build for each device.
+/// Source, SPIR-V or binaries, and a separate build for each device.
 class Program final : public Object {
  public:
   static constexpr ObjectKind kKind = ObjectKind::Program;
@@ -23,11 +24,17 @@ class Program final : public Object {
   Program(std::shared_ptr<Context> context, DeviceList devices, std::optional<std::string> source,
           std::vector<Module> modules = {});
   Program(std::shared_ptr<Context> context, DeviceList devices, rules::JoinedSource source);
+  Program(std::shared_ptr<Context> context, DeviceList devices, rules::SpirvModule spirv);
 
   const DeviceList& devices() const { return devices_; }
   const std::optional<std::string>& source() const { return source_; }
   /// The strings that the source was joined from, if they are known.
   const std::vector<rules::SourceString>& strings() const { return strings_; }
+  /// Null unless the program was made from SPIR-V.
+  const rules::SpirvModule* spirv() const { return spirv_ ? &*spirv_ : nullptr; }
+  /// Sets a specialisation constant for the builds that follow.
+  void specialise(uint32_t id, std::string value);
+  std::map<uint32_t, std::string> specialisations() const;
   bool isFromBinaries() const { return isFromBinaries_; }
   /// In the order of the devices. A sub-device with no build of its own has its parent's.
   std::vector<Build> builds() const;
@@ -62,8 +69,10 @@ class Program final : public Object {
   DeviceList devices_;
   std::optional<std::string> source_;
   std::vector<rules::SourceString> strings_;
+  std::optional<rules::SpirvModule> spirv_;
   bool isFromBinaries_;
   mutable std::mutex mutex_;
+  std::map<uint32_t, std::string> specialisations_;
   std::vector<Build> builds_;
   size_t attachments_ = 0;
 };

@@ -59,7 +59,9 @@ void addArgumentNames(llvm::Module& module) {
 }
 
 BuildRequest requestForSource(const Options& options, llvm::StringRef source) {
-  return {.units = {{.source = source.str(), .options = split(options.buildOptions, ' ')}},
+  SourceUnit unit{.options = split(options.buildOptions, ' ')};
+  (options.input.ends_with(".spv") ? unit.spirv : unit.source) = source.str();
+  return {.units = {std::move(unit)},
           .dialect = {.extensions = implementedExtensions(),
                       .features = implementedFeatures(),
                       .describesVariables = options.variant.kind != CodeKind::Fast},
@@ -153,13 +155,13 @@ void checkSnapshot(const Compilation& compilation) {
 
 Input::Input(const Options& options) {
   const std::unique_ptr<llvm::MemoryBuffer> file = readInput(options.input);
-  if (options.input.ends_with(".cl")) {
+  if (options.input.ends_with(".cl") || options.input.ends_with(".spv")) {
     start(options, requestForSource(options, file->getBuffer()));
   } else if (const std::optional<SnapshotHeader> header = parseSnapshotHeader(*file)) {
     module_ = parseModule(*file, context_);
     resume(options, *header);
   } else {
-    if (!options.buildOptions.empty()) fail("--options is for a .cl file");
+    if (!options.buildOptions.empty()) fail("--options is for a .cl or .spv file");
     llvm::LLVMContext context;
     const std::unique_ptr<llvm::Module> object = parseModule(*file, context);
     addArgumentNames(*object);

@@ -43,6 +43,9 @@ class Builder {
       : session_(session), cl_(session.cl()), device_(session.device()), amendment_(amendment) {}
 
   DriverBuild run(ModuleKind output, std::span<const SourceUnit> units) {
+    // Only source can take a prelude.
+    const auto isSpirv = [](const SourceUnit& unit) { return !unit.spirv.empty(); };
+    if (!amendment_.prelude.empty() && std::ranges::any_of(units, isSpirv)) return {};
     const bool isWhole =
         output == ModuleKind::Executable && units.size() == 1 && driverInputFor(units.front()).headers.empty();
     std::vector<Shared<cl_program>> parts;
@@ -61,8 +64,24 @@ class Builder {
                            session_.context(), 1, &text, nullptr);
   }
 
+  Shared<cl_program> fromSpirv(const SourceUnit& unit) {
+    Shared<cl_program> program =
+        session_.create("clCreateProgramWithIL", cl_.clCreateProgramWithIL, cl_.clReleaseProgram, session_.context(),
+                        unit.spirv.data(), unit.spirv.size());
+    for (const auto& [id, value] : unit.specialisations) {
+      const auto set = cl_.clSetProgramSpecializationConstant;
+      if (const cl_int code = set ? set(program.get(), id, value.size(), value.data()) : CL_INVALID_OPERATION)
+        session_.failure("clSetProgramSpecializationConstant", code).raise();
+    }
+    return program;
+  }
+
+  Shared<cl_program> programOf(const SourceUnit& unit, std::string_view source) {
+    return unit.spirv.empty() ? fromSource(sourceWithMacros(unit, source, amendment_.prelude)) : fromSpirv(unit);
+  }
+
   Shared<cl_program> build(const SourceUnit& unit) {
-    const Shared<cl_program> program = fromSource(sourceWithMacros(unit, unit.source, amendment_.prelude));
+    const Shared<cl_program> program = programOf(unit, unit.source);
     const std::string options = optionsOf(unit, amendment_.option);
     return outcome("clBuildProgram", program,
                    cl_.clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr));
@@ -70,7 +89,7 @@ class Builder {
 
   Shared<cl_program> compile(const SourceUnit& unit) {
     const auto [source, headers] = driverInputFor(unit);
-    const Shared<cl_program> program = fromSource(sourceWithMacros(unit, source, amendment_.prelude));
+    const Shared<cl_program> program = programOf(unit, source);
     std::vector<Shared<cl_program>> owned;
     std::vector<cl_program> handles;
     std::vector<const char*> names;

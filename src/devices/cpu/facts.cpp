@@ -5,6 +5,7 @@
 #include "host/processor.hpp"
 #include "protocol/extensions.hpp"
 #include "protocol/launch_abi.hpp"
+#include "protocol/spirv_features.hpp"
 #include "rules/image_formats.hpp"
 #include "support/text.hpp"
 
@@ -70,6 +71,7 @@ DeviceFacts describeHost(cl_uint computeUnits, const std::string& chosenCpu) {
       .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS,
       .extensions = implementedExtensions(),
       .features = implementedFeatures(),
+      .spirvVersions = {kSpirvVersions.begin(), kSpirvVersions.end()},
   };
 }
 
@@ -86,6 +88,10 @@ DeviceFacts limitedToHost(DeviceFacts device, bool hasImages, const DeviceFacts&
   };
   device.extensions = offered(host.extensions);
   device.features = offered(host.features);
+  // A profile need not give the versions, and then has the one that the extension demands.
+  if (device.spirvVersions.empty() && device.has("cl_khr_il_program")) device.spirvVersions = {kSpirvVersions.front()};
+  std::erase_if(device.spirvVersions,
+                [&](unsigned version) { return std::ranges::count(host.spirvVersions, version) == 0; });
 
   device.clockMegahertz = host.clockMegahertz;
   device.cacheSize = host.cacheSize;
