@@ -27,7 +27,7 @@ endif()
 find_package(OpenCL REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_program(CLARIFY_CLANG clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
-find_file(CLARIFY_BASE_HEADER opencl-c-base.h PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include REQUIRED)
+find_path(CLARIFY_CLANG_HEADERS opencl-c-base.h PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include REQUIRED)
 find_library(CLARIFY_SHARED_CLANG libclang-cpp.so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR} HINTS ${LLVM_LIBRARY_DIR}
              REQUIRED)
 # Debian has no generic libclc, but this one has no target-specific code.

@@ -1,5 +1,6 @@
 #include "api/device_info.hpp"
 
+#include "api/language_info.hpp"
 #include "api/platform.hpp"
 #include "rules/versions.hpp"
 
@@ -199,6 +200,7 @@ Info partitionSchemes(const Device& device) {
 
 std::optional<Info> deviceInfo(const Device& device, cl_uint query) {
   if (const std::optional<std::string> bytes = device.ownAnswer(query)) return Info::list(*bytes);
+  if (std::optional<Info> info = languageInfo(device.facts(), query)) return info;
   if (!rules::answersQuery(device.facts(), query)) return std::nullopt;
   for (const auto topic : {identityInfo, executionInfo, arithmeticInfo, memoryInfo, imageInfo, absentFeatureInfo}) {
     if (std::optional<Info> info = topic(device.facts(), query)) return info;

@@ -79,6 +79,11 @@ Info binarySizes(const Program& program) {
   return Info::list(sizes);
 }
 
+bool hasConstructors(const Program& program) {
+  return std::ranges::any_of(program.builds(),
+                             [](const Program::Build& build) { return build.module && build.module->hasConstructors; });
+}
+
 std::optional<Info> programInfo(const Program& program, cl_uint query) {
   switch (query) {
     case CL_PROGRAM_REFERENCE_COUNT: return Info::of<cl_uint>(referenceCount(program));
@@ -93,7 +98,7 @@ std::optional<Info> programInfo(const Program& program, cl_uint query) {
     case CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT:
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
       Kernel::namesIn(program);  // Refuses a program that is not built.
-      return Info::flag(false);
+      return Info::flag(query == CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT && hasConstructors(program));
     default: return std::nullopt;
   }
 }

@@ -31,8 +31,9 @@ list(FILTER sources EXCLUDE REGEX "/(ir_support|primitives|signature|library_bui
 add_library(clarify_compiler STATIC ${sources})
 target_link_libraries(clarify_compiler PUBLIC clarify_compiler_common clarify_protocol spirv_reader SPIRV-Tools-static)
 set_source_files_properties(
-  embedded_files.cpp PROPERTIES OBJECT_DEPENDS "${library};${CLARIFY_BASE_HEADER}"
-  COMPILE_DEFINITIONS "CLARIFY_BUILTIN_LIBRARY=\"${library}\";CLARIFY_BASE_HEADER=\"${CLARIFY_BASE_HEADER}\"")
+  embedded_files.cpp PROPERTIES OBJECT_DEPENDS
+  "${library};${CLARIFY_CLANG_HEADERS}/opencl-c-base.h;${CLARIFY_CLANG_HEADERS}/opencl-c.h"
+  COMPILE_DEFINITIONS "CLARIFY_BUILTIN_LIBRARY=\"${library}\";CLARIFY_CLANG_HEADERS=\"${CLARIFY_CLANG_HEADERS}\"")
 
 # The server that the driver starts. It is linked statically at a fixed address, so it starts in a few milliseconds.
 # Relocating the shared LLVM takes ten times as long.

@@ -13,6 +13,7 @@
 #include "compiler/link/link_errors.hpp"
 #include "compiler/link/opaque_types.hpp"
 #include "compiler/link/program_variables.hpp"
+#include "compiler/link/static_objects.hpp"
 #include "compiler/spirv/reader.hpp"
 
 namespace clarify::compiler {
@@ -28,6 +29,7 @@ void appendToLog(const llvm::DiagnosticInfo* diagnostic, void* log) {
 }
 
 bool makeExecutable(llvm::Module& program, Module& result, std::string& log) {
+  lowerStaticObjects(program, result, log);
   result.kernels = describeKernels(program);
   lowerOpaqueTypes(program);
   resolveBuiltins(program);

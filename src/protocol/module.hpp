@@ -146,6 +146,7 @@ struct Module {
   std::vector<KernelInfo> kernels;
   uint64_t variableBytes = 0;           ///< Size of the block that holds the program-scope variables.
   uint64_t globalVariableBytes = 0;     ///< Sum of the sizes of the variables in the global address space.
+  bool hasConstructors = false;         ///< Giving those variables their first values runs code of the program.
   std::shared_ptr<void> vendorProgram;  ///< What another driver made of the units. It is never stored.
 
   bool isCompiledWith(std::string_view option) const {

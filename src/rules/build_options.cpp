@@ -1,6 +1,7 @@
 #include "rules/build_options.hpp"
 
 #include "protocol/module.hpp"
+#include "rules/versions.hpp"
 
 #include <algorithm>
 #include <array>
@@ -22,11 +23,6 @@ constexpr std::array kCompilerOptions = {"-cl-single-precision-constant"sv,
                                          "-cl-mad-enable"sv,
                                          "-cl-kernel-arg-info"sv,
                                          kRemarksOption,
-                                         "-cl-std=CL1.0"sv,
-                                         "-cl-std=CL1.1"sv,
-                                         "-cl-std=CL1.2"sv,
-                                         "-cl-std=CL2.0"sv,
-                                         "-cl-std=CL3.0"sv,
                                          "-w"sv,
                                          "-Werror"sv,
                                          "-g"sv,
@@ -77,6 +73,7 @@ std::vector<std::string_view> fixedOptions(BuildStep step) {
   std::vector<std::string_view> options(kMathOptions.begin(), kMathOptions.end());
   const auto add = [&](const auto& more) { options.insert(options.end(), more.begin(), more.end()); };
   step == BuildStep::Link ? add(kLinkerOptions) : add(kCompilerOptions);
+  if (step != BuildStep::Link) std::ranges::transform(kLanguages, std::back_inserter(options), &Language::option);
   return options;
 }
 
@@ -138,6 +135,23 @@ bool mayMean(std::string_view typed, std::string_view known) {
   refusal.help("leave it out, or pass a vendor's option only on that vendor's devices").raise();
 }
 
+/// An older version of OpenCL C is left to the build, since some drivers compile more of them than they list.
+void checkLanguage(const Language& language, const DeviceFacts& device, BuildStep step) {
+  if ((!language.isCxx && language.version <= 300) || compiles(device, language)) return;
+  Refusal refusal(Rule::BadBuildOption, codeFor(step), "{} asks for a language that {} does not compile",
+                  language.option, device.name);
+  const std::vector<unsigned> versions = languageVersions(device);
+  refusal.note("the device has OpenCL {}, and compiles OpenCL C {}", versionName(device.version),
+               join(versions, ", ", versionName));
+  if (!language.isCxx)
+    refusal
+        .help("build with -cl-std=CL{}, and test the macro of each extension that the source uses",
+              versionName(versions.back()))
+        .raise();
+  if (device.has("cl_ext_cxx_for_opencl")) refusal.help("build with -cl-std=CLC++, which is version 1.0").raise();
+  refusal.help("choose a device that lists cl_ext_cxx_for_opencl, or write the kernel in OpenCL C").raise();
+}
+
 }  // namespace
 
 BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices devices) {
@@ -164,6 +178,7 @@ BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices de
         step != BuildStep::Link && option.starts_with("-W") && option.find(',') == std::string::npos;
     if (!controlsWarning && std::ranges::count(fixed, option) == 0) unknownOption(option, text, step);
   }
+  for (const DeviceFacts* device : devices) checkLanguage(languageOf(options), *device, step);
   if (std::ranges::count(options, "-enable-link-options") > std::ranges::count(options, "-create-library")) {
     Refusal(Rule::BadBuildOption, codeFor(step), "-enable-link-options needs -create-library").raise();
   }

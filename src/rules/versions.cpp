@@ -29,7 +29,13 @@ std::vector<unsigned> languageVersions(const DeviceFacts& device) {
   std::erase_if(versions, [&](unsigned version) { return version > device.languageVersion; });
   if (device.compilesOpenClC2) versions.push_back(200);
   if (device.version >= 300) versions.push_back(300);
+  if (device.version >= 310) versions.push_back(310);
   return versions;
+}
+
+bool compiles(const DeviceFacts& device, const Language& language) {
+  if (!language.isCxx) return std::ranges::count(languageVersions(device), language.version) != 0;
+  return device.has("cl_ext_cxx_for_opencl") && (language.version < 300 || device.version >= 300);
 }
 
 Refusal versionTooOld(std::string_view call, unsigned needed, const DeviceFacts& device) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocol/language.hpp"
 #include "report/report.hpp"
 #include "rules/device_facts.hpp"
 
@@ -28,6 +29,7 @@ std::optional<unsigned> parseVersion(std::string_view text);
 bool answersQuery(const DeviceFacts& device, cl_device_info query);
 /// The versions of OpenCL C that the device compiles, in rising order.
 std::vector<unsigned> languageVersions(const DeviceFacts& device);
+bool compiles(const DeviceFacts& device, const Language& language);
 
 Refusal versionTooOld(std::string_view call, unsigned needed, const DeviceFacts& device);
 

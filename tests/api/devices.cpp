@@ -20,7 +20,7 @@ TEST_F(Devices, MacrosAgreeWithTheQueries) {
   EXPECT_FALSE(info<cl_bool>(clGetDeviceInfo, device, CL_DEVICE_PIPE_SUPPORT));
   EXPECT_THAT(infoText(clGetDeviceInfo, device, CL_DEVICE_EXTENSIONS), HasSubstr("cl_khr_fp64"));
   EXPECT_THAT(run("int", R"(
-#if defined(cl_khr_fp64) && !defined(__opencl_c_pipes) && !defined(cl_khr_subgroup_ballot)
+#if defined(cl_khr_fp64) && !defined(__opencl_c_pipes) && !defined(cl_khr_mipmap_image)
   *out = __OPENCL_VERSION__;
 #endif)"),
               ElementsAre(300));

@@ -1,5 +1,6 @@
-// The atomic functions of OpenCL C 1.x and of C11. On x86 a weaker order or scope saves next to nothing, so all are
-// sequentially consistent across the machine.
+// The atomic functions of OpenCL C 1.x, of C11 and of cl_ext_float_atomics. On x86 a weaker order or scope saves next
+// to nothing, so all are sequentially consistent across the machine. Types are taken from the values, since the SPIR-V
+// translator has to guess what a pointer points to.
 
 #include <llvm/ADT/StringSwitch.h>
 
@@ -12,7 +13,17 @@ using namespace llvm;
 
 constexpr AtomicOrdering kOrder = AtomicOrdering::SequentiallyConsistent;
 
-AtomicRMWInst::BinOp operationOf(StringRef name, bool isSigned) {
+AtomicRMWInst::BinOp floatOperationOf(StringRef name) {
+  return StringSwitch<AtomicRMWInst::BinOp>(name)
+      .Case("add", AtomicRMWInst::FAdd)
+      .Case("sub", AtomicRMWInst::FSub)
+      .Cases("xchg", "exchange", AtomicRMWInst::Xchg)
+      .Case("min", AtomicRMWInst::FMin)
+      .Case("max", AtomicRMWInst::FMax)
+      .Default(AtomicRMWInst::BAD_BINOP);
+}
+
+AtomicRMWInst::BinOp integerOperationOf(StringRef name, bool isSigned) {
   return StringSwitch<AtomicRMWInst::BinOp>(name)
       .Cases("add", "inc", AtomicRMWInst::Add)
       .Cases("sub", "dec", AtomicRMWInst::Sub)
@@ -40,17 +51,30 @@ Value* store(Builder& builder, Value* object, Value* value) {
   return instruction;
 }
 
+/// Whether the overload has the parameters that the built-in of that name needs. A program may declare others.
+bool hasOperands(const Function& function, StringRef name) {
+  const ArrayRef<Type*> types = function.getFunctionType()->params();
+  const auto isNumber = [](const Type* type) { return type->isIntegerTy() || type->isFloatingPointTy(); };
+  if (types.empty() || !types[0]->isPointerTy()) return false;
+  if (name.starts_with("flag_")) return true;
+  if (name == "load" || name == "inc" || name == "dec") return isNumber(function.getReturnType());
+  if (name.starts_with("compare_exchange_")) return types.size() > 2 && types[1]->isPointerTy() && isNumber(types[2]);
+  const bool returnsOldValue = name != "init" && name != "store";
+  return types.size() > (name == "cmpxchg" ? 2 : 1) && isNumber(types[1]) &&
+         (!returnsOldValue || types[1] == function.getReturnType());
+}
+
 }  // namespace
 
 Emitted emitAtomic(const Overload& overload) {
   StringRef name = overload.signature.name;
   if (!name.consume_front("atomic_") && !name.consume_front("atom_")) return std::nullopt;
-  if (overload.signature.parameters.empty() || !overload.signature.parameters[0].isPointer) return std::nullopt;
   name.consume_back("_explicit");
   name.consume_front("fetch_");
+  if (!hasOperands(overload.function, name)) return std::nullopt;
   Builder& builder = overload.builder;
   Value* object = overload.argument(0);
-  Type* type = overload.elementType(0);
+  Type* type = overload.resultType();
 
   if (name == "init") return builder.CreateStore(overload.argument(1), object);
   if (name == "store") return store(builder, object, overload.argument(1));
@@ -67,8 +91,9 @@ Emitted emitAtomic(const Overload& overload) {
   if (name == "cmpxchg") return compareExchange(builder, object, overload.argument(1), overload.argument(2)).first;
   if (name.starts_with("compare_exchange_")) {
     Value* expected = overload.argument(1);
+    Value* desired = overload.argument(2);
     const auto [found, exchanged] =
-        compareExchange(builder, object, builder.CreateLoad(type, expected), overload.argument(2));
+        compareExchange(builder, object, builder.CreateLoad(desired->getType(), expected), desired);
     // On success `expected` must not be written: it may be the object itself, or shared with other work-items.
     emitChoice(
         builder, exchanged, [] { return Values(); },
@@ -78,10 +103,10 @@ Emitted emitAtomic(const Overload& overload) {
         });
     return exchanged;
   }
-  const AtomicRMWInst::BinOp operation = operationOf(name, overload.signature.parameters[0].isSigned());
-  if (operation == AtomicRMWInst::BAD_BINOP || (type->isFloatingPointTy() && operation != AtomicRMWInst::Xchg)) {
-    return std::nullopt;
-  }
+  const AtomicRMWInst::BinOp operation = type->isFloatingPointTy()
+                                             ? floatOperationOf(name)
+                                             : integerOperationOf(name, overload.signature.parameters[0].isSigned());
+  if (operation == AtomicRMWInst::BAD_BINOP) return std::nullopt;
   Value* operand = name == "inc" || name == "dec" ? ConstantInt::get(type, 1) : overload.argument(1);
   return builder.CreateAtomicRMW(operation, object, operand, std::nullopt, kOrder);
 }

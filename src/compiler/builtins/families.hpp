@@ -29,6 +29,7 @@ using Emitted = std::optional<llvm::Value*>;
 Emitted emitConversion(const Overload& overload);
 Emitted emitVectorData(const Overload& overload);
 Emitted emitAtomic(const Overload& overload);
+Emitted emitBitOperation(const Overload& overload);
 Emitted emitImageAccess(const Overload& overload);
 /// A vector overload applies the scalar one to each element. Where the two differ, as for `select`, the library has
 /// NAME_element.

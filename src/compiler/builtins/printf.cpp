@@ -47,10 +47,13 @@ void lowerCall(CallInst& call) {
 }  // namespace
 
 void lowerPrintf(llvm::Module& program) {
-  Function* printf = program.getFunction("printf");
-  if (!printf || !printf->isDeclaration() || !printf->isVarArg() || printf->arg_size() != 1) return;
-  for (User* user : make_early_inc_range(printf->users())) {
-    if (auto* call = dyn_cast<CallInst>(user)) lowerCall(*call);
+  // In C++ the name is mangled.
+  for (const char* symbol : {"printf", "_Z6printfPU3AS2Kcz"}) {
+    Function* printf = program.getFunction(symbol);
+    if (!printf || !printf->isDeclaration() || !printf->isVarArg() || printf->arg_size() != 1) continue;
+    for (User* user : make_early_inc_range(printf->users())) {
+      if (auto* call = dyn_cast<CallInst>(user)) lowerCall(*call);
+    }
   }
 }
 

@@ -39,8 +39,8 @@ Emitted emitLibraryCall(const Overload& overload) {
 void defineOverload(Function& function, const Signature& signature, Library& library) {
   Builder builder(BasicBlock::Create(function.getContext(), "", &function));
   const Overload overload{builder, library, signature, function};
-  for (const auto family :
-       {emitConversion, emitVectorData, emitAtomic, emitImageAccess, emitLibraryCall, emitElementwise}) {
+  for (const auto family : {emitConversion, emitVectorData, emitAtomic, emitBitOperation, emitImageAccess,
+                            emitLibraryCall, emitElementwise}) {
     const Emitted result = family(overload);
     if (!result) continue;
     builder.CreateRet(overload.resultType()->isVoidTy() ? nullptr : *result);

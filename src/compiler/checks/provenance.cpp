@@ -9,6 +9,7 @@
 #include "compiler/checks/variables.hpp"
 #include "compiler/link/program_variables.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/source_names.hpp"
 
 namespace clarify::compiler {
 
@@ -21,11 +22,8 @@ constexpr std::array kMembers = {&Provenance::object, &Provenance::offset, &Prov
 constexpr StringLiteral kVariableIndex = "clarify.checked";
 
 CheckedVariable describeGlobal(const GlobalVariable& variable) {
-  // Clang names a variable of a function FUNCTION.VARIABLE.
-  StringRef name = variable.getName().drop_while([](char character) { return character == '.'; });
-  if (name.consume_front("__const.") || name.contains('.')) name = name.split('.').second.split('.').first;
   const MemorySpace shared = variable.getAddressSpace() == kLocalSpace ? MemorySpace::Local : MemorySpace::Global;
-  return {name.str(), variable.isConstant() ? MemorySpace::Constant : shared,
+  return {variableName(variable.getName()), variable.isConstant() ? MemorySpace::Constant : shared,
           variable.getDataLayout().getTypeAllocSize(variable.getValueType()),
           programVariableOffset(variable).value_or(kNotPlaced)};
 }

@@ -17,7 +17,9 @@ constexpr StringLiteral kUnassigned = "clarify.unassigned";
 
 const DIType* withoutAliases(const DIType* type) {
   while (const auto* derived = dyn_cast_or_null<DIDerivedType>(type)) {
-    if (derived->getTag() == dwarf::DW_TAG_pointer_type) break;
+    if (is_contained({dwarf::DW_TAG_pointer_type, dwarf::DW_TAG_reference_type, dwarf::DW_TAG_rvalue_reference_type},
+                     derived->getTag()))
+      break;
     type = derived->getBaseType();
   }
   return type;
@@ -28,13 +30,26 @@ const DICompositeType* asComposite(const DIType* type, dwarf::Tag tag) {
   return composite && composite->getTag() == tag ? composite : nullptr;
 }
 
+const DICompositeType* asStruct(const DIType* type) {
+  const DICompositeType* record = asComposite(type, dwarf::DW_TAG_structure_type);
+  return record ? record : asComposite(type, dwarf::DW_TAG_class_type);
+}
+
+/// Null unless it takes room in the struct, as a data member or a base class does.
+const DIDerivedType* asMember(const DINode* element) {
+  const auto* member = dyn_cast_or_null<DIDerivedType>(element);
+  const bool takesRoom = member && !member->isStaticMember() &&
+                         is_contained({dwarf::DW_TAG_member, dwarf::DW_TAG_inheritance}, member->getTag());
+  return takesRoom ? member : nullptr;
+}
+
 void addMembers(const DICompositeType& type, const std::string& prefix, uint64_t start, std::vector<Field>& members) {
   for (const DINode* element : type.getElements()) {
-    const auto* member = dyn_cast<DIDerivedType>(element);
+    const DIDerivedType* member = asMember(element);
     if (!member) continue;
     const std::string name = member->getName().empty() ? prefix : prefix + '.' + member->getName().str();
     const uint64_t offset = start + member->getOffsetInBits() / 8;
-    if (const DICompositeType* inner = asComposite(member, dwarf::DW_TAG_structure_type)) {
+    if (const DICompositeType* inner = asStruct(member)) {
       addMembers(*inner, name, offset, members);
     } else {
       members.push_back({.name = name, .offset = offset, .size = member->getSizeInBits() / 8});
@@ -94,7 +109,7 @@ CheckedVariable describePrivate(AllocaInst& variable) {
   if (description.name.empty()) return description;
   const DIType* type = findDVRDeclares(&variable).front()->getVariable()->getType();
   while (const DICompositeType* array = asComposite(type, dwarf::DW_TAG_array_type)) type = array->getBaseType();
-  if (const DICompositeType* record = asComposite(type, dwarf::DW_TAG_structure_type)) {
+  if (const DICompositeType* record = asStruct(type)) {
     addMembers(*record, "", 0, description.members);
     description.structBytes = record->getSizeInBits() / 8;
   }
@@ -152,10 +167,10 @@ std::string nameOfMemberArray(const DebugInfoFinder& debugInfo, StringRef struct
                               uint64_t offset, uint64_t bytes) {
   std::string name;
   for (const DIType* type : debugInfo.types()) {
-    const DICompositeType* record = asComposite(type, dwarf::DW_TAG_structure_type);
+    const DICompositeType* record = asStruct(type);
     if (!record || record->getSizeInBits() != 8 * structBytes) continue;
     for (const DINode* element : record->getElements()) {
-      const auto* member = dyn_cast<DIDerivedType>(element);
+      const DIDerivedType* member = asMember(element);
       if (!member || member->getOffsetInBits() != 8 * offset || member->getSizeInBits() != 8 * bytes) continue;
       if (type->getName() == structName) return member->getName().str();
       name = member->getName();

@@ -147,7 +147,8 @@ class ConditionRecorder final : public clang::PPCallbacks {
   /// The record of the program's macros does not follow `#pragma pop_macro`.
   void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason, clang::SrcMgr::CharacteristicKind /*kind*/,
                         clang::FileID /*previous*/, SourceLocation /*place*/) override {
-    if (reason == LexedFileChangeReason::EnterFile && sources_.getBufferData(file).contains("pop_macro"))
+    if (reason == LexedFileChangeReason::EnterFile && isInProgram(sources_.getLocForStartOfFile(file)) &&
+        sources_.getBufferData(file).contains("pop_macro"))
       expectDifference();
   }
 

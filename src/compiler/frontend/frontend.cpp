@@ -11,6 +11,8 @@
 
 #include "compiler/frontend/annotations.hpp"
 #include "compiler/frontend/clang_arguments.hpp"
+#include "compiler/frontend/cxx_module.hpp"
+#include "compiler/frontend/declarations.hpp"
 #include "compiler/frontend/pointees.hpp"
 #include "compiler/frontend/preprocessing.hpp"
 #include "compiler/frontend/source_files.hpp"
@@ -18,6 +20,7 @@
 #include "compiler/frontend/swizzle_subscripts.hpp"
 #include "compiler/frontend/vector_components.hpp"
 #include "compiler/limits.hpp"
+#include "protocol/language.hpp"
 #include "support/text.hpp"
 
 namespace clarify::compiler {
@@ -47,22 +50,24 @@ class KernelAnnotator final : public clang::ASTConsumer {
   KernelAnnotator(llvm::LLVMContext& context, Annotations& annotations, bool isChecked)
       : context_(context), annotations_(annotations), isChecked_(isChecked) {}
 
-  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    for (const clang::Decl* declaration : group) {
-      const auto* kernel = llvm::dyn_cast<clang::FunctionDecl>(declaration);
-      if (!kernel || kernel->isInvalidDecl() || !kernel->hasBody() || !kernel->hasAttr<clang::OpenCLKernelAttr>()) {
-        continue;
-      }
-      llvm::SmallVector<llvm::Metadata*> parameters;
-      for (const clang::ParmVarDecl* parameter : kernel->parameters()) parameters.push_back(fieldsOf(*parameter));
-      auto& nodes = annotations_[kernel->getNameAsString()];
-      nodes = {{kAttributesAnnotation, node({text(attributesOf(*kernel))})}, {kFieldsAnnotation, node(parameters)}};
-      if (isChecked_) nodes[kPointeesAnnotation] = pointeesOf(*kernel);
-    }
-    return true;
+  void HandleTranslationUnit(clang::ASTContext& tree) override {
+    if (tree.getDiagnostics().hasErrorOccurred()) return;
+    forEachDeclaration(*tree.getTranslationUnitDecl(), [&](const clang::Decl& declaration) {
+      const auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration);
+      if (function && function->doesThisDeclarationHaveABody() && function->hasAttr<clang::OpenCLKernelAttr>())
+        annotate(*function);
+    });
   }
 
  private:
+  void annotate(const clang::FunctionDecl& kernel) {
+    llvm::SmallVector<llvm::Metadata*> parameters;
+    for (const clang::ParmVarDecl* parameter : kernel.parameters()) parameters.push_back(fieldsOf(*parameter));
+    auto& nodes = annotations_[kernel.getNameAsString()];
+    nodes = {{kAttributesAnnotation, node({text(attributesOf(kernel))})}, {kFieldsAnnotation, node(parameters)}};
+    if (isChecked_) nodes[kPointeesAnnotation] = pointeesOf(kernel);
+  }
+
   template <class Attribute>
   static void addSizes(const clang::FunctionDecl& kernel, std::vector<std::string>& attributes) {
     if (const auto* sizes = kernel.getAttr<Attribute>()) {
@@ -78,6 +83,8 @@ class KernelAnnotator final : public clang::ASTConsumer {
     if (const auto* hint = kernel.getAttr<clang::VecTypeHintAttr>()) {
       attributes.push_back("vec_type_hint(" + hint->getTypeHint().getAsString() + ')');
     }
+    if (const auto* size = kernel.getAttr<clang::OpenCLIntelReqdSubGroupSizeAttr>())
+      attributes.push_back("intel_reqd_sub_group_size(" + std::to_string(size->getSubGroupSize()) + ')');
     return llvm::join(attributes, " ");
   }
 
@@ -86,25 +93,24 @@ class KernelAnnotator final : public clang::ASTConsumer {
     const clang::RecordDecl* record = parameter.getType()->getAsRecordDecl();
     if (!record || !record->isCompleteDefinition() || record->isInvalidDecl()) return node(fields);
     const clang::ASTContext& tree = parameter.getASTContext();
-    for (const clang::FieldDecl* field : record->fields()) {
-      fields.push_back(node({text(field->getName()), text(field->getType().getAsString(tree.getPrintingPolicy())),
-                             bytes(tree.getFieldOffset(field)), bytes(tree.getTypeSize(field->getType()))}));
-    }
+    forEachField(*record, [&](const clang::FieldDecl& field, uint64_t offset) {
+      fields.push_back(node({text(field.getName()), text(field.getType().getAsString(tree.getPrintingPolicy())),
+                             number(offset), number(tree.getTypeSizeInChars(field.getType()).getQuantity())}));
+    });
     return node(fields);
   }
 
   llvm::MDNode* pointeesOf(const clang::FunctionDecl& kernel) const {
     llvm::SmallVector<llvm::Metadata*> pointees;
     for (const clang::ParmVarDecl* parameter : kernel.parameters())
-      pointees.push_back(text(encode(
-          kernel.getASTContext().getDiagnostics().hasErrorOccurred() ? Pointee() : layoutOfPointee(*parameter))));
+      pointees.push_back(text(encode(layoutOfPointee(*parameter))));
     return node(pointees);
   }
 
   llvm::MDNode* node(llvm::ArrayRef<llvm::Metadata*> parts) const { return llvm::MDNode::get(context_, parts); }
   llvm::Metadata* text(llvm::StringRef value) const { return llvm::MDString::get(context_, value); }
-  llvm::Metadata* bytes(uint64_t bits) const {
-    return llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt64Ty(context_), bits / 8));
+  llvm::Metadata* number(uint64_t value) const {
+    return llvm::ConstantAsMetadata::get(llvm::ConstantInt::get(llvm::Type::getInt64Ty(context_), value));
   }
 
   llvm::LLVMContext& context_;
@@ -194,7 +200,7 @@ std::unique_ptr<llvm::Module> compileUnit(SourceUnit& unit, const BuildRequest& 
   CompileAction action(context, unit, reply.dependsOnTime, request.dialect.describesVariables ? &warnings : nullptr);
   if (!compiler.ExecuteAction(action)) return nullptr;
   std::unique_ptr<llvm::Module> module = action.takeAnnotatedModule();
-  makeInlineFunctionsWeak(*module);
+  languageOf(unit.options).isCxx ? normalizeCxxModule(*module, unit) : makeInlineFunctionsWeak(*module);
   narrowComponentStores(*module);
   if (request.dialect.describesVariables) narrowComponentLoads(*module);
   return module;

@@ -1,5 +1,6 @@
 #include "compiler/frontend/pointees.hpp"
 
+#include "compiler/frontend/declarations.hpp"
 #include "compiler/frontend/suspicions.hpp"
 
 namespace clarify::compiler {
@@ -15,18 +16,18 @@ void addMembers(QualType type, const std::string& path, uint64_t offset, const A
   const uint64_t size = tree.getTypeSizeInChars(type).getQuantity();
   const QualType element = tree.getBaseElementType(type);
   const ConstantArrayType* array = tree.getAsConstantArrayType(type);
-  if (array && element->isStructureType()) {
+  if (array && element->isStructureOrClassType()) {
     const uint64_t count = array->getZExtSize();
     for (uint64_t i = 0; i < std::min<uint64_t>(count, kMostMembers + 1); ++i)
       addMembers(array->getElementType(), path + '[' + std::to_string(i) + ']', offset + i * (size / count), tree,
                  pointee);
     return;
   }
-  if (const RecordType* record = type->getAsStructureType()) {
-    for (const FieldDecl* field : record->getDecl()->fields()) {
-      addMembers(field->getType(), (path.empty() ? "" : path + '.') + field->getNameAsString(),
-                 offset + tree.getFieldOffset(field) / 8, tree, pointee);
-    }
+  if (type->isStructureOrClassType()) {
+    forEachField(*type->getAsRecordDecl(), [&](const FieldDecl& field, uint64_t start) {
+      addMembers(field.getType(), (path.empty() ? "" : path + '.') + field.getNameAsString(), offset + start, tree,
+                 pointee);
+    });
     return;
   }
   const auto* vector = element->getAs<VectorType>();

@@ -5,6 +5,7 @@
 #include "compiler/embedded_files.hpp"
 #include "compiler/frontend/clang_arguments.hpp"
 #include "compiler/frontend/frontend.hpp"
+#include "compiler/frontend/prelude.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -110,6 +111,8 @@ IntrusiveRefCntPtr<vfs::FileSystem> createSourceFiles(SourceUnit& unit, const st
   };
   add(kSourceName, unit.source);
   add(Twine(kSystemFolder) + "opencl-c-base.h", baseHeader());
+  add(Twine(kSystemFolder) + "opencl-c.h", fullHeader());
+  memory->addFile(Twine(kSystemFolder) + kPreludeName, 0, MemoryBuffer::getMemBufferCopy(preludeFor(unit)));
   for (const auto& [path, contents] : unit.includedFiles) add(path, contents);
   return withEmbeddedHeaders(files, unit.embeddedHeaders);
 }

@@ -1,7 +1,9 @@
 #include "compiler/frontend/source_warnings.hpp"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/ASTLambda.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/AST/ParentMap.h>
 #include <clang/Analysis/Analyses/ReachableCode.h>
 #include <clang/Analysis/CFG.h>
@@ -10,6 +12,7 @@
 #include <llvm/ADT/BitVector.h>
 #include <llvm/ADT/SetVector.h>
 
+#include "compiler/frontend/declarations.hpp"
 #include "compiler/frontend/frontend.hpp"
 #include "compiler/frontend/suspicions.hpp"
 #include "support/text.hpp"
@@ -58,11 +61,25 @@ class Flow {
   llvm::BitVector isReached_;
 };
 
+std::string nameOf(const FunctionDecl& function) {
+  return isLambdaCallOperator(&function) ? "a lambda" : "function '" + function.getQualifiedNameAsString() + '\'';
+}
+
 bool endsInReturn(const Stmt* statement) {
   const auto* block = dyn_cast<CompoundStmt>(statement);
   return block ? !block->body_empty() && endsInReturn(block->body_back()) : isa<ReturnStmt>(statement);
 }
 
+/// The function that a call or a construction runs, if the unit defines it.
+const FunctionDecl* calleeOf(const Stmt& node) {
+  const FunctionDecl* callee = nullptr;
+  if (const auto* call = dyn_cast<CallExpr>(&node)) callee = call->getDirectCallee();
+  if (const auto* construction = dyn_cast<CXXConstructExpr>(&node)) callee = construction->getConstructor();
+  callee = callee ? callee->getDefinition() : nullptr;
+  return callee && callee->getBody() && !callee->isTemplated() ? callee : nullptr;
+}
+
+/// Examines the code that the kernels may run. So of a template it sees only instances, in which all types are known.
 class MistakeFinder final : public ASTConsumer {
  public:
   explicit MistakeFinder(std::vector<SourceWarning>& warnings) : warnings_(warnings) {}
@@ -83,30 +100,40 @@ class MistakeFinder final : public ASTConsumer {
 
   /// Starts from the kernels, or from every function of a library, which has none.
   void findRoots() {
-    llvm::SetVector<const FunctionDecl*> exported;
-    for (const Decl* declaration : tree_->getTranslationUnitDecl()->decls()) {
-      const auto* function = dyn_cast<FunctionDecl>(declaration);
+    std::vector<const FunctionDecl*> kernels;
+    std::vector<const FunctionDecl*> exported;
+    forEachDeclaration(*tree_->getTranslationUnitDecl(), [&](const Decl& declaration) {
+      const auto* function = dyn_cast<FunctionDecl>(&declaration);
       if (function && function->doesThisDeclarationHaveABody() && function->isExternallyVisible())
-        (function->hasAttr<OpenCLKernelAttr>() ? functions_ : exported).insert(function);
-      const auto* variable = dyn_cast<VarDecl>(declaration);
-      if (!variable || !variable->hasInit() || !variable->isReferenced()) continue;
-      Suspects suspects;
-      walk(*variable->getInit(), /*isValueUsed=*/true, suspects);
-      for (auto& [node, suspicion] : suspects) add(std::move(suspicion), nullptr);
-    }
-    if (!functions_.empty()) return;
-    functions_ = exported;
+        (function->hasAttr<OpenCLKernelAttr>() ? kernels : exported).push_back(function);
+      const auto* variable = dyn_cast<VarDecl>(&declaration);
+      if (variable && variable->hasInit() && variable->isReferenced())
+        examineInitializer(*variable->getInit(), nullptr);
+    });
+    functions_.insert(kernels.begin(), kernels.end());
+    if (!kernels.empty()) return;
+    functions_.insert(exported.begin(), exported.end());
     resultIsUsed_.insert(exported.begin(), exported.end());
   }
 
   void examine(const FunctionDecl& function) {
     Suspects suspects;
     walk(*function.getBody(), /*isValueUsed=*/false, suspects);
-    if (suspects.empty()) return;
+    if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&function)) {
+      for (const CXXCtorInitializer* initializer : constructor->inits())
+        examineInitializer(*initializer->getInit(), &function);
+    }
+    if (suspects.empty() || function.isImplicit() || function.isDefaulted()) return;
     const Flow flow(function, *tree_);
     for (auto& [node, suspicion] : suspects) {
       if (flow.reaches(*node)) add(std::move(suspicion), &function);
     }
+  }
+
+  void examineInitializer(const Expr& value, const FunctionDecl* function) {
+    Suspects suspects;
+    walk(value, /*isValueUsed=*/true, suspects);
+    for (auto& [node, suspicion] : suspects) add(std::move(suspicion), function);
   }
 
   void walk(const Stmt& node, bool isValueUsed, Suspects& suspects) {
@@ -117,15 +144,15 @@ class MistakeFinder final : public ASTConsumer {
       break;
     }
     if (isa<UnaryExprOrTypeTraitExpr>(node)) return;
-    const auto* call = dyn_cast<CallExpr>(&node);
-    if (const FunctionDecl* callee =
-            call && call->getDirectCallee() ? call->getDirectCallee()->getDefinition() : nullptr;
-        callee && callee->hasBody()) {
+    if (const FunctionDecl* callee = calleeOf(node)) {
       functions_.insert(callee);
       if (isValueUsed) resultIsUsed_.insert(callee);
     }
+    // A lambda's body is examined as a function, once something calls it.
+    const auto* lambda = dyn_cast<LambdaExpr>(&node);
     for (const Stmt* child : node.children()) {
-      if (child) walk(*child, usesValueOf(node, *child), suspects);
+      if (!child || (lambda && child == lambda->getBody())) continue;
+      walk(*child, isa<FullExpr, CXXBindTemporaryExpr>(node) ? isValueUsed : usesValueOf(node, *child), suspects);
     }
   }
 
@@ -141,7 +168,7 @@ class MistakeFinder final : public ASTConsumer {
       return;
     add({function.getBody()->getEndLoc(),
          {.kind = SourceWarningKind::MissingReturn,
-          .message = clarify::format("function '{}' can end without returning a value", function.getNameAsString()),
+          .message = clarify::format("{} can end without returning a value", nameOf(function)),
           .label = "a path reaches this end",
           .help = "return a value on every path"}},
         &function);

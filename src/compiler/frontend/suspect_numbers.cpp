@@ -105,10 +105,11 @@ std::optional<Suspicion> floatToInteger(const CastExpr& cast, const ASTContext& 
                       clarify::format("use an integer constant; the {} {} is {}",
                                       value.isNegative() ? "least" : "greatest", type, llvm::toString(limit, 10)));
   }
-  // Generic code gets its types and its constants from macros, and may mean to lose a fraction.
+  // Generic code gets its types and its constants from macros or templates, and may mean to lose a fraction.
   const Expr* written = cast.getSubExpr()->IgnoreParens();
   const bool isPlain = isa<ImplicitCastExpr>(cast) && isa<FloatingLiteral>(written) &&
-                       written->getBeginLoc().isFileID() && !cast.getType()->getAs<TypedefType>();
+                       written->getBeginLoc().isFileID() && !cast.getType()->getAs<TypedefType>() &&
+                       !cast.getType()->getAs<SubstTemplateTypeParmType>();
   if (!isPlain || !result.isZero() || value.isZero()) return std::nullopt;
   return outOfRange(cast.getBeginLoc(), clarify::format("the constant {} becomes 0 as {}", text, type),
                     "this is converted to an integer", "use a floating-point type");

@@ -30,7 +30,7 @@ Conversion takeConversion(StringRef& text) {
   };
   Conversion conversion{.prefix = take("-+ #.*0123456789")};
   if (text.consume_front("v") && text.consumeInteger(10, conversion.lanes)) conversion.lanes = 0;
-  conversion.length = take("hlz");
+  conversion.length = take("hlzt");
   if (!text.empty()) conversion.letter = text.front();
   text = text.substr(1);
   return conversion;
@@ -50,13 +50,19 @@ Conversion suitedTo(QualType type, Conversion conversion, const ASTContext& tree
   const bool isFloat = type->isRealFloatingType();
   if (!(isFloat ? kFloatLetters : kIntegerLetters).contains(conversion.letter))
     conversion.letter = isFloat ? 'f' : type->isUnsignedIntegerType() ? 'u' : 'd';
-  const bool isWide = conversion.length == "l" || conversion.length == "ll" || conversion.length == "z";
+  const bool isWide = llvm::is_contained<StringRef>({"l", "ll", "z", "t"}, conversion.length);
   if (vector) {
     conversion.length = bits == 8 ? "hh" : bits == 16 ? "h" : bits == 32 ? "hl" : "l";
   } else if (conversion.length == "hl" || (!isFloat && isWide != (bits == 64))) {
     conversion.length = !isFloat && bits == 64 ? "l" : "";
   }
   return conversion;
+}
+
+/// Empty for a call of an operator or the like.
+StringRef calleeName(const CallExpr& call) {
+  const FunctionDecl* callee = call.getDirectCallee();
+  return callee && callee->getIdentifier() ? callee->getName() : "";
 }
 
 /// size_t has 32 bits on some devices, and `%d` for an id prints the right number on all that are little-endian.
@@ -70,7 +76,7 @@ bool isSizeAsInt(const Expr& argument, const Conversion& conversion, const ASTCo
   const auto* call = dyn_cast<CallExpr>(value);
   const auto* name = value->getType()->getAs<TypedefType>();
   return isa<UnaryExprOrTypeTraitExpr>(value) || (name && name->getDecl()->getName() == "size_t") ||
-         (call && call->getDirectCallee() && call->getDirectCallee()->getName().starts_with("get_"));
+         (call && calleeName(*call).starts_with("get_"));
 }
 
 Suspicion badFormat(SourceLocation location, std::string message, std::string label, std::string help) {
@@ -95,8 +101,8 @@ std::optional<Suspicion> mismatch(const Expr& argument, const Conversion& conver
 
 std::optional<Suspicion> suspectPrintf(const clang::Stmt& node, const clang::ASTContext& tree) {
   const auto* call = dyn_cast<CallExpr>(&node);
-  const FunctionDecl* callee = call ? call->getDirectCallee() : nullptr;
-  if (!callee || !callee->isVariadic() || callee->getName() != "printf" || call->getNumArgs() == 0) return std::nullopt;
+  if (!call || calleeName(*call) != "printf" || !call->getDirectCallee()->isVariadic() || call->getNumArgs() == 0)
+    return std::nullopt;
   const auto* literal = dyn_cast<StringLiteral>(call->getArg(0)->IgnoreParenCasts());
   if (!literal || literal->getCharByteWidth() != 1) return std::nullopt;
   unsigned next = 1;

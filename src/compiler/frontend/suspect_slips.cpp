@@ -151,16 +151,22 @@ std::optional<Suspicion> inSizeof(const UnaryExprOrTypeTraitExpr& size) {
 }
 
 std::optional<Suspicion> inReturn(const ReturnStmt& exit) {
-  if (!exit.getRetValue() || !exit.getRetValue()->getType()->isPointerType()) return std::nullopt;
-  const Expr* value = exit.getRetValue()->IgnoreParenImpCasts();
+  const Expr* result = exit.getRetValue();
+  // Only a function that returns a reference leaves its result unloaded.
+  const bool isReference = result && result->isGLValue();
+  if (!result || !(isReference || result->getType()->isPointerType())) return std::nullopt;
+  const Expr* value = result->IgnoreParenImpCasts();
   const auto* address = dyn_cast<UnaryOperator>(value);
   const bool takesAddress = address && address->getOpcode() == UO_AddrOf;
-  const auto* reference = dyn_cast<DeclRefExpr>(takesAddress ? address->getSubExpr()->IgnoreParens() : value);
-  const auto* variable = reference ? dyn_cast<VarDecl>(reference->getDecl()) : nullptr;
-  if (!variable || !variable->hasLocalStorage() || !(takesAddress || variable->getType()->isArrayType()))
+  const auto* use = dyn_cast<DeclRefExpr>(takesAddress ? address->getSubExpr()->IgnoreParens() : value);
+  const auto* variable = use ? dyn_cast<VarDecl>(use->getDecl()) : nullptr;
+  // What a reference stands for, and what a lambda has captured, belongs to someone else.
+  if (!variable || !variable->hasLocalStorage() || variable->getType()->isReferenceType() ||
+      use->refersToEnclosingVariableOrCapture() || !(isReference || takesAddress || variable->getType()->isArrayType()))
     return std::nullopt;
   return slip(value->getBeginLoc(),
-              clarify::format("a function returns the address of its own variable '{}'", variable->getNameAsString()),
+              clarify::format("a function returns {} its own variable '{}'",
+                              isReference ? "a reference to" : "the address of", variable->getNameAsString()),
               "this is gone once the function returns", "let the caller pass the memory, or return a struct");
 }
 

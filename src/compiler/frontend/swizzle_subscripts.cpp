@@ -3,8 +3,10 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclGroup.h>
-#include <clang/AST/Expr.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/Basic/Diagnostic.h>
+
+#include "compiler/frontend/declarations.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -47,22 +49,39 @@ void removeSwizzles(ASTContext& tree, ArraySubscriptExpr& subscript) {
 }
 
 void rewrite(ASTContext& tree, Stmt& statement) {
+  // A generic lambda is a template, whose instances come by themselves.
+  if (const auto* lambda = dyn_cast<LambdaExpr>(&statement); lambda && lambda->isGenericLambda()) return;
   for (Stmt* child : statement.children()) {
     if (child) rewrite(tree, *child);
   }
   if (auto* subscript = dyn_cast<ArraySubscriptExpr>(&statement)) removeSwizzles(tree, *subscript);
 }
 
+void rewriteDeclaration(Decl& declaration) {
+  ASTContext& tree = declaration.getASTContext();
+  if (tree.getDiagnostics().hasErrorOccurred()) return;
+  // The initialiser may be a lambda.
+  if (auto* variable = dyn_cast<VarDecl>(&declaration); variable && variable->hasInit())
+    rewrite(tree, *variable->getInit());
+  auto* function = dyn_cast<FunctionDecl>(&declaration);
+  if (!function || !function->doesThisDeclarationHaveABody() || !function->getBody()) return;
+  rewrite(tree, *function->getBody());
+  if (auto* constructor = dyn_cast<CXXConstructorDecl>(function)) {
+    for (const CXXCtorInitializer* initializer : constructor->inits()) rewrite(tree, *initializer->getInit());
+  }
+}
+
 class SwizzleSubscriptRewriter final : public ASTConsumer {
  public:
+  /// Each instance of a template comes here too.
   bool HandleTopLevelDecl(DeclGroupRef group) override {
-    for (Decl* declaration : group) {
-      auto* function = dyn_cast<FunctionDecl>(declaration);
-      if (function && function->doesThisDeclarationHaveABody() && function->getBody() &&
-          !function->getASTContext().getDiagnostics().hasErrorOccurred())
-        rewrite(function->getASTContext(), *function->getBody());
-    }
+    for (Decl* declaration : group) forEachDeclaration(*declaration, rewriteDeclaration);
     return true;
+  }
+
+  /// The methods of a class inside a function come only here.
+  void HandleInlineFunctionDefinition(FunctionDecl* function) override {
+    forEachDeclaration(*function, rewriteDeclaration);
   }
 };
 

@@ -6,6 +6,7 @@
 #include "compiler/ir_support.hpp"
 #include "compiler/link/pointee_uses.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/source_names.hpp"
 #include "protocol/launch_abi.hpp"
 #include "protocol/messages.hpp"
 
@@ -101,9 +102,7 @@ void describeMemory(Function& kernel, KernelInfo& info) {
   const std::vector<Function*> functions = reachableFunctions(kernel);
   for (const GlobalVariable& variable : kernel.getParent()->globals()) {
     if (variable.getAddressSpace() != kLocalSpace || !isUsedIn(variable, functions)) continue;
-    // Clang names it KERNEL.VARIABLE.
-    info.localVariables.push_back(
-        {variable.getName().split('.').second.str(), layout.getTypeAllocSize(variable.getValueType())});
+    info.localVariables.push_back({variableName(variable.getName()), layout.getTypeAllocSize(variable.getValueType())});
   }
   for (Function* function : functions) {
     for (const AllocaInst* variable : instructionsOf<AllocaInst>(*function)) {

@@ -1,11 +1,12 @@
 #include "compiler/link/link_errors.hpp"
 
-#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "compiler/frontend/frontend.hpp"
 #include "compiler/ir_support.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/source_names.hpp"
+#include "protocol/launch_abi.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -29,7 +30,7 @@ class LinkChecker {
   const std::string& errors() const { return errors_; }
 
  private:
-  static std::string quoted(const Value& value) { return '\'' + demangle(value.getName()) + '\''; }
+  static std::string quoted(const Value& value) { return '\'' + readableName(value.getName()) + '\''; }
 
   void checkCall(CallInst& call) {
     auto* callee = dyn_cast<Function>(call.getCalledOperand());
@@ -98,6 +99,7 @@ std::string findLinkErrors(llvm::Module& program, const std::vector<SourceUnit>&
   for (Function& function : program) {
     if (!function.isDeclaration() && function.getMetadata("kernel_arg_name")) checker.visit(function);
   }
+  if (Function* initializer = program.getFunction(kInitializerKernel)) checker.visit(*initializer);
   return checker.errors();
 }
 

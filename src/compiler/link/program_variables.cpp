@@ -54,12 +54,11 @@ void layOutProgramVariables(llvm::Module& program, Module& result) {
     result.globalVariableBytes += layout.getTypeAllocSize(variable.getValueType());
     if (shared.insert(&variable)) addReferringVariables(variable, shared);
   }
-  if (shared.empty()) return;
+  if (shared.empty() && !result.hasConstructors) return;
 
   LLVMContext& context = program.getContext();
-  Function* initializer = Function::Create(FunctionType::get(Type::getVoidTy(context), false),
-                                           GlobalValue::ExternalLinkage, kInitializerKernel, program);
-  Builder builder(BasicBlock::Create(context, "", initializer));
+  // The constant values come first, since constructors may read them.
+  Builder builder(&initializerOf(program).front().front());
   for (GlobalVariable* variable : shared) {
     if (variable->hasAppendingLinkage()) continue;
     const uint64_t offset = alignTo(result.variableBytes, layout.getPreferredAlign(variable));
@@ -70,7 +69,17 @@ void layOutProgramVariables(llvm::Module& program, Module& result) {
     variable->setInitializer(nullptr);
     variable->setLinkage(GlobalValue::ExternalLinkage);
   }
-  builder.CreateRetVoid();
+  // The driver runs the kernel only for a block that is not empty.
+  result.variableBytes = std::max<uint64_t>(result.variableBytes, 1);
+}
+
+Function& initializerOf(llvm::Module& program) {
+  if (Function* known = program.getFunction(kInitializerKernel)) return *known;
+  LLVMContext& context = program.getContext();
+  Function* initializer = Function::Create(FunctionType::get(Type::getVoidTy(context), false),
+                                           GlobalValue::ExternalLinkage, kInitializerKernel, program);
+  ReturnInst::Create(context, BasicBlock::Create(context, "", initializer));
+  return *initializer;
 }
 
 std::optional<uint64_t> programVariableOffset(const GlobalVariable& variable) {

@@ -3,6 +3,7 @@
 #include "compiler/primitives.hpp"
 #include "compiler/vectorizer/operations.hpp"
 #include "compiler/vectorizer/scattered_access.hpp"
+#include "compiler/vectorizer/shared_updates.hpp"
 #include "compiler/vectorizer/transposition.hpp"
 #include "protocol/launch_abi.hpp"
 #include "support/text.hpp"
@@ -52,8 +53,8 @@ class Legality {
   bool allows(AccessStrategy strategy) const {
     if (runsOnce(access_, shapes_)) return strategy == Uniform;
     if (strategy == LaneLoop) return true;
-    if (const auto* update = dyn_cast<AtomicRMWInst>(&access_))
-      return strategy == Reduction ? isSharedSum(*update) : strategy == Unrolled && site_.hasAllLanes;
+    if (isa<AtomicRMWInst>(access_))
+      return strategy == Reduction ? isSharedUpdate(access_, shapes_) : strategy == Unrolled && site_.hasAllLanes;
     if (!isPlain(access_)) return false;
     Type* type = getLoadStoreType(&access_);
     const bool isStore = isa<StoreInst>(access_);
@@ -79,12 +80,6 @@ class Legality {
   }
 
  private:
-  /// Whether all lanes add to one address or subtract from it, and none uses the old value.
-  bool isSharedSum(const AtomicRMWInst& update) const {
-    return is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, update.getOperation()) && update.use_empty() &&
-           shapes_.of(update.getPointerOperand()).isUniform();
-  }
-
   /// Bytes and shorts are loaded as part of a word, and finding that word takes offsets from a common base.
   bool canLoadByElementsOrWords() const {
     return elementBytes(getLoadStoreType(&access_)) >= kWordBytes ||

@@ -10,6 +10,7 @@
 #include "compiler/vectorizer/access_planner.hpp"
 #include "compiler/vectorizer/operations.hpp"
 #include "compiler/vectorizer/row_blocks.hpp"
+#include "compiler/vectorizer/shared_updates.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -179,6 +180,7 @@ class WideCost {
     if (isa<ExtractElementInst, InsertElementInst>(instruction))
       return registersFor(instruction.getOperand(0)->getType(), lanes_, target_);
     const auto* call = dyn_cast<CallInst>(&instruction);
+    if (isSharedUpdate(instruction, shapes_)) return costs_.laneLoopPerLane;
     if (isLocalUpdate(instruction)) return lanes_ * costs_.localAtomic;
     if (instruction.isAtomic() || (call && !isWidenable(*call))) return lanes_ * costs_.laneLoopPerLane;
     return operationCost(instruction, costs_) * costs_.vectorOperation *

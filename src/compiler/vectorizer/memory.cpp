@@ -4,6 +4,7 @@
 
 #include "compiler/passes/streaming.hpp"
 #include "compiler/vectorizer/scattered_access.hpp"
+#include "compiler/vectorizer/shared_updates.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -115,20 +116,12 @@ class StridedAccessWidener {
   const LoadOrStore access_;
 };
 
-Values sumIntoOneAtomic(Lanes& lanes, AtomicRMWInst& update) {
-  Builder& builder = lanes.builder;
-  Value* terms = lanes.vector(update.getValOperand());
-  Value* total =
-      builder.CreateAddReduce(builder.CreateSelect(lanes.mask, terms, Constant::getNullValue(terms->getType())));
-  builder.CreateAtomicRMW(update.getOperation(), lanes.base(update.getPointerOperand()), total, update.getAlign(),
-                          update.getOrdering());
-  return {};
-}
-
 Values widenAtomic(Lanes& lanes, Instruction& atomic, AccessStrategy strategy) {
   if (strategy == AccessStrategy::LaneLoop) return lanes.runForEachLane(atomic);
   auto& update = cast<AtomicRMWInst>(atomic);
-  return strategy == AccessStrategy::Reduction ? sumIntoOneAtomic(lanes, update) : updateEachLane(lanes, update);
+  if (strategy != AccessStrategy::Reduction) return updateEachLane(lanes, update);
+  emitSharedUpdate(lanes, update);
+  return {};
 }
 
 }  // namespace

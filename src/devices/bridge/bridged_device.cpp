@@ -15,7 +15,7 @@ namespace {
 /// The driver answers these queries itself. They describe the hardware, and promise no feature that Clarify must
 /// bridge.
 bool isForwarded(cl_device_info query) {
-  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 9> kRanges = {{
+  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 11> kRanges = {{
       {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_MAX_CLOCK_FREQUENCY},
       {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE},
       {CL_DEVICE_ERROR_CORRECTION_SUPPORT, CL_DEVICE_ENDIAN_LITTLE},
@@ -24,6 +24,10 @@ bool isForwarded(cl_device_info query) {
       {CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF},
       {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE},
       {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES},
+      {CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
+       CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR},
+      // The three queries of float atomics follow this one.
+      {CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT + 3},
       {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV + 0x10},
   }};
   return std::ranges::any_of(kRanges, [&](const auto& range) { return range.first <= query && query <= range.second; });

@@ -2,11 +2,9 @@
 
 #include <cstring>
 
-#include "devices/cpu/printf_format.hpp"
 #include "host/scratch.hpp"
 #include "runtime/memory.hpp"
 #include "support/arithmetic.hpp"
-#include "support/signals.hpp"
 
 namespace clarify::cpu {
 namespace {
@@ -43,8 +41,8 @@ BoundLaunch::BoundLaunch(const Launch& launch, const GroupShape& shape, const to
   block_ = {.dimensions = launch.range.dimensions,
             .localBytes = needs.localBytes,
             .variables = executable_.variables(),
-            .print = print,
-            .printSink = this};
+            .print = Printer::print,
+            .printSink = &printer_};
   for (size_t d = 0; d < 3; ++d) {
     block_.globalOffset[d] = launch.range.offset[d];
     block_.globalSize[d] = launch.range.global[d];
@@ -106,24 +104,6 @@ void BoundLaunch::runGroups(const LaunchBlock& block, std::byte* scratch, uint64
     first += length;
     if (++y == count[1]) y = 0, ++z;
   }
-}
-
-void BoundLaunch::flushOutput() const {
-  if (!printed_) return;
-  const WriteSignalGuard guard({SIGXFSZ});
-  if (std::fflush(stdout) != 0) guard.discardRaised();
-}
-
-/// Each call makes one write, so the output of different work-items does not mix.
-int BoundLaunch::print(void* sink, const char* format, const PrintArgument* arguments, uint32_t count,
-                       const std::byte* values) {
-  const std::optional<std::string> text = formatPrintf(format, {arguments, count}, values);
-  static_cast<BoundLaunch*>(sink)->printed_ = true;
-  if (!text) return -1;
-  const WriteSignalGuard guard({SIGXFSZ});
-  const bool isWritten = std::fwrite(text->data(), 1, text->size(), stdout) == text->size();
-  if (!isWritten || std::ferror(stdout)) guard.discardRaised();
-  return isWritten ? 0 : -1;
 }
 
 }  // namespace clarify::cpu

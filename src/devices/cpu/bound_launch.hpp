@@ -4,6 +4,7 @@
 
 #include "devices/cpu/cpu_executable.hpp"
 #include "devices/cpu/launch_variant.hpp"
+#include "devices/cpu/printer.hpp"
 
 namespace clarify::cpu {
 
@@ -45,11 +46,10 @@ class BoundLaunch {
   size_t scratchBytes() const;
   /// Groups are numbered row by row. `block` is this launch's, or a copy of it.
   void runGroups(const LaunchBlock& block, std::byte* scratch, uint64_t first, uint64_t end) const;
-  void flushOutput() const;
+  void flushOutput() const { printer_.flush(); }
 
  private:
   void layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments);
-  static PrintFunction print;
 
   CpuExecutable& executable_;
   const toolchain::KernelCode& code_;
@@ -59,7 +59,7 @@ class BoundLaunch {
   std::vector<std::byte> manyArguments_;
   uint64_t groups_ = 1;
   uint64_t vectorsPerGroup_ = 1;
-  std::atomic<bool> printed_ = false;
+  Printer printer_;
 };
 
 }  // namespace clarify::cpu

@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "devices/cpu/bound_launch.hpp"
+#include "host/scratch.hpp"
 #include "report/own_files.hpp"
 #include "support/digest.hpp"
 #include "support/file.hpp"
@@ -168,9 +170,23 @@ CpuExecutable::Variables CpuExecutable::initializeVariables() const {
   Variables variables{toolchain_->load(request.kernel.name, toolchain_->generate(*module_, digest_, request)),
                       AlignedMemory(module_->variableBytes, kFrameAlignment)};
   std::memset(variables.memory.data(), 0, variables.memory.size());
-  const LaunchBlock launch{
-      .globalSize = {1, 1, 1}, .groupSize = {1, 1, 1}, .groupCount = {1, 1, 1}, .variables = variables.memory.data()};
-  variables.initializer.entry()(&launch, nullptr, nullptr, 0, 1, 0, 0);
+  // The constructors of C++ objects may do all that a kernel can.
+  const CodeReply& needs = variables.initializer.needs();
+  const size_t localBytes = roundUp(needs.localBytes, kFrameAlignment);
+  const host::Scratch scratch(localBytes + needs.frameBytes);
+  const FloatingPointMode mode(mayFlushDenormals_);
+  Printer printer;
+  const LaunchBlock launch{.globalSize = {1, 1, 1},
+                           .groupSize = {1, 1, 1},
+                           .groupCount = {1, 1, 1},
+                           .dimensions = 1,
+                           .localBytes = needs.localBytes,
+                           .frameBytes = needs.frameBytes,
+                           .variables = variables.memory.data(),
+                           .print = Printer::print,
+                           .printSink = &printer};
+  variables.initializer.entry()(&launch, scratch.data(), scratch.data() + localBytes, 0, 1, 0, 0);
+  printer.flush();
   return variables;
 }
 

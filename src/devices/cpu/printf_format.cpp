@@ -41,7 +41,7 @@ std::optional<Conversion> takeConversion(std::string_view& text) {
     if (std::from_chars(count.data(), count.data() + count.size(), conversion.elements).ec != std::errc())
       return std::nullopt;
   }
-  conversion.length = takeWhile(text, "hlz");
+  conversion.length = takeWhile(text, "hlzt");
   if (text.empty()) return std::nullopt;
   conversion.letter = text.front();
   text.remove_prefix(1);

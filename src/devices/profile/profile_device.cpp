@@ -26,7 +26,8 @@ class ProfileDevice final : public Device {
     const std::vector<unsigned> versions = rules::languageVersions(facts());
     for (SourceUnit& unit : request.units) {
       for (const std::string& option : unit.options) {
-        if (!option.starts_with("-cl-std=") || std::ranges::count(versions, rules::parseVersion(option))) continue;
+        const Language* language = languageNamedBy(option);
+        if (!language || rules::compiles(facts(), *language)) continue;
         return {.log = format("error: {} asks for a version of OpenCL C that {} lacks; it has {}\n", option,
                               facts().name, join(versions, ", ", rules::versionName))};
       }
