@@ -7,7 +7,6 @@
 
 #include <csignal>
 
-#include "protocol/channel.hpp"
 #include "support/file.hpp"
 
 namespace clarify::compiler {
@@ -31,7 +30,6 @@ ForkedOutcome runForked(const std::function<std::string()>& task) {
   if (child == 0) {
     // The limit on time ends the parent, and with it this process.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    close(kCompilerSocket);
     dup2(output.get(), STDERR_FILENO);
     try {
       *isComplete = writeAll(result.get(), task());
