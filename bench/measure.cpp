@@ -1,6 +1,7 @@
 // Times one kernel file on the first OpenCL device found and prints one JSON line.
 //
 //   measure FILE.cl [RUNS]    the kernel `run` in FILE.cl, set up by the file's //! lines
+//   measure FILE.cl RUNS FILE.spv   the same, with the kernel taken from the SPIR-V module
 //   measure --overhead        start-up, launch latency and launch throughput
 //
 // Set-up lines, arguments in the kernel's order:
@@ -73,6 +74,21 @@ struct Device {
     cl_int code = 0;
     cl_program program = clCreateProgramWithSource(context, 1, &text, nullptr, &code);
     check(code, "clCreateProgramWithSource");
+    return build(program);
+  }
+
+  // The generator's version, in the header, serves as that constant.
+  cl_kernel load(std::string spirv) const {
+    const auto unique = static_cast<uint16_t>(std::random_device{}());
+    spirv.replace(8, sizeof unique, reinterpret_cast<const char*>(&unique), sizeof unique);
+    cl_int code = 0;
+    cl_program program = clCreateProgramWithIL(context, spirv.data(), spirv.size(), &code);
+    check(code, "clCreateProgramWithIL");
+    return build(program);
+  }
+
+  cl_kernel build(cl_program program) const {
+    cl_int code = 0;
     CHECK(clBuildProgram(program, 1, &id, "", nullptr, nullptr));
     cl_kernel kernel = clCreateKernel(program, "run", &code);
     check(code, "clCreateKernel");
@@ -161,13 +177,18 @@ void printSample(const Device& device, const Launch& launch) {
     });
 }
 
-void measureKernel(const char* path, int runs) {
-  std::ifstream file(path);
+std::string contentsOf(const char* path) {
+  std::ifstream file(path, std::ios::binary);
   check(file ? CL_SUCCESS : CL_INVALID_VALUE, path);
-  const std::string source(std::istreambuf_iterator<char>(file), {});
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+void measureKernel(const char* path, int runs, const char* spirvPath) {
+  const std::string source = contentsOf(path);
   const Device device;
   cl_kernel kernel = nullptr;
-  const double build = milliseconds([&] { kernel = device.compile(source); });
+  const double build =
+      milliseconds([&] { kernel = spirvPath ? device.load(contentsOf(spirvPath)) : device.compile(source); });
   const Launch launch = setUp(device, kernel, source);
   const double first = runOnce(device, kernel, launch);
   double best = first;
@@ -208,11 +229,11 @@ void measureOverhead() {
 
 int main(int argc, char** argv) {
   if (argc < 2) {
-    std::fputs("usage: measure FILE.cl [RUNS] | measure --overhead\n", stderr);
+    std::fputs("usage: measure FILE.cl [RUNS [FILE.spv]] | measure --overhead\n", stderr);
     return 2;
   }
   if (std::string(argv[1]) == "--overhead")
     measureOverhead();
   else
-    measureKernel(argv[1], argc > 2 ? std::atoi(argv[2]) : 7);
+    measureKernel(argv[1], argc > 2 ? std::atoi(argv[2]) : 7, argc > 3 ? argv[3] : nullptr);
 }

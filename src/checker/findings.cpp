@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "report/own_files.hpp"
+#include "support/file.hpp"
 
 namespace clarify::checker {
 namespace {
@@ -29,6 +30,18 @@ const std::string* headerOf(const SourceUnit& unit, const std::filesystem::path&
   return nullptr;
 }
 
+/// SPIR-V only names its source, which may be gone, or be anything at all.
+const std::string& textOfFile(const std::string& path, ProgramTexts& texts) {
+  constexpr uintmax_t kMostBytes = 64 << 20;
+  ProgramText& text = texts[path];
+  std::error_code ignored;
+  if (!text) {
+    const bool isReadable = std::filesystem::file_size(path, ignored) <= kMostBytes;
+    text = std::make_shared<const std::string>(isReadable ? readFile(path).value_or("") : "");
+  }
+  return *text;
+}
+
 /// Linked units may each have another header of the same name, so only the site's own unit is searched.
 void quote(SourcePlace& place, const CheckSite& site, const Module& module, ProgramTexts& texts) {
   for (const SourceUnit& unit : module.units) {
@@ -45,6 +58,7 @@ void quote(SourcePlace& place, const CheckSite& site, const Module& module, Prog
     }
     return;
   }
+  place.text = lineOf(textOfFile(site.file, texts), site.line);
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "report/native_frames.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -16,6 +15,7 @@
 
 #include "report/test_names.hpp"
 #include "support/immortal.hpp"
+#include "support/symbols.hpp"
 #include "support/text.hpp"
 
 namespace clarify {
@@ -68,11 +68,8 @@ int findDebugFile(Dwfl_Module* module, void** /*data*/, const char* /*name*/, Dw
               O_RDONLY | O_CLOEXEC);
 }
 
-std::string demangled(const char* symbol) {
-  const std::unique_ptr<char, Free> text(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr));
-  std::string name = text && std::string_view(symbol).starts_with("_Z") ? text.get() : symbol;
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  for (size_t at = 0; (at = name.find(kAnonymous)) != std::string::npos;) name.erase(at, kAnonymous.size());
+std::string functionName(const char* symbol) {
+  const std::string name = demangled(symbol);
   return name.substr(0, name.find('(', 1));
 }
 
@@ -123,7 +120,7 @@ class DebugInformation {
     }
     if (frames.empty()) frames = {code.fallback};
     if (const char* symbol = module ? dw().dwfl_module_addrname(module, code.address) : nullptr)
-      frames.back().function = demangled(symbol);
+      frames.back().function = functionName(symbol);
     return frames;
   }
 
@@ -153,7 +150,7 @@ Author authorOf(const HostFrame& frame, const CodeAddress& code) {
   const auto isIn = [](const std::string& text, std::initializer_list<std::string_view> parts) {
     return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != std::string::npos; });
   };
-  if (frame.file.starts_with("/usr/include/") || isIn(frame.file, {"/CL/", "/include/c++/"}) ||
+  if (isLibraryHeader(frame.file) ||
       (frame.line == 0 && frame.function.find("cl::") != std::string::npos && !isIn(frame.function, {"::ocl::"})))
     return Author::Header;
   const bool isInstalled = code.binary.starts_with("/usr/") || code.binary.starts_with("/lib") ||
@@ -192,7 +189,7 @@ std::vector<CodeAddress> applicationAddressesIn(std::span<const uintptr_t> frame
     addresses.push_back({pathOf(*library),
                          call - library->l_addr,
                          {format("{}+{:#x}", name, call - reinterpret_cast<uintptr_t>(file.dli_fbase)), 0,
-                          file.dli_sname ? demangled(file.dli_sname) : ""},
+                          file.dli_sname ? functionName(file.dli_sname) : ""},
                          *library->l_name == '\0'});
   }
   return addresses;

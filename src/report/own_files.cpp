@@ -14,6 +14,7 @@
 #include "support/file.hpp"
 #include "support/immortal.hpp"
 #include "support/processes.hpp"
+#include "support/spirv_binary.hpp"
 
 namespace clarify {
 namespace {
@@ -254,6 +255,8 @@ void locateInOwnFiles(Report& report) {
   if (report.program && report.excerpt.find(kProgramTextName) != std::string::npos)
     report.excerpt = LineMap::of(*report.program)->relocate(report.excerpt, &renumbered);
   if (!renumbered.empty()) report.notes.push_back(describeInProgramText(renumbered));
+  if (std::ranges::count(report.places, spirv::kUnknownFile, &SourcePlace::file) != 0)
+    report.notes.emplace_back("the SPIR-V module has no source lines; compile it with -g to see them here");
 }
 
 }  // namespace clarify

@@ -3,9 +3,20 @@
 #include <sstream>
 
 #include "report/names.hpp"
+#include "support/symbols.hpp"
 
 namespace clarify {
 namespace {
+
+/// Replaces each quoted symbol of a C++ kernel.
+std::string withReadableNames(std::string text) {
+  for (size_t start = 0; (start = text.find("'_Z", start)) != std::string::npos;) {
+    const size_t end = text.find_first_of("'\n ", ++start);
+    if (end != std::string::npos && text[end] == '\'')
+      text.replace(start, end - start, readableKernelName(text.substr(start, end - start)));
+  }
+  return text;
+}
 
 class TextWriter {
  public:
@@ -47,7 +58,8 @@ class TextWriter {
 
   void quote(const SourcePlace& place) {
     const FilePlace shown = place.shown();
-    field(kBlue, "at", format("{}:{}:{}: {}", shown.file, shown.line, shown.column, place.label));
+    const std::string position = shown.line == 0 ? "" : format(":{}:{}", shown.line, shown.column);
+    field(kBlue, "at", format("{}{}: {}", shown.file, position, place.label));
     if (place.text.empty()) return;
     std::string indent = printable(place.text.substr(0, std::max(place.column, 1U) - 1));
     for (char& character : indent) character = character == '\t' ? '\t' : ' ';
@@ -80,6 +92,10 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string toText(const Report& report, bool inColour) { return TextWriter(inColour).write(report); }
+std::string toText(const Report& report, bool inColour) {
+  std::string text = TextWriter(inColour).write(report);
+  // A kernel is looked up by its symbol, so there the exact spelling matters.
+  return report.rule == Rule::KernelNotFound ? text : withReadableNames(std::move(text));
+}
 
 }  // namespace clarify

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "report/json.hpp"
+#include "support/symbols.hpp"
 #include "support/toml_table.hpp"
 
 namespace clarify {
@@ -57,7 +58,8 @@ bool Suppressions::covers(const Entry& entry, const Report& report) {
   const bool isOnHost = report.site && (report.places.empty() || entry.file) &&
                         (isAt(*report.site) || (entry.file && isInWrapper(*report.site)));
   return (!entry.rule || matches(*entry.rule, infoOf(report.rule).name)) &&
-         (!entry.kernel || (!report.kernel.empty() && matches(*entry.kernel, report.kernel))) &&
+         (!entry.kernel || (!report.kernel.empty() && (matches(*entry.kernel, report.kernel) ||
+                                                       matches(*entry.kernel, readableKernelName(report.kernel))))) &&
          ((!entry.file && !entry.line) || isInKernel || isOnHost);
 }
 

@@ -9,6 +9,9 @@
 
 namespace clarify::spirv {
 
+/// What reports call the source of a module that has no debug information.
+inline constexpr std::string_view kUnknownFile = "<SPIR-V>";
+
 struct Instruction {
   spv::Op opcode() const { return static_cast<spv::Op>(words.front() & spv::OpCodeMask); }
   /// Counted from 0, with the result's type and id. Throws std::runtime_error if the instruction is too short.

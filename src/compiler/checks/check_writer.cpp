@@ -1,11 +1,13 @@
 #include "compiler/checks/check_writer.hpp"
 
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
 
 #include "compiler/checks/screen_calls.hpp"
 #include "compiler/passes/item_function.hpp"
 #include "compiler/primitives.hpp"
+#include "support/symbols.hpp"
 
 namespace clarify::compiler {
 
@@ -54,14 +56,28 @@ Value* asDetail(Builder& builder, Value* value) {
   return builder.CreateBitCast(builder.CreateFPExt(value, builder.getDoubleTy()), builder.getInt64Ty());
 }
 
-CheckSite withLocation(CheckSite site, const DebugLoc& place) {
+/// Only a compiler that made SPIR-V knew a folder, in which the file may be found again.
+bool isOnDisk(const DILocation& place) { return sys::path::is_absolute(place.getDirectory()); }
+
+std::string pathOf(const DILocation& place) {
+  SmallString<128> path(place.getFilename());
+  if (isOnDisk(place)) {
+    sys::fs::make_absolute(place.getDirectory(), path);
+    sys::path::remove_dots(path, /*remove_dot_dot=*/true);
+  }
+  return path.str().str();
+}
+
+CheckSite withLocation(CheckSite site, const DILocation* place) {
   if (!place) return site;
+  // An access inside SYCL's `atomic_ref`, for example, is shown where the user calls that.
+  while (place->getInlinedAt() && isOnDisk(*place) && isLibraryHeader(pathOf(*place))) place = place->getInlinedAt();
   const DISubprogram* function = place->getScope()->getSubprogram();
   site.unit = sys::path::filename(function->getUnit()->getFilename());
   site.function = function->getName();
-  site.file = place->getFilename();
-  site.line = place.getLine();
-  site.column = place.getCol();
+  site.file = pathOf(*place);
+  site.line = place->getLine();
+  site.column = place->getColumn();
   return site;
 }
 

@@ -22,7 +22,8 @@ class FunctionDescriber {
   /// `placeOf` gives null for an instruction without a place.
   void describe(Function& function, function_ref<const SpirvPlace*(const Instruction&)> placeOf) {
     const auto first = find_if(instructions(function), placeOf);
-    const SpirvPlace start = first == inst_end(function) ? SpirvPlace{"<SPIR-V>"} : *placeOf(*first);
+    const SpirvPlace start =
+        first == inst_end(function) ? SpirvPlace{std::string(spirv::kUnknownFile)} : *placeOf(*first);
     DIFile* file = builder_.createFile(start.file, "");
     if (!std::exchange(hasUnit_, true))
       builder_.createCompileUnit(dwarf::DW_LANG_OpenCL, file, "Clarify", false, "", 0);

@@ -5,12 +5,15 @@
 
 #include "report/process_record.hpp"
 #include "support/file.hpp"
+#include "support/symbols.hpp"
 
 namespace clarify::cpu {
 
-bool LaunchChoice::takes(const std::string& kernel) {
+bool LaunchChoice::takes(const std::string& symbol) {
+  const bool goesBySymbol = kernels_.empty() || std::ranges::count(kernels_, symbol) != 0;
+  const std::string kernel = goesBySymbol ? symbol : readableKernelName(symbol);
   const std::lock_guard lock(mutex_);
-  const uint64_t number = ++launches_[kernel];
+  const uint64_t number = ++launches_[symbol];
   const bool isChosen =
       (kernels_.empty() || std::ranges::count(kernels_, kernel) != 0) && (launch_ == 0 || number == launch_);
   // The command says which names matched nothing.

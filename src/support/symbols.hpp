@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// What users call the things that C++ compilers have named.
+
+namespace clarify {
+
+/// Gives the symbol itself unless it is a mangled name.
+std::string demangled(const std::string& symbol);
+
+/// A SYCL kernel's symbol is that of a type, which can have thousands of characters. This gives the type, with as many
+/// of its template arguments as fit on a line. Other kernels keep their names.
+std::string readableKernelName(const std::string& symbol);
+
+/// Whether the file belongs to the system, to the C++ library or to a C++ layer over OpenCL.
+bool isLibraryHeader(std::string_view path);
+
+}  // namespace clarify
