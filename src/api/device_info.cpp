@@ -2,6 +2,7 @@
 
 #include "api/language_info.hpp"
 #include "api/platform.hpp"
+#include "api/spirv.hpp"
 #include "rules/versions.hpp"
 
 namespace clarify::api {
@@ -166,7 +167,7 @@ std::optional<Info> imageInfo(const DeviceFacts& device, cl_uint query) {
   }
 }
 
-/// The answers that OpenCL 3.0 prescribes for a device without pipes, device-side enqueue, SPIR-V or built-in kernels.
+/// The answers that OpenCL 3.0 prescribes for a device without pipes, device-side enqueue or built-in kernels.
 std::optional<Info> absentFeatureInfo(const DeviceFacts& /*device*/, cl_uint query) {
   switch (query) {
     case CL_DEVICE_PIPE_SUPPORT:
@@ -179,9 +180,7 @@ std::optional<Info> absentFeatureInfo(const DeviceFacts& /*device*/, cl_uint que
     case CL_DEVICE_MAX_ON_DEVICE_EVENTS: return Info::of<cl_uint>(0);
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES: return Info::of<cl_bitfield>(0);
-    case CL_DEVICE_IL_VERSION:
     case CL_DEVICE_BUILT_IN_KERNELS: return Info::text("");
-    case CL_DEVICE_ILS_WITH_VERSION:
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION: return Info::versioned({}, 0);
     default: return std::nullopt;
   }
@@ -201,6 +200,7 @@ Info partitionSchemes(const Device& device) {
 std::optional<Info> deviceInfo(const Device& device, cl_uint query) {
   if (const std::optional<std::string> bytes = device.ownAnswer(query)) return Info::list(*bytes);
   if (std::optional<Info> info = languageInfo(device.facts(), query)) return info;
+  if (std::optional<Info> info = spirvInfo(device.facts(), query)) return info;
   if (!rules::answersQuery(device.facts(), query)) return std::nullopt;
   for (const auto topic : {identityInfo, executionInfo, arithmeticInfo, memoryInfo, imageInfo, absentFeatureInfo}) {
     if (std::optional<Info> info = topic(device.facts(), query)) return info;

@@ -10,11 +10,6 @@
 namespace clarify::api {
 namespace {
 
-// OpenCL 3.1 added these, and older headers lack them.
-constexpr cl_device_info kInstructionSetsQuery = 0x12B9;
-constexpr cl_device_info kExtensionsQuery = 0x12BA;
-constexpr cl_device_info kCapabilitiesQuery = 0x12BB;
-
 std::vector<const DeviceFacts*> factsOfAll(const DeviceList& devices) {
   std::vector<const DeviceFacts*> facts;
   facts.reserve(devices.size());
@@ -66,9 +61,9 @@ std::optional<Info> spirvInfo(const DeviceFacts& device, cl_uint query) {
   }
   if (!device.has("cl_khr_spirv_queries")) return std::nullopt;
   switch (query) {
-    case kInstructionSetsQuery: return offered(device, kSpirvInstructionSets);
-    case kExtensionsQuery: return offered(device, kSpirvExtensions);
-    case kCapabilitiesQuery: return offered(device, kSpirvCapabilities);
+    case kSpirvInstructionSetsQuery: return offered(device, kSpirvInstructionSets);
+    case kSpirvExtensionsQuery: return offered(device, kSpirvExtensions);
+    case kSpirvCapabilitiesQuery: return offered(device, kSpirvCapabilities);
     default: return std::nullopt;
   }
 }

@@ -10,6 +10,11 @@ namespace clarify {
 
 inline constexpr auto kSpirvVersions = std::to_array<unsigned>({100, 110, 120, 130, 140, 150, 160});
 
+// OpenCL 3.1 added these queries of a device, and older headers lack them.
+inline constexpr unsigned kSpirvInstructionSetsQuery = 0x12B9;
+inline constexpr unsigned kSpirvExtensionsQuery = 0x12BA;
+inline constexpr unsigned kSpirvCapabilitiesQuery = 0x12BB;
+
 struct SpirvCapability {
   spv::Capability value;
   const char* needs =

@@ -1,5 +1,6 @@
 #include "compiler/link/link_errors.hpp"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
 #include "compiler/frontend/frontend.hpp"
@@ -43,9 +44,13 @@ class LinkChecker {
     }
     if (!callee->isDeclaration()) return visit(*callee);
     const bool provided = callee->isIntrinsic() || findPrimitive(*callee);
-    if (!provided && visited_.insert(callee).second) {
-      report(call, "function " + quoted(*callee) + " is declared but never defined");
-    }
+    if (provided || !visited_.insert(callee).second) return;
+    // The translator calls a function of this form for each instruction of SPIR-V that OpenCL C has no name for.
+    const std::string name = readableName(callee->getName());
+    if (StringRef instruction = name; instruction.consume_front("__spirv_"))
+      return report(
+          call, "the device cannot run Op" + instruction.take_while(isAlnum).str() + ", here as " + quoted(*callee));
+    report(call, "function " + quoted(*callee) + " is declared but never defined");
   }
 
   void checkVariables(const Value& value, const Instruction& place) {
@@ -72,6 +77,7 @@ class LinkChecker {
   void report(const Instruction& place, const std::string& message) {
     raw_string_ostream out(errors_);
     const DILocation* location = place.getDebugLoc();
+    if (location && location->getLine() == 0) location = nullptr;
     const auto isOwnText = [&](const SourceUnit& unit) {
       return location->getFilename() == sourceFileName(unit.source);
     };

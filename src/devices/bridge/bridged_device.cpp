@@ -5,6 +5,7 @@
 #include "devices/bridge/bridged_stream.hpp"
 #include "devices/bridge/executable.hpp"
 #include "devices/cpu/facts.hpp"
+#include "protocol/spirv_features.hpp"
 #include "report/publish.hpp"
 #include "rules/other_drivers.hpp"
 #include "support/activity.hpp"
@@ -15,7 +16,7 @@ namespace {
 /// The driver answers these queries itself. They describe the hardware, and promise no feature that Clarify must
 /// bridge.
 bool isForwarded(cl_device_info query) {
-  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 11> kRanges = {{
+  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 12> kRanges = {{
       {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_MAX_CLOCK_FREQUENCY},
       {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE},
       {CL_DEVICE_ERROR_CORRECTION_SUPPORT, CL_DEVICE_ENDIAN_LITTLE},
@@ -26,6 +27,7 @@ bool isForwarded(cl_device_info query) {
       {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES},
       {CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR},
+      {kSpirvInstructionSetsQuery, kSpirvCapabilitiesQuery},
       // The three queries of float atomics follow this one.
       {CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT + 3},
       {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV + 0x10},
@@ -57,6 +59,11 @@ DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
     facts.features.clear();
     facts.nonUniformGroups = false;
     facts.images.readWriteArguments = 0;
+  }
+  // Before OpenCL 2.1, a driver's dispatch table has no call for SPIR-V.
+  if (own.version < 210) {
+    facts.spirvVersions.clear();
+    std::erase(facts.extensions, "cl_khr_il_program");
   }
   facts.languageVersion = std::min(facts.languageVersion, 120U);
   std::erase(facts.features, "__opencl_c_subgroups");
