@@ -135,9 +135,16 @@ bool mayMean(std::string_view typed, std::string_view known) {
   refusal.help("leave it out, or pass a vendor's option only on that vendor's devices").raise();
 }
 
-/// An older version of OpenCL C is left to the build, since some drivers compile more of them than they list.
+/// Whether only building can tell. Drivers compile more versions of OpenCL C than they list, and Intel's compiles C++
+/// without the extension.
+bool isLeftToBuild(const Language& language, const DeviceFacts& device) {
+  return language.isCxx ? device.isBridged : language.version <= 300;
+}
+
+}  // namespace
+
 void checkLanguage(const Language& language, const DeviceFacts& device, BuildStep step) {
-  if ((!language.isCxx && language.version <= 300) || compiles(device, language)) return;
+  if (compiles(device, language)) return;
   Refusal refusal(Rule::BadBuildOption, codeFor(step), "{} asks for a language that {} does not compile",
                   language.option, device.name);
   const std::vector<unsigned> versions = languageVersions(device);
@@ -151,8 +158,6 @@ void checkLanguage(const Language& language, const DeviceFacts& device, BuildSte
   if (device.has("cl_ext_cxx_for_opencl")) refusal.help("build with -cl-std=CLC++, which is version 1.0").raise();
   refusal.help("choose a device that lists cl_ext_cxx_for_opencl, or write the kernel in OpenCL C").raise();
 }
-
-}  // namespace
 
 BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices devices) {
   const std::vector<std::string> words = splitWords(text, step);
@@ -178,7 +183,10 @@ BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices de
         step != BuildStep::Link && option.starts_with("-W") && option.find(',') == std::string::npos;
     if (!controlsWarning && std::ranges::count(fixed, option) == 0) unknownOption(option, text, step);
   }
-  for (const DeviceFacts* device : devices) checkLanguage(languageOf(options), *device, step);
+  const Language language = languageOf(options);
+  for (const DeviceFacts* device : devices) {
+    if (!isLeftToBuild(language, *device)) checkLanguage(language, *device, step);
+  }
   if (std::ranges::count(options, "-enable-link-options") > std::ranges::count(options, "-create-library")) {
     Refusal(Rule::BadBuildOption, codeFor(step), "-enable-link-options needs -create-library").raise();
   }

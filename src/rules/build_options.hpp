@@ -1,5 +1,6 @@
 #pragma once
 
+#include "protocol/language.hpp"
 #include "report/report.hpp"
 #include "rules/device_facts.hpp"
 
@@ -14,6 +15,9 @@ struct BuildOptions {
   std::vector<std::string> standard;
   std::vector<std::string> vendor;  ///< All the devices take these.
 };
+
+/// Refuses a language that the device does not list.
+void checkLanguage(const Language& language, const DeviceFacts& device, BuildStep step);
 
 /// Splits options into words and checks them.
 BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices devices);

@@ -38,6 +38,8 @@ TEST_F(LanguageExtensions, MacroOfFloatAtomicsNeedsALanguageWithAtomicTypes) {
 TEST_F(LanguageExtensions, EachLanguageDeclaresTheFunctionsOfEachExtension) {
   const std::string source = R"(
     #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    #pragma OPENCL EXTENSION cl_khr_integer_dot_product : enable
+    #pragma OPENCL EXTENSION cl_khr_subgroup_shuffle : enable
     void f(global uint* p, read_only image2d_t in, write_only image2d_t out) {
       *p = bit_reverse(1) + dot((char4)1, (uchar4)1) + dot_4x8packed_su_int(1, 2) + get_sub_group_id() +
            sub_group_reduce_add((char)1) + sub_group_shuffle(1, 1u) + sub_group_shuffle_up(1, 1u) +

@@ -51,7 +51,11 @@ WRONG = [
     (kernel(FLOATS + "atomic_fetch_add(f, 1.f); if (g == 5) a[1] = a[0];"), "data-race", "atomically"),
     (kernel("local atomic_float sum; atomic_fetch_max(&sum, 1.f);"), "uninitialised-value", "'sum'"),
     (kernel(FLOATS + "atomic_fetch_sub(f + g + 1, 1.f);"), "out-of-bounds", "argument 'a'"),
-    (kernel("a[g] = n::S<int>().f(g);", "namespace n { template <class T> struct S { T f(T x) { if (x = 0) x++; return x; } }; }"),
+    ("""class Point { public: float x, y; };
+        kernel void k(global Point* a) { Point p = a[get_local_id(0)]; if (p.x * p.y > 1) printf("large"); }""",
+     "buffer-element-type", "as Point"),
+    (kernel("a[g] = n::S<int>().f(g);",
+            "namespace n { template <class T> struct S { T f(T x) { if (x = 0) x++; return x; } }; }"),
      "suspicious-code", "write =="),
     (kernel("a[g] = [](int x) { if (x >= 0) return 1; }(g);"), "missing-return", "a lambda can end"),
     (kernel("a[g] = S().c;", "struct S { char c; S() : c(300) {} };"), "constant-out-of-range", "300"),
@@ -71,7 +75,7 @@ VALID = [
     kernel("int x = g; a[g] = *address(x) + same(x) + [&]() -> int& { return x; }() + S{1}.get();",
            "int* address(int& x) { return &x; } int& same(int& x) { return x; }"
            "struct S { int v; const int& get() const { return v; } };"),
-    kernel("V u{1, 2}, w; w = u; V both[2] = {u, w}; for (auto& e : both) e += w; a[g] = both[g % 2][1] + (u == w);", """
+    kernel("V u{1, 2}, w; w = u; V two[2] = {u, w}; for (auto& e : two) e += w; a[g] = two[g % 2][1] + (u == w);", """
         struct Empty {};
         struct V : Empty {
           int v[2]; Empty tag;
@@ -81,7 +85,7 @@ VALID = [
           int operator[](int n) const { return v[n]; }
           friend bool operator==(V x, V y) { return x.v[0] == y.v[0]; }
         };"""),
-    kernel("a[g] = all<1, 2, 3>(g) + Fact<5>::value + (int)Kind::b + twice([](auto x) { return x + 1; }, g) + size(t);", """
+    kernel("a[g] = all<1, 2>(g) + Fact<5>::value + (int)Kind::b + twice([](auto x) { return x; }, g) + size(t);", """
         template <int... N> int all(int x) { int s = 0; ((s += N * x), ...); return s + ((x > N) && ...); }
         template <int N> struct Fact { static constexpr int value = N * Fact<N - 1>::value; };
         template <> struct Fact<0> { static constexpr int value = 1; };
@@ -93,7 +97,8 @@ VALID = [
         struct Table { int cells[4]; Table(int n) { for (int& cell : cells) cell = n++; } };
         Table early(3);
         const Table& table() { static Table late(early.cells[2]); return late; }"""),
-    kernel('if (g < 0) printf("%zu %td %d", sizeof g, &a[g] - a, S()());', "struct S { uint operator()() { return 1; } };"),
+    kernel('if (g < 0) printf("%zu %td %d", sizeof g, &a[g] - a, S()());',
+           "struct S { uint operator()() { return 1; } };"),
     kernel(FLOATS + """local atomic_float sum;
         if (i == 0) atomic_init(&sum, 0.f);
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -135,8 +140,9 @@ def test_debugger_knows_methods_by_their_names(clarify):
     assert "$1 = {first = 3, second = 2}" in output and re.search(r"\$2 = .*: 5\n", output), output
 
 
-@pytest.mark.parametrize("words", [["--as", "nvidia-h100"], ["--driver", POCL]])
-def test_a_device_that_lacks_a_language_says_so(clarify, words):
+# Another driver is asked whether it takes C++, so there the build itself fails.
+@pytest.mark.parametrize("words, codes", [(["--as", "nvidia-h100"], "-43 -43"), (["--driver", POCL], "-11 -43")])
+def test_a_device_that_lacks_a_language_says_so(clarify, words, codes):
     done = clarify.python("""
         other = cl.Context([d for d in context.devices if not d.name.startswith("Clarify CPU")])
         for language in "CLC++2021", "CL3.1":
@@ -145,5 +151,5 @@ def test_a_device_that_lacks_a_language_says_so(clarify, words):
             except cl.Error as error:
                 print(error.code)
         """, "run", *words)
-    assert (done.stdout, set(rules_in(done))) == ("-43\n-43\n", {"bad-build-option"}), done.stderr
+    assert (done.stdout.split(), set(rules_in(done))) == (codes.split(), {"bad-build-option"}), done.stderr
     assert "lists cl_ext_cxx_for_opencl" in done.stderr and "build with -cl-std=CL3.0" in done.stderr

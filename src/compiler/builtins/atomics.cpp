@@ -51,17 +51,22 @@ Value* store(Builder& builder, Value* object, Value* value) {
   return instruction;
 }
 
+/// The parameters between the object and any memory order.
+size_t operandCount(StringRef name) {
+  if (name == "cmpxchg" || name.starts_with("compare_exchange_")) return 2;
+  return name == "load" || name == "inc" || name == "dec" || name.starts_with("flag_") ? 0 : 1;
+}
+
 /// Whether the overload has the parameters that the built-in of that name needs. A program may declare others.
-bool hasOperands(const Function& function, StringRef name) {
+bool hasOperands(const Function& function, StringRef name, bool isExplicit) {
   const ArrayRef<Type*> types = function.getFunctionType()->params();
-  const auto isNumber = [](const Type* type) { return type->isIntegerTy() || type->isFloatingPointTy(); };
-  if (types.empty() || !types[0]->isPointerTy()) return false;
+  const size_t last = operandCount(name);
+  if (types.size() <= last || (!isExplicit && types.size() > last + 1) || !types[0]->isPointerTy()) return false;
   if (name.starts_with("flag_")) return true;
-  if (name == "load" || name == "inc" || name == "dec") return isNumber(function.getReturnType());
-  if (name.starts_with("compare_exchange_")) return types.size() > 2 && types[1]->isPointerTy() && isNumber(types[2]);
-  const bool returnsOldValue = name != "init" && name != "store";
-  return types.size() > (name == "cmpxchg" ? 2 : 1) && isNumber(types[1]) &&
-         (!returnsOldValue || types[1] == function.getReturnType());
+  const Type* value = last == 0 ? function.getReturnType() : types[last];
+  if (!value->isIntegerTy() && !value->isFloatingPointTy()) return false;
+  if (name.starts_with("compare_exchange_")) return types[1]->isPointerTy();
+  return name == "init" || name == "store" || value == function.getReturnType();
 }
 
 }  // namespace
@@ -69,9 +74,9 @@ bool hasOperands(const Function& function, StringRef name) {
 Emitted emitAtomic(const Overload& overload) {
   StringRef name = overload.signature.name;
   if (!name.consume_front("atomic_") && !name.consume_front("atom_")) return std::nullopt;
-  name.consume_back("_explicit");
+  const bool isExplicit = name.consume_back("_explicit");
   name.consume_front("fetch_");
-  if (!hasOperands(overload.function, name)) return std::nullopt;
+  if (!hasOperands(overload.function, name, isExplicit)) return std::nullopt;
   Builder& builder = overload.builder;
   Value* object = overload.argument(0);
   Type* type = overload.resultType();

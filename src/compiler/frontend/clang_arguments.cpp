@@ -76,6 +76,9 @@ void addDialect(const Dialect& dialect, const Language& language, std::vector<st
   for (const std::string& name : llvm::concat<const std::string>(dialect.extensions, dialect.features)) {
     if (hasMacro(language, name)) arguments.push_back("-D" + name + "=1");
   }
+  // The extension requires this feature, though a device older than OpenCL 3.0 has no list of features.
+  if (std::ranges::count(dialect.extensions, "cl_khr_integer_dot_product"))
+    arguments.emplace_back("-D__opencl_c_integer_dot_product_input_4x8bit_packed=1");
   if (dialect.deviceVersion >= 310) arguments.emplace_back("-DCL_VERSION_3_1=310");
   arguments.push_back("-D__OPENCL_VERSION__=" + std::to_string(dialect.deviceVersion));
   if (std::ranges::count(dialect.features, "__opencl_c_images")) arguments.emplace_back("-D__IMAGE_SUPPORT__=1");

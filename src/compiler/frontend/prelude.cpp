@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringRef.h>
 
+#include "protocol/extensions.hpp"
 #include "protocol/language.hpp"
 #include "support/text.hpp"
 
@@ -78,12 +79,21 @@ __BLOCKS(__EITHER_IMAGE, __EITHER_IMAGE)
 /// header that declares them all, though it takes a tenth of a second to read.
 constexpr std::string_view kAllBuiltins = "#include \"opencl-c.h\"\n";
 
+/// Clang warns of a pragma that enables an extension which it has not been told of in this way.
+std::string introduceExtensions() {
+  std::string text;
+  for (const std::string& name : implementedExtensions())
+    text += clarify::format(
+        "#ifdef {0}\n#pragma OPENCL EXTENSION {0} : begin\n#pragma OPENCL EXTENSION {0} : end\n#endif\n", name);
+  return text;
+}
+
 }  // namespace
 
 std::string preludeFor(const SourceUnit& unit) {
   std::string text = languageOf(unit.options).isCxx ? std::string(kAllBuiltins).append(kStart)
                                                     : std::string(kStart).append(kIntelSubGroups);
-  text.append(kGroupArithmetic).append(kEnd);
+  text.append(kGroupArithmetic).append(introduceExtensions()).append(kEnd);
   // An option such as -Doffset=4 must not change the declarations, but one that names an extension may.
   std::string hide;
   for (llvm::StringRef option : unit.options) {

@@ -18,7 +18,9 @@ bool startsWithAny(StringRef name, std::initializer_list<StringRef> prefixes) {
 }
 
 bool isInBuffer(const Value& pointer) {
-  const unsigned space = pointer.getType()->getPointerAddressSpace();
+  unsigned space = pointer.getType()->getPointerAddressSpace();
+  // C++ copies a struct through a generic pointer.
+  if (space == kGenericSpace) space = getUnderlyingObject(&pointer)->getType()->getPointerAddressSpace();
   return space == kGlobalSpace || space == kConstantSpace;
 }
 

@@ -2,6 +2,7 @@
 
 #include "devices/bridge/header_files.hpp"
 #include "devices/vendor/signatures.hpp"
+#include "rules/build_options.hpp"
 
 namespace clarify::bridge {
 namespace {
@@ -51,7 +52,10 @@ class Builder {
     std::vector<Shared<cl_program>> parts;
     for (const SourceUnit& unit : units) {
       parts.push_back(isWhole ? build(unit) : compile(unit));
-      if (!parts.back()) return {nullptr, log_};
+      if (parts.back()) continue;
+      if (const Language language = languageOf(unit.options); language.isCxx && refusedOptions_)
+        rules::checkLanguage(language, vendor::describeDevice(cl_, device_), BuildStep::Build);
+      return {nullptr, log_};
     }
     Shared<cl_program> program = isWhole || output != ModuleKind::Executable ? parts.front() : link(parts);
     return {std::move(program), log_};
@@ -119,6 +123,7 @@ class Builder {
     const bool saysNothing = log.find_first_not_of(" \n") == std::string::npos;
     if (!saysNothing) log_ += log;
     if (code == CL_SUCCESS) return program;
+    refusedOptions_ = code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS;
     if (saysNothing) log_ += format("error: {}\n", session_.failure(call, code).what());
     return nullptr;
   }
@@ -128,6 +133,7 @@ class Builder {
   cl_device_id device_;
   const Amendment& amendment_;
   std::string log_;
+  bool refusedOptions_ = false;
 };
 
 /// Whether the driver's preprocessor keeps the same parts of the unit as Clarify's did. The answer is the name of a

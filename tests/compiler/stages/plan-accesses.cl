@@ -35,6 +35,22 @@ kernel void k(global int* a, global int* b, global uchar* bytes, volatile global
   if (index > 5) bytes[i] = 1;
 }
 
+// Any update of one address is shared, unless its old value is used.
+// RUN: clarify-opt %s --kernel shared --options=-cl-std=CL3.0 --target avx2 --emit plan | FileCheck %s --check-prefix SHARED
+// SHARED: choice: { lanes: {{8|16|32}},
+// SHARED-COUNT-3: { kind: atomic, strategy: reduction }
+// RUN: clarify-opt %s --kernel used --options=-cl-std=CL3.0 --lanes 8 --emit plan | FileCheck %s --check-prefix USED
+// USED: { kind: atomic, strategy: lane-loop }
+#ifdef cl_ext_float_atomics
+kernel void shared(global const float* terms, global atomic_float* results, global int* flags) {
+  const float term = terms[get_global_id(0)];
+  atomic_fetch_add(results, term);
+  atomic_fetch_max(results + 1, term);
+  atomic_or(flags, term < 0);
+}
+kernel void used(global float* out, global atomic_float* sum) { out[get_global_id(0)] = atomic_fetch_add(sum, 1.f); }
+#endif
+
 // The budget of 768 lanes is spent after 12 accesses of 64.
 // RUN: clarify-opt %s --kernel many --lanes 64 --target avx2 --emit plan | FileCheck %s --check-prefix BUDGET
 // BUDGET-COUNT-12: { kind: load, strategy: unrolled }
