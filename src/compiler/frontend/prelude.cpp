@@ -79,6 +79,14 @@ __BLOCKS(__EITHER_IMAGE, __EITHER_IMAGE)
 /// header that declares them all, though it takes a tenth of a second to read.
 constexpr std::string_view kAllBuiltins = "#include \"opencl-c.h\"\n";
 
+/// Whether the unit may have a name with this part. Reading declarations would add a third to a short program's build.
+bool mayName(const SourceUnit& unit, llvm::StringRef part) {
+  const auto mayHave = [&](llvm::StringRef text) {
+    return text.contains(part) || text.contains("include") || text.contains("##");
+  };
+  return mayHave(unit.source) || std::ranges::any_of(unit.options, mayHave);
+}
+
 /// Clang warns of a pragma that enables an extension which it has not been told of in this way.
 std::string introduceExtensions() {
   std::string text;
@@ -91,9 +99,11 @@ std::string introduceExtensions() {
 }  // namespace
 
 std::string preludeFor(const SourceUnit& unit) {
-  std::string text = languageOf(unit.options).isCxx ? std::string(kAllBuiltins).append(kStart)
-                                                    : std::string(kStart).append(kIntelSubGroups);
-  text.append(kGroupArithmetic).append(introduceExtensions()).append(kEnd);
+  const bool isCxx = languageOf(unit.options).isCxx;
+  std::string text = std::string(isCxx ? kAllBuiltins : "").append(kStart);
+  if (!isCxx && mayName(unit, "intel_sub_group")) text += kIntelSubGroups;
+  if (mayName(unit, "work_group_")) text += kGroupArithmetic;
+  text.append(introduceExtensions()).append(kEnd);
   // An option such as -Doffset=4 must not change the declarations, but one that names an extension may.
   std::string hide;
   for (llvm::StringRef option : unit.options) {
