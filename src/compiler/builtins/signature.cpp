@@ -9,9 +9,19 @@ namespace {
 
 using namespace llvm;
 
+/// The SPIR-V translator names an image by the operands of its OpTypeImage, which start with Dim, Depth and Arrayed.
+std::string imageTypeFor(StringRef operands) {
+  SmallVector<StringRef> parts;
+  operands.split(parts, '_');
+  parts.resize(3);
+  const char* shape = parts[0] == "1" ? "2d" : parts[0] == "2" ? "3d" : "1d";
+  return std::string("ocl_image") + shape + (parts[2] == "1" ? "_array" : "");
+}
+
 /// Reads the demangler's spelling, such as `unsigned int vector[4] const AS1*`.
 BuiltinType parseType(StringRef text) {
   BuiltinType type;
+  if (text.consume_front("__spirv_Image__void_")) return {imageTypeFor(text)};
   type.isPointer = text.consume_back("*");
   for (StringRef word : split(text, ' ')) {
     if (word.consume_front("vector[")) {

@@ -3,6 +3,7 @@
 #include <CL/cl.h>
 #include <llvm/Analysis/ValueTracking.h>
 
+#include "compiler/frontend/annotations.hpp"
 #include "compiler/passes/item_function.hpp"
 #include "compiler/primitives.hpp"
 
@@ -62,6 +63,8 @@ void checkImageCall(CallInst& call, StringRef builtin, CheckWriter& writer) {
   Value* suits = suffix == "i"    ? isBetween(builder, type, CL_SIGNED_INT8, CL_SIGNED_INT32)
                  : suffix == "ui" ? isBetween(builder, type, CL_UNSIGNED_INT8, CL_UNSIGNED_INT32)
                                   : builder.CreateNot(isBetween(builder, type, CL_SIGNED_INT8, CL_UNSIGNED_INT32));
+  if (isInteger && call.hasMetadata(kEitherSignAnnotation))
+    suits = isBetween(builder, type, CL_SIGNED_INT8, CL_UNSIGNED_INT32);
   writer.reportIf(builder, builder.CreateNot(suits), Check::Bounds,
                   {.kind = SiteKind::ImageFormat, .name = builtin.str()}, {image, format});
   if (!reads || call.arg_size() != 3) return;

@@ -12,5 +12,7 @@ inline constexpr llvm::StringLiteral kAttributesAnnotation = "clarify.attributes
 inline constexpr llvm::StringLiteral kFieldsAnnotation = "clarify.fields";
 /// In a checked build, a string for each parameter: its Pointee, encoded as a message.
 inline constexpr llvm::StringLiteral kPointeesAnnotation = "clarify.pointees";
+/// On a read or a write of an image from SPIR-V that does not say whether its integers are signed.
+inline constexpr llvm::StringLiteral kEitherSignAnnotation = "clarify.either_sign";
 
 }  // namespace clarify::compiler

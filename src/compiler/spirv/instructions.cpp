@@ -4,21 +4,14 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "compiler/builtins/signature.hpp"
-#include "compiler/ir_support.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/spirv/builtin_calls.hpp"
 #include "protocol/check_abi.hpp"
 
 namespace clarify::compiler {
 namespace {
 
 using namespace llvm;
-
-std::string nameOfCallee(const CallInst& call) {
-  const Function* callee = call.getCalledFunction();
-  const auto signature = callee && callee->isDeclaration() ? Signature::demangle(callee->getName()) : std::nullopt;
-  return signature ? signature->name : "";
-}
 
 /// A false assumption would let the optimiser remove the very checks that find it.
 void dropHint(IntrinsicInst& hint) {
@@ -38,12 +31,8 @@ void dropHint(IntrinsicInst& hint) {
 /// The back end would call the C library, one element at a time.
 void callFmod(BinaryOperator& remainder) {
   Builder builder(&remainder);
-  Type* type = remainder.getType();
-  const std::string element = type->getScalarType()->isHalfTy() ? "Dh" : type->getScalarSizeInBits() == 32 ? "f" : "d";
-  const std::string parameters =
-      type->isVectorTy() ? "Dv" + std::to_string(elementCount(type)) + '_' + element + "S_" : element + element;
-  const FunctionCallee fmod = remainder.getModule()->getOrInsertFunction("_Z4fmod" + parameters, type, type, type);
-  replaceAndErase(remainder, builder.CreateCall(fmod, {remainder.getOperand(0), remainder.getOperand(1)}));
+  replaceAndErase(
+      remainder, callBuiltin(builder, "fmod", remainder.getType(), {remainder.getOperand(0), remainder.getOperand(1)}));
 }
 
 /// OpSDot, OpUDot and OpSUDot, with or without AccSat. They take more types than OpenCL C's `dot` does.
@@ -77,7 +66,7 @@ Value* callPrintf(CallInst& call) {
 
 void lowerCall(CallInst& call) {
   if (auto* intrinsic = dyn_cast<IntrinsicInst>(&call)) return dropHint(*intrinsic);
-  const std::string callee = nameOfCallee(call);
+  const std::string callee = nameOfBuiltin(call);
   StringRef name = callee;
   if (!name.consume_front("__spirv_")) return;
   if (name.starts_with("SDot") || name.starts_with("UDot") || name.starts_with("SUDot"))
@@ -145,7 +134,7 @@ void lowerSpirvInstructions(llvm::Module& module) {
 void widenLegacyAtomics(llvm::Module& module) {
   for (Function& function : module) {
     for (CallInst* call : instructionsOf<CallInst>(function)) {
-      const std::string name = nameOfCallee(*call);
+      const std::string name = nameOfBuiltin(*call);
       if (!name.starts_with("atomic_") || !name.ends_with("_explicit") || call->arg_size() < 3) continue;
       Builder builder(call);
       const auto constant = [&](auto value) { return builder.getInt32(static_cast<uint32_t>(value)); };

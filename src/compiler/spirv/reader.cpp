@@ -9,6 +9,7 @@
 #include "compiler/limits.hpp"
 #include "compiler/spirv/debug_info.hpp"
 #include "compiler/spirv/forked_task.hpp"
+#include "compiler/spirv/images.hpp"
 #include "compiler/spirv/instructions.hpp"
 #include "compiler/spirv/translator.hpp"
 #include "compiler/spirv/validator.hpp"
@@ -148,6 +149,8 @@ class Reader {
   std::string toBitcode(std::istream& stream, const ModuleWithLines* lines) const {
     LLVMContext context;
     const std::unique_ptr<llvm::Module> module = translate(stream, unit_.specialisations, context);
+    lowerImageAccesses(*module);
+    callOpenClBuiltins(*module);
     module->setDataLayout(kDataLayout);
     module->setIsNewDbgInfoFormat(true);
     if (lines) restorePlaces(*module, lines->places);

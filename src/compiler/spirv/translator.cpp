@@ -3,8 +3,16 @@
 #include <LLVMSPIRVLib.h>
 #include <SPIRVDebug.h>
 #include <SPIRVOpCode.h>
+#include <llvm/IR/PassInstrumentation.h>
+#include <llvm/IR/PassManager.h>
 
 #include <cstring>
+
+// The header that declares this does not compile as C++20.
+namespace SPIRV {  // NOLINT(readability-identifier-naming)
+void addSPIRVBIsLoweringPass(llvm::ModulePassManager& passes,
+                             BIsRepresentation form);  // NOLINT(readability-identifier-naming)
+}
 
 namespace clarify::compiler {
 
@@ -20,7 +28,8 @@ std::unique_ptr<llvm::Module> translate(std::istream& module, const std::map<uin
   SPIRV::TranslatorOpts options;
   options.enableAllExtensions();
   options.enableGenArgNameMD();
-  options.setDesiredBIsRepresentation(SPIRV::BIsRepresentation::OpenCL20);
+  // Only in this form do images, samplers and events get the types that Clang gives them.
+  options.setDesiredBIsRepresentation(SPIRV::BIsRepresentation::SPIRVFriendlyIR);
   for (const auto& [id, bytes] : specialisations) {
     uint64_t value = 0;
     std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
@@ -30,6 +39,14 @@ std::unique_ptr<llvm::Module> translate(std::istream& module, const std::map<uin
   std::string error;
   if (!llvm::readSpirv(context, options, module, result, error)) throw std::runtime_error(error);
   return std::unique_ptr<llvm::Module>(result);
+}
+
+void callOpenClBuiltins(llvm::Module& module) {
+  llvm::ModulePassManager passes;
+  SPIRV::addSPIRVBIsLoweringPass(passes, SPIRV::BIsRepresentation::OpenCL20);
+  llvm::ModuleAnalysisManager analyses;
+  analyses.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
+  passes.run(module, analyses);
 }
 
 }  // namespace clarify::compiler

@@ -14,8 +14,11 @@ namespace clarify::compiler {
 bool translatorKnows(spv::Op opcode);
 bool translatorKnows(std::string_view extension);
 
-/// Built-ins become calls of OpenCL C's. A bad module may throw std::runtime_error, but may as well crash the process.
+/// An instruction that LLVM lacks becomes a call such as `__spirv_ControlBarrier`. A bad module may throw
+/// std::runtime_error, but may as well crash the process.
 std::unique_ptr<llvm::Module> translate(std::istream& module, const std::map<uint32_t, std::string>& specialisations,
                                         llvm::LLVMContext& context);
+/// Replaces those calls by the functions of OpenCL C, as far as it has them.
+void callOpenClBuiltins(llvm::Module& module);
 
 }  // namespace clarify::compiler
