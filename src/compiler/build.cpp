@@ -3,6 +3,7 @@
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/JSON.h>
 
 #include "compiler/builtins/resolver.hpp"
 #include "compiler/frontend/frontend.hpp"
@@ -83,6 +84,8 @@ BuildReply build(const BuildRequest& request) {
   } catch (const std::runtime_error& error) {
     reply.log += std::string("error: ") + error.what() + '\n';
   }
+  // A log may quote the bytes of a damaged module, and applications decode it.
+  if (!llvm::json::isUTF8(reply.log)) reply.log = llvm::json::fixUTF8(reply.log);
   return reply;
 }
 

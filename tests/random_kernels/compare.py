@@ -1,8 +1,9 @@
 #!/usr/bin/python3
 """Runs seeded random kernels at width 1 and in other ways, and compares the results.
 
-A WAY is a list of CLARIFY_* settings such as LANES=16,CPU=x86-64-v2, or `default`, or another driver's folder of .icd
-files. The kernels take turns among Clarify's ways, and all run on each other driver.
+A WAY is a list of CLARIFY_* settings such as LANES=16,CPU=x86-64-v2, or `default`, or `spirv` for kernels
+that are first compiled to SPIR-V, or another driver's folder of .icd files. The kernels take turns among Clarify's
+ways, and all run on each other driver.
 """
 import argparse
 import hashlib
@@ -10,6 +11,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,6 +22,14 @@ LOST_COMPONENTS = "components-that-differ-from-their-mirror"
 PATIENCE_SECONDS = 20  # For one kernel, so that wrong code that never ends is a result too.
 
 
+def as_spirv(source):
+    with tempfile.TemporaryDirectory() as folder:
+        text, module = Path(folder, "kernel.cl"), Path(folder, "kernel.spv")
+        text.write_text(source)
+        subprocess.run([Path(__file__).parents[2] / "scripts/make-spirv", text, module, "-w"], check=True)
+        return module.read_bytes()
+
+
 def digest_of(queue, seed, source=None):
     import numpy as np
     import pyopencl as cl
@@ -28,7 +38,8 @@ def digest_of(queue, seed, source=None):
         return cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
 
     kernel = generate(seed)
-    run = cl.Program(queue.context, source or kernel.source).build("-w").all_kernels()[0]
+    is_spirv = "AS_SPIRV" in os.environ
+    run = cl.Program(queue.context, as_spirv(kernel.source) if is_spirv else source or kernel.source).build("-w").all_kernels()[0]
     inputs = buffer(np.random.default_rng(seed).integers(0, 1 << 32, INPUT_WORDS, dtype=np.uint32))
     ones = buffer(np.ones(128, np.uint32))
     digest = hashlib.sha256()
@@ -41,8 +52,9 @@ def digest_of(queue, seed, source=None):
         for result, output in zip(results, outputs):
             cl.enqueue_copy(queue, result, output)
         *compared, vectors, mirror = results
-        # Other drivers store whole vectors, as Clang does, and so lose their neighbours' components.
-        if source is None and queue.device.platform.name == "Clarify" and not np.array_equal(vectors, mirror):
+        # Other compilers store whole vectors, as Clang does, and so lose their neighbours' components.
+        is_ours = source is None and not is_spirv and queue.device.platform.name == "Clarify"
+        if is_ours and not np.array_equal(vectors, mirror):
             return LOST_COMPONENTS
         for result in (*compared, mirror):
             digest.update(result.tobytes())
@@ -67,7 +79,9 @@ def results_of(clarify, way, seeds):
         environment["OCL_ICD_VENDORS"] = way
     else:
         command = [clarify, "run", "--", *command]
-        environment.update(("CLARIFY_" + setting).split("=") for setting in way.split(",") if setting != "default")
+        environment.update(("CLARIFY_" + setting).split("=") for setting in way.split(",") if "=" in setting)
+        if way == "spirv":
+            environment["AS_SPIRV"] = "1"
     results = []
     while len(results) < len(seeds):
         done = subprocess.run([*command, *map(str, seeds[len(results):])], env=environment, capture_output=True,
@@ -80,7 +94,7 @@ def results_of(clarify, way, seeds):
 
 def usual_ways():
     ways = ["default", "LANES=16", "LANES=4,CPU=x86-64-v2", "LANES=8", "LANES=32", "LANES=2,PACK=1", "PACK=1",
-            "RIVAL=1", "RIVAL=2", "RIVAL=3", "RIVAL=4"]
+            "RIVAL=1", "RIVAL=2", "RIVAL=3", "RIVAL=4", "spirv"]
     # Code for the one uses gather instructions, and code for the other avoids them.
     return ways + ["CPU=skylake", "CPU=x86-64-v3"] * ("avx2" in Path("/proc/cpuinfo").read_text().split())
 

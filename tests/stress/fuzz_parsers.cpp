@@ -7,6 +7,7 @@
 #include "devices/cpu/printf_format.hpp"
 #include "protocol/messages.hpp"
 #include "rules/build_options.hpp"
+#include "rules/spirv.hpp"
 #include "support/digest.hpp"
 #include "toolchain/program_binary.hpp"
 
@@ -36,6 +37,11 @@ void parseOptions(std::string_view input) {
   const DeviceFacts device{.optionPrefixes = {"-cl-nv-"}};
   for (const BuildStep step : {BuildStep::Build, BuildStep::Link})
     mayRefuseWith<Refusal>([&] { rules::parseBuildOptions(input, step, std::array{&device}); });
+}
+
+void parseSpirv(std::string_view input) {
+  const DeviceFacts device{.spirvVersions = {100, 140}};
+  mayRefuseWith<Refusal>([&] { rules::checkSpirv(input, std::array{&device}); });
 }
 
 void parseMessages(std::string_view input) {
@@ -71,8 +77,11 @@ void parsePrintf(std::string_view input) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace clarify;
   static const auto kParse = [] {
-    const std::map<std::string_view, void (*)(std::string_view)> parsers = {
-        {"binaries", parseBinary}, {"options", parseOptions}, {"messages", parseMessages}, {"printf", parsePrintf}};
+    const std::map<std::string_view, void (*)(std::string_view)> parsers = {{"binaries", parseBinary},
+                                                                            {"options", parseOptions},
+                                                                            {"messages", parseMessages},
+                                                                            {"printf", parsePrintf},
+                                                                            {"spirv", parseSpirv}};
     const char* chosen = std::getenv("FUZZED_PARSER");
     return parsers.at(chosen ? chosen : "binaries");
   }();

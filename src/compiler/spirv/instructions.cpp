@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
+#include "compiler/frontend/annotations.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/spirv/builtin_calls.hpp"
 #include "protocol/check_abi.hpp"
@@ -106,10 +107,9 @@ bool isOnlyRead(const Value& pointer) {
 void lowerFunction(Function& function) {
   removeUnreachableBlocks(function);
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-    // They come from `restrict`, which does not hold across a barrier.
-    instruction.setMetadata(LLVMContext::MD_alias_scope, nullptr);
-    instruction.setMetadata(LLVMContext::MD_noalias, nullptr);
-    instruction.setMetadata(LLVMContext::MD_nontemporal, nullptr);
+    // Among the rest are alias scopes. They come from `restrict`, which does not hold across a barrier.
+    instruction.dropUnknownNonDebugMetadata(
+        {LLVMContext::MD_loop, instruction.getContext().getMDKindID(kEitherSignAnnotation)});
     if (isa<BitCastInst>(instruction) && instruction.getType() == instruction.getOperand(0)->getType()) {
       replaceAndErase(instruction, instruction.getOperand(0));
     } else if (instruction.getOpcode() == Instruction::FRem) {
