@@ -60,6 +60,9 @@ std::optional<Info> executionInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
       return Info::of<cl_uint>(device.has("__opencl_c_subgroups") ? device.maxGroupSize : 0);
     case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: return Info::flag(false);
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+      if (!device.has("cl_intel_required_subgroup_size")) return std::nullopt;
+      return Info::list(device.subGroupSizes);
     case CL_DEVICE_EXECUTION_CAPABILITIES:
       return Info::of<cl_device_exec_capabilities>(CL_EXEC_KERNEL | (device.nativeKernels ? CL_EXEC_NATIVE_KERNEL : 0));
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES: return Info::of<cl_command_queue_properties>(device.queueProperties());

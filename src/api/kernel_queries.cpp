@@ -1,5 +1,7 @@
+#include <CL/cl_ext.h>
+
 #include "api/info.hpp"
-#include "protocol/launch_abi.hpp"
+#include "protocol/sub_groups.hpp"
 #include "rules/arguments.hpp"
 #include "runtime/kernel.hpp"
 #include "support/arithmetic.hpp"
@@ -83,6 +85,9 @@ Info groupInfo(const Kernel& kernel, Device& device, cl_uint query) {
     case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: return Info::of<size_t>(device.facts().preferredMultiple);
     case CL_KERNEL_LOCAL_MEM_SIZE: return Info::of<cl_ulong>(kernel.localMemoryUse(device));
     case CL_KERNEL_PRIVATE_MEM_SIZE: return Info::of<cl_ulong>(info.privateBytes);
+    case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
+      if (device.facts().has("cl_intel_required_subgroup_size")) return Info::of<cl_ulong>(info.privateBytes);
+      [[fallthrough]];
     default: rules::unknownQuery(query).raise();
   }
 }
@@ -92,29 +97,27 @@ Answer getGroupInfo(cl_kernel handle, cl_device_id device, cl_uint query, size_t
   return {groupInfo(*kernel, deviceOf(*kernel, device), query), query, capacity, value, size};
 }
 
-size_t subGroupSizeIn(const Size3& group) { return std::max<size_t>(subGroupSize(group[0], group[1] * group[2]), 1); }
-size_t subGroupsIn(const Size3& group) {
-  return divideRoundingUp(group[0] * group[1] * group[2], subGroupSizeIn(group));
-}
-
 /// Zeros if there is none. The specification allows only groups of one dimension here.
 Size3 groupWithSubGroups(const KernelInfo& kernel, size_t count, size_t largest) {
+  if (kernel.requiredSubGroups != 0 && count != kernel.requiredSubGroups) return {};
   const Size3& required = kernel.requiredGroupSize;
-  if (required[0] != 0) return required[1] * required[2] == 1 && subGroupsIn(required) == count ? required : Size3{};
-  const bool fits = count != 0 && count <= divideRoundingUp(largest, kMaxSubGroupSize);
-  return fits ? Size3{std::min(count * kMaxSubGroupSize, largest), 1, 1} : Size3{};
+  if (required[0] != 0)
+    return required[1] * required[2] == 1 && subGroupCount(kernel, required) == count ? required : Size3{};
+  const bool fits = count != 0 && count <= divideRoundingUp(largest, widestSubGroup(kernel));
+  return fits ? Size3{std::min(count * widestSubGroup(kernel), largest), 1, 1} : Size3{};
 }
 
-/// In a group that is one work-item wide, each work-item is a sub-group.
+/// The narrowest group has the smallest sub-groups.
 size_t mostSubGroups(const KernelInfo& kernel, size_t largest) {
-  return kernel.requiredGroupSize[0] != 0 ? subGroupsIn(kernel.requiredGroupSize) : largest;
+  if (kernel.requiredSubGroups != 0) return kernel.requiredSubGroups;
+  return subGroupCount(kernel, kernel.requiredGroupSize[0] != 0 ? kernel.requiredGroupSize : Size3{1, largest, 1});
 }
 
 Answer getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query, size_t inputSize, const void* input,
                        size_t capacity, void* value, size_t* size) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   Device& device = deviceOf(*kernel, deviceHandle);
-  if (!device.facts().has("__opencl_c_subgroups"))
+  if (!device.facts().has("__opencl_c_subgroups") && !device.facts().has("cl_intel_subgroups"))
     rules::unsupportedFeature("sub-groups", "CL_DEVICE_MAX_NUM_SUB_GROUPS").raise();
   const KernelInfo& built = *kernel->definitionOn(device).info;
   const size_t largest = largestGroup(*kernel, device);
@@ -126,14 +129,17 @@ Answer getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint quer
   };
   const Info info = [&] {
     switch (query) {
-      case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return Info::of<size_t>(subGroupSizeIn(given()));
-      case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return Info::of<size_t>(subGroupsIn(given()));
+      case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return Info::of<size_t>(subGroupSize(built, given()));
+      case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return Info::of<size_t>(subGroupCount(built, given()));
       case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: {
         const Size3 group = groupWithSubGroups(built, given()[0], largest);
         return Info::list(std::span(group).first(value ? rules::checkSizeArray("param_value_size", capacity) : 3));
       }
       case CL_KERNEL_MAX_NUM_SUB_GROUPS: return Info::of<size_t>(mostSubGroups(built, largest));
-      case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return Info::of<size_t>(0);
+      case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return Info::of<size_t>(built.requiredSubGroups);
+      case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
+        if (device.facts().has("cl_intel_required_subgroup_size")) return Info::of<size_t>(built.requiredSubGroupSize);
+        [[fallthrough]];
       default: rules::unknownQuery(query).raise();
     }
   }();

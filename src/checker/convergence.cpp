@@ -40,19 +40,15 @@ void Convergence::arrive(uint32_t item, uint32_t site, uint64_t arguments) {
 
 void Convergence::offer(uint32_t item, uint32_t site, Taint taint) {
   arrive(item, site);
-  const bool isSubGroup = isOfSubGroup(site);
-  items_[item].offered[isSubGroup][++items_[item].offers[isSubGroup] % 2] = taint;
+  items_[item].offered[++items_[item].offers % 2] = taint;
   hasTaints_ |= taint != 0;
 }
 
 Taint Convergence::resultOf(uint32_t item, uint32_t site, const Size3& source) const {
   if (!hasTaints_) return 0;
-  const bool isSubGroup = isOfSubGroup(site);
   const std::string_view name = context_.tables.sites[site].name;
-  Range members = membersWith(item, isSubGroup);
-  const auto offerOf = [&](size_t other) {
-    return items_[other].offered[isSubGroup][items_[item].offers[isSubGroup] % 2];
-  };
+  Range members = {0, items_.size()};
+  const auto offerOf = [&](size_t other) { return items_[other].offered[items_[item].offers % 2]; };
   if (name.ends_with("broadcast")) {
     const Size3 size = context_.sizeOfGroup(placeOf(group_, context_.launch.groupCount));
     return offerOf(std::min(members.begin + (source[2] * size[1] + source[1]) * size[0] + source[0], members.end - 1));

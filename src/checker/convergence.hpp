@@ -5,7 +5,7 @@
 namespace clarify::checker {
 
 /// Follows the calls that all work-items of a group or of a sub-group must make together: barriers, the functions that
-/// combine their values, and asynchronous copies.
+/// combine a group's values, and asynchronous copies.
 class Convergence {
  public:
   Convergence(const LaunchContext& context, Findings& findings) : context_(context), findings_(findings) {}
@@ -32,15 +32,15 @@ class Convergence {
     bool haveArgumentsDiffered = false;
   };
   struct Item {
-    /// Each has an entry for the group and one for the sub-group.
+    /// Those of the group, and those of the sub-group.
     std::array<uint32_t, 2> calls;
-    std::array<uint32_t, 2> offers;
+    uint32_t offers;
     /// A work-item may make its next offer before another has its result, so two are kept.
-    std::array<std::array<Taint, 2>, 2> offered;
+    std::array<Taint, 2> offered;
     uint32_t copies;
   };
 
-  bool isOfSubGroup(uint32_t site) const { return context_.tables.sites[site].name.starts_with("sub_group"); }
+  bool isOfSubGroup(uint32_t site) const { return context_.tables.sites[site].kind == SiteKind::SubGroupBarrier; }
   Range membersWith(uint32_t item, bool isSubGroup) const;
 
   const LaunchContext& context_;

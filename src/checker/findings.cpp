@@ -174,6 +174,9 @@ bool Findings::isEffect(const Cause& cause) const {
     case Rule::UninitialisedValue:
       return exists(Rule::DataRace, hasSameObject) || exists(Rule::OutOfBounds, hasSameObject) ||
              (cause.object && cause.object->space == MemorySpace::Local && exists(Rule::DivergentBarrier, always));
+    case Rule::UndefinedShuffle:
+      return exists(Rule::DivergentBarrier, always) || exists(Rule::BadClusterSize, always) ||
+             exists(Rule::NonUniformOperand, always);
     case Rule::DivisionByZero:
       return exists(Rule::OutOfBounds, isEarlierRead) || exists(Rule::InvalidPointer, isEarlierRead);
     case Rule::IndexLeavesMember: return exists(Rule::OutOfBounds, sharesLine);

@@ -93,6 +93,15 @@ class Findings {
   void copyArgumentsDiffer(const Occurrence& first);
   void copyNotAwaited(const Occurrence& start);
 
+  // These are in sub_group_findings.cpp.
+  /// `lane` is the one that the shuffle at `site` asked for, unless that is far outside the sub-group.
+  void undefinedShuffle(const ValueUse& use, uint32_t site, std::optional<int> lane);
+  void operandDiffers(const Occurrence& where, int64_t own, int64_t first, uint32_t firstLane);
+  void badClusterSize(const Occurrence& where, uint32_t size);
+  void partialBlock(const Occurrence& where, uint32_t items);
+  void misalignedBlock(const Occurrence& where, uint32_t excess);
+  void reliesOnLockstep(const Race& race);
+
   // These are in value_findings.cpp.
   /// `object` is the memory that was never written, or null for the variable that is declared at `site`.
   void uninitialised(const ValueUse& use, const KernelObject* object, uint32_t site,
@@ -146,6 +155,7 @@ class Findings {
 
   static uintptr_t identityOf(const KernelObject& object);
   static std::string nameOf(const KernelObject& object);
+  static std::string labelOfUse(const ValueUse& use);
   static std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
   const CheckSite& siteAt(uint32_t site) const { return context_.tables.sites[site]; }
   void announce(Report& report, const WorkItem& who) const;
@@ -160,6 +170,8 @@ class Findings {
   std::string likelyCause(const Cause& cause) const;
   bool isAtomic(uint32_t site) const;
   std::string helpFor(const Race& race) const;
+  void describeSides(const Race& race, Report& report) const;
+  uint32_t laneOf(const WorkItem& who) const;
   std::string expressionOf(const BadNumber& number) const;
   bool isEffect(const Cause& cause) const;
   void addOtherPlaces(Cause& cause) const;

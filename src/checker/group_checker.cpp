@@ -216,8 +216,18 @@ uint32_t GroupChecker::dispatch(const Occurrence& where, const std::array<uint64
       convergence_.arrive(item, where.site);
       ordering.passSubGroupBarrier(item, first);
       break;
-    case SiteKind::GroupFunction:
-    case SiteKind::SubGroupFunction: convergence_.offer(item, where.site, first); break;
+    case SiteKind::Meeting: ordering.passMeeting(item, first); break;
+    case SiteKind::SubGroupFunction:
+      if (std::cmp_equal(item % context_.subGroupWidth(), std::countr_zero(first)))
+        findings_.divergentCall(where, std::popcount(first), second);
+      break;
+    case SiteKind::UniformOperand:
+      findings_.operandDiffers(where, static_cast<int64_t>(first), static_cast<int64_t>(second), third);
+      break;
+    case SiteKind::ClusterSize: findings_.badClusterSize(where, first); break;
+    case SiteKind::PartialBlock: findings_.partialBlock(where, first); break;
+    case SiteKind::BlockAlignment: findings_.misalignedBlock(where, first); break;
+    case SiteKind::GroupFunction: convergence_.offer(item, where.site, first); break;
     case SiteKind::SharedResult: return convergence_.resultOf(item, where.site, details);
     case SiteKind::CopyStart: {
       convergence_.arrive(item, where.site, first);

@@ -86,7 +86,7 @@ bool GroupScreen::haveConverged(uint64_t group) {
 void GroupScreen::onConverge(ScreenHooks* self, uint32_t site, uint32_t shared, uint32_t item, uint64_t mask) {
   GroupScreen& screen = *static_cast<GroupScreen*>(self);
   const SiteKind kind = screen.sites_[site].kind;
-  const size_t scope = kind == SiteKind::SubGroupBarrier || kind == SiteKind::SubGroupFunction;
+  const size_t scope = kind == SiteKind::SubGroupBarrier;
   if (!std::exchange(screen.hasPaths_[scope], true)) {
     screen.paths_[scope].resize(volumeOf(screen.context_.launch.groupSize) + kMostScreenedLanes);
   }

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "checker/shadow.hpp"
-#include "protocol/check_abi.hpp"
+#include "protocol/sub_groups.hpp"
 
 namespace clarify::checker {
 
@@ -50,9 +50,7 @@ struct LaunchContext {
     return size;
   }
   uint32_t itemsInGroup(uint64_t group) const;
-  uint32_t subGroupWidth() const {
-    return subGroupSize(launch.groupSize[0], launch.groupSize[1] * launch.groupSize[2]);
-  }
+  uint32_t subGroupWidth() const { return subGroupSize(kernel, launch.groupSize); }
 };
 
 /// Groups are numbered in the order of their rows, and so are the work-items of a group.

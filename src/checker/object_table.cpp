@@ -90,7 +90,13 @@ uint32_t ObjectTable::locate(uintptr_t address, bool mayBeUnknown) {
   const std::shared_ptr<Shadow>& variables = context_.programVariables;
   if (variables && address - reinterpret_cast<uintptr_t>(variables->base) < variables->size)
     object = {.base = variables->base, .size = variables->size, .shadow = variables};
-  if (!object.base) return findNamed(address, 1).value_or(mayBeUnknown ? kIgnoredObject : kNoObject);
+  if (!object.base) {
+    // Only the block functions of sub-groups make pointers into images.
+    for (const auto& image : std::span(objects_).first(namedCount())) {
+      if (image->isImage && address == reinterpret_cast<uintptr_t>(image->base)) return image->number;
+    }
+    return findNamed(address, 1).value_or(mayBeUnknown ? kIgnoredObject : kNoObject);
+  }
   const auto [entry, isNew] = located_.try_emplace(reinterpret_cast<uintptr_t>(object.base), objects_.size());
   if (isNew) add(std::move(object));
   return entry->second;

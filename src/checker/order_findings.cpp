@@ -20,6 +20,9 @@ std::string Findings::helpFor(const Race& race) const {
   if (race.isCopy) return "an asynchronous copy waits for no work-item: put a barrier before it";
   switch (race.gap) {
     case Ordering::Gap::NarrowScope:
+      if (race.other.who.group == race.access.who.group) {
+        return "the scopes of both sides must include both work-items: use memory_scope_work_group, or a wider one";
+      }
       return "a fence or an atomic with the scope of a work-group, such as mem_fence, orders nothing for other groups: "
              "use two launches, or from OpenCL C 2.0 on memory_scope_device";
     case Ordering::Gap::RelaxedAtomics:
@@ -44,31 +47,38 @@ std::string Findings::helpFor(const Race& race) const {
   return "put a barrier between the two, or use atomics";
 }
 
+void Findings::describeSides(const Race& race, Report& report) const {
+  const KernelAccess& access = race.access;
+  if (race.other.site != kUnknownSite) {
+    report.places.push_back(
+        place(race.other.site, format("{} {} here{}", race.isOtherCopy ? "a copy" : "one work-item",
+                                      verb(race.otherWrites), isAtomic(race.other.site) ? ", atomically" : "")));
+  }
+  const char* second = race.isCopy ? "a copy" : race.isOtherCopy ? "a work-item" : "another";
+  report.places.push_back(place(
+      access.site, format("{} {} here{}", second, verb(access.writes), isAtomic(access.site) ? ", atomically" : "")));
+  report.notes = {labelOf(access)};
+  if (!race.isOtherCopy) {
+    report.notes.push_back(format("{} {} the same place",
+                                  race.isOtherKnown ? textOf(race.other.who) : "another work-item of the group",
+                                  verb(race.otherWrites)));
+  }
+}
+
 void Findings::race(const Race& race) {
   const KernelAccess& access = race.access;
   Cause* cause = count(Check::Races, Rule::DataRace, access, access.object, 0, [&](Report& report) {
     const bool isOneGroup = race.other.who.group == access.who.group;
     report.message = format("has a data race on {}{}", nameOf(*access.object),
                             !isOneGroup && context_.kernel.observesGroups ? " between groups" : "");
-    if (race.other.site != kUnknownSite) {
-      report.places.push_back(
-          place(race.other.site, format("{} {} here{}", race.isOtherCopy ? "a copy" : "one work-item",
-                                        verb(race.otherWrites), isAtomic(race.other.site) ? ", atomically" : "")));
-    }
-    const char* second = race.isCopy ? "a copy" : race.isOtherCopy ? "a work-item" : "another";
-    report.places.push_back(place(
-        access.site, format("{} {} here{}", second, verb(access.writes), isAtomic(access.site) ? ", atomically" : "")));
-    report.notes = {labelOf(access)};
-    if (!race.isOtherCopy) {
-      report.notes.push_back(format("{} {} the same place",
-                                    race.isOtherKnown ? textOf(race.other.who) : "another work-item of the group",
-                                    verb(race.otherWrites)));
-    }
+    describeSides(race, report);
     const uint32_t width = context_.subGroupWidth();
-    if (context_.tables.usesSubGroups && isOneGroup && race.other.who.item / width != access.who.item / width) {
+    const bool isInLockstep = context_.tables.isInLockstep;
+    if ((context_.tables.usesSubGroups || isInLockstep) && isOneGroup &&
+        race.other.who.item / width != access.who.item / width) {
       report.notes.push_back(
-          format("the two are in different sub-groups: the group has {} work-items, and a sub-group here has {}",
-                 context_.itemsInGroup(access.who.group), width));
+          format("the two are in different {0}s: the group has {1} work-items, and a {0} here has {2}",
+                 isInLockstep ? "warp" : "sub-group", context_.itemsInGroup(access.who.group), width));
     }
     report.helps = {helpFor(race)};
   });
@@ -81,9 +91,9 @@ void Findings::divergentCall(const Occurrence& first, size_t arrived, size_t exp
   count(Check::Races, Rule::DivergentBarrier, first, nullptr, first.site, [&](Report& report) {
     const CheckSite& site = siteAt(first.site);
     const bool isBarrier = site.kind == SiteKind::Barrier;
-    report.message =
-        format("has a {} that only some work-items of a {} reach", isBarrier ? "barrier" : "call of " + site.name,
-               site.name.starts_with("sub_group") ? "sub-group" : "group");
+    report.message = format(
+        "has a {} that only some work-items of a {} reach", isBarrier ? "barrier" : "call of " + site.name,
+        site.kind == SiteKind::SubGroupBarrier || site.kind == SiteKind::SubGroupFunction ? "sub-group" : "group");
     report.places = {place(first.site, isBarrier ? "this barrier" : "this call")};
     report.notes = {format("{} of {} work-items reach it, among them {}", arrived, expected, textOf(first.who))};
     report.helps = {

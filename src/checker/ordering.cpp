@@ -38,13 +38,16 @@ void Ordering::Knowledge::add(const Channel* channel, const Times& times) {
 
 void Ordering::Knowledge::add(const Knowledge& other) {
   raise(horizon, other.horizon);
+  raise(relayed, other.relayed);
   for (const auto& [channel, times] : other.channels) add(channel, times);
 }
 
 Ordering::Times Ordering::reaching(uint32_t time, MemoryScope scope, uint32_t fences) {
   if (scope == MemoryScope::WorkItem) return {};
   const uint32_t global = fences & kGlobalFence ? time : 0;
-  return {fences & kLocalFence ? time : 0, global, spansGroups(scope) ? global : 0};
+  const uint32_t local = fences & kLocalFence ? time : 0;
+  if (!spansSubGroups(scope)) return {0, 0, 0, local, global};
+  return {local, global, spansGroups(scope) ? global : 0, local, global};
 }
 
 bool Ordering::beginGroup(uint64_t group, uint32_t items) {
@@ -57,6 +60,7 @@ bool Ordering::beginGroup(uint64_t group, uint32_t items) {
   groupStarts_.emplace_back(groupStart_ = tick(), group_ = group);
   items_.assign(items, {groupStart_});
   subGroupBarriers_.assign(items / subGroupWidth_ + 1, {});
+  steps_.assign(subGroupBarriers_.size(), {});
   barrier_ = {};
   hasSynchronised_ = false;
   groupFenced_ = {};
@@ -105,9 +109,23 @@ void Ordering::passSubGroupBarrier(uint32_t item, uint32_t fences) {
   if (fences & kLocalFence) state.subGroupEpochs[1] = passage.time;
 }
 
+void Ordering::passMeeting(uint32_t item, uint32_t meeting) {
+  Step& step = steps_[item / subGroupWidth_];
+  const bool isNew = meeting != step.meeting || item <= step.latestItem;
+  step = {meeting, item, isNew ? tick() : step.time};
+  items_[item].time = std::max(items_[item].time, step.time);
+}
+
+bool Ordering::includes(MemoryScope scope, const Stamp& old, uint32_t item) const {
+  if (spansGroups(scope)) return true;
+  if (scope == MemoryScope::SubGroup) return isOfSameSubGroup(old, item);
+  return isOfThisGroup(old) && (spansSubGroups(scope) || old.item == item);
+}
+
 void Ordering::acquire(Knowledge& into, const Knowledge& seen, MemoryScope scope) const {
   const Times limit = reaching(Stamp::kEndOfTime, scope, kAllFences);
   raise(into.horizon, lowerOf(seen.horizon, limit));
+  raise(into.horizon, seen.relayed);
   for (const auto& [channel, times] : seen.channels) into.add(channel, lowerOf(times, limit));
 }
 
@@ -127,19 +145,29 @@ void Ordering::setAtomicOrder(uint32_t item, MemoryOrder order, MemoryScope scop
   items_[item].scope = scope;
 }
 
+void Ordering::relay(const Item& state, Channel& channel) const {
+  if (std::exchange(channel.relayingGroup, group_) != group_) channel.relayed = {};
+  raise(channel.relayed, state.acquired.horizon);
+  for (const auto& [other, times] : state.acquired.channels) {
+    if (other != &channel) raise(channel.relayed, times);
+  }
+}
+
 void Ordering::release(Item& state, uint32_t item, Channel& channel) {
   const Times limit = reaching(Stamp::kEndOfTime, state.scope, kAllFences);
   Times own = state.fenced;
   if (releases(state.order)) own.fill(state.time = tick());
   own = lowerOf(own, limit);
-  Times ofGroup = lowerOf(own, {state.epochs[1], state.epochs[0], state.epochs[0]});
+  if (own != Times{}) relay(state, channel);
+  const auto everywhere = [](uint32_t local, uint32_t global) { return Times{local, global, global, local, global}; };
+  Times ofGroup = lowerOf(own, everywhere(state.epochs[1], state.epochs[0]));
   raise(ofGroup, lowerOf(groupFenced_, limit));
   // What the work-item has learnt from other channels, or at its sub-group's barrier, goes with it.
-  Times learnt = {state.subGroupEpochs[1], state.subGroupEpochs[0], state.subGroupEpochs[0]};
+  Times learnt = everywhere(state.subGroupEpochs[1], state.subGroupEpochs[0]);
   for (const Knowledge* knowledge : {&state.acquired, &groupAcquired_}) {
     raise(learnt, knowledge->horizon);
     for (const auto& [other, times] : knowledge->channels) {
-      if (other != &channel) raise(learnt, {times[kLocal], times[kGroup], std::max(times[kGroup], times[kDevice])});
+      if (other != &channel) raise(learnt, everywhere(times[kLocalInSubGroup], times[kGlobalInSubGroup]));
     }
   }
   Times reached = own;
@@ -162,8 +190,11 @@ void Ordering::passAtomic(uint32_t item, const void* address, bool isLocal, bool
     hasSynchronised_ = true;
     if (reads) {
       const Times times = reaching(clock_ + 1, state.scope, kAllFences);
+      const Times relayed = known->second.relayingGroup == group_ ? known->second.relayed : Times{};
       state.seen.add(&known->second, times);
+      raise(state.seen.relayed, relayed);
       if (acquires(state.order)) {
+        raise(state.acquired.horizon, relayed);
         state.acquired.add(&known->second, times);
         state.acquiredAt = clock_;
       }
@@ -207,10 +238,11 @@ bool Ordering::isSynchronised(const Stamp& old, uint32_t item, bool isLocal) con
   // Once the clock has run out, times tell nothing.
   if (clock_ == Stamp::kEndOfTime - 1) return true;
   const Item& state = items_[item];
-  if (old.time < state.subGroupEpochs[isLocal] && isOfThisGroup(old) &&
-      old.item / subGroupWidth_ == item / subGroupWidth_)
-    return true;
-  const Reach reach = isLocal ? kLocal : isOfThisGroup(old) ? kGroup : kDevice;
+  Reach reach = isLocal ? kLocal : isOfThisGroup(old) ? kGroup : kDevice;
+  if (isOfSameSubGroup(old, item)) {
+    if (old.time < state.subGroupEpochs[isLocal]) return true;
+    reach = isLocal ? kLocalInSubGroup : kGlobalInSubGroup;
+  }
   return covers(state.acquired, old, reach) || covers(groupAcquired_, old, reach);
 }
 
@@ -236,7 +268,7 @@ Ordering::Gap Ordering::gapAfter(const Stamp& old, uint32_t item, bool isLocal) 
   const auto isAcquired = [&](Reach wanted) {
     return covers(state.acquired, old, wanted) || covers(groupAcquired_, old, wanted);
   };
-  if (!isOfThisGroup(old) && isAcquired(reach)) return Gap::NarrowScope;
+  if (isAcquired(isLocal ? kLocalInSubGroup : kGlobalInSubGroup)) return Gap::NarrowScope;
   if (covers(state.seen, old, reach) || covers(groupSeen_, old, reach)) return Gap::RelaxedAtomics;
   return isAcquired(isLocal ? kGroup : kLocal) ? Gap::WeakFence : Gap::None;
 }

@@ -23,10 +23,18 @@ class Ordering {
   /// Returns whether the work-item is the first to pass.
   bool passBarrier(uint32_t item, uint32_t fences, MemoryScope scope);
   void passSubGroupBarrier(uint32_t item, uint32_t fences);
+  /// The work-item goes on from a meeting in lockstep. Those that go on together come in order, and get one new time.
+  void passMeeting(uint32_t item, uint32_t meeting);
   void fence(uint32_t item, uint32_t fences, MemoryScope scope, MemoryOrder order);
   /// For the work-item's next atomic operation. Without it, that is relaxed and has the scope of the device.
   void setAtomicOrder(uint32_t item, MemoryOrder order, MemoryScope scope);
-  bool isNextAtomicNarrow(uint32_t item) const { return !spansGroups(items_[item].scope); }
+  MemoryScope scopeOfNextAtomic(uint32_t item) const { return items_[item].scope; }
+  /// Whether the scope includes both the work-item and the one that made the stamp. Two scopes are inclusive if each
+  /// does, whether or not they are the same.
+  bool includes(MemoryScope scope, const Stamp& old, uint32_t item) const;
+  bool isOfSameSubGroup(const Stamp& old, uint32_t item) const {
+    return isOfThisGroup(old) && old.item / subGroupWidth_ == item / subGroupWidth_;
+  }
   void passAtomic(uint32_t item, const void* address, bool isLocal, bool reads, bool writes);
 
   /// An asynchronous copy has a time of its own, which this returns.
@@ -61,14 +69,18 @@ class Ordering {
  private:
   static constexpr uint64_t kAwaited = 0;
 
-  /// A time for each of: local memory, global memory within the group, and global memory across groups.
-  enum Reach : uint8_t { kLocal, kGroup, kDevice };
-  using Times = std::array<uint32_t, 3>;
+  /// A time for each of: local memory, global memory within the group, and global memory across groups. Then the first
+  /// two again, within the sub-group.
+  enum Reach : uint8_t { kLocal, kGroup, kDevice, kLocalInSubGroup, kGlobalInSubGroup };
+  using Times = std::array<uint32_t, 5>;
 
   /// What has been released through one atomic variable.
   struct Channel {
     std::unordered_map<uint64_t, Times> releases;  ///< By work-item or by group: its accesses before these times.
     Times horizon{};  ///< Every access before these times, since a releaser had itself acquired something.
+    /// What releasers of one group had acquired from farther away. Others of that group get it with any scope.
+    Times relayed{};
+    uint64_t relayingGroup = 0;
   };
   /// The channels that were read, each with the times until which its releases count.
   struct Knowledge {
@@ -77,6 +89,7 @@ class Ordering {
 
     std::vector<std::pair<const Channel*, Times>> channels;
     Times horizon{};
+    Times relayed{};
   };
   struct Item {
     uint32_t time;
@@ -95,11 +108,17 @@ class Ordering {
     uint32_t count = 0;
     uint32_t time = 0;
   };
+  struct Step {
+    uint32_t meeting = 0;
+    uint32_t latestItem = 0;
+    uint32_t time = 0;
+  };
 
   uint32_t tick() { return clock_ = std::min(clock_ + 1, Stamp::kEndOfTime - 1); }
   static Times reaching(uint32_t time, MemoryScope scope, uint32_t fences);
   void shareWithGroup(Item& item);
   void acquire(Knowledge& into, const Knowledge& seen, MemoryScope scope) const;
+  void relay(const Item& state, Channel& channel) const;
   void release(Item& state, uint32_t item, Channel& channel);
   bool isSynchronised(const Stamp& old, uint32_t item, bool isLocal) const;
   bool covers(const Knowledge& knowledge, const Stamp& old, Reach reach) const;
@@ -112,6 +131,7 @@ class Ordering {
   std::vector<Item> items_;
   Passage barrier_;
   std::vector<Passage> subGroupBarriers_;
+  std::vector<Step> steps_;       ///< The latest of each sub-group.
   bool hasSynchronised_ = false;  ///< The group has made a fence or an atomic operation since its last barrier.
   Times groupFenced_{};
   Knowledge groupSeen_;

@@ -24,23 +24,49 @@ class RaceDetector {
   void record(const KernelAccess& access, const TrackedObject& object, const Use& use);
 
  private:
+  /// In lockstep, each access is compared twice: as one of its work-item, and as one of its warp. What races only in
+  /// the first way relies on lockstep.
+  enum Unit : uint8_t { kItem, kWarp };
+  struct Probe {
+    Stamp now;
+    const Use& use;
+    bool isLocal;
+    Unit unit;
+  };
+  struct Rival {
+    Stamp stamp;
+    bool writes;
+  };
+  struct Slot {
+    uint32_t site;
+    MemoryScope scope;
+  };
+
   /// Null if there is no memory for it.
-  RaceShadow* shadowOf(const TrackedObject& object);
-  uint32_t slotOf(uint32_t site);
-  bool clashes(const Stamp& old, const Stamp& now, bool isLocal, const Use& use) const;
-  void merge(Stamp& old, const Stamp& now, bool isLocal, const Use& use) const;
-  const Stamp* findRival(RaceShadow& shadow, size_t byte, const Stamp& now, bool isLocal, const Use& use) const;
-  void report(const KernelAccess& access, const Use& use, const Stamp& other, bool otherWrites);
+  RaceShadow* shadowOf(const TrackedObject& object, Unit unit);
+  uint32_t slotOf(uint32_t site, MemoryScope scope);
+  uint32_t siteOf(const Stamp& stamp) const {
+    return stamp.slot() < slots_.size() ? slots_[stamp.slot()].site : kUnknownSite;
+  }
+  bool isOwn(const Stamp& old, const Probe& probe) const;
+  bool areInclusive(const Stamp& old, const Stamp& now) const;
+  bool clashes(const Stamp& old, const Probe& probe) const;
+  void merge(Stamp& old, const Probe& probe) const;
+  const Stamp* findRival(RaceShadow& shadow, size_t byte, const Probe& probe) const;
+  /// Stamps the bytes of the access, and returns the first earlier access that races with it.
+  std::optional<Rival> stamp(const KernelAccess& access, const TrackedObject& object, Probe probe);
+  bool isOrderedByLockstep(const KernelAccess& access, const Probe& probe, const Rival& rival) const;
+  Race describe(const KernelAccess& access, const Probe& probe, const Rival& rival) const;
 
   const LaunchContext& context_;
   Findings& findings_;
   Ordering ordering_;
-  uint64_t group_ = 0;
   uint32_t interval_ = 0;
-  std::map<const void*, RaceShadow> shadows_;  ///< By the area, or by the object if it is in local memory.
-  std::vector<RaceShadow*> shadowByNumber_;
-  std::vector<uint16_t> slotOfSite_;  ///< One more than the slot.
-  std::vector<uint32_t> siteOfSlot_;
+  /// By the area, or by the object if it is in local memory.
+  std::map<std::pair<const void*, Unit>, RaceShadow> shadows_;
+  std::vector<std::array<RaceShadow*, 2>> shadowsByNumber_;
+  std::vector<std::array<uint16_t, kMemoryScopes>> slotsOfSite_;  ///< One more than the slot.
+  std::vector<Slot> slots_;
 };
 
 }  // namespace clarify::checker

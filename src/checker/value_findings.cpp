@@ -7,13 +7,6 @@
 namespace clarify::checker {
 namespace {
 
-std::string labelOfUse(const ValueUse& use) {
-  if (use.kind == SiteKind::Branch) return "it decides this branch";
-  if (use.kind == SiteKind::Address) return "it decides this address";
-  return use.kind == SiteKind::AtomicRead || use.kind == SiteKind::AtomicUpdate ? "this atomic operation starts from it"
-                                                                                : "this result depends on it";
-}
-
 /// The shortest text for the number, as a float if it is one.
 std::string textOfReal(uint64_t bits) {
   const auto number = std::bit_cast<double>(bits);
@@ -22,6 +15,13 @@ std::string textOfReal(uint64_t bits) {
 }
 
 }  // namespace
+
+std::string Findings::labelOfUse(const ValueUse& use) {
+  if (use.kind == SiteKind::Branch) return "it decides this branch";
+  if (use.kind == SiteKind::Address) return "it decides this address";
+  return use.kind == SiteKind::AtomicRead || use.kind == SiteKind::AtomicUpdate ? "this atomic operation starts from it"
+                                                                                : "this result depends on it";
+}
 
 std::string Findings::originOf(const UnwrittenSource& source) const {
   if (source.inheritance) return source.inheritance->origin;

@@ -180,6 +180,11 @@ void ValueTracker::use(const ValueUse& where, Taint taint, std::span<const std::
   if (taint & kUninitialised) {
     const uint32_t site = siteOf(taint);
     const size_t sites = context_.tables.sites.size();
+    if (site < sites && context_.tables.sites[site].kind == SiteKind::Shuffle) {
+      const int lane = static_cast<int>(offsetOf(taint) - kLaneZeroInTaint);
+      return findings_.undefinedShuffle(where, site,
+                                        offsetOf(taint) == kLargestTaintOffset ? std::nullopt : std::optional(lane));
+    }
     return findings_.uninitialised(where, site < sites ? nullptr : reads_.at(site - sites).object, site,
                                    [&] { return sourceOf(taint); });
   }

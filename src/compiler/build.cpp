@@ -15,6 +15,7 @@
 #include "compiler/link/opaque_types.hpp"
 #include "compiler/link/program_variables.hpp"
 #include "compiler/link/static_objects.hpp"
+#include "compiler/link/sub_group_facts.hpp"
 #include "compiler/spirv/reader.hpp"
 
 namespace clarify::compiler {
@@ -29,7 +30,7 @@ void appendToLog(const llvm::DiagnosticInfo* diagnostic, void* log) {
   stream << '\n';
 }
 
-bool makeExecutable(llvm::Module& program, Module& result, std::string& log) {
+bool makeExecutable(llvm::Module& program, const Dialect& dialect, Module& result, std::string& log) {
   lowerStaticObjects(program, result, log);
   result.kernels = describeKernels(program);
   lowerOpaqueTypes(program);
@@ -40,6 +41,7 @@ bool makeExecutable(llvm::Module& program, Module& result, std::string& log) {
   for (KernelInfo& kernel : result.kernels) {
     checkKernelSize(*program.getFunction(kernel.name), kernel);
     describeBehaviour(*program.getFunction(kernel.name), kernel);
+    describeSubGroups(*program.getFunction(kernel.name), dialect, kernel);
   }
   layOutProgramVariables(program, result);
   return true;
@@ -70,7 +72,8 @@ std::optional<Module> compileAndLink(const BuildRequest& request, BuildReply& re
     llvm::append_range(result.warnings, input.warnings);
   }
   if (!program) throw std::runtime_error("there is nothing to build");
-  if (request.output == ModuleKind::Executable && !makeExecutable(*program, result, reply.log)) return std::nullopt;
+  if (request.output == ModuleKind::Executable && !makeExecutable(*program, request.dialect, result, reply.log))
+    return std::nullopt;
   result.bitcode = writeBitcode(*program);
   return result;
 }

@@ -74,16 +74,23 @@ struct LaneLayout : LaneChoice {
       : LaneChoice(choice),
         groupSize(variant.groupSize),
         largeRange(variant.largeRange),
-        hasAlignedIds(variant.hasAlignedIds) {
+        hasAlignedIds(variant.hasAlignedIds),
+        isFlat(variant.isFlat) {
     if (variant.isRowOrColumn) groupSize[1 - dimension] = 1;
   }
 
   std::array<uint32_t, 3> groupSize;  ///< Zeros if only the launch knows it.
   bool largeRange;
   bool hasAlignedIds;
+  bool isFlat;
 
+  /// How far the code counts in one dimension, or zero if only the launch knows.
+  uint32_t extent(unsigned d) const {
+    if (!isFlat) return groupSize[d];
+    return d == 0 ? groupSize[0] * groupSize[1] * groupSize[2] : 1;
+  }
   /// Whether no vector has lanes beyond the end of the group.
-  bool fillsAllVectors() const { return groupSize[dimension] != 0 && groupSize[dimension] % lanes == 0; }
+  bool fillsAllVectors() const { return extent(dimension) != 0 && extent(dimension) % lanes == 0; }
 };
 
 }  // namespace clarify::compiler

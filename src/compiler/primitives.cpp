@@ -9,6 +9,7 @@ namespace {
 using namespace llvm;
 
 constexpr unsigned kGroupQuery = kIsWorkItemQuery | kObservesGroup;
+constexpr unsigned kSubGroupQuery = kIsSubGroupQuery | kObservesGroup;
 constexpr unsigned kVectorMath = kIsExternal | kHasVectorForm;
 
 constexpr auto kPrimitives = std::to_array<PrimitiveInfo>({
@@ -22,7 +23,12 @@ constexpr auto kPrimitives = std::to_array<PrimitiveInfo>({
     {"__clarify_global_offset", Primitive::GlobalOffset, kIsWorkItemQuery},
     {"__clarify_work_dim", Primitive::WorkDim},
     {"__clarify_group_barrier", Primitive::GroupBarrier, kIsBarrier | kObservesGroup},
-    {"__clarify_sub_group_barrier", Primitive::SubGroupBarrier, kIsBarrier | kObservesGroup},
+    {"__clarify_sub_group_barrier", Primitive::SubGroupBarrier, kIsBarrier | kIsMeeting | kObservesGroup},
+    {"__clarify_sub_group_exchange", Primitive::Exchange, kIsMeeting | kObservesGroup},
+    {"__clarify_sub_group_size", Primitive::SubGroupSize, kSubGroupQuery},
+    {"__clarify_sub_group_items", Primitive::SubGroupItems, kSubGroupQuery},
+    {"__clarify_sub_group_id", Primitive::SubGroupId, kSubGroupQuery},
+    {"__clarify_sub_group_lane", Primitive::SubGroupLane, kSubGroupQuery},
     {"__clarify_exchange_area", Primitive::ExchangeArea, kObservesGroup},
     {"__clarify_local_begin", Primitive::LocalBegin, kObservesGroup},
     {"__clarify_local_bytes", Primitive::LocalBytes, kObservesGroup},
@@ -105,9 +111,9 @@ bool isCallOf(const Value& value, PrimitiveProperty property) {
 
 bool hasBarriers(const Function& function) { return any_of(instructions(function), isBarrier); }
 
-bool usesSubGroups(const Function& function) {
+bool hasMeetings(const Function& function) {
   return any_of(instructions(function),
-                [](const Instruction& instruction) { return isCallOf(instruction, Primitive::SubGroupBarrier); });
+                [](const Instruction& instruction) { return isCallOf(instruction, kIsMeeting); });
 }
 
 }  // namespace clarify::compiler

@@ -23,7 +23,12 @@ enum class Primitive : uint8_t {
 
   WorkDim,
   GroupBarrier,
-  SubGroupBarrier,
+  SubGroupBarrier,  ///< This and the next are described in sub_groups/meetings.hpp and exchange.hpp.
+  Exchange,
+  SubGroupSize,   ///< That of a whole sub-group.
+  SubGroupItems,  ///< The size of this one.
+  SubGroupId,
+  SubGroupLane,
   ExchangeArea,  ///< Local memory for the work-group functions, with 8 bytes for each work-item.
   LocalBegin,    ///< This and the next three tell which address space a generic pointer points into.
   LocalBytes,
@@ -49,6 +54,8 @@ enum PrimitiveProperty : uint8_t {
   kIsExternal = 1 << 3,     ///< It becomes a call of a shared library.
   kHasVectorForm = 1 << 4,  ///< One call on vectors does the work of a call in each lane.
   kIsScreening = 1 << 5,    ///< It is a test of screening code, which one vector makes for all its lanes.
+  kIsSubGroupQuery = 1 << 6,
+  kIsMeeting = 1 << 7,  ///< The active work-items of a sub-group reach it together.
 };
 
 /// A row of the table of primitives.
@@ -78,10 +85,13 @@ inline bool isBarrier(const llvm::Value& value) { return isCallOf(value, kIsBarr
 
 /// These two look at the function's own instructions, so its calls must have been inlined.
 bool hasBarriers(const llvm::Function& function);
-bool usesSubGroups(const llvm::Function& function);
+bool hasMeetings(const llvm::Function& function);
 
 /// The attribute that marks a call of the checker, and a function that only makes such a call.
 inline constexpr llvm::StringLiteral kCheckAttribute = "clarify.check";
+
+/// The attribute of a function that the compiler has made, and that is not to be inlined.
+inline constexpr llvm::StringLiteral kOutOfLineAttribute = "clarify.out-of-line";
 
 /// The name of the function that `value` calls, or an empty string.
 inline llvm::StringRef calleeName(const llvm::Value& value) {

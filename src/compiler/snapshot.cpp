@@ -185,6 +185,10 @@ struct MappingTraits<Variant> {
     io.mapOptional("divisors", variant.divisors);
     io.mapOptional("lone-items", variant.hasLoneItems, false);
     io.mapOptional("local-argument-bytes", variant.localArgumentBytes);
+    io.mapOptional("sub-group-size", variant.subGroupSize, 0);
+    io.mapOptional("flat", variant.isFlat, false);
+    io.mapOptional("lockstep", variant.isInLockstep, false);
+    if (variant.subGroupSize > kMaxLanes) io.setError("a sub-group is too large");
     if (groupSize.size() == variant.groupSize.size()) {
       llvm::copy(groupSize, variant.groupSize.begin());
     } else {

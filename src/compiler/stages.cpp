@@ -20,6 +20,8 @@
 #include "compiler/passes/source_lines.hpp"
 #include "compiler/passes/streaming.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/sub_groups/lowering.hpp"
+#include "compiler/sub_groups/meetings.hpp"
 #include "compiler/vectorizer/lane_planner.hpp"
 #include "compiler/vectorizer/preparation.hpp"
 #include "compiler/vectorizer/row_blocks.hpp"
@@ -36,6 +38,7 @@ using llvm::Function;
 bool isDebuggable(const Compilation& c) { return c.variant.kind == CodeKind::Debuggable; }
 bool isExact(const Compilation& c) { return c.variant.kind == CodeKind::Exact; }
 bool isWatched(const Compilation& c) { return isExact(c) || c.variant.kind == CodeKind::Screening; }
+bool hasSubGroups(const Compilation& c) { return c.variant.subGroupSize != 0; }
 bool isVectorized(const Compilation& c) { return c.plan.choice.lanes > 1; }
 
 constexpr Condition kAlways{"all code", [](const Compilation&) { return true; }};
@@ -55,9 +58,12 @@ constexpr Condition kWithLoneItems{"code for joined groups of one work-item",
                                    [](const Compilation& c) { return c.variant.hasLoneItems; }};
 constexpr Condition kWithSeparateBuffers{"code for buffers that do not overlap",
                                          [](const Compilation& c) { return c.variant.hasSeparateBuffers; }};
-constexpr Condition kFastVectorized{"fast code with more than one lane", [](const Compilation& c) {
-                                      return isVectorized(c) && c.variant.kind == CodeKind::Fast;
+constexpr Condition kFastVectorized{"fast code with more than one lane and no sub-groups", [](const Compilation& c) {
+                                      return isVectorized(c) && c.variant.kind == CodeKind::Fast && !hasSubGroups(c);
                                     }};
+constexpr Condition kWithSubGroups{"code with sub-groups or in lockstep", hasSubGroups};
+constexpr Condition kOptimizedWithSubGroups{"optimised code with sub-groups or in lockstep",
+                                            [](const Compilation& c) { return hasSubGroups(c) && !isDebuggable(c); }};
 
 /// Whether the function is the program's own. The built-in library was optimised when it was built, and its divisions
 /// are safe.
@@ -95,6 +101,15 @@ void tidyUserCode(Compilation& c) {
   for (Function* function : reachableFunctions(*c.function)) {
     if (isUserCode(*function)) c.optimizer.tidy(*function);
   }
+}
+
+void bindQueries(Compilation& c) {
+  bindWorkItemQueries(*c.function, c.variant);
+  if (hasSubGroups(c)) bindSubGroupQueries(*c.function, c.variant);
+}
+
+void lowerSubGroups(Compilation& c) {
+  fitSubGroupsToLanes(*c.function, c.variant, c.plan.choice.lanes, c.target, c.reply.localBytes);
 }
 
 void chooseLanes(Compilation& c) {
@@ -156,6 +171,8 @@ constexpr auto kStages = std::to_array<Stage>({
      [](Compilation& c) { c.function = &isolateKernel(c.module, c.kernel.name, c.target); }},
     {"item-function", "Wrap the kernel in a function that takes one work-item's ids", kAlways, Required,
      [](Compilation& c) { c.function = &createItemFunction(*c.function, c.kernel, c.variant); }},
+    {"meetings", "Fix which work-items of a sub-group are active together", kWithSubGroups, Required,
+     [](Compilation& c) { addMeetings(*c.function, c.variant.isInLockstep, c.optimizer); }},
     {"checks", "Add the checker's tests", kChecked, Required,
      addKernelChecks},
     {"strip-debug-info", "Remove debug information", kOptimized, Required,
@@ -163,13 +180,13 @@ constexpr auto kStages = std::to_array<Stage>({
     {"guard-arithmetic", "Give any division and any conversion to an integer a result", kAlways, Required,
      guardArithmetic},
     {"debuggable", "Bind primitives to the debugger's threads, and export an entry", kDebuggable, Required,
-     [](Compilation& c) { makeDebuggable(*c.function, c.kernel); }},
+     [](Compilation& c) { makeDebuggable(*c.function, c.kernel, c.variant, c.target); }},
     {"tidy", "Put the program's own functions in SSA form", kOptimized, Optional,
      tidyUserCode},
     {"inline", "Inline all calls into the item function", kOptimized, Required,
      [](Compilation& c) { inlineEverything(*c.function); }},
     {"work-item-queries", "Replace get_global_id and the like by parameters", kOptimized, Required,
-     [](Compilation& c) { bindWorkItemQueries(*c.function, c.variant); }},
+     bindQueries},
     {"lone-items", "Make local memory private, and remove the barriers", kWithLoneItems, Required,
      [](Compilation& c) { makeLocalMemoryPrivate(*c.function, c.kernel, c.variant, c.optimizer); }},
     {"separate-buffers", "Mark accesses of different buffers as independent", kWithSeparateBuffers, Optional,
@@ -184,6 +201,8 @@ constexpr auto kStages = std::to_array<Stage>({
      chooseLanes},
     {"prepare", "Split or join vector types, and merge neighbouring accesses", kOptimized, Required,
      prepareForPlan},
+    {"sub-groups", "Make a vector a sub-group, or exchange values through memory", kOptimizedWithSubGroups, Required,
+     lowerSubGroups},
     {"private-memory", "Move private arrays into the frame, interleaved by lane", kOptimized, Required,
      [](Compilation& c) { placePrivateMemory(*c.function, c.plan.choice.lanes, c.frame); }},
     {"prefetch", "Prefetch in loops that walk memory in long steps", kVectorized, Optional,

@@ -26,16 +26,18 @@ namespace {
 class Scheduler;
 
 struct ItemThread : DebugItem {
-  enum class State : uint8_t { Ready, AtBarrier, Finished };
+  enum class State : uint8_t { Ready, Waiting, Finished };
 
   Scheduler* scheduler = nullptr;
   size_t index = 0;
   State state = State::Ready;
+  uint32_t meeting = 0;  ///< Where it waits.
   std::condition_variable wake;
 };
 
-/// Lets one work-item run until it waits or ends, and then the next of its sub-group. Another sub-group gets its turn
-/// only when all of this one have ended or reached a barrier of the whole group.
+/// Lets one work-item run until it waits or ends, and then the next of its sub-group. When all of those wait, the ones
+/// at the earliest meeting go on. Another sub-group gets its turn only when all of this one have ended or reached a
+/// barrier of the whole group.
 class Scheduler {
  public:
   Scheduler(std::deque<ItemThread>& items, size_t subGroupSize) : items_(items), subGroupSize_(subGroupSize) {}
@@ -70,22 +72,28 @@ class Scheduler {
     if (item) item->wake.notify_one();
   }
 
-  ItemThread* firstReady() {
-    const auto found = std::ranges::find(items_, ItemThread::State::Ready, &ItemThread::state);
-    return found == items_.end() ? nullptr : &*found;
+  /// The first of these work-items that may run, if need be after those at the earliest meeting up to `last` are let
+  /// go.
+  ItemThread* nextAmong(size_t first, size_t end, uint32_t last) {
+    using enum ItemThread::State;
+    const std::ranges::subrange among(items_.begin() + static_cast<ptrdiff_t>(first),
+                                      items_.begin() + static_cast<ptrdiff_t>(std::min(end, items_.size())));
+    if (std::ranges::find(among, Ready, &ItemThread::state) == among.end()) {
+      for (const ItemThread& item : among) {
+        if (item.state == Waiting) last = std::min(last, item.meeting);
+      }
+      for (ItemThread& item : among) {
+        if (item.state == Waiting && item.meeting == last) item.state = Ready;
+      }
+    }
+    const auto found = std::ranges::find(among, Ready, &ItemThread::state);
+    return found == among.end() ? nullptr : &*found;
   }
 
   ItemThread* after(const ItemThread& item) {
     const size_t first = item.index - item.index % subGroupSize_;
-    for (size_t step = 1; step <= subGroupSize_; ++step) {
-      const size_t next = first + (item.index + step) % subGroupSize_;
-      if (next < items_.size() && items_[next].state == ItemThread::State::Ready) return &items_[next];
-    }
-    if (ItemThread* ready = firstReady()) return ready;
-    for (ItemThread& other : items_) {
-      if (other.state == ItemThread::State::AtBarrier) other.state = ItemThread::State::Ready;
-    }
-    return firstReady();
+    ItemThread* neighbour = nextAmong(first, first + subGroupSize_, kGroupMeeting - 1);
+    return neighbour ? neighbour : nextAmong(0, items_.size(), kGroupMeeting);
   }
 
   std::deque<ItemThread>& items_;
@@ -95,9 +103,10 @@ class Scheduler {
   bool isCancelled_ = false;
 };
 
-void waitAtBarrier(DebugItem* caller, uint32_t isForSubGroup) {
+void waitAtMeeting(DebugItem* caller, uint32_t meeting) {
   ItemThread& item = *static_cast<ItemThread*>(caller);
-  item.scheduler->pass(item, isForSubGroup ? ItemThread::State::Ready : ItemThread::State::AtBarrier);
+  item.meeting = meeting;
+  item.scheduler->pass(item, ItemThread::State::Waiting);
   item.scheduler->await(item);
 }
 
@@ -180,8 +189,9 @@ void DebuggedLaunch::runGroup(DebugEntry* entry, const checker::LaunchContext& c
   const Size3 group = checker::placeOf(chosen.group, block.groupCount);
   const Size3 size = context.sizeOfGroup(group);
   std::deque<ItemThread> items(volumeOf(size));
-  Scheduler scheduler(items, subGroupSize(block.groupSize[0], block.groupSize[1] * block.groupSize[2]));
+  Scheduler scheduler(items, context.subGroupWidth());
   std::vector<uint64_t> exchangeArea(kMaxGroupSize);
+  std::vector<std::byte> subGroupArea(kMaxGroupSize * kExchangeBytes);
   nlohmann::json facts = {
       {"kernel", context.kernel.name}, {"chosen", chosen.item},    {"request", reinterpret_cast<uintptr_t>(&request_)},
       {"offset", block.globalOffset},  {"size", block.globalSize}, {"images", nlohmann::json::array()}};
@@ -198,7 +208,10 @@ void DebuggedLaunch::runGroup(DebugEntry* entry, const checker::LaunchContext& c
       static_cast<DebugItem&>(item) = {.launch = &block,
                                        .localMemory = context.localMemory,
                                        .exchangeArea = exchangeArea.data(),
-                                       .wait = waitAtBarrier};
+                                       .subGroupArea = subGroupArea.data(),
+                                       .linearId = static_cast<uint32_t>(threads.size()),
+                                       .groupItems = static_cast<uint32_t>(items.size()),
+                                       .wait = waitAtMeeting};
       item.scheduler = &scheduler;
       item.index = threads.size();
       facts["ids"].push_back(answerQueries(item, context, group));

@@ -33,8 +33,14 @@ enum class SiteKind : uint8_t {
   Barrier,           ///< It has been passed: the fence flags and the scope.
   SubGroupBarrier,   ///< The same.
   GroupFunction,     ///< It is about to be called: the Taint of its operand.
-  SubGroupFunction,  ///< The same.
-  SharedResult,      ///< One of those two has returned: the id that a broadcast names. The result is a Taint.
+  SharedResult,      ///< That has returned: the id that a broadcast names. The result is a Taint.
+  SubGroupFunction,  ///< Only some of a sub-group call it: a bit for each of them, and how many should.
+  UniformOperand,    ///< It differs: the work-item's value, that of the first active lane, and that lane.
+  ClusterSize,       ///< It is not valid: the size.
+  PartialBlock,      ///< A block access is made by a sub-group that is not whole: its size.
+  BlockAlignment,    ///< A block is written that is not aligned: the bytes by which it is off.
+  Shuffle,           ///< Only a Taint names it, that of a value from an inactive lane.
+  Meeting,           ///< A warp takes its next step: a number that tells it from the others.
   CopyStart,         ///< Of an asynchronous copy: a hash of its arguments, and its event. The result is an event.
   CopyWait,          ///< It has returned: the number of events and their address.
   Fence,             ///< The flags, the scope and the order.
@@ -107,6 +113,7 @@ struct CheckTables {
   std::vector<ObjectUse> uses;  ///< For each parameter and variable.
   bool followsUnknownPointers = false;
   bool usesSubGroups = false;
+  bool isInLockstep = false;  ///< Each sub-group makes its accesses of local and volatile memory step by step.
   bool hasGlobalBarriers = false;
   bool hasNarrowAtomics = false;  ///< On global memory, with a scope that may be less than the device.
   bool communicates = false;      ///< It has atomic or volatile accesses of global memory.
@@ -124,7 +131,11 @@ inline constexpr uint32_t kLocalFence = 1;
 inline constexpr uint32_t kGlobalFence = 2 | 4;  ///< The fences of buffers and of images are not told apart.
 enum class MemoryOrder : uint8_t { Relaxed = 0, Acquire = 2, Release, AcquireRelease, Sequential };
 enum class MemoryScope : uint8_t { WorkItem, WorkGroup, Device, AllDevices, SubGroup };
+inline constexpr size_t kMemoryScopes = 5;
 
+constexpr bool spansSubGroups(MemoryScope scope) {
+  return scope != MemoryScope::WorkItem && scope != MemoryScope::SubGroup;
+}
 constexpr bool spansGroups(MemoryScope scope) {
   return scope == MemoryScope::Device || scope == MemoryScope::AllDevices;
 }
@@ -138,6 +149,8 @@ inline constexpr Taint kNotFinite = 1U << 29;
 /// The bits below this hold one more than the site. The nine from here hold an offset into a declared variable.
 inline constexpr unsigned kTaintOffsetShift = 20;
 inline constexpr uint32_t kLargestTaintOffset = 511;
+/// In the taint of a shuffle, the offset is this plus the lane that was asked for.
+inline constexpr uint32_t kLaneZeroInTaint = 256;
 
 constexpr Taint taintOfDeclaration(uint32_t site, uint64_t offset) {
   return kUninitialised | std::min<uint64_t>(offset, kLargestTaintOffset) << kTaintOffsetShift | (site + 1);

@@ -14,12 +14,8 @@ namespace clarify {
 
 inline constexpr uint64_t kMaxGroupSize = 4096;
 
-inline constexpr uint64_t kMaxSubGroupSize = 16;
-
-/// No sub-group of a whole group spans two rows, so a vector of work-items can lie within one.
-constexpr uint64_t subGroupSize(uint64_t rowLength, uint64_t rows) {
-  return std::min(rows == 1 ? rowLength : rowLength & -rowLength, kMaxSubGroupSize);
-}
+/// What code that runs one work-item at a time needs for each lane of a sub-group, to exchange values.
+inline constexpr uint64_t kExchangeBytes = 16;
 
 /// Code for a small range computes ids and buffer offsets in 32 bits.
 inline constexpr uint64_t kSmallRangeLimit = uint64_t{1} << 30;
@@ -98,6 +94,9 @@ inline constexpr std::array<std::string_view, 8> kWorkItemQueries = {
     "local_id",   "local_size", "enqueued_local_size", "group_id",
     "num_groups", "global_id",  "global_size",         "global_offset"};
 
+/// What DebugItem::wait gets for a barrier of the whole group.
+inline constexpr uint32_t kGroupMeeting = UINT32_MAX;
+
 /// A work-item of code that is made for a debugger. It has a thread of its own, and those of a group take turns.
 struct DebugItem {
   /// For each of kWorkItemQueries: three dimensions, and the answer for any beyond them.
@@ -107,7 +106,12 @@ struct DebugItem {
   uint64_t* exchangeArea;
   std::byte* stack;
   uint64_t stackBytes;
-  void (*wait)(DebugItem* item, uint32_t isForSubGroup);
+  std::byte* subGroupArea;  ///< It starts as zeros.
+  uint32_t linearId;
+  uint32_t groupItems;
+  uint32_t firstMeeting;  ///< The number of the first meeting in the function that is running.
+  /// Of those that wait in one sub-group, the ones with the lowest number go on first.
+  void (*wait)(DebugItem* item, uint32_t meeting);
 };
 
 using DebugEntry = void(DebugItem* item);

@@ -28,26 +28,28 @@ CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestric
                size, offset, fields, pointee)
 CLARIFY_RECORD(LocalVariable, name, size)
 CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, requiredSubGroupSize,
-               argumentBytes, privateBytes, needsUniformGroups, observesGroups, cooperates, needsRealGroups, hasLoops,
-               isAnalysed)
+               requiredSubGroups, fixedSubGroupSize, usesSubGroups, movesInLockstep, argumentBytes, privateBytes,
+               needsUniformGroups, observesGroups, cooperates, needsRealGroups, hasLoops, isAnalysed)
 CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions, conditionProbe, spirv,
                specialisations)
 CLARIFY_RECORD(SourceWarning, kind, message, label, help, note, kernel, file, line, column, text)
 CLARIFY_RECORD(Module, kind, bitcode, units, warnings, kernels, variableBytes, globalVariableBytes, hasConstructors)
-CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables)
+CLARIFY_RECORD(Dialect, extensions, features, deviceVersion, describesVariables, subGroupSizes, fixedSubGroupSize,
+               isInLockstep)
 CLARIFY_RECORD(BuildRequest, output, units, inputs, dialect, workingDirectory)
 CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
 CLARIFY_RECORD(CheckSet, bits)
 CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind, joinedWidth, hasShortGroups, isRowOrColumn,
-               streamsOutput, checks, hasAlignedIds, hasSeparateBuffers, divisors, hasLoneItems, localArgumentBytes)
+               streamsOutput, checks, hasAlignedIds, hasSeparateBuffers, divisors, hasLoneItems, localArgumentBytes,
+               subGroupSize, isFlat, isInLockstep)
 CLARIFY_RECORD(LaneChoice, lanes, dimension, packsVectors)
 CLARIFY_RECORD(Trials, winner, untried)
 CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, elements, alignment, vectorBytes, name,
                isVolatile, hasValue, isGroupCopy, limit)
 CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
 CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule)
-CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, hasGlobalBarriers,
-               hasNarrowAtomics, communicates, tracksPixels)
+CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, isInLockstep,
+               hasGlobalBarriers, hasNarrowAtomics, communicates, tracksPixels)
 CLARIFY_RECORD(OwnLine, line, file, fileLine, columnShift)
 CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks,
                keepsSourceLines, ownLines, mayHurry, rival)

@@ -14,7 +14,10 @@ struct Dialect {
   std::vector<std::string> extensions;
   std::vector<std::string> features;
   uint32_t deviceVersion = 300;
-  bool describesVariables = false;  ///< Full debug information, which checks and the debugger need.
+  bool describesVariables = false;      ///< Full debug information, which checks and the debugger need.
+  std::vector<uint32_t> subGroupSizes;  ///< Those that a kernel may require.
+  uint32_t fixedSubGroupSize = 0;       ///< For the other kernels. If zero, it follows from the size of the group.
+  bool isInLockstep = false;            ///< The work-items of a sub-group move together, as in a warp.
 };
 
 /// Compiles `units`, then links the results with `inputs` unless an object is asked for.
@@ -57,6 +60,9 @@ struct Variant {
   /// Groups of one work-item are joined although they use local memory, which each then has to itself.
   bool hasLoneItems = false;
   std::vector<uint32_t> localArgumentBytes;  ///< With lone items, the most that each local argument needs.
+  uint32_t subGroupSize = 0;                 ///< Zero if the code does not depend on it.
+  bool isFlat = false;                       ///< Sub-groups span rows, so the code runs a group as one long row.
+  bool isInLockstep = false;
 
   auto operator<=>(const Variant&) const = default;
 };

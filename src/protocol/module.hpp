@@ -81,12 +81,19 @@ struct LocalVariable {
 };
 
 struct KernelInfo {
+  bool hasLocalMemory() const {
+    return !localVariables.empty() ||
+           std::ranges::count(parameters, ParameterKind::LocalPointer, &Parameter::kind) != 0;
+  }
+
   std::string name;
   std::string attributes;
   std::vector<Parameter> parameters;
   std::vector<LocalVariable> localVariables;
   std::array<uint64_t, 3> requiredGroupSize{};  ///< Zeros without reqd_work_group_size.
   uint32_t requiredSubGroupSize = 0;            ///< Zero without intel_reqd_sub_group_size.
+  uint32_t requiredSubGroups = 0;               ///< How many a group must have, if SPIR-V says so.
+  uint32_t fixedSubGroupSize = 0;               ///< Zero if it follows from the size of the group.
   uint64_t argumentBytes = 0;
   uint64_t privateBytes = 0;
   bool needsUniformGroups = true;
@@ -97,6 +104,8 @@ struct KernelInfo {
   /// False if a work-item that is alone in its group could have its local memory in private memory, and not notice.
   bool needsRealGroups = true;
   bool hasLoops = false;
+  bool usesSubGroups = false;
+  bool movesInLockstep = false;  ///< Its device has warps, and it has memory through which it could rely on that.
   /// False for a kernel of which only another driver's answers are known. The flags then assume the worst.
   bool isAnalysed = true;
 };

@@ -1,5 +1,6 @@
 #include "rules/launches.hpp"
 
+#include "protocol/sub_groups.hpp"
 #include "rules/arguments.hpp"
 #include "rules/buffers.hpp"
 #include "rules/images.hpp"
@@ -173,6 +174,19 @@ class RangeChecker {
       .raise();
 }
 
+void checkSubGroupCount(const KernelInfo& kernel, const NDRange& range) {
+  const uint64_t count = subGroupCount(kernel, *range.local);
+  if (count == kernel.requiredSubGroups) return;
+  Refusal(Rule::GroupDiffersFromRequired, CL_INVALID_WORK_GROUP_SIZE,
+          "'{}' must run in groups of {} sub-groups, but those of the launch have {}", kernel.name,
+          kernel.requiredSubGroups, count)
+      .note("a group of {} has sub-groups of {} work-items", join(std::span(*range.local).first(range.dimensions), "x"),
+            subGroupSize(kernel, *range.local))
+      .note("the kernel's SPIR-V module has the execution mode SubgroupsPerWorkgroup")
+      .help("use groups that are one row of {} work-items", size_t{kernel.requiredSubGroups} * widestSubGroup(kernel))
+      .raise();
+}
+
 void checkLocalMemory(const KernelInfo& kernel, const DeviceFacts& device, std::span<const ArgumentFacts> arguments) {
   const size_t total = localMemoryUse(kernel, arguments);
   if (total <= device.localMemory) return;
@@ -240,6 +254,8 @@ NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, const 
     if (device.version < 300) refuseForMissingSize(kernel, device);
     range.local = {required[0], required[1], required[2]};
   }
+  if (!range.local && kernel.requiredSubGroups != 0)
+    range.local = {size_t{kernel.requiredSubGroups} * widestSubGroup(kernel), 1, 1};
   if (range.isEmpty()) {
     // From OpenCL 2.1 on, an empty launch does nothing.
     if (device.version < 210)
@@ -249,6 +265,7 @@ NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, const 
   const RangeChecker checker(kernel, device, limit, range);
   checker.checkIds();
   checker.checkGroup();
+  if (kernel.requiredSubGroups != 0) checkSubGroupCount(kernel, range);
   return range;
 }
 

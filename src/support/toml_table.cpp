@@ -117,11 +117,12 @@ std::optional<std::vector<uint64_t>> TomlTable::numbers(std::string_view key, si
   if (!node) return std::nullopt;
   std::vector<uint64_t> values;
   const toml::array* list = node->as_array();
-  for (size_t i = 0; list && list->size() == count && i < count; ++i) {
+  for (size_t i = 0; list && i < list->size(); ++i) {
     if (const auto value = numberIn((*list)[i], least, most)) values.push_back(*value);
   }
-  if (values.size() != count) {
-    fail(key, format("'{}' must be a list of {} whole numbers from {} to {}", key, count, least, most));
+  if (!list || values.size() != list->size() || (count != 0 && values.size() != count)) {
+    fail(key, format("'{}' must be a list of {}whole numbers from {} to {}", key,
+                     count != 0 ? format("{} ", count) : "", least, most));
   }
   return values;
 }

@@ -26,6 +26,7 @@ class TomlTable {
 
   std::optional<bool> flag(std::string_view key) const;
   std::optional<uint64_t> number(std::string_view key, uint64_t least, uint64_t most) const;
+  /// A count of 0 allows a list of any length.
   std::optional<std::vector<uint64_t>> numbers(std::string_view key, size_t count, uint64_t least, uint64_t most) const;
   std::optional<std::string> text(std::string_view key) const;
   std::optional<std::vector<std::string>> texts(std::string_view key) const;

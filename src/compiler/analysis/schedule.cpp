@@ -83,6 +83,11 @@ void advance(LoopLevel& level, const ScheduleNode& from, ArrayRef<unsigned> dest
   node.waiting.erase(unique(node.waiting), node.waiting.end());
 }
 
+void appendBlocks(const LoopLevel& level, std::vector<BasicBlock*>& blocks) {
+  for (const ScheduleNode& node : level.nodes)
+    node.loop ? appendBlocks(*node.loop, blocks) : blocks.push_back(node.block);
+}
+
 }  // namespace
 
 unsigned LoopLevel::destination(const BasicBlock* successor) const {
@@ -102,6 +107,12 @@ unsigned LoopLevel::nextAfter(const ScheduleNode& node) const {
 
 Schedule::Schedule(Function& function, const LoopInfo& loops, const DominatorTree& dominators) {
   LevelBuilder(function, loops, dominators).build(function_, &function.getEntryBlock());
+}
+
+std::vector<BasicBlock*> Schedule::blocks() const {
+  std::vector<BasicBlock*> blocks;
+  appendBlocks(function_, blocks);
+  return blocks;
 }
 
 void Schedule::update(function_ref<bool(const BasicBlock&)> hasDivergentBranch) {

@@ -50,6 +50,8 @@ class Schedule {
   void update(llvm::function_ref<bool(const llvm::BasicBlock&)> hasDivergentBranch);
 
   const LoopLevel& function() const { return function_; }
+  /// In the order in which a vector runs them.
+  std::vector<llvm::BasicBlock*> blocks() const;
   /// Whether lanes may arrive at the block by different edges, or at different times, and run it together.
   bool merges(const llvm::BasicBlock& block) const { return merging_.contains(&block); }
   /// Whether the block only ever runs with all the lanes that entered the function.

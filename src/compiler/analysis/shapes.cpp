@@ -4,6 +4,7 @@
 #include <llvm/Analysis/ValueTracking.h>
 
 #include "compiler/primitives.hpp"
+#include "compiler/sub_groups/exchange.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -70,7 +71,10 @@ Shape ShapeAnalysis::shapeOfPhi(const PHINode& phi) const {
 Shape ShapeAnalysis::shapeOfOperation(const Instruction& instruction) const {
   if (isCallOf(instruction, Primitive::LaneIndex)) return {1};
   if (isCallOf(instruction, Primitive::AllLanes)) return Shape::uniform();
-  if (isSourceOfDivergence(instruction)) return Shape::varying();
+  if (isSourceOfDivergence(instruction)) {
+    const std::optional<Exchange> exchange = Exchange::of(instruction);
+    return exchange && exchange->isUniform(of(exchange->operand).isUniform()) ? Shape::uniform() : Shape::varying();
+  }
   if (all_of(instruction.operand_values(), [&](const Value* operand) { return of(operand).isUniform(); })) {
     return Shape::uniform();
   }

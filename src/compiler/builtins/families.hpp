@@ -31,6 +31,7 @@ Emitted emitVectorData(const Overload& overload);
 Emitted emitAtomic(const Overload& overload);
 Emitted emitBitOperation(const Overload& overload);
 Emitted emitImageAccess(const Overload& overload);
+Emitted emitSubGroupFunction(const Overload& overload);
 /// A vector overload applies the scalar one to each element. Where the two differ, as for `select`, the library has
 /// NAME_element.
 Emitted emitElementwise(const Overload& overload);

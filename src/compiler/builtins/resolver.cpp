@@ -40,7 +40,7 @@ void defineOverload(Function& function, const Signature& signature, Library& lib
   Builder builder(BasicBlock::Create(function.getContext(), "", &function));
   const Overload overload{builder, library, signature, function};
   for (const auto family : {emitConversion, emitVectorData, emitAtomic, emitBitOperation, emitImageAccess,
-                            emitLibraryCall, emitElementwise}) {
+                            emitSubGroupFunction, emitLibraryCall, emitElementwise}) {
     const Emitted result = family(overload);
     if (!result) continue;
     builder.CreateRet(overload.resultType()->isVoidTy() ? nullptr : *result);

@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/signature.hpp"
 #include "compiler/checks/screen_calls.hpp"
+#include "compiler/checks/sub_group_checks.hpp"
 #include "compiler/primitives.hpp"
 
 namespace clarify::compiler {
@@ -34,7 +35,13 @@ void describeAtomic(CallInst& call, StringRef builtin, CheckWriter& writer) {
       call.getArgOperand(0)->stripInBoundsOffsets()->getType()->getPointerAddressSpace() == kLocalSpace;
   writer.tables.hasNarrowAtomics |=
       !isLocal && !(known && spansGroups(static_cast<MemoryScope>(known->getZExtValue())));
-  if (!writer.isScreening) writer.notify(builder, {.kind = SiteKind::AtomicOrder}, {order, scope});
+  if (!writer.isScreening) {
+    writer.notify(builder, {.kind = SiteKind::AtomicOrder}, {order, scope});
+  } else if (writer.checks.has(Check::Races)) {
+    // Screening takes the atomics of one group never to race with each other.
+    const auto is = [&](MemoryScope narrow) { return builder.CreateICmpEQ(scope, constantOf(builder, narrow)); };
+    emitSuspect(builder, builder.CreateOr(is(MemoryScope::SubGroup), is(MemoryScope::WorkItem)), Suspicion::Fault);
+  }
 }
 
 void describeCopy(CallInst& call, StringRef builtin, CheckWriter& writer) {
@@ -84,7 +91,7 @@ bool isInlinedForChecks(const Function& builtin) {
   const StringRef name = text;
   if (name.starts_with("__") || name == "wait_group_events" || name == "get_fence") return false;
   if (name == "select" || name.starts_with("shuffle") || name.starts_with("read_image") ||
-      name.starts_with("write_image"))
+      name.starts_with("write_image") || isSubGroupFunction(name))
     return true;
   return any_of(builtin.args(), [](const Argument& argument) { return argument.getType()->isPointerTy(); });
 }
@@ -94,13 +101,13 @@ std::optional<SiteKind> convergentKind(StringRef builtin) {
   if (builtin == "sub_group_barrier") return SiteKind::SubGroupBarrier;
   if (builtin == "wait_group_events") return SiteKind::CopyWait;
   if (builtin.starts_with("work_group_")) return SiteKind::GroupFunction;
-  if (builtin.starts_with("sub_group_")) return SiteKind::SubGroupFunction;
   return std::nullopt;
 }
 
 void describeBeforeInlining(CallInst& call, StringRef builtin, CheckWriter& writer) {
   if (builtin.starts_with("atomic_")) describeAtomic(call, builtin, writer);
   if (isGroupCopy(builtin)) describeCopy(call, builtin, writer);
+  checkSubGroupCall(call, builtin, writer);
 }
 
 void describeOrdering(CallInst& call, StringRef builtin, CheckWriter& writer) {

@@ -14,11 +14,12 @@ inline constexpr std::string_view kGroupCopy = "__library_group_copy";
 std::string builtinName(const llvm::Function& function);
 std::string builtinName(const llvm::CallInst& call);
 
-/// Most built-ins stay calls, and their result is uninitialised if any argument is. Those that access memory, or that
-/// choose among their arguments, are inlined so that their instructions are checked.
+/// Most built-ins stay calls, and their result is uninitialised if any argument is. Those that access memory, that
+/// choose among their arguments or that exchange them in a sub-group are inlined so that their instructions are
+/// checked.
 bool isInlinedForChecks(const llvm::Function& builtin);
 
-/// The kind of site, if it is a barrier or another function that a whole group or sub-group must call.
+/// The kind of site, if it is a barrier or another function that a whole group must call.
 std::optional<SiteKind> convergentKind(llvm::StringRef builtin);
 
 /// Tells the checker what inlining would lose: the order and scope of an atomic operation, or the event of a copy.

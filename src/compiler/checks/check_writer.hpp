@@ -21,6 +21,7 @@ class CheckWriter {
   const llvm::DataLayout& layout;
   const bool isScreening;
   const CheckSet checks;
+  uint32_t meetings = 0;  ///< How many have been numbered.
 
   /// Gives the site its source location, and returns its number in the tables. Equal sites share a number.
   uint32_t addSite(CheckSite site, const llvm::DebugLoc& place);

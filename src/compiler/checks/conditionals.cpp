@@ -24,7 +24,11 @@ bool mergeWithFirstTest(BasicBlock* second) {
     return false;
   const bool entersIfTrue = outer->getSuccessor(0) == second;
   BasicBlock* shared = outer->getSuccessor(entersIfTrue ? 1 : 0);
-  if (!is_contained(inner->successors(), shared) || !shared->phis().empty()) return false;
+  const auto isIndifferent = [&](const PHINode& phi) {
+    return phi.getIncomingValueForBlock(first) == phi.getIncomingValueForBlock(second);
+  };
+  if (!is_contained(inner->successors(), shared) || !all_of(shared->phis(), isIndifferent)) return false;
+  shared->removePredecessor(first, /*KeepOneInputPHIs=*/true);
   Builder builder(inner);
   Value* ifSkipped = builder.getInt1(inner->getSuccessor(0) == shared);
   inner->setCondition(builder.CreateSelect(outer->getCondition(), entersIfTrue ? inner->getCondition() : ifSkipped,

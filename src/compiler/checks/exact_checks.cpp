@@ -6,6 +6,7 @@
 #include "compiler/checks/builtin_calls.hpp"
 #include "compiler/checks/image_checks.hpp"
 #include "compiler/checks/number_faults.hpp"
+#include "compiler/checks/sub_group_checks.hpp"
 #include "compiler/checks/taint.hpp"
 #include "compiler/checks/variables.hpp"
 #include "compiler/primitives.hpp"
@@ -61,6 +62,11 @@ class ExactChecker {
   void visit(Instruction& instruction) {
     if (const std::optional<CheckedAccess> access = accesses_.describe(instruction)) return checkAccess(*access);
     if (auto* copy = dyn_cast<MemIntrinsic>(&instruction)) return checkCopy(*copy);
+    if (const std::optional<Exchange> exchange = Exchange::of(instruction)) {
+      if (followsValues_) followExchange(cast<CallInst>(instruction), *exchange, taints_, writer_);
+      return;
+    }
+    if (isCallOf(instruction, Primitive::SubGroupBarrier)) return describeMeeting(instruction);
     if (followsValues_) taints_.propagate(instruction);
     if (auto* branch = dyn_cast<BranchInst>(&instruction); branch && branch->isConditional())
       checkUse(branch->getCondition(), SiteKind::Branch);
@@ -170,13 +176,17 @@ class ExactChecker {
     replaceCopy(copy, false, bytes, builder_.getInt64(1));
   }
 
+  void describeMeeting(Instruction& meeting) {
+    if (!writer_.tables.isInLockstep) return;
+    moveAfter(meeting);
+    writer_.notify(builder_, {.kind = SiteKind::Meeting}, builder_.getInt32(++writer_.meetings));
+  }
+
   void checkCall(CallInst& call) {
     const std::string builtin = builtinName(call);
     if (builtin.empty()) return;
     describeOrdering(call, builtin, writer_);
-    const std::optional<SiteKind> kind = convergentKind(builtin);
-    if (kind == SiteKind::GroupFunction || kind == SiteKind::SubGroupFunction)
-      return checkCollective(call, builtin, *kind);
+    if (convergentKind(builtin) == SiteKind::GroupFunction) return checkCollective(call, builtin);
     if (std::optional<PixelAccess> pixel = PixelAccess::of(call, builtin)) return checkPixel(call, *pixel);
     if (builtin != kGroupCopy) return;
     for (const unsigned side : {0, 1}) putSide(side, call.getArgOperand(side), call.getArgOperand(4 + side));
@@ -184,8 +194,9 @@ class ExactChecker {
   }
 
   /// The result depends on the operands of other work-items, whose taints the checker keeps.
-  void checkCollective(CallInst& call, StringRef builtin, SiteKind kind) {
-    writer_.notify(builder_, {.kind = kind, .name = builtin.str()}, taints_.of(call.getArgOperand(0)).taint);
+  void checkCollective(CallInst& call, StringRef builtin) {
+    writer_.notify(builder_, {.kind = SiteKind::GroupFunction, .name = builtin.str()},
+                   taints_.mergedOf(builder_, call.getArgOperand(0)));
     if (!followsValues_) return;
     Values source = to_vector_of<Value*, 4>(drop_begin(call.args()));
     for (Value* id : source) checkUse(id, SiteKind::Address);

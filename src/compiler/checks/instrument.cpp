@@ -10,10 +10,12 @@
 #include "compiler/checks/number_faults.hpp"
 #include "compiler/checks/roll_calls.hpp"
 #include "compiler/checks/screening.hpp"
+#include "compiler/checks/sub_group_checks.hpp"
 #include "compiler/checks/variables.hpp"
 #include "compiler/passes/inlining.hpp"
 #include "compiler/passes/item_function.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/sub_groups/meetings.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -22,7 +24,7 @@ using namespace llvm;
 
 void noteBarrier(const CallInst& call, StringRef builtin, CheckTables& tables) {
   const std::optional<SiteKind> kind = convergentKind(builtin);
-  tables.usesSubGroups |= kind == SiteKind::SubGroupBarrier || kind == SiteKind::SubGroupFunction;
+  tables.usesSubGroups |= kind == SiteKind::SubGroupBarrier || isSubGroupFunction(builtin);
   if (kind != SiteKind::Barrier) return;
   const auto* flags = dyn_cast<ConstantInt>(call.getArgOperand(0));
   tables.hasGlobalBarriers |= !flags || (flags->getZExtValue() & kGlobalFence) != 0;
@@ -80,6 +82,8 @@ void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer)
   if (writer.checks.has(Check::Numbers)) markOwnOperations(item, assumesFinite);
   openBuiltins(item, writer, Leftovers::Remove);
   promoteVariables(item, writer);
+  // In `if (other < least) least = other`, a lane may test what it got from no lane, and then be ignored.
+  if (hasChosenShuffles(item)) flattenConditionalOperators(findConditionalOperators(item));
   ProvenanceBuilder::Numbers numbers;
   for (unsigned i = 0; i < kernel.parameters.size(); ++i) numbers[contextArgument(item, Context::Count, i)] = i;
   ProvenanceBuilder provenance(writer, numbers);
@@ -88,10 +92,21 @@ void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer)
   removeUnassignedMarks(item);
 }
 
+/// A block of an image is accessed through a pointer to its bytes, which the checker locates.
+void noteImageBlocks(Function& item, const KernelInfo& kernel, CheckTables& tables) {
+  const auto movesPiece = [](const Function* function) { return builtinName(*function).ends_with("_block_piece"); };
+  if (!kernel.usesSubGroups || none_of(reachableFunctions(item), movesPiece)) return;
+  for (const auto [parameter, use] : zip(kernel.parameters, tables.uses)) {
+    if (parameter.kind == ParameterKind::Image) use = {true, parameter.mayBeWritten, 1};
+  }
+}
+
 }  // namespace
 
 CheckTables addChecks(Function& item, const KernelInfo& kernel, const Variant& variant) {
   CheckTables tables{.uses = std::vector<ObjectUse>(kernel.parameters.size())};
+  noteImageBlocks(item, kernel, tables);
+  tables.isInLockstep = movesInLockstep(item);
   CheckWriter writer(tables, variant, item.getDataLayout());
   variant.kind == CodeKind::Debuggable ? checkInPlace(item, writer) : checkInlined(item, kernel, writer);
   if (tables.sites.size() >= (1U << kTaintOffsetShift) / 2)

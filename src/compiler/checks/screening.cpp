@@ -8,6 +8,7 @@
 #include "compiler/checks/image_checks.hpp"
 #include "compiler/checks/number_faults.hpp"
 #include "compiler/checks/screen_calls.hpp"
+#include "compiler/checks/sub_group_checks.hpp"
 #include "compiler/checks/unassigned_flags.hpp"
 #include "compiler/passes/item_function.hpp"
 #include "compiler/primitives.hpp"
@@ -71,6 +72,7 @@ class Screener {
       raceFree_ = findRaceFreeAccesses(item, accesses_, provenance, checks(Check::Uninitialised));
     if (checks(Check::Numbers)) counting_ = valuesThatCount(instructions_);
     if (checks(Check::Uninitialised)) unassigned_.emplace(item, provenance);
+    if (checks(Check::Uninitialised) && hasChosenShuffles(item)) undefined_.emplace(item);
     if (followsLocal() || checks(Check::Host)) isRepeat_ = flagRepeatedAccesses(item);
     copiesResults_ = any_of(instructionsOf<MemTransferInst>(item),
                             [&](MemTransferInst* copy) { return provenance.rootsOf(copy->getRawDest()).mayBeGlobal; });
@@ -81,8 +83,10 @@ class Screener {
   void run() {
     for (Instruction* instruction : instructions_) {
       builder_.SetInsertPoint(instruction);
+      if (undefined_) undefined_->visit(builder_, *instruction);
       visit(*instruction);
     }
+    if (undefined_) undefined_->completePhis();
     if (unassigned_) unassigned_->completePhis();
   }
 
@@ -315,6 +319,7 @@ class Screener {
   SetVector<const Value*> counting_;
   SmallPtrSet<const Value*, 16> screenedIndices_;
   std::optional<UnassignedFlags> unassigned_;
+  std::optional<UndefinedFlags> undefined_;
   bool copiesResults_ = false;  ///< Memory is copied to global memory, so a store anywhere may be that of a result.
 };
 

@@ -83,10 +83,10 @@ bool hasLoops(const Function* function) {
   return !backEdges.empty();
 }
 
-/// Whether it is a primitive that depends on where local memory lies, or on sub-groups.
+/// Whether it is a primitive that depends on where local memory lies.
 bool needsRealGroups(const Function* function) {
   using enum Primitive;
-  return any_of(std::array{SubGroupBarrier, ExchangeArea, LocalBegin, PrivateBegin},
+  return any_of(std::array{ExchangeArea, LocalBegin, PrivateBegin},
                 [&](Primitive kind) { return isPrimitive(*function, kind); });
 }
 
@@ -97,12 +97,9 @@ void describeBehaviour(Function& kernel, KernelInfo& info) {
   const auto usesPrimitive = [&](PrimitiveProperty property) {
     return any_of(functions, [&](const Function* function) { return isPrimitive(*function, property); });
   };
-  const auto namesSubGroups = [](const Function* function) { return function->getName().contains("sub_group"); };
-  const bool hasLocalMemory = !info.localVariables.empty() ||
-                              std::ranges::count(info.parameters, ParameterKind::LocalPointer, &Parameter::kind) != 0;
-  info.observesGroups = hasLocalMemory || usesPrimitive(kObservesGroup);
-  info.cooperates = hasLocalMemory || usesPrimitive(kIsBarrier) || any_of(functions, namesSubGroups);
-  info.needsRealGroups = any_of(functions, needsRealGroups) || any_of(functions, namesSubGroups);
+  info.observesGroups = info.hasLocalMemory() || usesPrimitive(kObservesGroup);
+  info.cooperates = info.hasLocalMemory() || usesPrimitive(kIsBarrier);
+  info.needsRealGroups = any_of(functions, needsRealGroups);
   info.hasLoops = any_of(functions, hasLoops);
   for (auto [argument, parameter] : zip(kernel.args(), info.parameters)) {
     parameter.mayBeWritten = mayBeWritten(argument, parameter);

@@ -16,6 +16,7 @@
 #include "compiler/stages.hpp"
 #include "protocol/extensions.hpp"
 #include "protocol/launch_abi.hpp"
+#include "protocol/sub_groups.hpp"
 #include "support/text.hpp"
 
 namespace clarify::compiler::opt {
@@ -64,7 +65,8 @@ BuildRequest requestForSource(const Options& options, llvm::StringRef source) {
   return {.units = {std::move(unit)},
           .dialect = {.extensions = implementedExtensions(),
                       .features = implementedFeatures(),
-                      .describesVariables = options.variant.kind != CodeKind::Fast},
+                      .describesVariables = options.variant.kind != CodeKind::Fast,
+                      .subGroupSizes = {kSubGroupSizes.begin(), kSubGroupSizes.end()}},
           .workingDirectory = std::filesystem::absolute(options.input).parent_path()};
 }
 

@@ -9,6 +9,8 @@
 #include "compiler/passes/optimizer.hpp"
 #include "compiler/passes/shared_memory.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/sub_groups/meetings.hpp"
+#include "compiler/sub_groups/through_memory.hpp"
 #include "protocol/launch_abi.hpp"
 
 namespace clarify::compiler {
@@ -72,10 +74,32 @@ void hideUnusualResult(Function& function) {
 /// Only one work-item runs at a time, so a single global variable can point to its DebugItem.
 class DebugItemBinder {
  public:
-  explicit DebugItemBinder(llvm::Module& program)
+  DebugItemBinder(llvm::Module& program, unsigned subGroupSize)
       : builder_(program.getContext()),
+        subGroupSize_(subGroupSize),
         current_(new GlobalVariable(program, builder_.getPtrTy(), false, GlobalValue::PrivateLinkage,
                                     ConstantPointerNull::get(builder_.getPtrTy()), "clarify.current")) {}
+
+  void bindMeetings(Function& item, const Target& target) {
+    MemoryExchanges exchanges(subGroupSize_, target);
+    for (const auto& [call, number] : numberMeetings(item)) {
+      builder_.SetInsertPoint(call);
+      Value* first = itemNumber(offsetof(DebugItem, firstMeeting));
+      Value* meeting = builder_.CreateAdd(first, builder_.getInt32(number));
+      if (isCallOf(*call, Primitive::Exchange)) {
+        const MemoryExchanges::Seat seat{itemMember(builder_.getPtrTy(), offsetof(DebugItem, subGroupArea)),
+                                         itemNumber(offsetof(DebugItem, linearId)),
+                                         builder_.CreateAdd(meeting, builder_.getInt32(1))};
+        exchanges.lower(builder_, *call, seat, [&] { wait(meeting); });
+      } else if (isCallOf(*call, Primitive::SubGroupBarrier)) {
+        replaceAndErase(*call, wait(meeting));
+      } else {
+        Value* place = builder_.CreatePtrAdd(this->item(), builder_.getInt64(offsetof(DebugItem, firstMeeting)));
+        builder_.CreateStore(meeting, place);
+        Builder(call->getNextNode()).CreateStore(first, place);
+      }
+    }
+  }
 
   void bindPrimitives(Function& function) {
     for (CallInst* call : instructionsOf<CallInst>(function)) {
@@ -131,12 +155,23 @@ class DebugItemBinder {
     return loadInvariant(builder_, type, itemMember(builder_.getPtrTy(), offsetof(DebugItem, launch)), offset);
   }
 
-  Value* wait(bool isForSubGroup) {
-    Value* self = item();
-    builder_.CreateCall(FunctionType::get(builder_.getVoidTy(), {builder_.getPtrTy(), builder_.getInt32Ty()}, false),
-                        itemMember(builder_.getPtrTy(), offsetof(DebugItem, wait)),
-                        {self, builder_.getInt32(isForSubGroup)});
-    return builder_.CreateStore(self, current_);
+  Value* itemNumber(size_t offset) { return itemMember(builder_.getInt32Ty(), offset); }
+
+  /// The wait has a function without source lines, so that gdb does not step into the driver.
+  Value* wait(Value* meeting) {
+    if (!waiter_) {
+      const Builder::InsertPointGuard restore(builder_);
+      waiter_ = Function::Create(functionTypeFor(builder_.getVoidTy(), meeting), GlobalValue::InternalLinkage,
+                                 "clarify.wait", current_->getParent());
+      builder_.SetInsertPoint(BasicBlock::Create(builder_.getContext(), "", waiter_));
+      builder_.SetCurrentDebugLocation({});
+      const Values arguments = {item(), waiter_->getArg(0)};
+      builder_.CreateCall(functionTypeFor(builder_.getVoidTy(), arguments),
+                          itemMember(builder_.getPtrTy(), offsetof(DebugItem, wait)), arguments);
+      builder_.CreateStore(arguments.front(), current_);
+      builder_.CreateRetVoid();
+    }
+    return builder_.CreateCall(waiter_, meeting);
   }
 
   Value* answerQuery(CallInst& call, Primitive query) {
@@ -149,7 +184,13 @@ class DebugItemBinder {
 
   Value* valueOf(CallInst& call, const PrimitiveInfo& primitive) {
     if (primitive.has(kIsWorkItemQuery)) return answerQuery(call, primitive.kind);
-    if (primitive.has(kIsBarrier)) return wait(primitive.kind == Primitive::SubGroupBarrier);
+    if (primitive.kind == Primitive::GroupBarrier) return wait(builder_.getInt32(kGroupMeeting));
+    // The others have been bound, so this one cannot be reached.
+    if (primitive.has(kIsMeeting)) return call.use_empty() ? nullptr : PoisonValue::get(call.getType());
+    if (primitive.has(kIsSubGroupQuery)) {
+      const SubGroupPlace place{itemNumber(offsetof(DebugItem, linearId)), itemNumber(offsetof(DebugItem, groupItems))};
+      return place.answer(builder_, primitive.kind, subGroupSize_);
+    }
     Type* type = call.getType();
     switch (primitive.kind) {
       case Primitive::ExchangeArea: return itemMember(type, offsetof(DebugItem, exchangeArea));
@@ -161,15 +202,18 @@ class DebugItemBinder {
   }
 
   Builder builder_;
+  unsigned subGroupSize_;
   GlobalVariable* current_;
+  Function* waiter_ = nullptr;
 };
 
 }  // namespace
 
-void makeDebuggable(Function& item, const KernelInfo& info) {
+void makeDebuggable(Function& item, const KernelInfo& info, const Variant& variant, const Target& target) {
   llvm::Module& program = *item.getParent();
   makeLocationsReadable(program);
-  DebugItemBinder binder(program);
+  DebugItemBinder binder(program, variant.subGroupSize);
+  if (variant.subGroupSize != 0) binder.bindMeetings(item, target);
   for (GlobalVariable& variable : program.globals()) {
     if (variable.isDeclaration()) binder.bindVariable(variable);
   }

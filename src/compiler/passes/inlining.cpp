@@ -38,7 +38,8 @@ Function& isolateKernel(llvm::Module& program, const std::string& name, const Ta
   for (Function& function : program) {
     if (!isPrimitive(function, kIsBarrier)) continue;
     hasBarriers = true;
-    function.setCannotDuplicate();
+    // A loop with a sub-group's barrier may still be unrolled.
+    if (isPrimitive(function, Primitive::GroupBarrier)) function.setCannotDuplicate();
     function.addFnAttr(Attribute::NoMerge);
   }
   for (Function* function : used) {
@@ -92,8 +93,9 @@ void inlineEverything(Function& root, function_ref<bool(const Function&)> isChos
     auto* call = cast_or_null<CallBase>(pending.back());
     pending.pop_back();
     if (!call || !call->getCalledFunction() || call->getCalledFunction()->isDeclaration()) continue;
-    if (call->getCalledFunction()->hasFnAttribute(kCheckAttribute)) continue;
-    if (isChosen && !isChosen(*call->getCalledFunction())) continue;
+    const Function& callee = *call->getCalledFunction();
+    if (callee.hasFnAttribute(kCheckAttribute) || callee.hasFnAttribute(kOutOfLineAttribute)) continue;
+    if (isChosen && !isChosen(callee)) continue;
     InlineFunctionInfo inlined;
     const InlineResult result = InlineFunction(*call, inlined, false, nullptr, /*InsertLifetime=*/false);
     if (!result.isSuccess()) throw std::runtime_error(std::string("cannot inline: ") + result.getFailureReason());

@@ -29,7 +29,11 @@ void declareRanges(Function& item, const Variant& variant) {
     contextArgument(item, which, dimension)->addAttr(Attribute::get(item.getContext(), Attribute::Range, range));
   };
   for (unsigned d = 0; d < 3; ++d) {
-    declare(Context::LocalId, d, 0, variant.groupSize[d] ? variant.groupSize[d] : kMaxGroupSize);
+    const uint32_t extent = LaneLayout({}, variant).extent(d);
+    declare(Context::LocalId, d, 0,
+            variant.isRowOrColumn ? variant.groupSize[d]
+            : extent != 0         ? extent
+                                  : kMaxGroupSize);
     for (const Context size : {Context::LocalSize, Context::EnqueuedSize}) declare(size, d, 1, kMaxGroupSize + 1);
     if (variant.largeRange) continue;
     for (const Context id : {Context::GroupOrigin, Context::GroupId, Context::GlobalOffset}) {
@@ -84,6 +88,12 @@ Value* queryValue(Builder& builder, Context which, unsigned dimension, const Var
   const uint32_t knownSize = variant.groupSize[dimension];
   Value* value = contextArgument(*builder.GetInsertBlock()->getParent(), which, dimension);
   if (which == Context::LocalId && knownSize == 1) return builder.getInt32(0);
+  if (which == Context::LocalId && variant.isFlat) {
+    Value* id = linearLocalId(builder, variant);
+    for (unsigned d = 0; d < dimension; ++d)
+      id = builder.CreateUDiv(id, queryValue(builder, Context::LocalSize, d, variant));
+    return builder.CreateURem(id, queryValue(builder, Context::LocalSize, dimension, variant));
+  }
   if ((which == Context::LocalSize || which == Context::EnqueuedSize) && knownSize) return builder.getInt32(knownSize);
   if (which != Context::GroupOrigin) return value;
   Value* localId = builder.CreateZExt(queryValue(builder, Context::LocalId, dimension, variant), value->getType());
@@ -127,9 +137,25 @@ Value* answer(CallInst& call, const Query& query, const Variant& variant) {
 
 }  // namespace
 
-Value* localSize(const Function& function, const LaneLayout& layout, unsigned dimension) {
-  Value* argument = contextArgument(function, Context::LocalSize, dimension);
-  return layout.groupSize[dimension] ? ConstantInt::get(argument->getType(), layout.groupSize[dimension]) : argument;
+Value* endOfLocalIds(Builder& builder, const LaneLayout& layout, unsigned dimension) {
+  if (const uint32_t known = layout.extent(dimension)) return builder.getInt32(known);
+  if (layout.isFlat) return groupItems(builder, {});
+  return contextArgument(*builder.GetInsertBlock()->getParent(), Context::LocalSize, dimension);
+}
+
+Value* linearLocalId(Builder& builder, const Variant& variant) {
+  if (variant.isFlat) return contextArgument(*builder.GetInsertBlock()->getParent(), Context::LocalId);
+  Value* id = queryValue(builder, Context::LocalId, 2, variant);
+  for (const unsigned d : {1, 0}) {
+    Value* before = builder.CreateMul(id, queryValue(builder, Context::LocalSize, d, variant), "", true, true);
+    id = builder.CreateAdd(before, queryValue(builder, Context::LocalId, d, variant), "", true, true);
+  }
+  return id;
+}
+
+Value* groupItems(Builder& builder, const Variant& variant) {
+  const auto size = [&](unsigned d) { return queryValue(builder, Context::LocalSize, d, variant); };
+  return builder.CreateMul(builder.CreateMul(size(0), size(1)), size(2));
 }
 
 Function& createItemFunction(Function& kernel, const KernelInfo& info, const Variant& variant) {

@@ -8,7 +8,7 @@ namespace clarify::compiler {
 /// An item function runs the kernel for one work-item. These are its first parameters, and the kernel's own follow
 /// them. Those up to GlobalOffset stand for three parameters each, one for each dimension.
 enum class Context : uint8_t {
-  LocalId = 0,
+  LocalId = 0,  ///< In a flat variant, the first is the linear id and the others are 0.
   LocalSize = 3,
   EnqueuedSize = 6,
   GroupOrigin = 9,  ///< The global id of the group's first work-item.
@@ -27,8 +27,11 @@ inline llvm::Argument* contextArgument(const llvm::Function& function, Context w
   return function.getArg(static_cast<unsigned>(which) + dimension);
 }
 
-/// The group's size in one dimension. It is a constant if the layout fixes it.
-llvm::Value* localSize(const llvm::Function& function, const LaneLayout& layout, unsigned dimension);
+/// The end of the Context::LocalId in one dimension. It is a constant if the layout fixes it.
+llvm::Value* endOfLocalIds(Builder& builder, const LaneLayout& layout, unsigned dimension);
+/// These two give an `i32`.
+llvm::Value* linearLocalId(Builder& builder, const Variant& variant);
+llvm::Value* groupItems(Builder& builder, const Variant& variant);
 
 /// Creates the item function, which calls the kernel. It takes an image as the address of its ImageArgument.
 llvm::Function& createItemFunction(llvm::Function& kernel, const KernelInfo& info, const Variant& variant);

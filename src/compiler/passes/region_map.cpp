@@ -48,9 +48,9 @@ BasicBlock* splitOffStackSlots(Function& function) {
   return body;
 }
 
-void assignRegions(Function& function, const LoopInfo& loops, Cuts& cuts, RegionMap& map) {
+void assignRegions(Function& function, const ShapeAnalysis& shapes, Cuts& cuts, RegionMap& map) {
   for (const auto& [resume, kind] : Cuts(cuts)) {
-    for (const Loop* loop = loops.getLoopFor(resume); loop; loop = loop->getParentLoop()) {
+    for (const Loop* loop = shapes.loops().getLoopFor(resume); loop; loop = loop->getParentLoop()) {
       cuts.try_emplace(loop->getHeader(), Cut::Join);
     }
   }
@@ -65,6 +65,10 @@ void assignRegions(Function& function, const LoopInfo& loops, Cuts& cuts, Region
     if (sources.size() != 1) cuts.try_emplace(block, Cut::Join);
     entryOf[block] = cuts.contains(block) ? block : *sources.begin();
     if (cuts.contains(block)) entriesByKind[cuts[block]].push_back(block);
+  }
+  if (entriesByKind.contains(Cut::SubGroupBarrier)) {
+    std::vector<BasicBlock*>& meetings = entriesByKind[Cut::SubGroupBarrier] = shapes.schedule().blocks();
+    std::erase_if(meetings, [&](BasicBlock* block) { return cuts.lookup(block) != Cut::SubGroupBarrier; });
   }
   for (const auto& [kind, entries] : entriesByKind) append_range(map.entries, entries);
   for (const auto [index, entry] : enumerate(map.entries)) map.regionOf[entry] = index;
@@ -90,7 +94,7 @@ RegionMap cutAtBarriers(Function& function, Optimizer& optimizer) {
   for (unsigned d = 0; d < 3; ++d) arguments[contextArgument(function, Context::LocalId, d)] = Shape::varying();
   arguments[contextArgument(function, Context::Frame)] = Shape::varying();
   const ShapeAnalysis shapes(function, arguments, /*largeRange=*/true);
-  assignRegions(function, shapes.loops(), cuts, map);
+  assignRegions(function, shapes, cuts, map);
   map.firstRegion = map.regionOf.lookup(body);
   map.inLockstep = all_of(map.entries, [&](const BasicBlock* entry) { return shapes.schedule().hasAllLanes(*entry); });
   if (!map.inLockstep) return map;

@@ -9,8 +9,8 @@ namespace clarify::compiler {
 /// A function's blocks, divided into regions with one entry each. A region starts at the function's entry, after a
 /// barrier, and wherever paths from two regions join.
 struct RegionMap {
-  /// The first block of each region. Regions after joins come first, then those after sub-group barriers, then those
-  /// after group barriers. The earliest region that any vector waits at runs next.
+  /// The first block of each region. Regions after joins come first, then those after sub-group barriers in the order
+  /// of the Schedule, then those after group barriers. The earliest region that any vector waits at runs next.
   std::vector<llvm::BasicBlock*> entries;
   llvm::DenseMap<const llvm::BasicBlock*, unsigned> regionOf;
   unsigned firstRegion = 0;

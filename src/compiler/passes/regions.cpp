@@ -107,7 +107,7 @@ class RegionBuilder {
     outermostFirst.push_back(layout_.dimension);
     for (const unsigned d : outermostFirst) {
       const unsigned step = d == layout_.dimension ? layout_.lanes : 1;
-      Value* size = localSize(function_, layout_, d);
+      Value* size = endOfLocalIds(builder_, layout_, d);
       Value* id = loops.emplace_back(builder_, builder_.getInt32(0), size, step).index();
       region.available[contextArgument(function_, Context::LocalId, d)] = id;
       Value* vectors = builder_.CreateLShr(builder_.CreateAdd(size, builder_.getInt32(step - 1)), Log2_32(step));

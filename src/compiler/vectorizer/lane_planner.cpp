@@ -7,7 +7,6 @@
 #include "compiler/vectorizer/row_blocks.hpp"
 #include "compiler/vectorizer/spin_loops.hpp"
 #include "compiler/vectorizer/teams.hpp"
-#include "protocol/launch_abi.hpp"
 #include "support/text.hpp"
 
 namespace clarify::compiler {
@@ -43,19 +42,16 @@ bool usesVectorTypes(const Function& function) {
 }
 
 unsigned firstWideDimension(const Variant& variant) {
-  if (variant.groupSize[0] != 1) return 0;
+  if (variant.groupSize[0] != 1 || variant.isFlat) return 0;
   return variant.groupSize[1] != 1 ? 1 : 2;
 }
 
-/// A vector's private memory must stay small. No vector may span two sub-groups either, since each sub-group reaches
-/// its barriers independently, nor two teams, which are at least as large.
+/// A vector's private memory must stay small. No vector may span two sub-groups that meet, nor two teams.
 unsigned mostLanes(Function& item, const KernelInfo& kernel, const Variant& variant) {
   if (variant.kind == CodeKind::Exact) return 1;
   constexpr uint64_t kLargestFrame = uint64_t{64} << 20;
   const uint64_t fitting = bit_floor(std::max<uint64_t>(kLargestFrame / std::max<uint64_t>(kernel.privateBytes, 1), 1));
-  const auto [x, y, z] = variant.groupSize;
-  return std::min<uint64_t>(fitting,
-                            usesSubGroups(item) ? bit_ceil(subGroupSize(x, y * z)) : narrowestTeam(item, variant));
+  return std::min<uint64_t>(fitting, hasMeetings(item) ? bit_ceil(variant.subGroupSize) : narrowestTeam(item, variant));
 }
 
 void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInfo& kernel, const Variant& variant) {
@@ -64,7 +60,11 @@ void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInf
         "the plan has {} lanes, but the sub-groups, the teams or the private memory of '{}' allow only {}",
         choice.lanes, kernel.name, most));
   }
-  if (choice.dimension != firstWideDimension(variant) && usesSubGroups(item))
+  if (hasMeetings(item) && choice.lanes != 1 && choice.lanes < variant.subGroupSize) {
+    throw std::runtime_error(clarify::format("the plan has {} lanes, but a vector must hold a whole sub-group of {}",
+                                             choice.lanes, variant.subGroupSize));
+  }
+  if (choice.dimension != firstWideDimension(variant) && (hasMeetings(item) || variant.isFlat))
     throw std::runtime_error("the plan turns the axis, which a kernel with sub-groups does not allow");
   if (variant.isRowOrColumn && choice.dimension > 1)
     throw std::runtime_error("the plan's axis is z, but the group is a row or a column");
@@ -102,6 +102,7 @@ class LanePlanner {
     const LaneChoice scalar{.dimension = firstWideDimension(variant_)};
     if (constraints_.lanes == 1 || sizeAlongLanes(scalar) == 1 || mostLanes_ == 1)
       return {{.choice = scalar, .scalarReason = ScalarReason::OneLaneAllowed}};
+    if (hasMeetings(*source_)) return {planForSubGroups(scalar)};
     if (!constraints_.packsVectors) considerDimensions(scalar);
     if (best_.updatesRows && !constraints_.lanes && variant_.kind == CodeKind::Fast) {
       if (TemporaryFunction copy = copyWithVectorizedLoops(*source_, optimizer_))
@@ -120,6 +121,13 @@ class LanePlanner {
     plan.scalarReason = best_.maySpin ? ScalarReason::SpinLoop : ScalarReason::TooCostly;
     if (!best_.maySpin) plan.rejected = best_.choice;
     return {plan, std::move(joined_)};
+  }
+
+  /// A vector is a whole sub-group, or else there are none.
+  Plan planForSubGroups(const LaneChoice& scalar) const {
+    if (mostLanes_ < variant_.subGroupSize) return {.choice = scalar, .scalarReason = ScalarReason::OneLaneAllowed};
+    if (hasWaitingLoop(*source_)) return {.choice = scalar, .scalarReason = ScalarReason::SpinLoop};
+    return {.choice = {.lanes = mostLanes_}};
   }
 
   /// The other forms whose estimates are near the best, and the neighbouring widths, between which the model is too
@@ -157,7 +165,10 @@ class LanePlanner {
     bool updatesRows = false;
   };
 
-  unsigned sizeAlongLanes(const LaneChoice& choice) const { return variant_.groupSize[choice.dimension]; }
+  unsigned sizeAlongLanes(const LaneChoice& choice) const {
+    return variant_.isFlat ? LaneLayout(choice, variant_).extent(choice.dimension)
+                           : variant_.groupSize[choice.dimension];
+  }
 
   void joinElements() {
     joined_ = copyWithJoinedElements(*source_, optimizer_);
@@ -175,7 +186,7 @@ class LanePlanner {
   void considerDimensions(LaneChoice choice) {
     consider(choice, 1);
     const bool mayTurn = choice.dimension == 0 && !contextArgument(*source_, Context::LocalId, 1)->use_empty() &&
-                         variant_.groupSize[1] > 1 && !usesSubGroups(*source_);
+                         variant_.groupSize[1] > 1 && !variant_.isFlat;
     choice.dimension = 1;
     if (mayTurn && best_.cost * target_.nativeLanes() > costAtWidthOne())
       consider(choice, target_.costs.lanesAlongYFactor);

@@ -7,6 +7,7 @@
 
 #include "compiler/checks/screen_lowering.hpp"
 #include "compiler/primitives.hpp"
+#include "compiler/sub_groups/in_registers.hpp"
 #include "compiler/vectorizer/memory.hpp"
 
 namespace clarify::compiler {
@@ -254,6 +255,17 @@ class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
   Builder& builder_;
 };
 
+void widenExchange(Lanes& lanes, Instruction& call, Exchange exchange) {
+  const auto isUniform = [&](const Value* value) { return lanes.shapes.of(value).isUniform(); };
+  if (exchange.pattern == Exchange::Pattern::First && isUniform(exchange.value))
+    return lanes.setBase(&call, lanes.base(exchange.value));
+  exchange.value = lanes.vector(exchange.value);
+  exchange.operand = isUniform(exchange.operand) ? lanes.base(exchange.operand) : lanes.vector(exchange.operand);
+  Value* result = exchangeInRegisters(lanes.builder, exchange, lanes.mask, lanes.target);
+  if (isUniform(&call)) return lanes.setBase(&call, result);
+  lanes.setVarying(&call, result->getType()->isVectorTy() ? Values{result} : lanes.splat(result));
+}
+
 }  // namespace
 
 bool runsOnce(const Instruction& instruction, const ShapeAnalysis& shapes) {
@@ -277,6 +289,10 @@ void widenInstruction(Lanes& lanes, StrideGuesser& guesser, Instruction& instruc
   if (auto* call = dyn_cast<IntrinsicInst>(&instruction); call && call->getIntrinsicID() == Intrinsic::prefetch)
     return widenPrefetch(lanes, guesser, *call);
   if (isCallOf(instruction, kIsScreening)) return widenScreenCall(lanes, guesser, cast<CallInst>(instruction));
+  // The vector is the whole sub-group, so nobody is left to wait for.
+  if (isCallOf(instruction, Primitive::SubGroupBarrier)) return;
+  if (const std::optional<Exchange> exchange = Exchange::of(instruction))
+    return widenExchange(lanes, instruction, *exchange);
   if (runsOnce(instruction, shapes)) return lanes.runOnce(instruction);
   if (instruction.getType()->isVoidTy() || shapes.of(&instruction).isVarying()) {
     return lanes.setVarying(&instruction, VaryingBuilder(lanes).visit(instruction));

@@ -102,7 +102,8 @@ class Remarks {
   /// The C library is only called for rare arguments, so those calls are not worth a remark.
   bool isScalarCall(const Instruction& instruction) const {
     const auto* call = dyn_cast<CallInst>(&instruction);
-    return call && shapes_.of(call).isVarying() && !isWidenable(*call) && !isCallOf(*call, Primitive::LibmFunction);
+    return call && shapes_.of(call).isVarying() && !isWidenable(*call) && !isCallOf(*call, kIsMeeting) &&
+           !isCallOf(*call, Primitive::LibmFunction);
   }
 
   std::string oneAtATime(std::string_view subject) const {

@@ -1,6 +1,8 @@
 #include "compiler/vectorizer/spin_loops.hpp"
 
 #include <llvm/ADT/SCCIterator.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/primitives.hpp"
@@ -37,7 +39,45 @@ bool endsByCounting(const Loop& loop, const ShapeAnalysis& shapes) {
   });
 }
 
+/// Taking a lock, which stores a constant, does not count.
+bool makesProgress(const Instruction& instruction) {
+  if (const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
+    return !isa<Constant>(exchange->getNewValOperand());
+  if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
+    const auto* term = dyn_cast<Constant>(update->getValOperand());
+    return is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, update->getOperation()) &&
+           !(term && term->isNullValue());
+  }
+  // No lane gets ahead of the others in such a loop, however it is compiled.
+  if (isCallOf(instruction, kIsMeeting)) return true;
+  const auto* store = dyn_cast<StoreInst>(&instruction);
+  return store && !isa<AllocaInst>(getUnderlyingObject(store->getPointerOperand()));
+}
+
+bool endsByObserving(const Loop& loop) {
+  SmallVector<BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  SetVector<const Value*> causes;
+  for (const BasicBlock* block : exiting) causes.insert(block->getTerminator());
+  for (size_t next = 0; next < causes.size(); ++next) {
+    const auto* cause = dyn_cast<Instruction>(causes[next]);
+    if (!cause || !loop.contains(cause)) continue;
+    if (mayObserveOtherItems(*cause)) return true;
+    causes.insert(cause->value_op_begin(), cause->value_op_end());
+  }
+  return false;
+}
+
 }  // namespace
+
+bool hasWaitingLoop(Function& item) {
+  const DominatorTree dominators(item);
+  const LoopInfo loops(dominators);
+  return any_of(loops.getLoopsInPreorder(), [](const Loop* loop) {
+    return none_of(loop->blocks(), [](const BasicBlock* block) { return any_of(*block, makesProgress); }) &&
+           endsByObserving(*loop);
+  });
+}
 
 bool mayHaveSpinLoop(const ShapeAnalysis& shapes) {
   return any_of(shapes.loops().getLoopsInPreorder(), [&](const Loop* loop) {

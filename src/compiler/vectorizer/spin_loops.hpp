@@ -8,6 +8,10 @@ namespace clarify::compiler {
 /// lock, and make each other's attempts fail in a compare-and-swap loop.
 bool mayHaveSpinLoop(const ShapeAnalysis& shapes);
 
+/// Whether some loop does nothing but wait until another work-item changes memory. Unlike the test above, it lets a
+/// compare-and-swap loop pass, in which some lane succeeds in each round.
+bool hasWaitingLoop(llvm::Function& item);
+
 /// Whether some loop looks at what other groups do. OpenCL does not promise that they run meanwhile, but such kernels
 /// rely on groups starting in order, on as many threads as the device has.
 bool mayAwaitOtherGroups(const llvm::Function& item);

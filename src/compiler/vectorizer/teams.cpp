@@ -79,7 +79,9 @@ unsigned narrowestTeam(Function& item, const Variant& variant) {
 }
 
 void exposeTeams(Function& item, const LaneLayout& layout) {
-  const std::vector<Split> splits = SplitFinder(item, layout).find();
+  std::vector<Split> splits = SplitFinder(item, layout).find();
+  // A vector that is a sub-group may be wider than a team.
+  std::erase_if(splits, [&](const Split& split) { return split.lanes < layout.lanes; });
   if (splits.empty()) return;
   Builder builder(&item.getEntryBlock(), item.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   Value* index = createLaneIndex(builder);

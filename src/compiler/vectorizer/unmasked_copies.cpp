@@ -98,7 +98,8 @@ class PathCopier {
 
   bool isWorthCopying(const Guard& guard) const {
     return guard.contains([](const Instruction& instruction) { return isa<LoadInst, StoreInst>(instruction); }) &&
-           !guard.contains(isBarrier) && !admitsLessThanAVector(guard, layout_.lanes);
+           !guard.contains([](const Instruction& call) { return isCallOf(call, Primitive::GroupBarrier); }) &&
+           !admitsLessThanAVector(guard, layout_.lanes);
   }
 
   void copyBranch(const Guard& guard) {

@@ -190,7 +190,7 @@ class ControlFlowWidener {
 Value* existingLanes(Lanes& lanes, const Function& wide, const LaneLayout& layout) {
   if (layout.fillsAllVectors()) return ConstantInt::getTrue(lanes.vectorOf(lanes.builder.getInt1Ty()));
   return lanes.builder.CreateICmpSLT(lanes.spread(contextArgument(wide, Context::LocalId, layout.dimension), 1),
-                                     lanes.splat(localSize(wide, layout, layout.dimension)).front());
+                                     lanes.splat(endOfLocalIds(lanes.builder, layout, layout.dimension)).front());
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "devices/cpu/kernel_run.hpp"
 #include "devices/cpu/launch_choice.hpp"
 #include "host/topology.hpp"
+#include "protocol/sub_groups.hpp"
 #include "toolchain/program_binary.hpp"
 
 namespace clarify::cpu {
@@ -14,6 +15,14 @@ constexpr std::array<cl_device_affinity_domain, 5> kDomains = {
     CL_DEVICE_AFFINITY_DOMAIN_NUMA, CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE,
     CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE, CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE};
 
+/// A GPU's sub-groups have one size whatever the group. Where its compiler chooses among several, this takes the
+/// nearest to the CPU's.
+uint32_t fixedSubGroupSize(const DeviceFacts& device) {
+  const std::vector<size_t>& sizes = device.subGroupSizes;
+  if (device.lockstepWidth != 0 || device.type == CL_DEVICE_TYPE_CPU || sizes.empty()) return device.lockstepWidth;
+  return *std::min(std::ranges::lower_bound(sizes, kUsualSubGroupSize), sizes.end() - 1);
+}
+
 }  // namespace
 
 CpuDevice::CpuDevice(DeviceFacts facts, Options options, std::shared_ptr<Device> parent,
@@ -23,7 +32,14 @@ CpuDevice::CpuDevice(DeviceFacts facts, Options options, std::shared_ptr<Device>
       pool_(options_.cores, options_.threads) {}
 
 Dialect CpuDevice::dialect() const {
-  return {facts().extensions, facts().features, facts().version, /*describesVariables=*/options_.checker != nullptr};
+  const DeviceFacts& device = facts();
+  Dialect dialect{device.extensions, device.features, device.version,
+                  /*describesVariables=*/options_.checker != nullptr};
+  if (device.has("cl_intel_required_subgroup_size"))
+    dialect.subGroupSizes.assign(device.subGroupSizes.begin(), device.subGroupSizes.end());
+  dialect.fixedSubGroupSize = fixedSubGroupSize(device);
+  dialect.isInLockstep = device.lockstepWidth != 0;
+  return dialect;
 }
 
 BuildReply CpuDevice::build(BuildRequest request) {

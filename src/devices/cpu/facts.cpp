@@ -4,8 +4,8 @@
 
 #include "host/processor.hpp"
 #include "protocol/extensions.hpp"
-#include "protocol/launch_abi.hpp"
 #include "protocol/spirv_features.hpp"
+#include "protocol/sub_groups.hpp"
 #include "rules/image_formats.hpp"
 #include "support/text.hpp"
 
@@ -50,6 +50,7 @@ DeviceFacts describeHost(cl_uint computeUnits, const std::string& chosenCpu) {
       .maxItemSizes = {kMaxGroupSize, kMaxGroupSize, kMaxGroupSize},
       .preferredMultiple = vectorBytes / sizeof(cl_float),
       .nonUniformGroups = true,
+      .subGroupSizes = {kSubGroupSizes.begin(), kSubGroupSizes.end()},
       .globalMemory = memory,
       .maxAllocation = maxAllocation,
       .cacheSize = processor.largestCache,
@@ -92,6 +93,11 @@ DeviceFacts limitedToHost(DeviceFacts device, bool hasImages, const DeviceFacts&
   if (device.spirvVersions.empty() && device.has("cl_khr_il_program")) device.spirvVersions = {kSpirvVersions.front()};
   std::erase_if(device.spirvVersions,
                 [&](unsigned version) { return std::ranges::count(host.spirvVersions, version) == 0; });
+
+  std::erase_if(device.subGroupSizes, [](size_t size) { return !isSubGroupSize(size); });
+  if (device.subGroupSizes.empty() && device.has("cl_intel_required_subgroup_size"))
+    device.subGroupSizes = host.subGroupSizes;
+  if (!isSubGroupSize(device.lockstepWidth)) device.lockstepWidth = 0;
 
   device.clockMegahertz = host.clockMegahertz;
   device.cacheSize = host.cacheSize;

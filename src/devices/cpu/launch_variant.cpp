@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "protocol/launch_abi.hpp"
+#include "protocol/sub_groups.hpp"
 #include "runtime/memory.hpp"
 
 namespace clarify::cpu {
@@ -101,6 +101,7 @@ Variant variantFor(const Module& module, const Launch& launch, const DeviceFacts
       variant.opaqueValues.push_back(packImageFormat(format.image_channel_order, format.image_channel_data_type));
     variant.largeRange |= memory.size > kSmallRangeLimit;
   }
+  fitSubGroups(variant, launch.kernel, shape.size, isUniform ? 0 : launch.range.global[0] % shape.size[0]);
   if (kind == CodeKind::Fast) describeArguments(launch, shape, variant);
   return variant;
 }

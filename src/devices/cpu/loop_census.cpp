@@ -34,12 +34,16 @@ void LoopCensus::onAnswer(RollCall* self, uint32_t site, uint32_t x, uint32_t y,
   LoopCensus& census = *static_cast<LoopCensus*>(self);
   const LaunchBlock& launch = census.code_->block();
   const Size3 group = checker::placeOf(census.group_, launch.groupCount);
-  Size3 first = {x, y, z};
-  for (size_t d = 0; d < 3; ++d) first[d] += launch.globalOffset[d] + group[d] * launch.groupSize[d];
+  Size3 size{};
+  for (size_t d = 0; d < 3; ++d)
+    size[d] = std::min(launch.groupSize[d], launch.globalSize[d] - group[d] * launch.groupSize[d]);
   const std::lock_guard lock(census.mutex_);
   for (; mask != 0; mask &= mask - 1) {
-    Size3 id = first;
+    Size3 id = {x, y, z};
     id[census.code_->code().needs().laneDimension] += std::countr_zero(mask);
+    // Code that runs a group as one long row counts only in x.
+    id = checker::placeOf((id[2] * size[1] + id[1]) * size[0] + id[0], size);
+    for (size_t d = 0; d < 3; ++d) id[d] += launch.globalOffset[d] + group[d] * launch.groupSize[d];
     census.loops_[census.code_->tables().sites[site]].insert(id);
   }
   if (++census.answers_ >= kMostAnswers) census.isAsked = 0;

@@ -1,9 +1,10 @@
 #include "devices/profile/profile.hpp"
 
 #include <bit>
+#include <functional>
 #include <utility>
 
-#include "protocol/launch_abi.hpp"
+#include "protocol/sub_groups.hpp"
 #include "rules/versions.hpp"
 #include "support/embedded_text.hpp"
 #include "support/toml_table.hpp"
@@ -47,6 +48,8 @@ void visitKeys(Visitor& visit, AnyProfile& profile) {
   visit.numbers("max_item_sizes", device.maxItemSizes, kMaxGroupSize);
   visit.number("preferred_multiple", device.preferredMultiple, 1, kMaxGroupSize);
   visit.flag("non_uniform", device.nonUniformGroups);
+  visit.width("lockstep_width", device.lockstepWidth);
+  visit.widths("sub_group_sizes", device.subGroupSizes);
 
   visit.table("memory");
   visit.number("global", device.globalMemory, 1, kAnySize);
@@ -144,6 +147,17 @@ class Reader {
       std::ranges::copy(*given, values.begin());
   }
 
+  void width(std::string_view key, size_t& value) {
+    number(key, value, 0, kAnyCount);
+    if (value != 0) checkWidth(key, value);
+  }
+
+  void widths(std::string_view key, std::vector<size_t>& values) {
+    values = table_.numbers(known(key), 0, 1, kAnyCount).value_or(values);
+    for (const size_t value : values) checkWidth(key, value);
+    std::ranges::sort(values);
+  }
+
   void choice(std::string_view key, auto& value, Choices choices) {
     const std::optional<std::string> given = table_.text(known(key));
     if (!given) return;
@@ -157,6 +171,10 @@ class Reader {
 
  private:
   std::string_view known(std::string_view key) { return (isInRoot_ ? rootKeys_ : keys_).emplace_back(key); }
+  void checkWidth(std::string_view key, size_t value) const {
+    if (!isSubGroupSize(value))
+      table_.fail(key, format("'{}' has {}, but can only have {}", key, value, join(kSubGroupSizes, ", ")));
+  }
   void finishTable() { table_.allowOnly(std::exchange(keys_, {})); }
 
   TomlTable root_;
@@ -185,6 +203,16 @@ class Writer {
     put(key, format("[{}]", join(values, ", ", [&](uint64_t value) {
                       return std::to_string(std::clamp<uint64_t>(value, 1, most));
                     })));
+  }
+
+  // These two write nothing for a device without such a fact, so that older releases can read its profile.
+  void width(std::string_view key, size_t value) {
+    if (isSubGroupSize(value)) put(key, std::to_string(value));
+  }
+
+  void widths(std::string_view key, std::vector<size_t> values) {
+    std::erase_if(values, std::not_fn(isSubGroupSize));
+    if (!values.empty()) put(key, format("[{}]", join(values, ", ")));
   }
 
   /// A value that the format lacks becomes the nearest below it.

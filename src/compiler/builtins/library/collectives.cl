@@ -1,4 +1,4 @@
-// Work-group and sub-group functions. Each work-item writes its value to its own slot in local memory. After a
+// Work-group functions. Each work-item writes its value to its own slot in local memory. After a
 // barrier, one work-item replaces the values by the results. After a second barrier, each reads its own slot. No
 // work-item then reads another's slot, so the next function can start without a third barrier.
 
@@ -8,72 +8,80 @@ PURE local ulong* __clarify_exchange_area(void);
 
 #define SLOT(type, index) (*(local type*)(__clarify_exchange_area() + (index)))
 
-static size_t work_group_first(void) { return 0; }
-static size_t work_group_end(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
-static void work_group_wait(void) { __clarify_group_barrier(); }
+static size_t groupItems(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
 
-static size_t sub_group_first(void) { return get_sub_group_id() * get_max_sub_group_size(); }
-static size_t sub_group_end(void) { return sub_group_first() + get_sub_group_size(); }
-static void sub_group_wait(void) { __clarify_sub_group_barrier(); }
+#define EACH_SLOT for (size_t i = 0; i < groupItems(); ++i)
 
-#define EACH_SLOT(scope) for (size_t i = scope##_first(); i < scope##_end(); ++i)
-
-#define EXCHANGE(scope, type, leaderWork)                \
-  SLOT(type, get_local_linear_id()) = x;                 \
-  scope##_wait();                                        \
-  if (get_local_linear_id() == scope##_first()) {        \
-    leaderWork                                           \
-  }                                                      \
-  scope##_wait();                                        \
+#define EXCHANGE(type, leaderWork)       \
+  SLOT(type, get_local_linear_id()) = x; \
+  __clarify_group_barrier();             \
+  if (get_local_linear_id() == 0) {      \
+    leaderWork                           \
+  }                                      \
+  __clarify_group_barrier();             \
   return SLOT(type, get_local_linear_id());
 
 #define SUM(a, b) ((a) + (b))
+#define PRODUCT(a, b) ((a) * (b))
+#define AND(a, b) ((a) & (b))
+#define OR(a, b) ((a) | (b))
+#define XOR(a, b) ((a) ^ (b))
+#define LOGICAL_AND(a, b) ((a) && (b))
+#define LOGICAL_OR(a, b) ((a) || (b))
+#define LOGICAL_XOR(a, b) (!(a) != !(b))
 
-#define OPERATION(scope, type, name, combine, identity)                                                       \
-  BUILTIN type scope##_reduce_##name(type x) {                                                                \
-    EXCHANGE(scope, type, type total = identity; EACH_SLOT(scope) total = combine(total, SLOT(type, i));      \
-             EACH_SLOT(scope) SLOT(type, i) = total;)                                                         \
+#define OPERATION(type, name, combine, identity)                                                          \
+  BUILTIN type work_group_reduce_##name(type x) {                                                         \
+    EXCHANGE(type, type total = identity; EACH_SLOT total = combine(total, SLOT(type, i));                \
+             EACH_SLOT SLOT(type, i) = total;)                                                            \
+  }                                                                                                       \
+  BUILTIN type work_group_scan_inclusive_##name(type x) {                                                 \
+    EXCHANGE(type, type total = identity; EACH_SLOT SLOT(type, i) = total = combine(total, SLOT(type, i));) \
+  }                                                                                                       \
+  BUILTIN type work_group_scan_exclusive_##name(type x) {                                                 \
+    EXCHANGE(type, type total = identity; EACH_SLOT {                                                     \
+      const type own = SLOT(type, i);                                                                     \
+      SLOT(type, i) = total;                                                                              \
+      total = combine(total, own);                                                                        \
+    })                                                                                                    \
+  }
+
+#define NUMBERS(type, lowest, highest)                                                                        \
+  OPERATION(type, add, SUM, 0)                                                                                \
+  OPERATION(type, mul, PRODUCT, 1)                                                                            \
+  OPERATION(type, min, min, highest)                                                                          \
+  OPERATION(type, max, max, lowest)                                                                           \
+  BUILTIN type work_group_broadcast(type x, size_t from) {                                                    \
+    EXCHANGE(type, const type chosen = SLOT(type, min(from, groupItems() - 1)); EACH_SLOT SLOT(type, i) = chosen;) \
   }                                                                                                           \
-  BUILTIN type scope##_scan_inclusive_##name(type x) {                                                        \
-    EXCHANGE(scope, type, type total = identity;                                                              \
-             EACH_SLOT(scope) SLOT(type, i) = total = combine(total, SLOT(type, i));)                         \
+  BUILTIN type work_group_broadcast(type value, size_t x, size_t y) {                                         \
+    return work_group_broadcast(value, y * get_local_size(0) + x);                                            \
   }                                                                                                           \
-  BUILTIN type scope##_scan_exclusive_##name(type x) {                                                        \
-    EXCHANGE(scope, type, type total = identity; EACH_SLOT(scope) {                                           \
-      const type own = SLOT(type, i);                                                                         \
-      SLOT(type, i) = total;                                                                                  \
-      total = combine(total, own);                                                                            \
-    })                                                                                                        \
+  BUILTIN type work_group_broadcast(type value, size_t x, size_t y, size_t z) {                               \
+    return work_group_broadcast(value, x, z * get_local_size(1) + y);                                         \
   }
 
-#define SCOPE(scope, index, type, lowest, highest)                                                            \
-  OPERATION(scope, type, add, SUM, 0)                                                                         \
-  OPERATION(scope, type, min, min, highest)                                                                   \
-  OPERATION(scope, type, max, max, lowest)                                                                    \
-  BUILTIN type scope##_broadcast(type x, index from) {                                                        \
-    EXCHANGE(scope, type, const type chosen = SLOT(type, min(scope##_first() + from, scope##_end() - 1));     \
-             EACH_SLOT(scope) SLOT(type, i) = chosen;)                                                        \
-  }
+#define INTEGERS(type, lowest, highest) \
+  NUMBERS(type, lowest, highest)        \
+  OPERATION(type, and, AND, (type)-1)   \
+  OPERATION(type, or, OR, 0)            \
+  OPERATION(type, xor, XOR, 0)
 
-#define COLLECTIVES(type, lowest, highest)                                           \
-  SCOPE(work_group, size_t, type, lowest, highest)                                   \
-  SCOPE(sub_group, uint, type, lowest, highest)                                      \
-  BUILTIN type work_group_broadcast(type value, size_t x, size_t y) {                \
-    return work_group_broadcast(value, y * get_local_size(0) + x);                   \
-  }                                                                                  \
-  BUILTIN type work_group_broadcast(type value, size_t x, size_t y, size_t z) {      \
-    return work_group_broadcast(value, x, z * get_local_size(1) + y);                \
-  }
+INTEGERS(char, CHAR_MIN, CHAR_MAX)
+INTEGERS(uchar, 0, UCHAR_MAX)
+INTEGERS(short, SHRT_MIN, SHRT_MAX)
+INTEGERS(ushort, 0, USHRT_MAX)
+INTEGERS(int, INT_MIN, INT_MAX)
+INTEGERS(uint, 0, UINT_MAX)
+INTEGERS(long, LONG_MIN, LONG_MAX)
+INTEGERS(ulong, 0, ULONG_MAX)
+NUMBERS(half, -INFINITY, INFINITY)
+NUMBERS(float, -INFINITY, INFINITY)
+NUMBERS(double, -INFINITY, INFINITY)
 
-COLLECTIVES(int, INT_MIN, INT_MAX)
-COLLECTIVES(uint, 0, UINT_MAX)
-COLLECTIVES(long, LONG_MIN, LONG_MAX)
-COLLECTIVES(ulong, 0, ULONG_MAX)
-COLLECTIVES(half, -INFINITY, INFINITY)
-COLLECTIVES(float, -INFINITY, INFINITY)
-COLLECTIVES(double, -INFINITY, INFINITY)
+OPERATION(int, logical_and, LOGICAL_AND, 1)
+OPERATION(int, logical_or, LOGICAL_OR, 0)
+OPERATION(int, logical_xor, LOGICAL_XOR, 0)
 
 BUILTIN int work_group_all(int predicate) { return work_group_reduce_min(predicate != 0); }
 BUILTIN int work_group_any(int predicate) { return work_group_reduce_max(predicate != 0); }
-BUILTIN int sub_group_all(int predicate) { return sub_group_reduce_min(predicate != 0); }
-BUILTIN int sub_group_any(int predicate) { return sub_group_reduce_max(predicate != 0); }

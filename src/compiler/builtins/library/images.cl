@@ -144,6 +144,37 @@ void __library_write_image(Image* image, uint format, int4 place, uint4 colour) 
                 encode(channelsFromColour(colour, orderOf(format)), typeOf(format)));
 }
 
+// These two move a work-item's piece of a block of cl_intel_subgroups, which starts at byte `x` of a row. Outside the
+// image, a read gives the nearest pixel's bytes and a write does nothing.
+typedef uint __attribute__((aligned(1))) UnalignedWord;
+
+ulong read_block_piece(global const uchar* pixels, ulong rowPitch, int width, int height, uint format, int x, int y,
+                       int bytes) {
+  const int size = pixelBytes(format);
+  global const uchar* row = pixels + clamp(y, 0, height - 1) * rowPitch;
+  if (bytes == 4 && x >= 0 && x <= width * size - 4) return *(global const UnalignedWord*)(row + x);
+  ulong piece = 0;
+  for (int i = 0; i < bytes; ++i) {
+    const int within = (x + i) & (size - 1);
+    piece |= (ulong)row[clamp(x + i - within, 0, (width - 1) * size) + within] << 8 * i;
+  }
+  return piece;
+}
+
+void write_block_piece(global uchar* pixels, ulong rowPitch, int width, int height, uint format, int x, int y, int bytes,
+                       ulong piece) {
+  if (y < 0 || y >= height) return;
+  const int end = width * pixelBytes(format);
+  global uchar* row = pixels + y * rowPitch;
+  if (bytes == 4 && x >= 0 && x <= end - 4) {
+    *(global UnalignedWord*)(row + x) = piece;
+    return;
+  }
+  for (int i = 0; i < bytes; ++i) {
+    if (x + i >= 0 && x + i < end) row[x + i] = piece >> 8 * i;
+  }
+}
+
 // The coordinate in pixels along one axis, after repeating or mirroring.
 OUTLINED float unnormalise(float s, int size, uint sampler) {
   if ((sampler & ADDRESS_BITS) == CLK_ADDRESS_REPEAT) return (s - floor(s)) * size;

@@ -28,30 +28,9 @@ BUILTIN size_t get_local_linear_id(void) {
   return (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
 }
 
-static uint groupItems(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
-static uint enqueuedRows(void) { return get_enqueued_local_size(1) * get_enqueued_local_size(2); }
-static uint subGroupsFor(uint items) { return (items - 1) / get_max_sub_group_size() + 1; }
-
-// This must agree with subGroupSize in launch_abi.hpp.
-BUILTIN uint get_max_sub_group_size(void) {
-  const uint row = get_enqueued_local_size(0);
-  return min(enqueuedRows() == 1 ? row : row & -row, 16u);
-}
-
-BUILTIN uint get_num_sub_groups(void) { return subGroupsFor(groupItems()); }
-BUILTIN uint get_enqueued_num_sub_groups(void) { return subGroupsFor(get_enqueued_local_size(0) * enqueuedRows()); }
-BUILTIN uint get_sub_group_id(void) { return (uint)get_local_linear_id() / get_max_sub_group_size(); }
-BUILTIN uint get_sub_group_local_id(void) { return (uint)get_local_linear_id() % get_max_sub_group_size(); }
-
-BUILTIN uint get_sub_group_size(void) {
-  return min(get_max_sub_group_size(), groupItems() - get_sub_group_id() * get_max_sub_group_size());
-}
-
 BUILTIN void barrier(cl_mem_fence_flags flags) { __clarify_group_barrier(); }
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags) { __clarify_group_barrier(); }
 BUILTIN void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { __clarify_group_barrier(); }
-BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) { __clarify_sub_group_barrier(); }
-BUILTIN void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { __clarify_sub_group_barrier(); }
 
 // One thread runs a whole group, so only sequential consistency between groups needs an instruction.
 BUILTIN void mem_fence(cl_mem_fence_flags flags) { __atomic_thread_fence(__ATOMIC_ACQ_REL); }
