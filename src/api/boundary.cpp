@@ -18,14 +18,15 @@ void Validation::refuse(const Call& call) noexcept {
 }
 
 const cl_icd_dispatch& dispatchTable() {
-  static const cl_icd_dispatch kTable = [] {
-    cl_icd_dispatch table{};
-    for (const auto add :
-         {addPlatformCalls, addDeviceCalls, addContextCalls, addQueueCalls, addEventCalls, addMemoryCalls,
-          addBufferCommands, addImageCalls, addImageCommands, addSamplerCalls, addSvmCalls, addProgramCalls,
-          addBuildCalls, addKernelCalls, addKernelQueries, addLaunchCommands, addUnsupportedCalls}) {
+  static const DispatchTable kTable = [] {
+    DispatchTable table{};
+    for (const auto add : {addPlatformCalls, addDeviceCalls, addContextCalls, addQueueCalls, addEventCalls,
+                           addMemoryCalls, addBufferCommands, addImageCalls, addImageCommands, addSamplerCalls,
+                           addSvmCalls, addUsmCalls, addCommandBufferCalls, addProgramCalls, addBuildCalls,
+                           addKernelCalls, addKernelQueries, addLaunchCommands, addUnsupportedCalls}) {
       add(table);
     }
+    table.setEntryOf31(extensionTable.clGetKernelSuggestedLocalWorkSize);
     return table;
   }();
   return kTable;

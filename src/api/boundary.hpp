@@ -8,6 +8,7 @@
 
 #include "api/call.hpp"
 #include "api/commits.hpp"
+#include "rules/extension_calls.hpp"
 #include "rules/process.hpp"
 #include "rules/versions.hpp"
 
@@ -103,22 +104,30 @@ class Boundary<Result (*)(Parameters...), kValidate, kName, kVersion> {
   }
 };
 
-template <class Result, class... Parameters>
-auto validatorTypeOf(Result (*cl_icd_dispatch::*call)(Parameters...)) -> Validation (*)(Parameters...);
+template <class Table, class Result, class... Parameters>
+auto validatorTypeOf(Result (*Table::*call)(Parameters...)) -> Validation (*)(Parameters...);
 
-/// The first half of the entry point with that member of the dispatch table. It is set once `dispatchTable` has been
-/// called.
+/// The first half of the entry point with that member of the dispatch table or of ExtensionCalls. It is set once
+/// `dispatchTable` has been called.
 template <auto kCall>
 inline decltype(validatorTypeOf(kCall)) validatorOf = nullptr;
 
 template <auto kCall, class EntryPoint>
-void addEntryPoint(cl_icd_dispatch& table) {
+void addEntryPoint(auto& table) {
   table.*kCall = EntryPoint::validateAndCommit;
   validatorOf<kCall> = EntryPoint::validate;
 }
 
 #define CLARIFY_ENTRY(name, ...) \
   addEntryPoint<&cl_icd_dispatch::name, Boundary<decltype(table.name), __VA_ARGS__, #name>>(table)
+
+/// It is filled in once `dispatchTable` has been called.
+inline ExtensionCalls extensionTable;
+
+/// For a call that rules/extension_calls.inc lists. It suits a device of any version.
+#define CLARIFY_EXTENSION_ENTRY(name, ...)                                                                 \
+  addEntryPoint<&ExtensionCalls::name, Boundary<decltype(ExtensionCalls::name), __VA_ARGS__, #name, 100>>( \
+      extensionTable)
 
 // Each file of entry points fills in its part of the table.
 void addPlatformCalls(cl_icd_dispatch& table);
@@ -132,6 +141,8 @@ void addImageCalls(cl_icd_dispatch& table);
 void addImageCommands(cl_icd_dispatch& table);
 void addSamplerCalls(cl_icd_dispatch& table);
 void addSvmCalls(cl_icd_dispatch& table);
+void addUsmCalls(cl_icd_dispatch& table);
+void addCommandBufferCalls(cl_icd_dispatch& table);
 void addProgramCalls(cl_icd_dispatch& table);
 void addBuildCalls(cl_icd_dispatch& table);
 void addKernelCalls(cl_icd_dispatch& table);

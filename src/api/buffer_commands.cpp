@@ -1,4 +1,4 @@
-#include "api/submission.hpp"
+#include "api/recording.hpp"
 
 namespace clarify::api {
 namespace {
@@ -96,6 +96,9 @@ void addBufferCommands(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clEnqueueCopyBufferRect, enqueueCopyRect);
   CLARIFY_ENTRY(clEnqueueFillBuffer, enqueueFill);
   CLARIFY_ENTRY(clEnqueueMapBuffer, enqueueMap);
+  CLARIFY_EXTENSION_ENTRY(clCommandCopyBufferKHR, kRecorded<enqueueCopy>);
+  CLARIFY_EXTENSION_ENTRY(clCommandCopyBufferRectKHR, kRecorded<enqueueCopyRect>);
+  CLARIFY_EXTENSION_ENTRY(clCommandFillBufferKHR, kRecorded<enqueueFill>);
 }
 
 }  // namespace clarify::api

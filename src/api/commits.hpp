@@ -1,5 +1,6 @@
 #pragma once
 
+#include "report/newer_opencl.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/queue.hpp"
 
@@ -9,6 +10,7 @@
 
 namespace clarify {
 
+class CommandBuffer;
 class Kernel;
 
 namespace api {
@@ -74,25 +76,44 @@ struct SetUserEvent {
   cl_int status;
 };
 
-struct AllocateSvm {
+/// For SVM or USM.
+struct Allocate {
   void* operator()() const;
 
   std::shared_ptr<Context> context;
-  cl_svm_mem_flags flags;
+  AllocationKind kind;
+  cl_bitfield flags;
   size_t size;
   size_t alignment;
+  std::shared_ptr<Device> device;  ///< Null if the call names none.
 };
 
-struct FreeSvm {
+struct Free {
   void operator()() const;
 
   std::shared_ptr<Context> context;
-  const void* pointer;
+  std::shared_ptr<Allocation> allocation;  ///< Null for a null pointer.
+};
+
+struct RecordCommand {
+  void operator()();
+
+  std::shared_ptr<CommandBuffer> buffer;
+  std::vector<size_t> awaited;
+  cl_sync_point_khr* syncPoint;
+  std::shared_ptr<Operation> operation;
+};
+
+struct FinalizeCommandBuffer {
+  void operator()() const;
+
+  std::shared_ptr<CommandBuffer> buffer;
+  Origin call;
 };
 
 /// A commit that derives from one of these counts as that one.
 using NamedCommit = std::variant<CreateObject, CreateMemory, Retain, Release, SetArgument, Enqueue, WaitForEvents,
-                                 SetUserEvent, AllocateSvm, FreeSvm>;
+                                 SetUserEvent, Allocate, Free, RecordCommand, FinalizeCommandBuffer>;
 
 /// For a call that has no effect once it is valid.
 inline constexpr auto kNothingToCommit = [] {};

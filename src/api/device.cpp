@@ -42,7 +42,10 @@ auto createSubDevices(cl_device_id parent, const cl_device_partition_property* p
   return [=, partition = checkPartition(*device, properties)] {
     const DeviceList parts = device->split(partition);
     if (devices) rules::checkCapacity("num_devices", capacity, parts.size());
-    for (size_t i = 0; devices && i < parts.size(); ++i) devices[i] = static_cast<cl_device_id>(handOut(parts[i]));
+    for (size_t i = 0; devices && i < parts.size(); ++i) {
+      parts[i]->setOrdinal(i);
+      devices[i] = static_cast<cl_device_id>(handOut(parts[i]));
+    }
     if (count) *count = parts.size();
   };
 }

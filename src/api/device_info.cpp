@@ -1,5 +1,6 @@
 #include "api/device_info.hpp"
 
+#include "api/extension_info.hpp"
 #include "api/language_info.hpp"
 #include "api/platform.hpp"
 #include "api/spirv.hpp"
@@ -33,7 +34,7 @@ std::optional<Info> identityInfo(const DeviceFacts& device, cl_uint query) {
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return languageVersions(device);
     case CL_DEVICE_OPENCL_C_FEATURES: return Info::versioned(device.features, CL_MAKE_VERSION(3, 0, 0));
     case CL_DEVICE_EXTENSIONS: return Info::text(join(device.extensions, " "));
-    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return Info::versioned(device.extensions, CL_MAKE_VERSION(1, 0, 0));
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return extensionsWithVersions(device.extensions);
     // The specification prescribes this form. No test run has been submitted to Khronos, so it holds no real date.
     case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return Info::text("v0000-01-01-00");
     case CL_DEVICE_AVAILABLE:
@@ -202,6 +203,7 @@ Info partitionSchemes(const Device& device) {
 
 std::optional<Info> deviceInfo(const Device& device, cl_uint query) {
   if (const std::optional<std::string> bytes = device.ownAnswer(query)) return Info::list(*bytes);
+  if (std::optional<Info> info = hostExtensionInfo(device, query)) return info;
   if (std::optional<Info> info = languageInfo(device.facts(), query)) return info;
   if (std::optional<Info> info = spirvInfo(device.facts(), query)) return info;
   if (!rules::answersQuery(device.facts(), query)) return std::nullopt;

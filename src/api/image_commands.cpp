@@ -1,4 +1,4 @@
-#include "api/submission.hpp"
+#include "api/recording.hpp"
 #include "rules/images.hpp"
 #include "runtime/pixels.hpp"
 
@@ -131,6 +131,10 @@ void addImageCommands(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clEnqueueCopyBufferToImage, enqueueCopyFromBuffer);
   CLARIFY_ENTRY(clEnqueueFillImage, enqueueFill);
   CLARIFY_ENTRY(clEnqueueMapImage, enqueueMap);
+  CLARIFY_EXTENSION_ENTRY(clCommandCopyImageKHR, kRecorded<enqueueCopy>);
+  CLARIFY_EXTENSION_ENTRY(clCommandCopyImageToBufferKHR, kRecorded<enqueueCopyToBuffer>);
+  CLARIFY_EXTENSION_ENTRY(clCommandCopyBufferToImageKHR, kRecorded<enqueueCopyFromBuffer>);
+  CLARIFY_EXTENSION_ENTRY(clCommandFillImageKHR, kRecorded<enqueueFill>);
 }
 
 }  // namespace clarify::api

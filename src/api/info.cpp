@@ -4,6 +4,12 @@
 
 namespace clarify::api {
 
+cl_name_version nameWithVersion(const std::string& name, cl_version version) {
+  cl_name_version entry{.version = version};
+  name.copy(entry.name, sizeof entry.name - 1);
+  return entry;
+}
+
 Info Info::handles(const DeviceList& devices) {
   std::vector<void*> handles;
   for (const auto& device : devices) handles.push_back(device->handle());
@@ -12,10 +18,7 @@ Info Info::handles(const DeviceList& devices) {
 
 Info Info::versioned(std::span<const std::string> names, cl_version version) {
   std::vector<cl_name_version> entries;
-  for (const std::string& name : names) {
-    cl_name_version& entry = entries.emplace_back(cl_name_version{.version = version});
-    name.copy(entry.name, sizeof entry.name - 1);
-  }
+  for (const std::string& name : names) entries.push_back(nameWithVersion(name, version));
   return list(entries);
 }
 

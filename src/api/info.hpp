@@ -4,6 +4,8 @@
 
 namespace clarify::api {
 
+cl_name_version nameWithVersion(const std::string& name, cl_version version);
+
 /// The bytes of the answer to a query.
 class Info {
  public:
@@ -23,7 +25,7 @@ class Info {
   static Info flag(bool value) { return of<cl_bool>(value ? CL_TRUE : CL_FALSE); }
   static Info handle(const Object* object) { return of<void*>(object ? object->handle() : nullptr); }
   static Info handles(const DeviceList& devices);
-  /// For CL_DEVICE_EXTENSIONS_WITH_VERSION and similar queries.
+  /// For CL_DEVICE_OPENCL_C_FEATURES and similar queries.
   static Info versioned(std::span<const std::string> names, cl_version version);
 
   /// Copies the answer to the application, or refuses a place that is too small for it.

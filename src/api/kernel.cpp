@@ -7,6 +7,7 @@
 #include "api/handles.hpp"
 #include "rules/arguments.hpp"
 #include "rules/buffers.hpp"
+#include "rules/usm.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/sampler.hpp"
 
@@ -55,7 +56,7 @@ std::shared_ptr<Class> resolveArgument(const Kernel& kernel, cl_uint index, cons
 }
 
 Argument readArgument(const Kernel& kernel, cl_uint index, size_t size, const void* value) {
-  rules::checkArgumentForm(kernel.info(), index, size, value);
+  rules::checkArgumentForm(kernel.info(), index, size, value, kernel.context()->newest().version);
   const ParameterKind kind = kernel.info().parameters[index].kind;
   if (kind == ParameterKind::Value) return {.bytes = {static_cast<const char*>(value), size}};
   if (kind == ParameterKind::Unknown) return {};
@@ -80,25 +81,41 @@ SetArgument setArgument(cl_kernel handle, cl_uint index, size_t size, const void
   }
 }
 
+Argument pointerArgument(const void* pointer) {
+  return pointer ? Argument{.bytes = {reinterpret_cast<const char*>(&pointer), sizeof pointer}} : Argument();
+}
+
 SetArgument setSvmArgument(cl_kernel handle, cl_uint index, const void* pointer) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   rules::checkHasSvm(kernel->context()->deviceFacts());
-  rules::checkSvmArgument(kernel->info(), index);
-  if (pointer && !kernel->context()->svm().bytesFrom(pointer)) {
+  rules::checkPointerArgument(kernel->info(), index, "an SVM pointer");
+  if (pointer && !kernel->context()->svm().find(pointer)) {
     rules::notSvmPointer(rules::argumentName(kernel->info(), index), pointer, CL_INVALID_ARG_VALUE).raise();
   }
-  return {kernel, index, {.bytes = {reinterpret_cast<const char*>(&pointer), sizeof pointer}}};
+  return {kernel, index, pointerArgument(pointer)};
 }
 
-/// Every allocation is reachable from every kernel here, so only the checker reads what is declared.
+/// Any value is valid, as long as the kernel does not read through it.
+SetArgument setUsmArgument(cl_kernel handle, cl_uint index, const void* pointer) {
+  auto kernel = resolve<Kernel>(handle, "kernel");
+  if (pointer) rules::checkHasUsm(kernel->context()->deviceFacts());
+  rules::checkPointerArgument(kernel->info(), index, "a USM pointer");
+  return {std::move(kernel), index, pointerArgument(pointer)};
+}
+
 auto setExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
-  rules::checkExecInfo(name, size, value);
-  if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) rules::checkHasSvm(kernel->context()->deviceFacts());
+  rules::checkExecInfo(name, size, value, kernel->context()->deviceFacts());
   return [=] {
-    if (name != CL_KERNEL_EXEC_INFO_SVM_PTRS) return;
-    const auto* pointers = static_cast<const void* const*>(value);
-    kernel->declareSvm(std::vector<const void*>(pointers, pointers + size / sizeof(void*)));
+    kernel->declare([&](DeclaredMemory& declared) {
+      if (const std::optional<AllocationKind> kind = rules::indirectKindOf(name)) {
+        declared.kinds.set(*kind, *static_cast<const cl_bool*>(value) != CL_FALSE);
+      } else if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM) {
+        const auto* pointers = static_cast<const void* const*>(value);
+        auto& list = name == CL_KERNEL_EXEC_INFO_SVM_PTRS ? declared.svm : declared.usm;
+        list.assign(pointers, pointers + size / sizeof(void*));
+      }
+    });
   };
 }
 
@@ -115,6 +132,7 @@ void addKernelCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clSetKernelArg, setArgument);
   CLARIFY_ENTRY(clSetKernelArgSVMPointer, setSvmArgument);
   CLARIFY_ENTRY(clSetKernelExecInfo, setExecInfo);
+  CLARIFY_EXTENSION_ENTRY(clSetKernelArgMemPointerINTEL, setUsmArgument);
 }
 
 }  // namespace clarify::api

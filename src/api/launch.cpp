@@ -1,6 +1,7 @@
 #include <cstring>
 
-#include "api/submission.hpp"
+#include "api/allocations.hpp"
+#include "api/recording.hpp"
 #include "rules/repairs.hpp"
 #include "runtime/kernel.hpp"
 
@@ -51,21 +52,6 @@ Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& 
   }
 }
 
-/// The launch keeps its allocations alive, so that a checked program survives freeing one too early.
-void attachSvm(Launch& launch, const Kernel& kernel) {
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    Argument& argument = launch.arguments[i];
-    if (launch.kernel.parameters[i].kind == ParameterKind::Value || argument.bytes.empty()) continue;
-    const void* pointer = nullptr;
-    std::memcpy(static_cast<void*>(&pointer), argument.bytes.data(), sizeof pointer);
-    argument.svm = launch.svm->find(pointer);
-  }
-  launch.declaredSvm = kernel.declaredSvm();
-  for (const void* pointer : launch.declaredSvm) {
-    if (auto allocation = launch.svm->find(pointer)) launch.declaredAllocations.push_back(std::move(allocation));
-  }
-}
-
 template <cl_command_type kType>
 Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                       const size_t* global, const size_t* local, CLARIFY_EVENT_PARAMETERS) {
@@ -75,16 +61,39 @@ Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensio
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
   Launch launch = checkLaunch(*kernel, submission.device(), {dimensions, offset, global, local});
   if (launch.range.isEmpty()) return submission.command(kType, NoAction());
-  if (kernel->context()->isObserved()) {
-    attachSvm(launch, *kernel);
-    launch.contested = kernel->noteLaunch();
+  if (!launch.svm->isUnused()) {
+    launch.declared = kernel->declared();
+    attachAllocations(launch, submission.device());
   }
+  if (kernel->context()->isObserved()) launch.contested = kernel->noteLaunch();
   return submission.command(kType, std::move(launch));
 }
 
 Enqueue enqueueTask(cl_command_queue queue, cl_kernel kernel, CLARIFY_EVENT_PARAMETERS) {
   constexpr size_t kOne = 1;
   return enqueueKernel<CL_COMMAND_TASK>(queue, kernel, 1, nullptr, &kOne, &kOne, CLARIFY_EVENT_ARGUMENTS);
+}
+
+/// It has the rules of a launch that leaves the group size to the device.
+auto suggestGroupSize(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
+                      const size_t* global, size_t* suggested) {
+  const auto device = resolve<Queue>(queue, "command_queue")->device();
+  if (!device->facts().has("cl_khr_suggested_local_work_size"))
+    rules::unsupportedFeature("cl_khr_suggested_local_work_size", "CL_DEVICE_EXTENSIONS").raise();
+  const auto& required = resolve<Kernel>(handle, "kernel")->definitionOn(*device).info->requiredGroupSize;
+  const Size3 requiredSize = {required[0], required[1], required[2]};
+  const std::shared_ptr<const Operation> operation =
+      enqueueKernel<CL_COMMAND_NDRANGE_KERNEL>(queue, handle, dimensions, offset, global,
+                                               required[0] != 0 ? requiredSize.data() : nullptr, 0, nullptr, nullptr)
+          .operation;
+  rules::requirePointer("global_work_size", global != nullptr, CL_INVALID_GLOBAL_WORK_SIZE);
+  if (!operation->as<Launch>()) rules::checkNotZero("the global size", 0, CL_INVALID_GLOBAL_WORK_SIZE);
+  rules::requirePointer("suggested_local_work_size", suggested != nullptr);
+  return [=] {
+    const Launch& launch = *operation->as<Launch>();
+    const Size3 size = launch.range.local ? *launch.range.local : device->suggestGroupSize(launch);
+    std::copy_n(size.begin(), dimensions, suggested);
+  };
 }
 
 Enqueue enqueueNativeKernel(cl_command_queue queue, void (*function)(void*), void* arguments, size_t size,
@@ -117,6 +126,11 @@ void addLaunchCommands(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clEnqueueNDRangeKernel, enqueueKernel<CL_COMMAND_NDRANGE_KERNEL>);
   CLARIFY_ENTRY(clEnqueueTask, enqueueTask);
   CLARIFY_ENTRY(clEnqueueNativeKernel, enqueueNativeKernel);
+  CLARIFY_EXTENSION_ENTRY(clCommandNDRangeKernelKHR, kRecorded<enqueueKernel<CL_COMMAND_NDRANGE_KERNEL>>);
+  CLARIFY_EXTENSION_ENTRY(clGetKernelSuggestedLocalWorkSizeKHR, suggestGroupSize);
+  addEntryPoint<&ExtensionCalls::clGetKernelSuggestedLocalWorkSize,
+                Boundary<DispatchTable::EntryOf31, suggestGroupSize, "clGetKernelSuggestedLocalWorkSize", 310>>(
+      extensionTable);
 }
 
 }  // namespace clarify::api

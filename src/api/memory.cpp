@@ -14,8 +14,9 @@ CreateMemory createBufferWithProperties(cl_context handle, const cl_mem_properti
   rules::checkMemoryFlags(flags);
   rules::checkAllocationSize(size, context->deviceFacts(), CL_INVALID_BUFFER_SIZE);
   rules::checkHostPointer(flags, hostPointer);
-  if (const auto available = context->svm().bytesFrom(hostPointer)) {
-    rules::checkRange("the SVM allocation at host_ptr", *available, 0, size, CL_INVALID_BUFFER_SIZE);
+  if (const std::shared_ptr<Allocation> allocation = hostPointer ? context->svm().find(hostPointer) : nullptr) {
+    rules::checkRange(format("the {} at host_ptr", nameOf(allocation->facts.kind)), allocation->size,
+                      static_cast<std::byte*>(hostPointer) - allocation->data, size, CL_INVALID_BUFFER_SIZE);
   }
   return {context,
           {.facts = {.flags = flags, .size = size},
@@ -25,6 +26,14 @@ CreateMemory createBufferWithProperties(cl_context handle, const cl_mem_properti
 
 CreateMemory createBuffer(cl_context context, cl_mem_flags flags, size_t size, void* hostPointer) {
   return createBufferWithProperties(context, nullptr, flags, size, hostPointer);
+}
+
+/// It differs from its successor in OpenCL 3.0 only in the code for a bad property.
+CreateMemory createBufferForIntel(cl_context context, const cl_properties* list, cl_mem_flags flags, size_t size,
+                                  void* hostPointer) {
+  resolve<Context>(context, "context");
+  rules::readProperties(list, {}, CL_INVALID_VALUE);
+  return createBufferWithProperties(context, list, flags, size, hostPointer);
 }
 
 CreateMemory createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type, const void* description) {
@@ -53,7 +62,7 @@ std::optional<Info> memoryInfo(const Memory& memory, cl_uint query) {
     case CL_MEM_CONTEXT: return Info::handle(memory.context().get());
     case CL_MEM_ASSOCIATED_MEMOBJECT: return Info::handle(memory.parent().get());
     case CL_MEM_OFFSET: return Info::of<size_t>(facts.isSubBuffer ? facts.rootOffset : 0);
-    case CL_MEM_USES_SVM_POINTER: return Info::flag(memory.context()->svm().bytesFrom(hostPointer).has_value());
+    case CL_MEM_USES_SVM_POINTER: return Info::flag(memory.context()->svm().find(hostPointer) != nullptr);
     case CL_MEM_PROPERTIES: return Info::list(memory.properties());
     default: return std::nullopt;
   }
@@ -101,6 +110,7 @@ void* CreateMemory::operator()() { return handOut(std::make_shared<Memory>(conte
 void addMemoryCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clCreateBuffer, createBuffer);
   CLARIFY_ENTRY(clCreateBufferWithProperties, createBufferWithProperties);
+  CLARIFY_EXTENSION_ENTRY(clCreateBufferWithPropertiesINTEL, createBufferForIntel);
   CLARIFY_ENTRY(clCreateSubBuffer, createSubBuffer);
   CLARIFY_ENTRY(clRetainMemObject, retain<Memory, "memobj">);
   CLARIFY_ENTRY(clReleaseMemObject, release<Memory, "memobj">);

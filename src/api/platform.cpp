@@ -1,6 +1,6 @@
 #include "api/platform.hpp"
 
-#include "api/info.hpp"
+#include "api/extension_info.hpp"
 #include "report/publish.hpp"
 #include "rules/devices.hpp"
 #include "support/immortal.hpp"
@@ -11,8 +11,11 @@ namespace {
 const DeviceList& rootDevices() {
   static const Immortal<DeviceList> devices([] {
     DeviceList found = findDevices();
-    for (const auto& device : found)
+    std::map<std::string, size_t> namesakes;
+    for (const auto& device : found) {
+      device->setOrdinal(namesakes[device->facts().name]++);
       HandleTable::instance().add(device, "clGetDeviceIDs", HandleTable::Lifetime::Permanent);
+    }
     return found;
   }());
   return *devices;
@@ -20,7 +23,7 @@ const DeviceList& rootDevices() {
 
 /// Clients choose their calls by the platform's version, so it is that of the newest device and no later.
 unsigned platformVersion() {
-  unsigned version = rootDevices().empty() ? 300 : 0;
+  unsigned version = rootDevices().empty() ? 310 : 0;
   for (const auto& device : rootDevices()) version = std::max(version, device->facts().version);
   return version;
 }
@@ -51,7 +54,7 @@ std::optional<Info> platformInfo(const Platform& /*platform*/, cl_uint query) {
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR: return Info::text("Clarify");
     case CL_PLATFORM_EXTENSIONS: return Info::text(join(platformExtensions(), " "));
-    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return Info::versioned(platformExtensions(), CL_MAKE_VERSION(1, 0, 0));
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return extensionsWithVersions(platformExtensions());
     case CL_PLATFORM_HOST_TIMER_RESOLUTION: return Info::of<cl_ulong>(1);
     case CL_PLATFORM_ICD_SUFFIX_KHR: return Info::text("CLARIFY");
     default: return std::nullopt;
@@ -71,10 +74,24 @@ Answer getPlatformInfo(cl_platform_id platform, cl_uint query, size_t capacity, 
                                                      capacity, value, size);
 }
 
+/// Programs take a function for a sign that they may use its extension, so some device must have that.
+void* findExtensionFunction(std::string_view wanted) {
+  const auto ifOffered = [](const char* extension, auto function) {
+    const auto offers = [&](const std::shared_ptr<Device>& device) { return device->facts().has(extension); };
+    return std::ranges::any_of(rootDevices(), offers) ? reinterpret_cast<void*>(function) : nullptr;
+  };
+#define CLARIFY_EXTENSION_CALL(name, extension, ...) \
+  if (wanted == #name) return ifOffered(extension, extensionTable.name);
+#include "rules/extension_calls.inc"
+#undef CLARIFY_EXTENSION_CALL
+  return nullptr;
+}
+
 auto findFunction(const char* name) {
   return [wanted = std::string_view(name ? name : "")] {
     if (wanted == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(dispatchTable().clGetPlatformIDs);
-    return wanted == "clGetPlatformInfo" ? reinterpret_cast<void*>(dispatchTable().clGetPlatformInfo) : nullptr;
+    if (wanted == "clGetPlatformInfo") return reinterpret_cast<void*>(dispatchTable().clGetPlatformInfo);
+    return findExtensionFunction(wanted);
   };
 }
 

@@ -1,5 +1,5 @@
 #include "api/info.hpp"
-#include "api/submission.hpp"
+#include "api/recording.hpp"
 #include "rules/devices.hpp"
 #include "rules/events.hpp"
 
@@ -97,6 +97,7 @@ void addQueueCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clEnqueueMarker, enqueueMarker);
   CLARIFY_ENTRY(clEnqueueBarrier, enqueueBarrier);
   CLARIFY_ENTRY(clEnqueueWaitForEvents, enqueueWaitForEvents);
+  CLARIFY_EXTENSION_ENTRY(clCommandBarrierWithWaitListKHR, kRecorded<enqueueOrdering<CL_COMMAND_BARRIER>>);
 }
 
 }  // namespace clarify::api

@@ -1,5 +1,6 @@
 #include "api/submission.hpp"
 
+#include "api/allocations.hpp"
 #include "rules/buffers.hpp"
 #include "rules/events.hpp"
 #include "rules/images.hpp"
@@ -30,6 +31,7 @@ Copy hostTransfer(rules::HostAccess access, std::string_view parameter, Location
   rules::requirePointer("ptr", host.start != nullptr);
   rules::checkHostBox("ptr", host.box, region);
   rules::checkHostAccess(parameter, object.owner->facts(), access);
+  host.allocation = allocationAt(*object.owner->context(), "ptr", host.start, host.box.end(region));
   if (access == rules::HostAccess::Read) return {std::move(host), std::move(object), region};
   return {std::move(object), std::move(host), region};
 }
@@ -70,20 +72,23 @@ std::shared_ptr<Memory> Submission::image(cl_mem handle, ParameterName parameter
 
 EnqueueMap Submission::mapCommand(cl_command_type type, const Location& location, const Size3& region,
                                   cl_map_flags flags, cl_bool blocking) {
-  const auto& [start, box, owner] = location;
+  const auto& [start, box, owner, allocation] = location;
   const Mapping mapping{owner.get(), start ? start + box.offset : nullptr, owner->inRoot(box), region,
                         rules::mapWrites(flags)};
   owner->storage().mappings.checkNew(mapping);
   return {command(type, Map{owner, mapping, !(flags & CL_MAP_WRITE_INVALIDATE_REGION)}, blocking)};
 }
 
+void complete(Operation& operation, const Context& context) {
+  operation.origin.call = Call::current().name();
+  operation.origin.site = context.isObserved() ? CallSite::capture() : captureSiteFor(operation);
+  if (context.isObserved() || context.isBridged() || !operation.as<Launch>())
+    operation.accesses = accessesOf(operation.action);
+}
+
 void Enqueue::operator()() {
   const char* call = Call::current().name();
-  const Context& context = *queue->context();
-  operation->origin.call = call;
-  operation->origin.site = context.isObserved() ? CallSite::capture() : captureSiteFor(*operation);
-  if (context.isObserved() || context.isBridged() || !operation->as<Launch>())
-    operation->accesses = accessesOf(operation->action);
+  complete(*operation, *queue->context());
   const std::shared_ptr<Command> command = queue->enqueue(std::move(operation), waitList, event != nullptr, isBlocking);
   if (isBlocking) {
     const cl_int status = command->wait(call);

@@ -14,6 +14,9 @@ EventList resolveEvents(const char* list, const cl_event* handles, size_t count,
 /// Refuses a call that waits for the events if one of them has failed. `list` is the parameter that names them.
 void checkNoneFailed(const char* list, const EventList& events);
 
+/// Adds the origin and the accesses to the operation of the call that this thread is in.
+void complete(Operation& operation, const Context& context);
+
 /// The commit of a map call. The mapping is undone if the command is refused.
 struct EnqueueMap : Enqueue {
   void* operator()();

@@ -1,6 +1,7 @@
-#include "api/submission.hpp"
-#include "protocol/launch_abi.hpp"
+#include "api/allocations.hpp"
+#include "api/recording.hpp"
 #include "rules/buffers.hpp"
+#include "rules/usm.hpp"
 
 namespace clarify::api {
 namespace {
@@ -13,41 +14,32 @@ Submission onSvmQueue(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS) {
 
 /// `size` bytes from the pointer must lie in one allocation.
 void checkSvmRange(Context& context, ParameterName parameter, const void* pointer, size_t size) {
-  const std::optional<size_t> available = context.svm().bytesFrom(pointer);
-  if (!available) rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
-  rules::checkRange(format("the allocation from {} on", parameter.text()), *available, 0, size);
+  const std::shared_ptr<Allocation> allocation = context.svm().find(pointer);
+  if (!allocation) rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
+  rules::checkInAllocation(parameter.text(), allocation->facts, pointer, size);
 }
 
-/// For the commands that also take the host's own memory.
-Location locationAt(Context& context, const char* parameter, const void* pointer, size_t size) {
-  rules::requirePointer(parameter, pointer != nullptr);
-  rules::checkHostBox(parameter, lineAt(0), lineOf(size));
-  if (context.svm().bytesFrom(pointer).value_or(0) != 0) checkSvmRange(context, parameter, pointer, size);
-  return {pointer, lineAt(0)};
+/// Null for a null pointer.
+std::shared_ptr<Allocation> allocationToFree(Context& context, ParameterName parameter, const void* pointer) {
+  if (!pointer) return nullptr;
+  std::shared_ptr<Allocation> allocation = context.svm().find(pointer);
+  if (allocation && allocation->data == pointer && !allocation->facts.isUsm()) return allocation;
+  Refusal refusal = rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE);
+  if (allocation) refusal.note("it points into the {}", allocation->facts.text());
+  if (const std::optional<SvmHeap::Freed> freed = context.svm().findFreed(pointer))
+    refusal.note("it points into the {}, which was freed by {}", freed->facts.text(), *freed->facts.freedBy);
+  refusal.raise();
 }
 
-Origin originForObservers(const Context& context) {
-  return {Call::current().name(), context.isObserved() ? CallSite::capture() : CallSite()};
-}
-
-void freeAllocation(Context& context, ParameterName parameter, const void* pointer, const Origin& origin) {
-  if (!pointer) return;
-  const std::shared_ptr<Storage> allocation = context.svm().find(pointer);
-  if (!context.svm().remove(pointer)) rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
-  if (allocation) context.notify(&Observer::svmFreed, *allocation, origin);
-}
-
-AllocateSvm allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
+Allocate allocate(cl_context handle, cl_svm_mem_flags flags, size_t size, cl_uint alignment) {
   auto context = resolve<Context>(handle, "context");
   rules::checkSvmAllocation(flags, size, alignment, context->deviceFacts());
-  return {std::move(context), flags, size, alignment};
+  return {std::move(context), AllocationKind::Svm, flags, size, alignment};
 }
 
-FreeSvm freeNow(cl_context handle, void* pointer) {
-  auto context = resolve<Context>(handle, "context");
-  if (pointer && !context->svm().startsAllocation(pointer))
-    rules::notSvmPointer("svm_pointer", pointer, CL_INVALID_VALUE).raise();
-  return {std::move(context), pointer};
+Free freeNow(cl_context handle, void* pointer) {
+  const auto context = resolve<Context>(handle, "context");
+  return {context, allocationToFree(*context, "svm_pointer", pointer)};
 }
 
 Enqueue enqueueFree(cl_command_queue queue, cl_uint count, void** list,
@@ -56,9 +48,12 @@ Enqueue enqueueFree(cl_command_queue queue, cl_uint count, void** list,
   Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
   rules::checkOptionalList("svm_pointers", static_cast<const void*>(list), "num_svm_pointers", count);
   const std::shared_ptr<Context> context = submission.queue().context();
-  auto run = [=, origin = originForObservers(*context), pointers = std::vector<void*>(list, list + count)]() mutable {
+  auto run = [=, origin = currentOrigin(), pointers = std::vector<void*>(list, list + count)]() mutable {
     if (freeFunction) return freeFunction(queue, count, pointers.data(), userData);
-    for (size_t i = 0; i < count; ++i) freeAllocation(*context, {"svm_pointers", i}, pointers[i], origin);
+    for (size_t i = 0; i < count; ++i) {
+      if (const auto allocation = allocationToFree(*context, {"svm_pointers", i}, pointers[i]))
+        freeAllocation(*context, allocation, origin);
+    }
   };
   return submission.command(CL_COMMAND_SVM_FREE, HostTask{std::move(run)});
 }
@@ -66,20 +61,20 @@ Enqueue enqueueFree(cl_command_queue queue, cl_uint count, void** list,
 Enqueue enqueueCopy(cl_command_queue queue, cl_bool blocking, void* destination, const void* source, size_t size,
                     CLARIFY_EVENT_PARAMETERS) {
   Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
-  const Location to = locationAt(*submission.queue().context(), "dst_ptr", destination, size);
-  const Location from = locationAt(*submission.queue().context(), "src_ptr", source, size);
-  rules::checkNoOverlap(lineAt(reinterpret_cast<uintptr_t>(source)), lineAt(reinterpret_cast<uintptr_t>(destination)),
-                        lineOf(size));
-  return submission.command(CL_COMMAND_SVM_MEMCPY, Copy{to, from, lineOf(size)}, blocking);
+  return submission.command(CL_COMMAND_SVM_MEMCPY,
+                            copyBetweenPointers(*submission.queue().context(), destination, source, size), blocking);
+}
+
+Enqueue enqueueCopyWithoutBlocking(cl_command_queue queue, void* destination, const void* source, size_t size,
+                                   CLARIFY_EVENT_PARAMETERS) {
+  return enqueueCopy(queue, CL_FALSE, destination, source, size, CLARIFY_EVENT_ARGUMENTS);
 }
 
 Enqueue enqueueFill(cl_command_queue queue, void* pointer, const void* pattern, size_t patternSize, size_t size,
                     CLARIFY_EVENT_PARAMETERS) {
   Submission submission = onSvmQueue(queue, CLARIFY_EVENT_ARGUMENTS);
-  const Location to = locationAt(*submission.queue().context(), "svm_ptr", pointer, size);
-  rules::checkFillPattern(pattern, patternSize, reinterpret_cast<uintptr_t>(pointer), size);
   return submission.command(CL_COMMAND_SVM_MEMFILL,
-                            Fill{to, lineOf(size), {static_cast<const char*>(pattern), patternSize}});
+                            fillAtPointer(submission.queue(), "svm_ptr", pointer, pattern, patternSize, size));
 }
 
 Enqueue enqueueMap(cl_command_queue queue, cl_bool blocking, cl_map_flags flags, void* pointer, size_t size,
@@ -109,16 +104,6 @@ Enqueue enqueueMigrate(cl_command_queue queue, cl_uint count, const void** point
 
 }  // namespace
 
-void* AllocateSvm::operator()() const {
-  const auto storage =
-      std::make_shared<Storage>(Storage::Kind::Svm, AlignedMemory(size, std::max(alignment, kBlockAlignment)));
-  context->notify(&Observer::svmAllocated, storage, flags);
-  context->svm().add(storage);
-  return storage->data;
-}
-
-void FreeSvm::operator()() const { freeAllocation(*context, "svm_pointer", pointer, originForObservers(*context)); }
-
 void addSvmCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clSVMAlloc, allocate);
   CLARIFY_ENTRY(clSVMFree, freeNow);
@@ -128,6 +113,8 @@ void addSvmCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clEnqueueSVMMap, enqueueMap);
   CLARIFY_ENTRY(clEnqueueSVMUnmap, enqueueUnmap);
   CLARIFY_ENTRY(clEnqueueSVMMigrateMem, enqueueMigrate);
+  CLARIFY_EXTENSION_ENTRY(clCommandSVMMemcpyKHR, kRecorded<enqueueCopyWithoutBlocking>);
+  CLARIFY_EXTENSION_ENTRY(clCommandSVMMemFillKHR, kRecorded<enqueueFill>);
 }
 
 }  // namespace clarify::api

@@ -96,9 +96,17 @@ void Findings::invalidPointer(const KernelAccess& access, uintptr_t address) {
                       : "a pointer to no buffer");
     report.places = {place(access.site, access.writes ? "this write is dropped" : "this read gives zero")};
     report.notes = {format("{} uses address {:#x}", textOf(access.who), address)};
-    report.helps = {isNull
-                        ? "pass a buffer, or test the pointer first"
-                        : "a pointer is valid only if it points into memory from clSVMAlloc, and only until clSVMFree"};
+    if (const auto freed = context_.findSvm(reinterpret_cast<const void*>(address)).allocation;
+        freed && freed->freedBy) {
+      report.notes.push_back(format("that was {}", freed->text()));
+      report.notes.push_back(format("it was freed by {}", *freed->freedBy));
+      report.helps = {"free it only after the last kernel that uses it"};
+    } else if (access.object && access.object->space == MemorySpace::Local) {
+      report.helps = {"give the argument a size above 0 in clSetKernelArg"};
+    } else {
+      report.helps = {isNull ? "pass a buffer, or test the pointer first"
+                             : "a kernel can reach SVM and USM until they are freed, but no other memory of the host"};
+    }
   });
 }
 
@@ -130,13 +138,19 @@ void Findings::readOfWriteOnly(const KernelAccess& access) {
 }
 
 void Findings::undeclaredSvm(const KernelAccess& access) {
+  const AllocationFacts& allocation = *access.object->allocation;
+  const bool isUsm = allocation.isUsm();
   // A linked list has any number of allocations, so the place is the cause.
-  count(Check::Host, Rule::UndeclaredSvm, access, nullptr, 0, [&](Report& report) {
-    report.message = format("{} an SVM allocation that the host did not declare", verb(access.writes));
+  count(Check::Host, isUsm ? Rule::UndeclaredUsm : Rule::UndeclaredSvm, access, nullptr, 0, [&](Report& report) {
+    report.message = format("{} {} that the host did not declare", verb(access.writes),
+                            isUsm ? clarify::nameOf(allocation.kind) : "an SVM allocation");
     report.places = {place(access.site, "this pointer is none of the kernel's arguments")};
     report.notes = {labelOf(access),
-                    format("the allocation has {} bytes, and a GPU may not have them at hand", access.object->size)};
-    report.helps = {"list all that the kernel reaches with clSetKernelExecInfo and CL_KERNEL_EXEC_INFO_SVM_PTRS"};
+                    format("the allocation has {} bytes, and a GPU may not have them at hand", allocation.size),
+                    format("it was made by {}", allocation.madeBy)};
+    report.helps = {format("list all that the kernel reaches with clSetKernelExecInfo and CL_KERNEL_EXEC_INFO_{}",
+                           isUsm ? "USM_PTRS_INTEL" : "SVM_PTRS")};
+    if (isUsm) report.helps.emplace_back("or set CL_KERNEL_EXEC_INFO_INDIRECT_*_ACCESS_INTEL for that kind of USM");
   });
 }
 

@@ -144,6 +144,7 @@ class Findings {
       cause = {
           {.rule = rule, .kernel = context_.kernel.name, .occurrences = 0}, {where.who.group, causes_.size()}, object};
       describe(cause.report);
+      if (object) noteAllocation(cause.report, *object);
       if (family == Check::Races || family == Check::Numbers)
         nameCauseInKernel(cause.report, object, object ? where.site : origin);
       announce(cause.report, where.who);
@@ -156,6 +157,7 @@ class Findings {
   static uintptr_t identityOf(const KernelObject& object);
   static std::string nameOf(const KernelObject& object);
   static std::string labelOfUse(const ValueUse& use);
+  static void noteAllocation(Report& report, const KernelObject& object);
   static std::string_view verb(bool writes) { return writes ? "writes" : "reads"; }
   const CheckSite& siteAt(uint32_t site) const { return context_.tables.sites[site]; }
   void announce(Report& report, const WorkItem& who) const;

@@ -4,6 +4,7 @@
 
 #include "checker/shadow.hpp"
 #include "protocol/sub_groups.hpp"
+#include "rules/allocation_facts.hpp"
 
 namespace clarify::checker {
 
@@ -18,10 +19,11 @@ struct KernelObject {
   bool isWriteOnly = false;
   bool isImage = false;
   bool isDangling = false;    ///< It has no base, although the argument is not null.
-  bool isUndeclared = false;  ///< An SVM allocation that the host did not say the kernel would use.
+  bool isUndeclared = false;  ///< SVM or USM that the host did not say the kernel would use.
   std::shared_ptr<Shadow> shadow;
   uint32_t number = 0;
-  size_t argumentOffset = 0;  ///< How far into an SVM allocation the argument points.
+  size_t argumentOffset = 0;                          ///< How far into its allocation the argument points.
+  std::shared_ptr<const AllocationFacts> allocation;  ///< Null unless it is or was SVM or USM.
 };
 
 inline bool holdGarbage(std::span<const KernelObject> objects) {
@@ -39,7 +41,7 @@ struct LaunchContext {
   /// For a parameter in local memory or passed by value, the base is left out.
   std::span<const KernelObject> parameters;
   std::shared_ptr<Shadow> programVariables;
-  /// The SVM allocation at an address. Its base is null if there is none.
+  /// The SVM or USM at an address. Its base is null if there is none, or if that has been freed.
   std::function<KernelObject(const void*)> findSvm;
   bool isForDebugger = false;
 

@@ -32,11 +32,16 @@ bool isOnlyPlatform() {
   return isOnly;
 }
 
-template <auto kCall, class Result, class First, class... Rest>
-Result route(First first, Rest... rest) {
+template <class First>
+const cl_icd_dispatch& tableFor(First first) {
   bool isOurs = false;
   if constexpr (std::is_pointer_v<First>) isOurs = HandleTable::instance().contains(first);
-  return ((isOurs || !isOnlyPlatform() ? *loader : dispatchTable()).*kCall)(first, rest...);
+  return isOurs || !isOnlyPlatform() ? *loader : dispatchTable();
+}
+
+template <auto kCall, class Result, class First, class... Rest>
+Result route(First first, Rest... rest) {
+  return (tableFor(first).*kCall)(first, rest...);
 }
 
 template <auto kCall, class Result, class First, class... Rest>
@@ -47,8 +52,10 @@ void guard(Result (*&entry)(First, Rest...)) {
 template <auto kCall, class Result>
 void guard(Result (*& /*entry*/)()) {}
 
-cl_icd_dispatch createTable() {
-  cl_icd_dispatch table{};
+DispatchTable createTable() {
+  DispatchTable table{};
+  table.setEntryOf31(
+      [](cl_command_queue queue, auto... rest) { return DispatchTable::entryOf31(tableFor(queue))(queue, rest...); });
 #define CLARIFY_CALL(name, ...) guard<&cl_icd_dispatch::name>(table.name);
 #include "rules/entry_points.inc"
 #undef CLARIFY_CALL
@@ -80,14 +87,14 @@ CLARIFY_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_valu
 
 CLARIFY_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
                                   const cl_icd_dispatch** layer_dispatch_ret) {
-  static const cl_icd_dispatch kTable = clarify::api::createTable();
-  // Newer headers have a longer table, but this layer only fills in the entries up to OpenCL 3.0.
-  constexpr cl_uint kEntries = offsetof(cl_icd_dispatch, clSetContextDestructorCallback) / sizeof(void*) + 1;
+  static const clarify::DispatchTable kTable = clarify::api::createTable();
+  constexpr cl_uint kEntries = clarify::DispatchTable::kEntriesOf30;
   if (num_entries < kEntries || !target_dispatch || !num_entries_ret || !layer_dispatch_ret) return CL_INVALID_VALUE;
   // With a second loader in the process, the layer could not tell which of the two a call came through.
   if (clarify::api::loader) return CL_INVALID_VALUE;
   clarify::api::loader = target_dispatch;
-  *num_entries_ret = kEntries;
+  // The table of an older loader ends before the entry of OpenCL 3.1.
+  *num_entries_ret = std::min(num_entries, kEntries + 1);
   *layer_dispatch_ret = &kTable;
   return CL_SUCCESS;
 }

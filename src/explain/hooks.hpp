@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/boundary.hpp"
 #include "explain/stand_ins.hpp"
 #include "explain/tracking.hpp"
 #include "explain/verdict.hpp"
@@ -80,6 +81,8 @@ template <>
 struct Hooks<&cl_icd_dispatch::clSetKernelArg> : ArgumentHooks {};
 template <>
 struct Hooks<&cl_icd_dispatch::clSetKernelArgSVMPointer> : ArgumentHooks {};
+template <>
+struct Hooks<&ExtensionCalls::clSetKernelArgMemPointerINTEL> : ArgumentHooks {};
 
 struct MapHooks : NoHooks {
   static void after(bool wasValid, const Outcome& outcome, cl_command_queue /*queue*/, cl_mem memory,
@@ -92,23 +95,23 @@ struct Hooks<&cl_icd_dispatch::clEnqueueMapBuffer> : MapHooks {};
 template <>
 struct Hooks<&cl_icd_dispatch::clEnqueueMapImage> : MapHooks {};
 
-template <>
-struct Hooks<&cl_icd_dispatch::clSVMAlloc> : NoHooks {
-  static void after(bool wasValid, const Outcome& outcome, cl_context handle, cl_svm_mem_flags /*flags*/, size_t size,
-                    cl_uint /*alignment*/) {
-    if (const auto context = wasValid ? nullptr : standInFor<Context>(handle))
-      context->svm().add(std::make_shared<Storage>(Storage::Kind::Svm, outcome.result, size));
-  }
-};
-
-struct ExtensionHooks : NoHooks {
-  static void after(bool /*wasValid*/, const Outcome& outcome, auto... arguments) {
-    if (outcome.result) noteExtensionFunction(std::get<sizeof...(arguments) - 1>(std::tuple(arguments...)));
+/// Memory that the driver allocated exists, whatever the rules said. Each such call ends with a size and an alignment.
+template <AllocationKind kKind>
+struct AllocationHooks : NoHooks {
+  static void after(bool wasValid, const Outcome& outcome, cl_context handle, auto... rest) {
+    const auto context = wasValid || !outcome.result ? nullptr : standInFor<Context>(handle);
+    if (!context) return;
+    const size_t size = std::get<sizeof...(rest) - (kKind == AllocationKind::Svm ? 2 : 3)>(std::tuple(rest...));
+    context->svm().add(std::make_shared<Allocation>(kKind, outcome.result, size, Origin{"the driver"}));
   }
 };
 template <>
-struct Hooks<&cl_icd_dispatch::clGetExtensionFunctionAddress> : ExtensionHooks {};
+struct Hooks<&cl_icd_dispatch::clSVMAlloc> : AllocationHooks<AllocationKind::Svm> {};
 template <>
-struct Hooks<&cl_icd_dispatch::clGetExtensionFunctionAddressForPlatform> : ExtensionHooks {};
+struct Hooks<&ExtensionCalls::clHostMemAllocINTEL> : AllocationHooks<AllocationKind::Host> {};
+template <>
+struct Hooks<&ExtensionCalls::clDeviceMemAllocINTEL> : AllocationHooks<AllocationKind::Device> {};
+template <>
+struct Hooks<&ExtensionCalls::clSharedMemAllocINTEL> : AllocationHooks<AllocationKind::Shared> {};
 
 }  // namespace clarify::explain

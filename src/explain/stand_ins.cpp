@@ -163,6 +163,7 @@ Adopted describe(void* handle, ObjectKind kind) {
     case ObjectKind::Program: return adoptProgram(static_cast<cl_program>(handle));
     case ObjectKind::Kernel: return adoptKernel(static_cast<cl_kernel>(handle));
     case ObjectKind::Event: return adoptEvent(static_cast<cl_event>(handle));
+    case ObjectKind::CommandBuffer: break;  // No query gives its sync points.
   }
   cannotJudge();
 }
@@ -171,7 +172,8 @@ std::shared_ptr<Object> adopt(const void* handle, ObjectKind kind) {
   HandleTable& table = HandleTable::instance();
   const std::lock_guard lock(records().mutex);
   if (table.contains(handle)) return table.find(handle, kind);
-  if (!isPlausible(handle)) return nullptr;
+  // No loader reads through a command buffer, so it may start with anything.
+  if (kind == ObjectKind::CommandBuffer ? !firstWordAt(handle) : !isPlausible(handle)) return nullptr;
   const auto [object, references] = describe(const_cast<void*>(handle), kind);
   using Lifetime = HandleTable::Lifetime;
   table.setAlias(handle, table.add(object, "the driver", references == 0 ? Lifetime::Permanent : Lifetime::Counted));

@@ -1,10 +1,16 @@
 #include "explain/tracking.hpp"
 
 #include "explain/stand_ins.hpp"
+#include "runtime/command_buffer.hpp"
 #include "runtime/kernel.hpp"
 
 namespace clarify::explain {
 namespace {
+
+/// A stand-in needs only the sync points, and must not keep the objects of its commands alive.
+void noteRecorded(CommandBuffer& buffer, const cl_sync_point_khr* syncPoint) {
+  if (syncPoint && !buffer.isFinalized()) buffer.record(std::make_shared<Operation>(), {}, *syncPoint);
+}
 
 class Tracker {
  public:
@@ -35,12 +41,22 @@ class Tracker {
   void operator()(const api::WaitForEvents& /*commit*/) const {}
   void operator()(const api::SetUserEvent& commit) const { commit.event->advance(commit.status); }
 
-  void operator()(const api::AllocateSvm& commit) const {
-    commit.context->svm().add(std::make_shared<Storage>(Storage::Kind::Svm, outcome_.result, commit.size));
+  void operator()(const api::Allocate& commit) const {
+    if (!outcome_.result) return;
+    const auto allocation = std::make_shared<Allocation>(commit.kind, outcome_.result, commit.size, origin());
+    allocation->device = commit.device;
+    commit.context->svm().add(allocation);
   }
-  void operator()(const api::FreeSvm& commit) const { commit.context->svm().remove(commit.pointer); }
+  void operator()(const api::Free& commit) const {
+    if (commit.allocation) commit.context->svm().remove(commit.allocation, origin(), /*quarantines=*/false);
+  }
+
+  void operator()(const api::RecordCommand& commit) const { noteRecorded(*commit.buffer, commit.syncPoint); }
+  void operator()(const api::FinalizeCommandBuffer& commit) const { commit(); }
 
  private:
+  Origin origin() const { return {call_, CallSite::captureIfCheap()}; }
+
   void standIn(const void* handle, const std::shared_ptr<Object>& object) const {
     if (object->kind() != ObjectKind::Event) learnFrom(handle);
     HandleTable& table = HandleTable::instance();
@@ -70,6 +86,10 @@ void forget(const void* handle) {
 void trackRefusedMapping(cl_mem memory, const void* pointer) {
   if (const auto object = standInFor<Memory>(memory))
     object->storage().mappings.add({.object = object.get(), .pointer = pointer, .region = {1, 1, 1}});
+}
+
+void trackRefusedRecording(cl_command_buffer_khr buffer, const cl_sync_point_khr* syncPoint) {
+  if (const auto standIn = standInFor<CommandBuffer>(buffer)) noteRecorded(*standIn, syncPoint);
 }
 
 }  // namespace clarify::explain

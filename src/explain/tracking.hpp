@@ -21,5 +21,7 @@ void forget(const void* handle);
 
 /// Adds a mapping that the rules refused, but that the driver made all the same.
 void trackRefusedMapping(cl_mem memory, const void* pointer);
+/// The same for a command that the driver recorded.
+void trackRefusedRecording(cl_command_buffer_khr buffer, const cl_sync_point_khr* syncPoint);
 
 }  // namespace clarify::explain

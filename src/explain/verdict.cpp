@@ -18,7 +18,8 @@ bool isAmong(Rule rule, std::initializer_list<Rule> rules) { return std::ranges:
 /// A vendor's extension may allow what these refuse.
 bool isOpenToExtensions(Rule rule) {
   return isAmong(rule, {Rule::BadBuildOption, Rule::BadProperty, Rule::UnknownFlags, Rule::UnknownConstant,
-                        Rule::FeatureNotSupported, Rule::VersionTooOld, Rule::NotSvmPointer});
+                        Rule::FeatureNotSupported, Rule::VersionTooOld, Rule::NotSvmPointer, Rule::NotUsmPointer,
+                        Rule::InaccessibleAllocation, Rule::CommandBufferQueue});
 }
 
 /// These rules rest on the driver's answers to queries. If it accepts the call, those answers misled, so nothing is
@@ -55,7 +56,7 @@ void dropIfInconclusive(api::Validation& validation) {
 }
 
 void noteExtensionFunction(std::string_view name) {
-  for (const std::string_view verb : {"clCreate", "clEnqueue", "clImport", "clRetain"}) {
+  for (const std::string_view verb : {"clCreate", "clEnqueue", "clImport", "clRemap", "clRetain"}) {
     if (name.starts_with(verb)) mayHaveUnseenObjects = true;
   }
 }

@@ -7,7 +7,7 @@
 #include <CL/cl_ext.h>
 #include <CL/cl_gl.h>
 
-#define WATCH(name) clarify::explain::Watch<&cl_icd_dispatch::name, #name>
+#define WATCH(name) clarify::explain::Watch<&cl_icd_dispatch::name, #name, decltype(cl_icd_dispatch::name)>
 #define DECLARED(name, index) WATCH(name)::Parameter<index> a##index
 #define PASSED(name, index) a##index
 

@@ -2,6 +2,7 @@
 
 #include "explain/call_record.hpp"
 #include "explain/callbacks.hpp"
+#include "explain/extension_functions.hpp"
 #include "explain/hooks.hpp"
 #include "rules/other_drivers.hpp"
 #include "rules/parameters.hpp"
@@ -15,8 +16,8 @@ template <class Type, class... Types>
 constexpr bool kIsOneOf = (std::is_same_v<Type, Types> || ...);
 
 template <class Type>
-constexpr bool kIsHandle =
-    kIsOneOf<Type, cl_context, cl_command_queue, cl_mem, cl_sampler, cl_program, cl_kernel, cl_event>;
+constexpr bool kIsHandle = kIsOneOf<Type, cl_context, cl_command_queue, cl_mem, cl_sampler, cl_program, cl_kernel,
+                                    cl_event, cl_command_buffer_khr>;
 
 /// Whether the parameter is a callback that gets an event, a program or a queue, which it may use.
 template <class Type>
@@ -26,15 +27,16 @@ constexpr bool kIsRelayed<void (*)(Handle, Rest...)> = kIsOneOf<Handle, cl_event
 
 template <class Handle>
 constexpr ObjectKind kindOf() {
-  constexpr std::array kMatches = {std::is_same_v<Handle, cl_platform_id>, std::is_same_v<Handle, cl_device_id>,
-                                   std::is_same_v<Handle, cl_context>,     std::is_same_v<Handle, cl_command_queue>,
-                                   std::is_same_v<Handle, cl_mem>,         std::is_same_v<Handle, cl_sampler>,
-                                   std::is_same_v<Handle, cl_program>,     std::is_same_v<Handle, cl_kernel>,
-                                   std::is_same_v<Handle, cl_event>};
+  constexpr std::array kMatches = {
+      std::is_same_v<Handle, cl_platform_id>, std::is_same_v<Handle, cl_device_id>,
+      std::is_same_v<Handle, cl_context>,     std::is_same_v<Handle, cl_command_queue>,
+      std::is_same_v<Handle, cl_mem>,         std::is_same_v<Handle, cl_sampler>,
+      std::is_same_v<Handle, cl_program>,     std::is_same_v<Handle, cl_kernel>,
+      std::is_same_v<Handle, cl_event>,       std::is_same_v<Handle, cl_command_buffer_khr>};
   return static_cast<ObjectKind>(std::ranges::find(kMatches, true) - kMatches.begin());
 }
 
-template <auto kCall, api::CallName kName, class Function = std::remove_cvref_t<decltype(cl_icd_dispatch().*kCall)>>
+template <auto kCall, api::CallName kName, class Function>
 class Watch;
 
 template <auto kCall, api::CallName kName, class Result, class... Parameters>
@@ -46,21 +48,31 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
   template <size_t kIndex>
   using Parameter = std::tuple_element_t<kIndex, Arguments>;
 
+  /// `function` is the driver's, or the loader's.
+  explicit Watch(Result (*function)(Parameters...)) : function_(function) {}
+
+  /// For a call that the loader exports.
+  static Result enter(Parameters... arguments) { return Watch(real().*kCall).call(arguments...); }
+
   /// A driver may nest callbacks deeply, so reports and validation are kept out of this function's frame.
-  static Result enter(Parameters... arguments) {
+  Result call(Parameters... arguments) const {
     const Arguments all(arguments...);
-    if (!(real().*kCall)) return finish({.code = CL_INVALID_OPERATION}, all);
+    if (!function_) return finish({.code = CL_INVALID_OPERATION}, all);
     Hooks<kCall>::before(arguments...);
     api::Validation validation = isPlainQuery(all) ? api::Validation() : validate(all);
     if (isWithheld(validation)) return finish({.code = validation.refusal->code}, all);
 
     const bool wasValid = validation.commit.has_value();
-    const Outcome outcome = callAndTrack(validation.commit, all);
+    Outcome outcome = callAndTrack(validation.commit, all);
     if (outcome.code != CL_SUCCESS) {
       explainFailure(outcome, validation.refusal.get(), all);
     } else {
       if (validation.refusal) reportTolerated(*validation.refusal);
+      if constexpr (kRecords) {
+        if (!wasValid) trackRefusedRecording(std::get<0>(all), std::get<kCount - 2>(all));
+      }
       Hooks<kCall>::after(wasValid, outcome, arguments...);
+      if constexpr (kFindsFunction) outcome.result = watchedFunction(outcome.result, all);
     }
     return finish(outcome, all);
   }
@@ -74,13 +86,22 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
 
   static constexpr bool kHasCodeParameter = hasFromEnd<1, cl_int*>();
   static constexpr bool kIsQuery = hasFromEnd<3, size_t>() && hasFromEnd<2, void*>() && hasFromEnd<1, size_t*>();
+  static constexpr bool kRecords = hasFromEnd<1, cl_mutable_command_khr*>();
   static constexpr bool kAllocates = std::string_view(kName.text.data()) == "clSVMAlloc";
   static constexpr bool kLinks = std::string_view(kName.text.data()) == "clLinkProgram";
+  static constexpr bool kFindsFunction = std::string_view(kName.text.data()).starts_with("clGetExtensionFunction");
   /// The position of the callback to relay, which its user data follows, or kCount if there is none.
   static constexpr size_t kCallback = [] {
     constexpr std::array kMatches = {kIsRelayed<Parameters>..., true};
     return std::ranges::find(kMatches, true) - kMatches.begin();
   }();
+
+  static void* watchedFunction(void* function, const Arguments& all) {
+    cl_platform_id platform = nullptr;
+    if constexpr (kCount == 2) platform = std::get<0>(all);
+    const char* name = std::get<kCount - 1>(all);
+    return function && name ? watchExtensionFunction(platform, name, function) : function;
+  }
 
   /// A query about a usable object cannot crash the driver, and the driver knows the answer best.
   static bool isPlainQuery(const Arguments& all) {
@@ -99,15 +120,15 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     return validation;
   }
 
-  static Outcome callDriver(Arguments all) {
+  Outcome callDriver(Arguments all) const {
     Outcome outcome;
     if constexpr (kHasCodeParameter) std::get<kCount - 1>(all) = &outcome.code;
     if constexpr (std::is_void_v<Result>) {
-      std::apply(real().*kCall, all);
+      std::apply(function_, all);
     } else if constexpr (std::is_same_v<Result, cl_int>) {
-      outcome.code = std::apply(real().*kCall, all);
+      outcome.code = std::apply(function_, all);
     } else {
-      outcome.result = std::apply(real().*kCall, all);
+      outcome.result = std::apply(function_, all);
     }
     if (kAllocates && !outcome.result) outcome.code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if constexpr ((std::is_same_v<Parameters, cl_event*> || ...)) {
@@ -116,7 +137,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     return outcome;
   }
 
-  static Outcome callWithRelay(Arguments all, std::function<void(void*)> prepare) {
+  Outcome callWithRelay(Arguments all, std::function<void(void*)> prepare) const {
     auto& callback = std::get<kCallback>(all);
     void*& userData = std::get<kCallback + 1>(all);
     if (!callback) return callDriver(all);
@@ -127,7 +148,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     return outcome;
   }
 
-  static Outcome callAndTrack(std::optional<api::NamedCommit>& commit, const Arguments& all) {
+  Outcome callAndTrack(std::optional<api::NamedCommit>& commit, const Arguments& all) const {
     if constexpr (kLinks) {
       // Even a link that fails gives a program.
       const std::function<void(void*)> trackOnce = trackLinkOnce(std::move(commit));
@@ -173,7 +194,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
   }
 
   /// Asking something that the driver does not know is a normal way to probe. Asking with too little room is not.
-  static void explainQuery(Arguments all) {
+  void explainQuery(Arguments all) const {
     const size_t given = std::exchange(std::get<kCount - 3>(all), 0);
     size_t needed = 0;
     std::get<kCount - 2>(all) = nullptr;
@@ -192,7 +213,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     reportRefused(rules::querySizeTooSmall(query, given, needed).report(), kName.text.data(), CL_INVALID_VALUE);
   }
 
-  [[gnu::noinline]] static void explainFailure(const Outcome& outcome, Report* refusal, const Arguments& all) {
+  [[gnu::noinline]] void explainFailure(const Outcome& outcome, Report* refusal, const Arguments& all) const {
     const cl_int code = outcome.code;
     const char* name = kName.text.data();
     if (code == CL_DEVICE_NOT_FOUND || code == CL_PLATFORM_NOT_FOUND_KHR) return;
@@ -226,6 +247,8 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     if constexpr (std::is_same_v<Result, cl_int>) return outcome.code;
     if constexpr (std::is_pointer_v<Result>) return static_cast<Result>(outcome.result);
   }
+
+  Result (*function_)(Parameters...);
 };
 
 }  // namespace clarify::explain

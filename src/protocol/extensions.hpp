@@ -44,6 +44,7 @@ inline std::vector<std::string> implementedExtensions() {
           "cl_intel_spirv_subgroups",
           "cl_intel_required_subgroup_size",
           "cl_intel_unified_shared_memory",
+          "cl_intel_create_buffer_with_properties",
           "cl_khr_command_buffer",
           "cl_ext_float_atomics",
           "cl_ext_cxx_for_opencl"};

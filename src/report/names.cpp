@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "report/newer_opencl.hpp"
 #include "support/text.hpp"
 
 namespace clarify {
@@ -39,7 +40,9 @@ constexpr auto kErrors = std::to_array<Name>({
     NAMED(CL_INVALID_BUFFER_SIZE), NAMED(CL_INVALID_MIP_LEVEL), NAMED(CL_INVALID_GLOBAL_WORK_SIZE),
     NAMED(CL_INVALID_PROPERTY), NAMED(CL_INVALID_IMAGE_DESCRIPTOR), NAMED(CL_INVALID_COMPILER_OPTIONS),
     NAMED(CL_INVALID_LINKER_OPTIONS), NAMED(CL_INVALID_DEVICE_PARTITION_COUNT), NAMED(CL_INVALID_PIPE_SIZE),
-    NAMED(CL_INVALID_DEVICE_QUEUE), NAMED(CL_INVALID_SPEC_ID), NAMED(CL_MAX_SIZE_RESTRICTION_EXCEEDED)});
+    NAMED(CL_INVALID_DEVICE_QUEUE), NAMED(CL_INVALID_SPEC_ID), NAMED(CL_MAX_SIZE_RESTRICTION_EXCEEDED),
+    NAMED(CL_INVALID_COMMAND_BUFFER_KHR), NAMED(CL_INVALID_SYNC_POINT_WAIT_LIST_KHR),
+    NAMED(CL_INCOMPATIBLE_COMMAND_QUEUE_KHR)});
 
 constexpr auto kConstants = std::to_array<Name>({
     NAMED(CL_R), NAMED(CL_A), NAMED(CL_RG), NAMED(CL_RA), NAMED(CL_RGB), NAMED(CL_RGBA), NAMED(CL_BGRA),
@@ -63,6 +66,10 @@ constexpr auto kMemoryFlags = std::to_array<Name>({
 
 constexpr auto kMapFlags = std::to_array<Name>({
     NAMED(CL_MAP_READ), NAMED(CL_MAP_WRITE), NAMED(CL_MAP_WRITE_INVALIDATE_REGION)});
+
+constexpr auto kAllocationFlags = std::to_array<Name>({
+    NAMED(CL_MEM_ALLOC_WRITE_COMBINED_INTEL), NAMED(CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL),
+    NAMED(CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL)});
 // clang-format on
 
 std::string nameIn(std::span<const Name> names, int64_t value, const std::string& otherwise) {
@@ -86,5 +93,6 @@ std::string errorName(cl_int code) { return nameIn(kErrors, code, "an unknown co
 std::string constantName(cl_uint value) { return nameIn(kConstants, value, format("{:#x}", value)); }
 std::string memoryFlagNames(cl_mem_flags flags) { return flagsIn(kMemoryFlags, flags); }
 std::string mapFlagNames(cl_map_flags flags) { return flagsIn(kMapFlags, flags); }
+std::string allocationFlagNames(cl_bitfield flags) { return flagsIn(kAllocationFlags, flags); }
 
 }  // namespace clarify

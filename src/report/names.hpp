@@ -13,5 +13,6 @@ std::string errorName(cl_int code);
 std::string constantName(cl_uint value);
 std::string memoryFlagNames(cl_mem_flags flags);
 std::string mapFlagNames(cl_map_flags flags);
+std::string allocationFlagNames(cl_bitfield flags);
 
 }  // namespace clarify

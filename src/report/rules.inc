@@ -27,7 +27,7 @@ CLARIFY_RULE(VersionTooOld, "version-too-old", Error, "The call is from a later 
 CLARIFY_RULE(NoGpu, "no-gpu", Warning, "The program asked only for a GPU, and the platform has none.")
 CLARIFY_RULE(NoMatchingDevice, "no-matching-device", Probe, "The platform has no device of the type that was asked for.")
 CLARIFY_RULE(PartitionTooLarge, "partition-too-large", Error, "A partition asks for more compute units than the device has, or for none.")
-CLARIFY_RULE(PartitionFailed, "partition-failed", Error, "The device cannot be divided along that affinity domain.")
+CLARIFY_RULE(PartitionFailed, "partition-failed", Error, "The device cannot be divided in that way.")
 
 // Memory
 CLARIFY_RULE(ZeroSize, "zero-size", Error, "A size or a region is empty where that is not allowed.")
@@ -96,6 +96,7 @@ CLARIFY_RULE(UserEventAlreadySet, "user-event-already-set", Error, "A user event
 CLARIFY_RULE(ProfilingNotEnabled, "profiling-not-enabled", Error, "Times are read from an event that does not record any.")
 CLARIFY_RULE(ProfilingNotReady, "profiling-not-ready", Error, "Times are read before the command has completed.")
 
+#include "report/extension_rules.inc"
 #include "report/kernel_rules.inc"
 
 // What 'clarify check' finds on the host
@@ -115,7 +116,7 @@ CLARIFY_RULE(UnflushedQueue, "unflushed-queue", Warning, "A wait depends on a co
 CLARIFY_RULE(StuckOnUserEvent, "stuck-on-user-event", Warning, "A wait has lasted two seconds, and depends on a user event that is not set.")
 CLARIFY_RULE(WaitInCallback, "wait-in-callback", Warning, "A callback calls a function that waits for commands.")
 CLARIFY_RULE(KernelSharedByThreads, "kernel-shared-by-threads", Warning, "A thread replaces a kernel's argument that another thread has set for its own launch.")
-CLARIFY_RULE(LeakedObject, "leaked-object", Error, "The program ends while it still holds references to objects.")
+CLARIFY_RULE(LeakedObject, "leaked-object", Error, "The program ends while it still holds references to objects, or has not freed its USM.")
 
 // The process, the operating system and other drivers
 CLARIFY_RULE(OutOfMemory, "out-of-memory", Error, "The host has no memory left for the call.")

@@ -1,6 +1,10 @@
 #include "rules/arguments.hpp"
 
+#include <CL/cl_ext.h>
+
 #include "report/names.hpp"
+#include "rules/buffers.hpp"
+#include "rules/usm.hpp"
 
 namespace clarify::rules {
 namespace {
@@ -93,15 +97,19 @@ void checkArgumentInfoIsKept(const KernelInfo& kernel, bool isKept) {
       .raise();
 }
 
-void checkArgumentForm(const KernelInfo& kernel, cl_uint index, size_t size, const void* value) {
+void checkArgumentForm(const KernelInfo& kernel, cl_uint index, size_t size, const void* value, unsigned version) {
   const Parameter& parameter = checkArgumentIndex(kernel, index);
   if (parameter.kind == ParameterKind::Unknown) return;
   if (parameter.kind == ParameterKind::LocalPointer) {
     if (value)
       wrongKind(kernel, index, CL_INVALID_ARG_VALUE, "arg_value is not NULL",
                 "pass NULL, and as arg_size the bytes that one group needs");
-    if (size == 0) checkNotZero(format("arg_size for {}", argumentName(kernel, index)), size, CL_INVALID_ARG_SIZE);
-    return;
+    if (size != 0 || version >= 310) return;
+    Refusal(Rule::ZeroSize, CL_INVALID_ARG_SIZE, "arg_size for {} is 0, but must be at least 1",
+            argumentName(kernel, index))
+        .note("only OpenCL 3.1 allows a local argument of no bytes")
+        .help("pass 1 when the kernel does not use it")
+        .raise();
   }
   if (!value && !takesBuffer(parameter)) {
     cl_int code = parameter.kind == ParameterKind::Image ? CL_INVALID_MEM_OBJECT : CL_INVALID_ARG_VALUE;
@@ -142,15 +150,16 @@ void checkMemoryArgument(const KernelInfo& kernel, cl_uint index, const MemoryFa
       .raise();
 }
 
-void checkSvmArgument(const KernelInfo& kernel, cl_uint index) {
+void checkPointerArgument(const KernelInfo& kernel, cl_uint index, std::string_view given) {
   const Parameter& parameter = checkArgumentIndex(kernel, index);
   if (!takesBuffer(parameter) && parameter.kind != ParameterKind::Unknown)
-    wrongKind(kernel, index, CL_INVALID_ARG_VALUE, "it is given an SVM pointer", "use clSetKernelArg");
+    wrongKind(kernel, index, CL_INVALID_ARG_VALUE, format("it is given {}", given), "use clSetKernelArg");
 }
 
-void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value) {
-  const bool isList = name == CL_KERNEL_EXEC_INFO_SVM_PTRS;
-  if (!isList && name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
+void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value, Devices devices) {
+  const bool isList = name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
+  const std::optional<AllocationKind> kind = indirectKindOf(name);
+  if (!isList && !kind && name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM)
     unknownConstant("param_name", name, "a CL_KERNEL_EXEC_INFO_* constant").raise();
   if (size != 0) requirePointer("param_value", value != nullptr);
   if (isList ? size % sizeof(void*) != 0 : size != sizeof(cl_bool)) {
@@ -158,7 +167,11 @@ void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value) {
             isList ? "an array of pointers" : "a cl_bool")
         .raise();
   }
-  if (!isList && *static_cast<const cl_bool*>(value))
+  if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS) checkHasSvm(devices);
+  if (name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) checkHasUsm(devices);
+  // SYCL's runtime sets these if the platform has USM, and another driver's device shares one with Clarify's own.
+  if (kind && std::ranges::none_of(devices, &DeviceFacts::isBridged)) checkHasUsm(devices, kind);
+  if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && *static_cast<const cl_bool*>(value))
     unsupportedFeature("system SVM", "CL_DEVICE_SVM_CAPABILITIES").raise();
 }
 

@@ -16,10 +16,11 @@ std::string argumentName(const KernelInfo& kernel, size_t index);
 const Parameter& checkArgumentIndex(const KernelInfo& kernel, cl_uint index);
 void checkArgumentInfoIsKept(const KernelInfo& kernel, bool isKept);
 /// What can be said of clSetKernelArg without looking at the value.
-void checkArgumentForm(const KernelInfo& kernel, cl_uint index, size_t size, const void* value);
+void checkArgumentForm(const KernelInfo& kernel, cl_uint index, size_t size, const void* value, unsigned version);
 void checkMemoryArgument(const KernelInfo& kernel, cl_uint index, const MemoryFacts& memory);
-void checkSvmArgument(const KernelInfo& kernel, cl_uint index);
-void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value);
+/// `given` is such as `an SVM pointer`.
+void checkPointerArgument(const KernelInfo& kernel, cl_uint index, std::string_view given);
+void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value, Devices devices);
 
 /// The last clSetKernelArg for one parameter.
 struct ArgumentHistory {

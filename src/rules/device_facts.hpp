@@ -33,6 +33,14 @@ struct ImageLimits {
   std::vector<cl_image_format> formats;  ///< Empty if the device has no images.
 };
 
+/// What a device may do with each kind of unified shared memory, as CL_UNIFIED_SHARED_MEMORY_*_INTEL flags.
+struct UsmCapabilities {
+  cl_bitfield host = 0;
+  cl_bitfield device = 0;
+  cl_bitfield shared = 0;
+  cl_bitfield crossDevice = 0;  ///< Shared memory that was made for another device, or for none.
+};
+
 /// What a device says of itself. The queries answer from this, and the rules enforce it.
 struct DeviceFacts {
   std::string name;
@@ -72,6 +80,7 @@ struct DeviceFacts {
 
   ImageLimits images;
   cl_device_svm_capabilities svm = 0;
+  UsmCapabilities usm;
   std::vector<std::string> extensions;
   std::vector<std::string> features;        ///< Of OpenCL C 3.0.
   std::vector<unsigned> spirvVersions;      ///< 140 for SPIR-V 1.4, in rising order. Empty if it takes no SPIR-V.

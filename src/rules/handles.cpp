@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "report/newer_opencl.hpp"
+
 namespace clarify::rules {
 namespace {
 
@@ -20,7 +22,8 @@ const KindInfo& infoOf(ObjectKind kind) {
                                                           {"a", "sampler", CL_INVALID_SAMPLER},
                                                           {"a", "program", CL_INVALID_PROGRAM},
                                                           {"a", "kernel", CL_INVALID_KERNEL},
-                                                          {"an", "event", CL_INVALID_EVENT}});
+                                                          {"an", "event", CL_INVALID_EVENT},
+                                                          {"a", "command buffer", CL_INVALID_COMMAND_BUFFER_KHR}});
   return kKinds.at(static_cast<size_t>(kind));
 }
 

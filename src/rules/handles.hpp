@@ -4,7 +4,18 @@
 
 namespace clarify {
 
-enum class ObjectKind : uint8_t { Platform, Device, Context, Queue, Memory, Sampler, Program, Kernel, Event };
+enum class ObjectKind : uint8_t {
+  Platform,
+  Device,
+  Context,
+  Queue,
+  Memory,
+  Sampler,
+  Program,
+  Kernel,
+  Event,
+  CommandBuffer
+};
 
 /// What is known of a value that was passed as a handle.
 struct HandleFacts {

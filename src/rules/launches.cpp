@@ -281,7 +281,7 @@ void checkResources(const KernelInfo& kernel, const DeviceFacts& device, std::sp
   checkCounts(kernel, device);
   for (size_t i = 0; i < arguments.size(); ++i) {
     const std::optional<MemoryFacts>& memory = arguments[i].memory;
-    if (arguments[i].isSvm) checkHasSvm(std::array{&device});
+    if (arguments[i].isSvm && device.usm.device == 0) checkHasSvm(std::array{&device});
     if (!memory) continue;
     if (memory->isImage()) checkImageOn(*memory, device);
     if (memory->isSubBuffer && memory->rootOffset % device.baseAlignment != 0) {

@@ -15,6 +15,21 @@ std::optional<unsigned> parseVersion(std::string_view text) {
   return 100 * (text[dot - 1] - '0') + 10 * (text[dot + 1] - '0');
 }
 
+bool hasAllOfVersion31(const DeviceFacts& device) {
+  constexpr std::array kRequired = {"__opencl_c_subgroups",
+                                    "cl_khr_device_uuid",
+                                    "cl_khr_extended_bit_ops",
+                                    "cl_khr_integer_dot_product",
+                                    "cl_khr_spirv_queries",
+                                    "cl_khr_subgroup_extended_types",
+                                    "cl_khr_subgroup_rotate",
+                                    "cl_khr_subgroup_shuffle",
+                                    "cl_khr_subgroup_shuffle_relative",
+                                    "cl_khr_suggested_local_work_size"};
+  return std::ranges::count(device.spirvVersions, 140) != 0 &&
+         std::ranges::all_of(kRequired, [&](const char* name) { return device.has(name); });
+}
+
 bool answersQuery(const DeviceFacts& device, cl_device_info query) {
   // Each version numbered its queries after those of the one before.
   if (query <= CL_DEVICE_OPENCL_C_VERSION) return true;
@@ -39,12 +54,13 @@ bool compiles(const DeviceFacts& device, const Language& language) {
 }
 
 Refusal versionTooOld(std::string_view call, unsigned needed, const DeviceFacts& device) {
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kPredecessors = {{
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kPredecessors = {{
       {"clCreateCommandQueueWithProperties", "clCreateCommandQueue"},
       {"clCreateSamplerWithProperties", "clCreateSampler"},
       {"clCreateBufferWithProperties", "clCreateBuffer"},
       {"clCreateImageWithProperties", "clCreateImage"},
       {"clCreateImage", "clCreateImage2D or clCreateImage3D"},
+      {"clGetKernelSuggestedLocalWorkSize", "clGetKernelSuggestedLocalWorkSizeKHR"},
       {"clCloneKernel", "clCreateKernel"},
       {"clEnqueueMarkerWithWaitList", "clEnqueueMarker"},
       {"clEnqueueBarrierWithWaitList", "clEnqueueBarrier"},

@@ -26,6 +26,9 @@ std::string versionName(unsigned version);
 /// Reads the first `MAJOR.MINOR` in the text.
 std::optional<unsigned> parseVersion(std::string_view text);
 
+/// Whether it has what OpenCL 3.1 requires, of the things that 3.0 leaves optional.
+bool hasAllOfVersion31(const DeviceFacts& device);
+
 bool answersQuery(const DeviceFacts& device, cl_device_info query);
 /// The versions of OpenCL C that the device compiles, in rising order.
 std::vector<unsigned> languageVersions(const DeviceFacts& device);

@@ -25,6 +25,11 @@ Command::Command(std::shared_ptr<Queue> queue, std::shared_ptr<const Operation> 
 
 bool Command::isBrief() const { return launch_ ? launch_->isBrief() : isBriefOnHost(*operation_); }
 
+cl_ulong Command::time(cl_profiling_info moment) const {
+  const Command& source = first_ && moment != CL_PROFILING_COMMAND_END ? *first_ : *this;
+  return source.times_.at(moment - CL_PROFILING_COMMAND_QUEUED);
+}
+
 void Command::recordTime(cl_profiling_info moment) {
   if (isTimed_) times_.at(moment - CL_PROFILING_COMMAND_QUEUED) = currentTime();
 }

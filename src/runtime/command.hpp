@@ -20,7 +20,9 @@ class Command final : public Event {
   bool returnsEvent() const { return returnsEvent_; }
   bool isTimed() const { return isTimed_; }
   /// For a CL_PROFILING_COMMAND_* query from QUEUED to END, once the command is complete.
-  cl_ulong time(cl_profiling_info moment) const { return times_.at(moment - CL_PROFILING_COMMAND_QUEUED); }
+  cl_ulong time(cl_profiling_info moment) const;
+  /// Makes the times of this command those of a series that it ends.
+  void timeFrom(std::shared_ptr<const Command> first) { first_ = std::move(first); }
 
   void dependOn(Event& event, bool sharesFailure);
   /// Ends the declaration of dependencies. If none is pending and the operation is brief, or the caller is about to
@@ -58,6 +60,7 @@ class Command final : public Event {
   bool hasStarted_ = false;
   bool wasRefused_ = false;  ///< The call that enqueued it has failed, so the application knows.
   Times times_{};
+  std::shared_ptr<const Command> first_;
   std::vector<Stream::Predecessor> predecessors_;
   std::atomic<size_t> pending_ = 1;
   std::atomic<cl_int> failure_ = CL_SUCCESS;  ///< Why it must not run.

@@ -20,7 +20,7 @@ class Context final : public Object {
   const DeviceFacts& newest() const { return *newest_; }
   /// Whether some device has a memory of its own, so that data must move.
   bool isBridged() const { return isBridged_; }
-  /// The bytes of all its live memory objects.
+  /// The bytes of all its live memory objects and device USM.
   std::atomic<size_t>& allocatedBytes() { return allocatedBytes_; }
   SvmHeap& svm() { return svm_; }
   DestructorCallbacks& destructorCallbacks() { return destructorCallbacks_; }

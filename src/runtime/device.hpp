@@ -62,6 +62,11 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   /// The properties that a sub-device was made with.
   const std::vector<cl_device_partition_property>& partition() const { return partition_; }
 
+  /// Tells it from others that have the same name, or that came from the same partition.
+  size_t ordinal() const { return ordinal_; }
+  /// Only before the device has a handle.
+  void setOrdinal(size_t ordinal) { ordinal_ = ordinal; }
+
   /// The answer to a query, where the device knows better than its facts.
   virtual std::optional<std::string> ownAnswer(cl_device_info /*query*/) const { return std::nullopt; }
   /// The limits that a launch is held to before the device sees it.
@@ -82,6 +87,13 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   /// Called while the launch is enqueued, so that a Refusal thrown here fails that call. The launch outlives the
   /// result, and its executable was loaded by this device or an ancestor.
   virtual std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) = 0;
+  /// The group size for a launch that has none. Called only if the device has cl_khr_suggested_local_work_size.
+  virtual Size3 suggestGroupSize(const Launch& /*launch*/) { return {1, 1, 1}; }
+  /// Called only if the device belongs to another driver, and has that kind of USM. Throws a Refusal.
+  virtual std::unique_ptr<DriverMemory> allocateInDriver(AllocationKind /*kind*/, size_t /*size*/, size_t /*alignment*/,
+                                                         cl_bitfield /*flags*/) {
+    return nullptr;
+  }
   /// The threads that run those commands which no stream takes.
   virtual Executor& executor() = 0;
   /// Null unless the device belongs to another driver.
@@ -105,6 +117,7 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   DeviceOptions options_;
   std::shared_ptr<Device> parent_;
   std::vector<cl_device_partition_property> partition_;
+  size_t ordinal_ = 0;
 };
 
 /// The position of the device in the list, or else of its nearest ancestor there.

@@ -50,8 +50,23 @@ void forEachPiece(size_t bytes, Executor& executor, Visit visit) {
   });
 }
 
+/// For a copy with a side in the memory of another driver's device. Between two such sides the bytes pass the host.
+void copyInDrivers(const Copy& copy) {
+  const bool hasTwoDrivers = copy.to.needsDriver() && copy.from.needsDriver();
+  std::vector<std::byte> between(hasTwoDrivers ? copy.region[0] : 0);
+  forEachRow(copy.region, [&](auto offsetIn) {
+    std::byte* to = copy.to.start + offsetIn(copy.to.box);
+    const std::byte* from = copy.from.start + offsetIn(copy.from.box);
+    if (copy.from.needsDriver())
+      copy.from.allocation->inDriver->copy(hasTwoDrivers ? between.data() : to, from, copy.region[0]);
+    if (copy.to.needsDriver())
+      copy.to.allocation->inDriver->copy(to, hasTwoDrivers ? between.data() : from, copy.region[0]);
+  });
+}
+
 void run(const Copy& copy, Executor& executor) {
   const auto& [to, from, region] = copy;
+  if (region[0] != 0 && (to.needsDriver() || from.needsDriver())) return copyInDrivers(copy);
   const auto address = [](const Location& side) { return reinterpret_cast<uintptr_t>(side.start) + side.box.offset; };
   const bool overlap = std::max(address(to), address(from)) - std::min(address(to), address(from)) < region[0];
   if (region[1] * region[2] != 1 || overlap) return copyBox(to.start, to.box, from.start, from.box, region);

@@ -93,7 +93,7 @@ Kernel::Kernel(const Kernel& original, std::in_place_t)
   arguments_ = original.arguments_;
   facts_ = original.facts_;
   history_ = original.history_;
-  declaredSvm_ = original.declaredSvm_;
+  declared_ = original.declared_;
 }
 
 bool Kernel::isCompiledWith(std::string_view option) const {
@@ -158,14 +158,14 @@ std::optional<ContestedArgument> Kernel::noteLaunch() {
   return turns_.noteLaunch(thisThread());
 }
 
-void Kernel::declareSvm(std::vector<const void*> pointers) {
+void Kernel::declare(const std::function<void(DeclaredMemory&)>& change) {
   const std::lock_guard lock(mutex_);
-  declaredSvm_ = std::move(pointers);
+  change(declared_);
 }
 
-std::vector<const void*> Kernel::declaredSvm() const {
+DeclaredMemory Kernel::declared() const {
   const std::lock_guard lock(mutex_);
-  return declaredSvm_;
+  return declared_;
 }
 
 }  // namespace clarify

@@ -45,9 +45,9 @@ class Kernel final : public Object {
   /// Only for a context that has observers. Tells if this thread and another have got in each other's way.
   std::optional<ContestedArgument> noteLaunch();
 
-  /// Replaces the SVM pointers that the kernel may use besides its arguments.
-  void declareSvm(std::vector<const void*> pointers);
-  std::vector<const void*> declaredSvm() const;
+  /// Changes what the kernel may reach besides its arguments.
+  void declare(const std::function<void(DeclaredMemory&)>& change);
+  DeclaredMemory declared() const;
 
  private:
   struct StoredArgument {
@@ -65,7 +65,7 @@ class Kernel final : public Object {
   std::vector<StoredArgument> arguments_;
   std::vector<rules::ArgumentFacts> facts_;
   std::vector<rules::ArgumentHistory> history_;
-  std::vector<const void*> declaredSvm_;
+  DeclaredMemory declared_;
   ArgumentTurns turns_;
 };
 

@@ -59,8 +59,9 @@ class Observer {
   /// An object in this storage is about to call its destructor callbacks, which tell that its commands have finished.
   virtual void destructionAnnounced(const Storage& /*storage*/) {}
 
-  virtual void svmAllocated(const std::shared_ptr<Storage>& /*allocation*/, cl_svm_mem_flags /*flags*/) {}
-  virtual Reports svmFreed(const Storage& /*allocation*/, const Origin& /*origin*/) { return {}; }
+  /// These are for SVM and USM. `hasWaited` says that the call has waited for the commands that may use the memory.
+  virtual void allocated(const std::shared_ptr<Allocation>& /*allocation*/) {}
+  virtual Reports freed(const Allocation& /*allocation*/, const Origin& /*call*/, bool /*hasWaited*/) { return {}; }
 
   virtual void queueCreated(QueueId /*queue*/, bool /*isOutOfOrder*/) {}
   virtual void queueFlushed(QueueId /*queue*/) {}

@@ -17,7 +17,7 @@ MemoryAccess accessToWhole(Mode mode, Memory& memory) {
 }
 
 MemoryAccess accessAt(Mode mode, const Location& location, const Size3& region) {
-  const auto& [start, box, owner] = location;
+  const auto& [start, box, owner, allocation] = location;
   if (owner) return accessInRoot(mode, *owner, owner->inRoot(box), region);
   return {mode, {reinterpret_cast<uintptr_t>(start) + box.offset, box.rowPitch, box.slicePitch}, region};
 }
@@ -83,6 +83,21 @@ rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& paramete
 
 std::vector<MemoryAccess> accessesOf(const Action& action) {
   return std::visit([](const auto& kind) { return accessesOfKind(kind); }, action);
+}
+
+void forEachAllocation(const Operation& operation, const std::function<void(Allocation&)>& visit) {
+  const auto visitIfAny = [&](const std::shared_ptr<Allocation>& allocation) {
+    if (allocation) visit(*allocation);
+  };
+  if (const auto* launch = operation.as<Launch>()) {
+    std::ranges::for_each(launch->arguments, visitIfAny, &Argument::svm);
+    std::ranges::for_each(launch->declaredAllocations, visitIfAny);
+  } else if (const auto* copy = operation.as<Copy>()) {
+    visitIfAny(copy->to.allocation);
+    visitIfAny(copy->from.allocation);
+  } else if (const auto* fill = operation.as<Fill>()) {
+    visitIfAny(fill->to.allocation);
+  }
 }
 
 }  // namespace clarify

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "rules/launches.hpp"
-#include "runtime/storage.hpp"
+#include "runtime/allocation.hpp"
 
 namespace clarify {
 
@@ -17,19 +17,21 @@ struct Location {
   Location(const void* host, const Box& box) : start(static_cast<std::byte*>(const_cast<void*>(host))), box(box) {}
   Location(std::shared_ptr<Memory> memory, const Box& box);
 
+  bool needsDriver() const { return allocation && allocation->needsDriver(); }
+
   std::byte* start;
-  Box box;                        ///< Counted from `start`.
-  std::shared_ptr<Memory> owner;  ///< Null for the application's memory.
+  Box box;                                 ///< Counted from `start`.
+  std::shared_ptr<Memory> owner;           ///< Null for the application's memory.
+  std::shared_ptr<Allocation> allocation;  ///< Set if that memory is SVM or USM.
 };
 
 /// The value of one parameter in a launch. The parameter's kind says which member counts.
 struct Argument {
-  std::string bytes;  ///< A value, or an SVM pointer.
+  std::string bytes;  ///< A value, or a pointer to SVM or USM.
   std::shared_ptr<Memory> memory;
   size_t localBytes = 0;
   uint32_t samplerBits = 0;
-  /// The allocation that an SVM pointer points into at the launch. It is set only in a context that has observers.
-  std::shared_ptr<Storage> svm;
+  std::shared_ptr<Allocation> svm;  ///< What such a pointer points into at the launch.
 };
 
 rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter);
@@ -39,6 +41,13 @@ struct ContestedArgument {
   size_t index;
   int firstThread;
   int secondThread;
+};
+
+/// What clSetKernelExecInfo has said that a kernel may reach besides its arguments.
+struct DeclaredMemory {
+  std::vector<const void*> svm;
+  std::vector<const void*> usm;
+  AllocationKinds kinds;  ///< It may reach every allocation of these.
 };
 
 /// Runs a kernel over a range that is not empty.
@@ -51,14 +60,12 @@ struct Launch {
   size_t largestSvmAllocation = 0;
   const SvmHeap* svm = nullptr;           ///< The allocations that the kernel may reach through pointers.
   std::shared_ptr<const Report> refusal;  ///< Why the device cannot run it as it is, if it is to be repaired.
-  /// The pointers of CL_KERNEL_EXEC_INFO_SVM_PTRS, and the live allocations that they point into. Both are set only in
-  /// a context that has observers.
-  std::vector<const void*> declaredSvm;
-  std::vector<std::shared_ptr<Storage>> declaredAllocations;
-  std::optional<ContestedArgument> contested;  ///< Looked for only in a context that has observers.
+  DeclaredMemory declared;
+  std::vector<std::shared_ptr<Allocation>> declaredAllocations;  ///< The live ones that its pointers point into.
+  std::optional<ContestedArgument> contested;                    ///< Looked for only in a context that has observers.
 };
 
-/// Reads, writes or copies a buffer, an image or SVM.
+/// Reads, writes or copies a buffer, an image, SVM or USM.
 struct Copy {
   Location to;
   Location from;
@@ -124,7 +131,7 @@ struct MemoryAccess {
   Mode mode;
   Box box;  ///< Counted from the start of the storage. Without a storage, its offset is an address.
   Size3 region;
-  Storage* storage = nullptr;  ///< Null for the application's memory and for SVM.
+  Storage* storage = nullptr;  ///< Null for the application's memory and for SVM and USM.
   Memory* root = nullptr;      ///< The object that owns the storage.
 };
 
@@ -152,5 +159,8 @@ struct Operation {
   /// neither an observer nor another driver's device, since nothing would read them.
   std::vector<MemoryAccess> accesses;
 };
+
+/// Visits the SVM and USM that the operation names.
+void forEachAllocation(const Operation& operation, const std::function<void(Allocation&)>& visit);
 
 }  // namespace clarify

@@ -17,23 +17,62 @@ Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, c
 std::shared_ptr<Command> Queue::enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
                                         bool returnsEvent, bool isBlocking) {
   auto command = std::make_shared<Command>(shared_from_this(), std::move(operation), returnsEvent);
+  introduce(command, waitList, isBlocking);
+  {
+    const std::lock_guard lock(mutex_);
+    order(command, !waitList.empty());
+  }
+  command->start(isBlocking);
+  return command;
+}
+
+std::shared_ptr<Command> Queue::enqueueAsOne(std::span<const Step> steps, const EventList& waitList,
+                                             bool returnsEvent) {
+  const bool isTimed = returnsEvent && (properties_ & CL_QUEUE_PROFILING_ENABLE) != 0;
+  // Preparing a launch may fail, so all are prepared before any is known.
+  std::vector<std::shared_ptr<Command>> commands;
+  commands.reserve(steps.size());
+  for (const Step& step : steps) {
+    const bool needsEvent = commands.empty() ? isTimed : returnsEvent && &step == &steps.back();
+    commands.push_back(std::make_shared<Command>(shared_from_this(), step.operation, needsEvent));
+  }
+  if (isTimed) commands.back()->timeFrom(commands.front());
+  EventList awaited = waitList;
+  for (size_t i = 0; i < steps.size(); ++i, awaited.clear()) {
+    for (const size_t earlier : steps[i].awaited) awaited.push_back(commands[earlier]);
+    introduce(commands[i], awaited, /*isBlocking=*/false);
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    for (const std::shared_ptr<Command>& command : commands) order(command, /*hasWaitList=*/true);
+  }
+  // Each command must be started even if another driver refuses one, or the queue would never move on.
+  std::exception_ptr refusal;
+  for (const std::shared_ptr<Command>& command : commands) {
+    try {
+      command->start(/*callerWaits=*/false);
+    } catch (const std::exception&) {
+      if (!refusal) refusal = std::current_exception();
+    }
+  }
+  if (refusal) std::rethrow_exception(refusal);
+  return commands.back();
+}
+
+void Queue::introduce(const std::shared_ptr<Command>& command, const EventList& waitList, bool isBlocking) {
   if (context()->isObserved()) {
     std::vector<EventId> awaited(waitList.size());
     std::ranges::transform(waitList, awaited.begin(), &Event::id);
     context()->notify(&Observer::commandEnqueued,
                       EnqueuedCommand{command->id(), id_, command->operation(), awaited, isBlocking});
   }
-  addDependencies(command, waitList);
-  command->start(isBlocking);
-  return command;
+  if (SvmHeap& heap = context()->svm(); !heap.isUnused()) heap.noteUser(command, command->operation());
+  for (const auto& event : waitList) command->dependOn(*event, /*sharesFailure=*/true);
 }
 
-void Queue::addDependencies(const std::shared_ptr<Command>& command, const EventList& waitList) {
-  for (const auto& event : waitList) command->dependOn(*event, /*sharesFailure=*/true);
-
-  const std::lock_guard lock(mutex_);
+void Queue::order(const std::shared_ptr<Command>& command, bool hasWaitList) {
   if (lastBarrier_) command->dependOn(*lastBarrier_, /*sharesFailure=*/false);
-  if (waitList.empty() && command->operation().isMarkerOrBarrier()) {
+  if (!hasWaitList && command->operation().isMarkerOrBarrier()) {
     for (const auto& [key, earlier] : unordered_) command->dependOn(*earlier, /*sharesFailure=*/false);
     unordered_.clear();
   }

@@ -6,6 +6,12 @@
 
 namespace clarify {
 
+/// One operation of a series, and the positions of the earlier ones that it waits for.
+struct Step {
+  std::shared_ptr<const Operation> operation;
+  std::vector<size_t> awaited;
+};
+
 /// Orders commands by giving them dependencies. Commands go to the device as soon as they may run, so a flush
 /// matters only to observers and to another driver.
 class Queue final : public Object, public std::enable_shared_from_this<Queue> {
@@ -21,11 +27,15 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
   Stream* stream() const { return stream_.get(); }
   cl_command_queue_properties properties() const { return properties_; }
   const std::vector<cl_queue_properties>& propertyList() const { return propertyList_; }
+  bool isOutOfOrder() const { return (properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0; }
 
   /// Starts a command that waits for the list, and for what the queue's order demands. `returnsEvent` says that the
   /// application gets its event, and `isBlocking` that the caller is about to wait for it. Throws a Refusal.
   std::shared_ptr<Command> enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
                                    bool returnsEvent, bool isBlocking);
+  /// Starts a command for each step, with no other command between them. All steps must follow from the first, which
+  /// waits for the list, and lead to the last, whose command is returned. Throws a Refusal.
+  std::shared_ptr<Command> enqueueAsOne(std::span<const Step> steps, const EventList& waitList, bool returnsEvent);
   void forget(const Command& finished);
   void flush() const;
   void finish();
@@ -36,8 +46,10 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
   cl_int takeFailure() const { return failure_ == CL_SUCCESS ? CL_SUCCESS : failure_.exchange(CL_SUCCESS); }
 
  private:
-  bool isOutOfOrder() const { return (properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0; }
-  void addDependencies(const std::shared_ptr<Command>& command, const EventList& waitList);
+  /// Makes a new command known, and lets it wait for the list.
+  void introduce(const std::shared_ptr<Command>& command, const EventList& waitList, bool isBlocking);
+  /// Needs the mutex.
+  void order(const std::shared_ptr<Command>& command, bool hasWaitList);
 
   QueueId id_;
   std::shared_ptr<Device> device_;

@@ -9,7 +9,7 @@ namespace checker {
 struct Shadow;
 }
 
-/// The bytes of a buffer, an image or an SVM allocation in the host's memory. Sub-buffers, and images that are made of
+/// The bytes of a buffer, an image or an Allocation in the host's memory. Sub-buffers, and images that are made of
 /// a buffer, share the storage of that buffer.
 struct Storage {
   enum class Kind : uint8_t { Buffer, Image, Svm };

@@ -23,7 +23,7 @@ TEST_F(Devices, MacrosAgreeWithTheQueries) {
 #if defined(cl_khr_fp64) && !defined(__opencl_c_pipes) && !defined(cl_khr_mipmap_image)
   *out = __OPENCL_VERSION__;
 #endif)"),
-              ElementsAre(300));
+              ElementsAre(310));
 }
 
 /// A context of two sub-devices with one compute unit each.

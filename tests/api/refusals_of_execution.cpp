@@ -23,6 +23,7 @@ TEST_F(Refusals, PlatformsDevicesAndContexts) {
   const auto units = info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS);
   REFUSED(INVALID_VALUE, "unknown-constant", divide({1, 0}));
   REFUSED(INVALID_DEVICE_PARTITION_COUNT, "partition-too-large", divide({CL_DEVICE_PARTITION_EQUALLY, units + 1, 0}));
+  if (units > 1) REFUSED(DEVICE_PARTITION_FAILED, "partition-failed", divide({CL_DEVICE_PARTITION_EQUALLY, units, 0}));
   REFUSED(INVALID_DEVICE_PARTITION_COUNT, "partition-too-large",
           divide({CL_DEVICE_PARTITION_BY_COUNTS, units, 1, 0, 0}));
   REFUSED(INVALID_DEVICE_PARTITION_COUNT, "partition-too-large", divide({CL_DEVICE_PARTITION_BY_COUNTS, -1, 0, 0}));
@@ -164,7 +165,6 @@ TEST_F(Refusals, KernelsAndArguments) {
   REFUSED(INVALID_MEM_OBJECT, "argument-kind", set(0, image));
   REFUSED(INVALID_ARG_SIZE, "argument-size", clSetKernelArg(kernel, 0, 400, data));
   REFUSED(INVALID_ARG_VALUE, "argument-kind", set(1, buffer));
-  REFUSED(INVALID_ARG_SIZE, "zero-size", clSetKernelArg(kernel, 1, 0, nullptr));
   REFUSED(INVALID_ARG_SIZE, "argument-size", set(2, nullptr));
   REFUSED(INVALID_ARG_VALUE, "argument-kind", clSetKernelArg(kernel, 2, 4, nullptr));
   REFUSED(INVALID_MEM_OBJECT, "null-handle", set(3, nullptr));

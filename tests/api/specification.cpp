@@ -45,7 +45,7 @@ TEST_F(Specification, NulDoesNotEndASourceStringOfStatedLength) {
 }
 
 TEST_F(Specification, EachLanguageVersionThatBuildsIsListed) {
-  std::vector<cl_name_version> listed(5);
+  std::vector<cl_name_version> listed(6);
   OK(clGetDeviceInfo(device, CL_DEVICE_OPENCL_C_ALL_VERSIONS, listed.size() * sizeof(cl_name_version), listed.data(),
                      nullptr));
   std::vector<std::string> names;
@@ -54,7 +54,7 @@ TEST_F(Specification, EachLanguageVersionThatBuildsIsListed) {
                     std::to_string(CL_VERSION_MINOR(entry.version)));
     build("kernel void k() {}", "-cl-std=CL" + names.back());
   }
-  EXPECT_THAT(names, ElementsAre("1.0", "1.1", "1.2", "2.0", "3.0"));
+  EXPECT_THAT(names, ElementsAre("1.0", "1.1", "1.2", "2.0", "3.0", "3.1"));
 }
 
 TEST_F(Specification, DepthParameterNeedsADepthImage) {

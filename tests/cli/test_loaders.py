@@ -37,7 +37,8 @@ def test_explain_passes_on_the_call_of_opencl_3_1(clarify, tmp_path):
         }""", "-shared", "-fPIC", "-Wl,-soname,libOpenCL.so.1,--version-script=exports.map")
     caller = compile_c(tmp_path, "caller", CALLER, loader)
     done = clarify("explain", "--", caller, LD_LIBRARY_PATH=tmp_path)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "0 664", "")
+    # The mock accepts the null queue.
+    assert (done.returncode, done.stdout, rules_in(done)) == (0, "0 664", ["null-handle"])
     # The system's loader may lack the call.
     done = clarify("explain", "--", caller, OCL_ICD_VENDORS=POCL)
     assert (done.returncode, done.stdout) == (0, "-36 0")
@@ -53,7 +54,8 @@ def test_layer_starts_with_properties_and_can_start_again(clarify):
         return layer.clInitLayerWithProperties(entries, target, ctypes.byref(count), ctypes.byref(table), listed)
 
     assert (start(0x1234, 1, 0), start(entries=10), layer.clInitLayer(150, None, None, None)) == (-64, -30, -30)
-    assert (start(), count.value, bool(table[1])) == (0, 149, True)
+    assert (start(), count.value, bool(table[1])) == (0, 150, True)
+    assert (bool(table[149]), layer.clDeinitLayer(), start(entries=149), count.value) == (True, 0, 0, 149)
     assert (start(), layer.clDeinitLayer(), start(0), layer.clDeinitLayer()) == (-30, 0, 0, 0)
     name = ctypes.create_string_buffer(16)
     assert (layer.clGetLayerInfo(0x4241, ctypes.c_size_t(16), name, None), name.value) == (0, b"Clarify")

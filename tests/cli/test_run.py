@@ -32,7 +32,7 @@ def test_clarify_is_the_only_platform(clarify):
 
 def test_clinfo_gets_every_answer(clarify):
     done = clarify("run", "--", "clinfo")
-    assert "OpenCL 3.0" in done.stdout and ": error -" not in done.stdout and done.stderr == ""
+    assert "OpenCL 3.1" in done.stdout and ": error -" not in done.stdout and done.stderr == ""
 
 
 def test_compute_units_follow_the_affinity_mask(clarify):

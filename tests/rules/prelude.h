@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "extension_calls.h"
+
 #define NO_EVENTS 0, NULL, NULL
 
 static cl_platform_id platform;

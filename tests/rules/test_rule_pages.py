@@ -19,6 +19,8 @@ NOT_ON_POCL = {"unknown-flags", "unknown-constant", "program-lacks-source", "not
                "unsupported-image-format", "bad-image-descriptor", "no-gpu", "invalid-binary",
                "out-of-memory", "compiler-failed", "system-failure", "bad-profile", "driver-unavailable",
                "compiler-limit", "used-after-fork", "never-reached"}
+# PoCL has no USM, and an earlier revision of command buffers. tests/cli/test_extensions.py explains those.
+NOT_ON_POCL |= tomllib.loads((ROOT / "src/cli/rule_pages/extensions.toml").read_text()).keys()
 
 
 @pytest.fixture(scope="module")

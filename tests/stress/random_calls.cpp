@@ -15,6 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include "rules/extension_calls.hpp"
+
 namespace {
 
 constexpr const char* kSource = R"(
@@ -26,7 +28,8 @@ template <class Type>
 constexpr bool kIsHandle =
     std::is_same_v<Type, cl_platform_id> || std::is_same_v<Type, cl_device_id> || std::is_same_v<Type, cl_context> ||
     std::is_same_v<Type, cl_command_queue> || std::is_same_v<Type, cl_mem> || std::is_same_v<Type, cl_sampler> ||
-    std::is_same_v<Type, cl_program> || std::is_same_v<Type, cl_kernel> || std::is_same_v<Type, cl_event>;
+    std::is_same_v<Type, cl_program> || std::is_same_v<Type, cl_kernel> || std::is_same_v<Type, cl_event> ||
+    std::is_same_v<Type, cl_command_buffer_khr>;
 
 template <class Function>
 struct Callback;
@@ -38,6 +41,15 @@ struct Callback<void(Parameters...)> {
 /// Room for whatever a call may read or write with the sizes that are not refused. Commands use it later, so it stays.
 alignas(4096) std::array<std::byte, 32 << 20> hostMemory;
 
+const clarify::ExtensionCalls& extensions() {
+  static const auto kCalls = clarify::ExtensionCalls::from([](const char* name) {
+    cl_platform_id platform = nullptr;
+    clGetPlatformIDs(1, &platform, nullptr);
+    return clGetExtensionFunctionAddressForPlatform(platform, name);
+  });
+  return kCalls;
+}
+
 class Caller {
  public:
   explicit Caller(unsigned seed) : random_(seed) { renew(); }
@@ -45,7 +57,7 @@ class Caller {
   template <class Result, class... Parameters>
   void call(std::string_view name, Result (*function)(Parameters...)) {
     name_ = name;
-    scratch_ = 0;
+    scratch_ = recordingParameters_ = 0;
     code_ = CL_SUCCESS;
     event_ = nullptr;
     const std::tuple<Parameters...> arguments{make<Parameters>()...};
@@ -72,6 +84,8 @@ class Caller {
     cl_command_queue queue = keep(clCreateCommandQueue(context, device, random_() % 4, nullptr));
     clEnqueueMarker(queue, &event_);
     keep(event_);
+    keep(extensions().clCreateCommandBufferKHR(1, &queue, nullptr, nullptr));
+    allocations_ = {extensions().clSharedMemAllocINTEL(context, device, nullptr, 4096, 0, nullptr)};
     cl_mem buffer = keep(clCreateBuffer(context, 0, 4096, nullptr, nullptr));
     const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
     keep(clCreateImage3D(context, 0, &format, 8, 8, 8, 0, 0, nullptr, nullptr));
@@ -97,6 +111,7 @@ class Caller {
   }
 
  private:
+  bool isQuery() const { return name_.find("Info") != std::string_view::npos; }
   bool oneIn(size_t count) { return below(count) == 0; }
   template <class Value>
   Value oneOf(std::initializer_list<Value> values) {
@@ -106,8 +121,9 @@ class Caller {
   template <class Handle>
   Handle keep(Handle handle) {
     live_[typeid(Handle)].push_back(handle);
-    const auto releases = std::make_tuple(clReleaseContext, clReleaseCommandQueue, clReleaseMemObject, clReleaseSampler,
-                                          clReleaseProgram, clReleaseKernel, clReleaseEvent, clReleaseDevice);
+    const auto releases =
+        std::make_tuple(clReleaseContext, clReleaseCommandQueue, clReleaseMemObject, clReleaseSampler, clReleaseProgram,
+                        clReleaseKernel, clReleaseEvent, clReleaseDevice, extensions().clReleaseCommandBufferKHR);
     if constexpr (!std::is_same_v<Handle, cl_platform_id>)
       releases_.emplace_back([handle, release = std::get<cl_int (*)(Handle)>(releases)] { release(handle); });
     return handle;
@@ -118,6 +134,9 @@ class Caller {
     if constexpr (std::is_same_v<Result, cl_int>) code_ = result;
     if constexpr (kIsHandle<Result>) {
       if (result) keep(result);
+    }
+    if constexpr (std::is_same_v<Result, void*>) {
+      if (result && name_.ends_with("AllocINTEL")) allocations_.push_back(result);
     }
     // A wait for one that is never set would rightly last for ever.
     if constexpr (std::is_same_v<Result, cl_event>) {
@@ -143,9 +162,9 @@ class Caller {
 
   /// A count, an index, a flag or a constant.
   cl_uint word() {
-    if (name_.ends_with("Info") && !oneIn(3))
-      return oneOf<cl_uint>({0x900, 0x1000, 0x1020, 0x1040, 0x1060, 0x1080, 0x1090, 0x1100, 0x1110, 0x1150, 0x1160,
-                             0x1180, 0x1190, 0x11b0, 0x11d0, 0x1280, 0x2030}) +
+    if (isQuery() && !oneIn(3))
+      return oneOf<cl_uint>({0x900,  0x1000, 0x1020, 0x1040, 0x1060, 0x1080, 0x1090, 0x1100, 0x1110, 0x1150, 0x1160,
+                             0x1180, 0x1190, 0x11b0, 0x11d0, 0x1280, 0x1294, 0x2030, 0x4190, 0x419a, 0x4200}) +
              below(oneOf({4, 32}));
     return oneIn(5) ? oneOf<cl_uint>({0x10f0, 0x1130, 0x1140, 0x11b6, 0x1220}) + below(7)
                     : oneOf<cl_uint>({0, 1, 1, 1, 2, 3});
@@ -165,10 +184,16 @@ class Caller {
   template <class Type>
   Type make() {
     using Pointee = std::remove_const_t<std::remove_pointer_t<Type>>;
+    // A recorded command mostly has no queue and no properties.
+    if constexpr (std::is_same_v<Type, cl_command_queue> || std::is_same_v<Type, const cl_properties*>) {
+      if (name_.starts_with("clCommand") && ++recordingParameters_ <= 2 && !oneIn(10)) return nullptr;
+    }
     if constexpr (kIsHandle<Type>) {
       return static_cast<Type>(handle(typeid(Type)));
     } else if constexpr (std::is_same_v<Type, cl_int*>) {
       return name_ == "clCreateProgramWithBinary" && scratch_++ < 4 ? list<cl_int>([] { return 0; }) : &code_;
+    } else if constexpr (std::is_same_v<Type, cl_mutable_command_khr*>) {
+      return oneIn(10) ? list<Pointee>([] { return nullptr; }) : nullptr;
     } else if constexpr (std::is_function_v<Pointee>) {
       return oneIn(3) ? nullptr : Callback<Pointee>::ignore;
     } else if constexpr (std::is_pointer_v<Type>) {
@@ -230,7 +255,7 @@ class Caller {
                              CL_DEVICE_PARTITION_BY_COUNTS, CL_SAMPLER_FILTER_MODE});
       // A range below 2^63 is valid, however long it takes.
       const size_t value = size();
-      return name_ == "clEnqueueNDRangeKernel" && value > 100 ? value | size_t{1} << 63 : value;
+      return name_.find("NDRange") != std::string_view::npos && value > 100 ? value | size_t{1} << 63 : value;
     } else {
       return make<Value>();
     }
@@ -242,9 +267,13 @@ class Caller {
     if (name_ == "clSetKernelArg")
       return list<void*>([&] { return handle(oneIn(4) ? typeid(cl_sampler) : typeid(cl_mem)); });
     if (name_ == "clCreateSubBuffer") return list<size_t>([&] { return size() * oneOf({1, 128}); });
-    if (name_.ends_with("Info") || name_.find("Fill") != std::string_view::npos) {
-      if (name_ != "clEnqueueSVMMemFill") return list<size_t>([] { return 0; });
-    }
+    // The address of freed memory may be anything's, so commands get only the first allocation, which is never freed.
+    if (name_.ends_with("FreeINTEL") && allocations_.size() > 1)
+      return allocations_[1 + below(allocations_.size() - 1)];
+    if (name_.starts_with("clEnqueueMem") && oneIn(2)) return allocations_.front();
+    const bool fillsAtPointer = name_.find("MemFill") != std::string_view::npos;
+    if (isQuery() || (name_.find("Fill") != std::string_view::npos && !fillsAtPointer))
+      return list<size_t>([] { return 0; });
     return &hostMemory[below(64) * 64];
   }
 
@@ -254,7 +283,9 @@ class Caller {
   std::vector<std::function<void()>> releases_;
   std::map<std::pair<std::string_view, cl_int>, size_t> outcomes_;
   std::string_view name_;
+  std::vector<void*> allocations_;
   size_t scratch_ = 0;
+  size_t recordingParameters_ = 0;
   size_t lastNumber_ = 1;
   cl_int code_ = CL_SUCCESS;
   cl_event event_ = nullptr;
@@ -269,6 +300,8 @@ int main(int argc, char** argv) {
   std::vector<void (*)(Caller&)> calls;
 #define CLARIFY_CALL(name, ...) calls.push_back([](Caller& with) { with.call(#name, name); });
 #include "rules/entry_points.inc"
+#define CLARIFY_EXTENSION_CALL(name, ...) calls.push_back([](Caller& with) { with.call(#name, extensions().name); });
+#include "rules/extension_calls.inc"
   for (size_t left = std::strtoul(argv[2], nullptr, 10); left > 0; --left) {
     calls[caller.below(calls.size())](caller);
     if (left % kCallsForEachContext == 0) caller.renew();

@@ -9,7 +9,7 @@ INVALID_VALUE, DEVICE_NOT_FOUND, INVALID_COMMAND_QUEUE = -30, -1, -36
 
 def needs_no_report(call, code):
     """Asking for a query or a device type that does not exist prints nothing, and the loader lists platforms itself."""
-    return code in (0, DEVICE_NOT_FOUND) or call.endswith(("Info", "InfoKHR")) and code == INVALID_VALUE or \
+    return code in (0, DEVICE_NOT_FOUND) or call.endswith(("Info", "InfoKHR", "InfoINTEL")) and code == INVALID_VALUE or \
         (call, code) == ("clGetCommandQueueInfo", INVALID_COMMAND_QUEUE) or call == "clGetPlatformIDs"
 
 
@@ -25,4 +25,4 @@ def test_each_refusal_has_a_report(clarify, tmp_path):
         reported[report.get("call"), report.get("code")] += max(report["count"] - 1, 1)
     assert {outcome: (times, reported[outcome]) for outcome, times in outcomes.items()
             if not needs_no_report(*outcome) and reported[outcome] < times} == {}
-    assert len({call for call, code in outcomes if code == 0}) > 70
+    assert len({call for call, code in outcomes if code == 0}) > 90

@@ -16,7 +16,7 @@ namespace {
 /// The driver answers these queries itself. They describe the hardware, and promise no feature that Clarify must
 /// bridge.
 bool isForwarded(cl_device_info query) {
-  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 12> kRanges = {{
+  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 13> kRanges = {{
       {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_MAX_CLOCK_FREQUENCY},
       {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE},
       {CL_DEVICE_ERROR_CORRECTION_SUPPORT, CL_DEVICE_ENDIAN_LITTLE},
@@ -30,6 +30,7 @@ bool isForwarded(cl_device_info query) {
       {kSpirvInstructionSetsQuery, kSpirvCapabilitiesQuery},
       // The three queries of float atomics follow this one.
       {CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT + 3},
+      {CL_DEVICE_UUID_KHR, CL_DEVICE_NODE_MASK_KHR},
       {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV + 0x10},
   }};
   return std::ranges::any_of(kRanges, [&](const auto& range) { return range.first <= query && query <= range.second; });
@@ -67,6 +68,13 @@ DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
   }
   facts.languageVersion = std::min(facts.languageVersion, 120U);
   std::erase(facts.features, "__opencl_c_subgroups");
+  // Clarify provides these itself, whatever the driver has.
+  for (const char* name : {"cl_khr_device_uuid", "cl_intel_create_buffer_with_properties", kCommandBufferExtension})
+    facts.extensions.emplace_back(name);
+  facts.usm = bridgedUsm(device, own.usm);
+  if (facts.usm.device == 0) std::erase(facts.extensions, kUsmExtension);
+  if (!device.extensions.clGetKernelSuggestedLocalWorkSizeKHR)
+    std::erase(facts.extensions, "cl_khr_suggested_local_work_size");
   facts = cpu::limitedToHost(std::move(facts), !own.images.formats.empty(), host);
   keepDriversFormats(facts, device);
   facts.isBridged = true;
@@ -145,6 +153,15 @@ class BridgedDevice final : public Device {
 
   std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) override {
     return std::make_unique<FallbackLaunch>(launch);
+  }
+
+  Size3 suggestGroupSize(const Launch& launch) override {
+    return static_cast<BridgedExecutable&>(*launch.executable).suggestGroupSize(launch);
+  }
+
+  std::unique_ptr<DriverMemory> allocateInDriver(AllocationKind kind, size_t size, size_t alignment,
+                                                 cl_bitfield flags) override {
+    return allocateUsm(currentSession(), kind, size, alignment, flags);
   }
 
   Executor& executor() override { return fallback_.device().executor(); }

@@ -35,12 +35,16 @@ class BridgedStream final : public DriverQueue {
 
  private:
   Enqueue prepare(const Operation& operation) const {
-    if (const auto* fill = operation.as<Fill>()) return prepareFill(*fill, session());
-    if (const auto* copy = operation.as<Copy>())
+    if (const auto* fill = operation.as<Fill>())
+      return fill->to.owner ? prepareFill(*fill, session()) : prepareUsmFill(*fill, session());
+    if (const auto* copy = operation.as<Copy>()) {
+      if (!copy->to.owner && !copy->from.owner) return prepareUsmCopy(*copy, session());
+      if (copy->to.needsDriver() || copy->from.needsDriver()) return {};
       return copy->to.owner || isBestReadHere(operation.accesses.back()) ? prepareCopy(*copy, session()) : Enqueue();
+    }
     // Fetching the inputs is all that a migration to the device does, and a marker gives it its event.
     const auto* migrate = operation.as<Migrate>();
-    if (migrate ? migrate->flags != 0 : !operation.isMarkerOrBarrier()) return {};
+    if (migrate ? migrate->flags != 0 : !operation.as<NoAction>()) return {};
     return [&cl = session().cl()](const EnqueueParameters& where) {
       return cl.clEnqueueMarkerWithWaitList(where.queue, where.waitCount, where.waitList, where.event);
     };

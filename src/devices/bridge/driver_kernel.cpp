@@ -14,9 +14,10 @@ DriverKernel::DriverKernel(Session& session, cl_program program, const KernelInf
       arguments_(info.parameters.size()) {}
 
 bool DriverKernel::Remembered::equals(const Argument& argument) const {
-  // Memory objects are compared by their control blocks, since a new object may get the address of a freed one.
+  // Memory is compared by its control block, since a new object may get the address of a freed one.
+  const auto isSame = [](const auto& old, const auto& now) { return !old.owner_before(now) && !now.owner_before(old); };
   return isSet && bytes == argument.bytes && localBytes == argument.localBytes && samplerBits == argument.samplerBits &&
-         !memory.owner_before(argument.memory) && !argument.memory.owner_before(memory);
+         isSame(memory, argument.memory) && isSame(allocation, argument.svm);
 }
 
 cl_int DriverKernel::setArgument(cl_uint index, ParameterKind kind, const Argument& argument) {
@@ -24,8 +25,11 @@ cl_int DriverKernel::setArgument(cl_uint index, ParameterKind kind, const Argume
     return session_.cl().clSetKernelArg(handle_.get(), index, size, value);
   };
   if (kind == ParameterKind::Value) return set(argument.bytes.size(), argument.bytes.data());
-  if (kind == ParameterKind::LocalPointer) return set(argument.localBytes, nullptr);
+  // Only OpenCL 3.1 takes a size of 0.
+  if (kind == ParameterKind::LocalPointer) return set(std::max<size_t>(argument.localBytes, 1), nullptr);
   const void* handle = nullptr;
+  if (argument.bytes.copy(reinterpret_cast<char*>(&handle), sizeof handle) != 0)
+    return session_.extensions().clSetKernelArgMemPointerINTEL(handle_.get(), index, handle);
   if (kind == ParameterKind::Sampler) handle = session_.sampler(argument.samplerBits);
   if (argument.memory) handle = BridgedMemory::of(*argument.memory, session_).handle();
   return set(sizeof handle, static_cast<const void*>(&handle));
@@ -37,15 +41,32 @@ void DriverKernel::setArguments(const Launch& launch) {
     if (arguments_[i].equals(argument)) continue;
     arguments_[i].isSet = false;
     session_.check("clSetKernelArg", setArgument(i, launch.kernel.parameters[i].kind, argument));
-    arguments_[i] = {true, argument.bytes, argument.memory, argument.localBytes, argument.samplerBits};
+    arguments_[i] = {true, argument.bytes, argument.memory, argument.svm, argument.localBytes, argument.samplerBits};
   }
+  indirectAccess_.declare(launch, handle_.get(), session_);
 }
 
-Enqueue DriverKernel::prepare(const Launch& launch, bool keepsGroups) {
-  // Making a replica takes a lock that comes before the session's, so all are made before the session is locked.
+/// Making a replica takes a lock that comes before the session's, so all are made before the session is locked.
+void DriverKernel::makeReplicas(const Launch& launch) {
   for (const Argument& argument : launch.arguments) {
     if (argument.memory) BridgedMemory::of(*argument.memory, session_);
   }
+}
+
+Size3 DriverKernel::suggestGroupSize(const Launch& launch) {
+  makeReplicas(launch);
+  const auto held = session_.lock();
+  setArguments(launch);
+  const NDRange& range = launch.range;
+  Size3 size = {1, 1, 1};
+  session_.check("clGetKernelSuggestedLocalWorkSizeKHR", session_.extensions().clGetKernelSuggestedLocalWorkSizeKHR(
+                                                             session_.transferQueue(), handle_.get(), range.dimensions,
+                                                             range.offset.data(), range.global.data(), size.data()));
+  return size;
+}
+
+Enqueue DriverKernel::prepare(const Launch& launch, bool keepsGroups) {
+  makeReplicas(launch);
   return [this, &launch, keepsGroups](const EnqueueParameters& where) {
     setArguments(launch);
     const NDRange& range = launch.range;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/bridge/transfers.hpp"
+#include "devices/bridge/usm.hpp"
 
 namespace clarify::bridge {
 
@@ -12,6 +12,7 @@ class DriverKernel {
   size_t reportedLimit() const { return reportedLimit_; }
   /// Without `keepsGroups`, the driver chooses the groups.
   Enqueue prepare(const Launch& launch, bool keepsGroups);
+  Size3 suggestGroupSize(const Launch& launch);
 
  private:
   /// The value that an argument was last set to. Comparing with it is faster than setting it in the driver again.
@@ -19,19 +20,23 @@ class DriverKernel {
     bool isSet = false;
     std::string bytes;
     std::weak_ptr<Memory> memory;
+    std::weak_ptr<Allocation> allocation;
     size_t localBytes = 0;
     uint32_t samplerBits = 0;
 
     bool equals(const Argument& argument) const;
   };
 
+  void makeReplicas(const Launch& launch);
   void setArguments(const Launch& launch);
   cl_int setArgument(cl_uint index, ParameterKind kind, const Argument& argument);
 
   Session& session_;
   Shared<cl_kernel> handle_;
   size_t reportedLimit_;
-  std::vector<Remembered> arguments_;  ///< Under the session's lock.
+  // These two are under the session's lock.
+  std::vector<Remembered> arguments_;
+  IndirectAccess indirectAccess_;
 };
 
 }  // namespace clarify::bridge

@@ -97,8 +97,7 @@ class DriverLibrary {
   void* handle_;
 };
 
-/// Returns nothing for Clarify itself. Only the calls of OpenCL 1.2 are copied, since an older driver's table ends
-/// there.
+/// Returns nothing for Clarify itself. A driver's table may end with the calls of its version.
 std::optional<vendor::OpenCl> callsOf(cl_platform_id platform, const DriverLibrary& library) {
   const cl_icd_dispatch* table = library.dispatchOf(platform);
   if (vendor::askText(table->clGetPlatformInfo, platform, CL_PLATFORM_ICD_SUFFIX_KHR) == "CLARIFY") return std::nullopt;
@@ -106,8 +105,10 @@ std::optional<vendor::OpenCl> callsOf(cl_platform_id platform, const DriverLibra
   if (rules::parseVersion(version).value_or(0) < 120)
     throw std::runtime_error(format("it has '{}', and Clarify needs OpenCL 1.2", version));
   vendor::OpenCl cl{{}, library.path()};
-  std::memcpy(static_cast<cl_icd_dispatch*>(&cl), table,
-              offsetof(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform));
+  const size_t last = rules::parseVersion(version) < 200U
+                          ? offsetof(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform)
+                          : offsetof(cl_icd_dispatch, clSetKernelExecInfo);
+  std::memcpy(static_cast<cl_icd_dispatch*>(&cl), table, last + sizeof(void*));
   return cl;
 }
 
@@ -122,8 +123,12 @@ void addDevicesOf(const fs::path& file, cl_device_type type, std::vector<FoundDe
     if (!cl) continue;
     const auto ids = vendor::enumerate<cl_device_id>(cl->clGetDeviceIDs, platform, type);
     if (ids.empty() && isAskedFor) throw std::runtime_error("the driver finds no device");
+    const auto extensions = ExtensionCalls::from([&](const char* name) {
+      const auto find = cl->clGetExtensionFunctionAddressForPlatform;
+      return find && !ids.empty() ? find(platform, name) : nullptr;
+    });
     for (cl_device_id id : ids) {
-      if (std::ranges::count(devices, id, &FoundDevice::id) == 0) devices.push_back({*cl, platform, id});
+      if (std::ranges::count(devices, id, &FoundDevice::id) == 0) devices.push_back({*cl, platform, id, extensions});
     }
   }
 }

@@ -1,14 +1,16 @@
 #pragma once
 
 #include "devices/vendor/queries.hpp"
+#include "rules/extension_calls.hpp"
 
 namespace clarify::bridge {
 
 struct FoundDevice {
-  /// The calls up to OpenCL 1.2, straight into the driver. Its `path` names the library.
+  /// The calls up to OpenCL 1.2, or 2.0 if it has those, straight into the driver. Its `path` names the library.
   vendor::OpenCl cl;
   cl_platform_id platform;
   cl_device_id id;
+  ExtensionCalls extensions;
 };
 
 /// Adds the devices of that type which the drivers at `place` have, unless they are there already. A place is an .icd

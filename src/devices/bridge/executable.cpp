@@ -47,6 +47,7 @@ bool BridgedExecutable::launch(const Launch& launch, const Sender& send) {
     if (const auto known = repairs_.empty() ? repairs_.end() : repairs_.find(keyOf(launch)); known != repairs_.end()) {
       lock.unlock();
       const auto& [repair, kernel] = known->second;
+      if (!kernel && mayNeedDriver(launch)) explain(CL_INVALID_WORK_GROUP_SIZE, launch).raise();
       if (kernel) session_->check("a repaired launch", send(kernel->prepare(launch, repair == rules::Repair::Rebuild)));
       return kernel != nullptr;
     }
@@ -64,6 +65,8 @@ bool BridgedExecutable::launch(const Launch& launch, const Sender& send) {
 
 bool BridgedExecutable::repair(const Launch& launch, const Report& refusal, const Sender& send) {
   for (const rules::Repair repair : rules::repairsFor(refusal, launch.kernel, deviceFacts(), launch.range)) {
+    if (repair == rules::Repair::Cpu && mayNeedDriver(launch))
+      Refusal(refusal, refusal.code).note("--repair cannot help, since the CPU cannot reach the device's USM").raise();
     const KnownRepair known{repair, repair == rules::Repair::Cpu ? nullptr : kernelFor(repair, launch)};
     const bool works =
         repair == rules::Repair::Cpu

@@ -19,6 +19,7 @@ class Session : public std::enable_shared_from_this<Session> {
   Session(const FoundDevice& device, std::string name);
 
   const vendor::OpenCl& cl() const { return device_.cl; }
+  const ExtensionCalls& extensions() const { return device_.extensions; }
   cl_device_id device() const { return device_.id; }
   cl_context context() const { return context_.get(); }
 

@@ -23,12 +23,15 @@ GroupShape shapeFor(const Launch& launch, const DeviceFacts& device, const Optio
   return {launch.range.local.value_or(chooseGroupSize(launch, device, options.threads))};
 }
 
-KernelObject objectOf(const Storage& allocation) {
-  return {.base = allocation.data, .size = allocation.size, .shadow = allocation.shadow};
+KernelObject objectOf(const std::shared_ptr<Allocation>& allocation) {
+  return {.base = allocation->data,
+          .size = allocation->size,
+          .shadow = allocation->shadow,
+          .allocation = {allocation, &allocation->facts}};
 }
 
 KernelObject describeArgument(const Parameter& parameter, const Argument& argument) {
-  KernelObject object = argument.svm ? objectOf(*argument.svm) : KernelObject();
+  KernelObject object = argument.svm ? objectOf(argument.svm) : KernelObject();
   const std::byte* pointer = nullptr;
   if (argument.bytes.size() == sizeof pointer) std::memcpy(&pointer, argument.bytes.data(), sizeof pointer);
   if (argument.svm) object.argumentOffset = pointer - object.base;
@@ -131,7 +134,7 @@ class CheckedRun final : public PreparedLaunch {
 
   checker::Verdict runPasses(PassSequence& passes) {
     if (debugged_) return passes.runUnderDebugger(*debugged_, [this]() -> BoundLaunch& { return debuggable(); });
-    return screening_ && !mayTalkToHost(screening_->tables()) ? passes.screen(*screening_) : passes.runInOrder();
+    return screening_ && !mayTalkToHost(*screening_) ? passes.screen(*screening_) : passes.runInOrder();
   }
 
   KernelObject findSvm(const void* pointer) {
@@ -142,21 +145,29 @@ class CheckedRun final : public PreparedLaunch {
         declared_.emplace(argument.svm ? argument.svm->data : nullptr, argument.svm);
     }
     if (const auto after = declared_.upper_bound(pointer); after != declared_.begin()) {
-      const std::shared_ptr<Storage>& allocation = std::prev(after)->second;
-      if (allocation && pointer <= allocation->data + allocation->size) return objectOf(*allocation);
+      const std::shared_ptr<Allocation>& allocation = std::prev(after)->second;
+      if (allocation && pointer <= allocation->data + allocation->size) return objectOf(allocation);
     }
-    const std::shared_ptr<Storage> allocation = launch_.svm->find(pointer);
-    if (!allocation) return {};
-    KernelObject object = objectOf(**undeclared_.insert(allocation).first);
-    object.isUndeclared = true;
+    const std::shared_ptr<Allocation> allocation = launch_.svm->find(pointer);
+    if (!allocation) {
+      const std::optional<SvmHeap::Freed> freed = launch_.svm->findFreed(pointer);
+      return {.allocation = freed ? std::make_shared<const AllocationFacts>(freed->facts) : nullptr};
+    }
+    if (allocation->needsDriver()) return {};
+    KernelObject object = objectOf(*undeclared_.insert(allocation).first);
+    object.isUndeclared = !launch_.declared.kinds.has(allocation->facts.kind);
     return object;
   }
 
-  /// The host may be talking to such a kernel while it runs, and would see its writes being undone.
-  bool mayTalkToHost(const CheckTables& tables) const {
-    const auto isSvm = [](const Argument& argument) { return argument.svm != nullptr; };
-    return tables.communicates &&
-           (std::ranges::any_of(launch_.arguments, isSvm) || !launch_.declaredAllocations.empty());
+  /// The host may be talking to such a kernel while it runs, and would see its writes being undone. Many kernels add
+  /// their results to shared USM, so there only one that may wait for a value counts.
+  bool mayTalkToHost(const BoundLaunch& code) const {
+    const auto isChannel = [&](const std::shared_ptr<Allocation>& allocation) {
+      if (!allocation || allocation->facts.kind == AllocationKind::Device) return false;
+      return !allocation->facts.isUsm() || code.code().needs().mayAwaitGroups;
+    };
+    return code.tables().communicates && (std::ranges::any_of(launch_.arguments, isChannel, &Argument::svm) ||
+                                          std::ranges::any_of(launch_.declaredAllocations, isChannel));
   }
 
   /// Later launches leave out the findings that follow from what this one has written.
@@ -188,8 +199,8 @@ class CheckedRun final : public PreparedLaunch {
   std::optional<debug::DebuggedLaunch> debugged_;
   std::optional<BoundLaunch> debuggable_;
   std::mutex mutex_;  ///< Guards these two.
-  std::map<const void*, std::shared_ptr<Storage>> declared_;
-  std::set<std::shared_ptr<Storage>> undeclared_;  ///< They stay alive until the launch ends.
+  std::map<const void*, std::shared_ptr<Allocation>> declared_;
+  std::set<std::shared_ptr<Allocation>> undeclared_;  ///< They stay alive until the launch ends.
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "devices/cpu/cpu_device.hpp"
 
 #include "devices/cpu/checked_run.hpp"
+#include "devices/cpu/group_shape.hpp"
 #include "devices/cpu/kernel_run.hpp"
 #include "devices/cpu/launch_choice.hpp"
 #include "host/topology.hpp"
@@ -65,6 +66,14 @@ std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module
 std::unique_ptr<PreparedLaunch> CpuDevice::prepareLaunch(const Launch& launch) {
   const bool isChecked = options_.checker && (!options_.choice || options_.choice->takes(launch.kernel.name));
   return isChecked ? prepareCheckedRun(launch, facts(), options_, pool_) : prepareKernelRun(launch, facts(), pool_);
+}
+
+/// A kernel that cannot tell may run in groups that do not divide its range, which the application could not ask for.
+Size3 CpuDevice::suggestGroupSize(const Launch& launch) {
+  KernelInfo observant = launch.kernel;
+  observant.observesGroups = true;
+  return chooseGroupSize({observant, nullptr, launch.range, launch.largestGroup, launch.arguments}, facts(),
+                         pool_.size());
 }
 
 cl_device_affinity_domain CpuDevice::affinityDomains() const {

@@ -18,6 +18,7 @@ class CpuDevice final : public Device {
   std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) override;
 
   std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) override;
+  Size3 suggestGroupSize(const Launch& launch) override;
   Executor& executor() override { return pool_; }
 
   cl_device_affinity_domain affinityDomains() const override;

@@ -6,7 +6,9 @@
 #include "protocol/extensions.hpp"
 #include "protocol/spirv_features.hpp"
 #include "protocol/sub_groups.hpp"
+#include "rules/extension_calls.hpp"
 #include "rules/image_formats.hpp"
+#include "rules/versions.hpp"
 #include "support/text.hpp"
 
 namespace clarify::cpu {
@@ -14,6 +16,9 @@ namespace {
 
 constexpr size_t kKiB = 1024;
 constexpr size_t kMiB = 1024 * kKiB;
+constexpr cl_bitfield kUsmAccess = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+constexpr cl_bitfield kConcurrentUsmAccess = kUsmAccess | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
+                                             CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
 
 std::vector<cl_image_format> imageFormats() {
   std::vector<cl_image_format> formats;
@@ -40,6 +45,7 @@ DeviceFacts describeHost(cl_uint computeUnits, const std::string& chosenCpu) {
       .vendor = "Clarify",
       .vendorId = processor.vendor == "AuthenticAMD" ? 0x1022U : 0x8086U,
       .type = CL_DEVICE_TYPE_CPU,
+      .version = 310,
       .compilesOpenClC2 = true,
       .computeUnits = computeUnits,
       .clockMegahertz = processor.megahertz,
@@ -70,6 +76,7 @@ DeviceFacts describeHost(cl_uint computeUnits, const std::string& chosenCpu) {
                  .samplers = 32,
                  .formats = imageFormats()},
       .svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_ATOMICS,
+      .usm = {kConcurrentUsmAccess, kConcurrentUsmAccess, kConcurrentUsmAccess, kConcurrentUsmAccess},
       .extensions = implementedExtensions(),
       .features = implementedFeatures(),
       .spirvVersions = {kSpirvVersions.begin(), kSpirvVersions.end()},
@@ -93,6 +100,10 @@ DeviceFacts limitedToHost(DeviceFacts device, bool hasImages, const DeviceFacts&
   if (device.spirvVersions.empty() && device.has("cl_khr_il_program")) device.spirvVersions = {kSpirvVersions.front()};
   std::erase_if(device.spirvVersions,
                 [&](unsigned version) { return std::ranges::count(host.spirvVersions, version) == 0; });
+  // A profile says only whether the device has USM. GPUs that do, have these three kinds.
+  if (device.has(kUsmExtension) && device.usm.device == 0)
+    device.usm = device.type == CL_DEVICE_TYPE_CPU ? host.usm : UsmCapabilities{kUsmAccess, kUsmAccess, kUsmAccess};
+  if (device.version >= 310) device.version = rules::hasAllOfVersion31(device) ? 310 : 300;
 
   std::erase_if(device.subGroupSizes, [](size_t size) { return !isSubGroupSize(size); });
   if (device.subGroupSizes.empty() && device.has("cl_intel_required_subgroup_size"))

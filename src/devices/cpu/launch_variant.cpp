@@ -9,35 +9,41 @@
 namespace clarify::cpu {
 namespace {
 
+/// The addresses of the memory object or of the whole allocation that an argument stands for. Empty if there is none.
+Range addressesOf(const Argument& argument) {
+  const auto from = [](const void* start, size_t size) {
+    return Range{reinterpret_cast<uintptr_t>(start), reinterpret_cast<uintptr_t>(start) + size};
+  };
+  if (argument.memory) return from(argument.memory->data(), argument.memory->facts().size);
+  return argument.svm ? from(argument.svm->data, argument.svm->size) : Range{};
+}
+
 /// Whether the launch seems to write all of a buffer that the cache cannot hold.
 bool overflowsCache(const Launch& launch, uint64_t cache) {
   constexpr uint64_t kMostBytesPerItem = 64;
   const Size3& range = launch.range.global;
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    const std::shared_ptr<Memory>& memory = launch.arguments[i].memory;
-    if (!memory || !launch.kernel.parameters[i].mayBeWritten) continue;
-    const uint64_t bytes = memory->facts().size;
+    if (!launch.kernel.parameters[i].mayBeWritten) continue;
+    const uint64_t bytes = addressesOf(launch.arguments[i]).size();
     if (cache != 0 && bytes > cache && bytes / kMostBytesPerItem <= range[0] * range[1] * range[2]) return true;
   }
   return false;
 }
 
-bool overlap(const Memory& first, const Memory& second) {
-  const auto start = [](const Memory& memory) { return reinterpret_cast<uintptr_t>(memory.data()); };
-  return start(first) < start(second) + second.facts().size && start(second) < start(first) + first.facts().size;
-}
+bool overlap(Range first, Range second) { return first.begin < second.end && second.begin < first.end; }
 
-/// Nothing is known of what an SVM pointer reaches.
+/// Nothing is known of what a pointer outside all allocations reaches.
 bool hasSeparateBuffers(const Launch& launch) {
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     const Parameter& parameter = launch.kernel.parameters[i];
     const Argument& argument = launch.arguments[i];
     const bool isPointer =
         parameter.kind == ParameterKind::GlobalPointer || parameter.kind == ParameterKind::ConstantPointer;
-    if (isPointer && !argument.memory && argument.bytes.find_first_not_of('\0') != std::string::npos) return false;
-    if (!argument.memory || !parameter.mayBeWritten) continue;
+    const Range addresses = addressesOf(argument);
+    if (isPointer && addresses.size() == 0 && !argument.bytes.empty()) return false;
+    if (addresses.size() == 0 || !parameter.mayBeWritten) continue;
     for (const Argument& other : launch.arguments) {
-      if (&other != &argument && other.memory && overlap(*argument.memory, *other.memory)) return false;
+      if (&other != &argument && overlap(addresses, addressesOf(other))) return false;
     }
   }
   return true;

@@ -32,8 +32,9 @@ void visitKeys(Visitor& visit, AnyProfile& profile) {
   visit.choice("type", device.type,
                {{"gpu", CL_DEVICE_TYPE_GPU}, {"cpu", CL_DEVICE_TYPE_CPU}, {"accelerator", CL_DEVICE_TYPE_ACCELERATOR}});
   visit.choice("opencl", device.version,
-               {{"1.1", 110}, {"1.2", 120}, {"2.0", 200}, {"2.1", 210}, {"2.2", 220}, {"3.0", 300}});
-  visit.choice("opencl_c", device.languageVersion, {{"1.1", 110}, {"1.2", 120}, {"2.0", 200}});
+               {{"1.1", 110}, {"1.2", 120}, {"2.0", 200}, {"2.1", 210}, {"2.2", 220}, {"3.0", 300}, {"3.1", 310}});
+  visit.choice("opencl_c", device.languageVersion,
+               {{"1.1", 110}, {"1.2", 120}, {"2.0", 200}, {"3.0", 300}, {"3.1", 310}});
   visit.number("compute_units", device.computeUnits, 1, kAnyCount);
   visit.number("address_bits", device.addressBits, 32, 64);
   visit.flag("single_denormals", device.singleDenormals);

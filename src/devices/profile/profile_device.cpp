@@ -48,6 +48,7 @@ class ProfileDevice final : public Device {
     return backend_.device().prepareLaunch(launch);
   }
 
+  Size3 suggestGroupSize(const Launch& launch) override { return backend_.device().suggestGroupSize(launch); }
   Executor& executor() override { return backend_.device().executor(); }
   cl_device_affinity_domain affinityDomains() const override { return backend_.device().affinityDomains(); }
   DeviceList split(const Partition& partition) override {

@@ -21,7 +21,7 @@ Accesses accessesOfLaunch(const Launch& launch) {
     add(storage, {facts.rootOffset, std::min(facts.rootOffset + facts.size, storage.size)}, parameter.mayBeWritten,
         parameter.name);
   }
-  for (const std::shared_ptr<Storage>& allocation : launch.declaredAllocations)
+  for (const std::shared_ptr<Allocation>& allocation : launch.declaredAllocations)
     add(*allocation, {0, allocation->size}, /*writes=*/true, "");
   return accesses;
 }

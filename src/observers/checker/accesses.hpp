@@ -8,7 +8,7 @@ namespace clarify::checker {
 
 using Accesses = std::vector<ShadowAccess>;
 
-/// The SVM allocations of all contexts. Those that a context still has when it is destroyed go without notice.
+/// The SVM and USM of all contexts. Those that a context still has when it is destroyed go without notice.
 class SvmAllocations {
  public:
   void add(const std::shared_ptr<Storage>& allocation);

@@ -45,6 +45,18 @@ bool needsContents(const Operation& operation, const ShadowAccess& access) {
   return !discardsContents(operation, access) && !(operation.as<Launch>() && stateOf(access)->isWriteOnly);
 }
 
+bool mayWriteAnyDeviceUsm(const Operation& operation) {
+  const auto* launch = operation.as<Launch>();
+  return launch && launch->declared.kinds.has(AllocationKind::Device);
+}
+
+Report hostHasWritten(const CommandTrace& command, const ShadowAccess& access) {
+  const Origin& madeBy = stateOf(access)->madeBy;
+  if (isArray(*access.shadow)) return hostArrayChanged(command, access, madeBy);
+  return stateOf(access)->isUsm ? hostWritesDeviceMemory(command, access, madeBy)
+                                : svmNotMapped(command, access, madeBy);
+}
+
 void checkNotOverwritten(const CommandTrace& command, const Operation& operation, const Accesses& possible,
                          Reports& reports) {
   for (const ShadowAccess& access : possible) {
@@ -87,12 +99,12 @@ void ExposedMemory::removeArray(const Storage& storage) {
   if (const auto& state = storage.shadow->history->exposed) arrays_.erase(state->place);
 }
 
-void ExposedMemory::addSvm(const Storage& allocation) {
+void ExposedMemory::addAllocation(const Allocation& allocation) {
   const Shadow& shadow = *allocation.shadow;
-  const bool isCoarse = shadow.history->exposure == Exposure::CoarseSvm;
+  const bool isCompared = shadow.history->exposure != Exposure::FreeSvm && !allocation.needsDriver();
   shadow.history->exposed = std::make_unique<ExposedState>(
-      ExposedState{.madeBy = {"clSVMAlloc", CallSite::capture()}, .isCompared = isCoarse});
-  if (!isCoarse) return;
+      ExposedState{.madeBy = allocation.facts.madeBy, .isUsm = allocation.facts.isUsm(), .isCompared = isCompared});
+  if (!isCompared) return;
   // The host's first writes would not show if they wrote what happened to be there, such as zeros.
   constexpr int kUnlikelyByte = 0xA5;
   for (const Range& piece : sampleIn(shadow))
@@ -118,11 +130,11 @@ void ExposedMemory::noteEnqueued(const TracePointer& command, const Operation& o
   }
 }
 
-void ExposedMemory::checkFree(const Storage& allocation, const Origin& call, Reports& reports) {
+void ExposedMemory::checkFree(const Allocation& allocation, const Origin& call, Reports& reports) {
   ExposedState& state = *allocation.shadow->history->exposed;
   state.isCompared = false;
   for (const auto& [command, parameter] : std::exchange(state.svmUsers, {})) {
-    if (!command->isSeen()) return reports.push_back(svmFreedInUse(call, *command, parameter, state.madeBy));
+    if (!command->isSeen()) return reports.push_back(freedInUse(call, *command, parameter, allocation.facts));
   }
 }
 
@@ -149,7 +161,8 @@ bool ExposedMemory::start(const CommandTrace& command, const Operation& operatio
     ExposedState* state = stateOf(access);
     if (!state) continue;
     const Shadow& shadow = *access.shadow;
-    const bool isIdle = state->runningCommands++ == 0 && shadow.history->mappings.empty();
+    const bool isIdle =
+        state->runningCommands++ == 0 && shadow.history->mappings.empty() && !(state->isUsm && runningIndirectly_ != 0);
     if (isArray(shadow) && !isUnmap(operation)) {
       if (!state->isGone && firstUnreadable({addressOf(shadow.base), addressOf(shadow.base) + state->usedBytes})) {
         state->isGone = true;
@@ -159,8 +172,7 @@ bool ExposedMemory::start(const CommandTrace& command, const Operation& operatio
     }
     if (isIdle && state->isCompared && !state->isGone && ++compared <= kMostComparedBlocks &&
         (needsContents(operation, access) || !isArray(shadow)) && hasChanged(shadow)) {
-      reports.push_back(isArray(shadow) ? hostArrayChanged(command, access, state->madeBy)
-                                        : svmNotMapped(command, access, state->madeBy));
+      reports.push_back(hostHasWritten(command, access));
       // What the host wrote has arrived here, so no second report should call it unwritten.
       written.push_back(access.shadow);
       state->isCompared = false;
@@ -170,6 +182,7 @@ bool ExposedMemory::start(const CommandTrace& command, const Operation& operatio
   for (const ShadowAccess& access : possible) {
     if (access.writes) forgetDigestsUnder(access);
   }
+  if (mayWriteAnyDeviceUsm(operation)) ++runningIndirectly_;
   return isSafe;
 }
 
@@ -194,6 +207,10 @@ void ExposedMemory::markOverwritten(const CommandTrace& command, const ShadowAcc
 void ExposedMemory::finish(const CommandTrace& command, const FinishedCommand& finished, const Accesses& possible,
                            Reports& reports) {
   const Operation& operation = finished.operation;
+  if (mayWriteAnyDeviceUsm(operation)) {
+    --runningIndirectly_;
+    if (!finished.record) forgetDigests();
+  }
   checkNotOverwritten(command, operation, possible, reports);
   for (const ShadowAccess& access : possible) {
     if (access.writes) forgetDigestsUnder(access);

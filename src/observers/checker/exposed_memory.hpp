@@ -4,8 +4,9 @@
 
 namespace clarify::checker {
 
-/// Follows the memory that the application can reach without mapping it: SVM, and the arrays of memory objects that
-/// were made with CL_MEM_USE_HOST_PTR. It compares a hash between one command and the next, to find the host's writes.
+/// Follows the memory that the application can reach without mapping it: SVM, USM, and the arrays of memory objects
+/// that were made with CL_MEM_USE_HOST_PTR. It compares a hash between one command and the next, to find the host's
+/// writes.
 class ExposedMemory {
  public:
   /// Shadows that must now count as written, which needs shadowMutex.
@@ -13,11 +14,11 @@ class ExposedMemory {
 
   /// These two must be called on the thread that makes the memory.
   void addArray(const Storage& storage, cl_mem_flags flags, size_t usedBytes);
-  void addSvm(const Storage& allocation);
+  void addAllocation(const Allocation& allocation);
   void removeArray(const Storage& storage);
 
   static void noteEnqueued(const TracePointer& command, const Operation& operation, const Accesses& possible);
-  static void checkFree(const Storage& allocation, const Origin& call, Reports& reports);
+  static void checkFree(const Allocation& allocation, const Origin& call, Reports& reports);
 
   /// False if the command would crash, since one of its arrays is gone.
   bool start(const CommandTrace& command, const Operation& operation, const Accesses& possible, Shadows& written,
@@ -34,6 +35,7 @@ class ExposedMemory {
 
   RangeIndex<std::shared_ptr<Shadow>> arrays_;
   uint64_t epoch_ = 0;
+  size_t runningIndirectly_ = 0;  ///< Launches that may write any device USM.
 };
 
 }  // namespace clarify::checker

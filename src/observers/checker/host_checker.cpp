@@ -20,8 +20,6 @@ struct UnfinishedCommand {
 
   TracePointer trace;
   Accesses accesses;
-  /// The SVM of a transfer, which stays alive even if the application frees it too early. A launch holds its own.
-  std::vector<std::shared_ptr<Storage>> allocations;
   Stage stage = Stage::Enqueued;
 };
 
@@ -31,6 +29,12 @@ void giveShadow(Storage& storage, bool isWritten, Exposure exposure) {
   storage.shadow = std::make_shared<Shadow>(storage.data, storage.size, isWritten);
   storage.shadow->history = std::make_shared<MemoryHistory>();
   storage.shadow->history->exposure = exposure;
+}
+
+Exposure exposureOf(const Allocation& allocation) {
+  if (allocation.facts.kind == AllocationKind::Device) return Exposure::DeviceUsm;
+  const bool isCoarse = !allocation.facts.isUsm() && !(allocation.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
+  return isCoarse ? Exposure::CoarseSvm : Exposure::FreeSvm;
 }
 
 Reports findingsOf(const FinishedCommand& command) {
@@ -88,6 +92,7 @@ struct HostChecker::State {
   }
 
   SvmAllocations allocations;
+  UnwrittenUsm unwrittenUsm;
   // The rest is used only with Check::Host.
   CommandOrder order;
   std::unordered_map<QueueId, size_t> sequencesOfQueue;
@@ -150,22 +155,31 @@ void HostChecker::destructionAnnounced(const Storage& storage) {
   for (const TracePointer& command : seen) state_->transfers.remove(*command);
 }
 
-void HostChecker::svmAllocated(const std::shared_ptr<Storage>& allocation, cl_svm_mem_flags flags) {
-  const bool isFineGrained = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;
-  giveShadow(*allocation, /*isWritten=*/isFineGrained, isFineGrained ? Exposure::FreeSvm : Exposure::CoarseSvm);
-  allocation->shadow->history->allowsConcurrentUse = (flags & CL_MEM_SVM_ATOMICS) != 0;
+void HostChecker::allocated(const std::shared_ptr<Allocation>& allocation) {
+  const Exposure exposure = exposureOf(*allocation);
+  giveShadow(*allocation, /*isWritten=*/exposure == Exposure::FreeSvm, exposure);
+  allocation->shadow->history->allowsConcurrentUse =
+      !allocation->facts.isUsm() && (allocation->flags & CL_MEM_SVM_ATOMICS) != 0;
   const std::lock_guard lock(mutex_);
   state_->allocations.add(allocation);
-  if (checksHost_) state_->exposed.addSvm(*allocation);
+  state_->unwrittenUsm.add(allocation->shadow);
+  if (checksHost_) state_->exposed.addAllocation(*allocation);
 }
 
-Reports HostChecker::svmFreed(const Storage& allocation, const Origin& origin) {
+Reports HostChecker::freed(const Allocation& allocation, const Origin& call, bool hasWaited) {
   const std::lock_guard lock(mutex_);
   state_->allocations.remove(allocation);
+  state_->unwrittenUsm.remove(allocation.shadow);
   Reports reports;
   if (!checksHost_) return reports;
   state_->changes.cancelOverlapping(addressesOf(*allocation.shadow));
-  ExposedMemory::checkFree(allocation, origin, reports);
+  MemoryHistory& history = *allocation.shadow->history;
+  if (hasWaited) {
+    for (const Use& use : history.recentUses) state_->markSeen(*use.command, reports);
+    for (const auto& [command, parameter] : std::exchange(history.exposed->svmUsers, {}))
+      state_->markSeen(*command, reports);
+  }
+  ExposedMemory::checkFree(allocation, call, reports);
   return reports;
 }
 
@@ -196,11 +210,6 @@ Reports HostChecker::commandEnqueued(const EnqueuedCommand& command) {
   UnfinishedCommand& kept = state_->unfinished[command.id] = {state_->order.addCommand(command),
                                                               possibleAccessesOf(operation, state_->allocations)};
   const auto* launch = operation.as<Launch>();
-  for (const ShadowAccess& access : kept.accesses) {
-    if (launch || !access.shadow) continue;
-    if (auto allocation = state_->allocations.find(addressesOf(*access.shadow)))
-      kept.allocations.push_back(std::move(allocation));
-  }
   ExposedMemory::noteEnqueued(kept.trace, operation, kept.accesses);
   state_->transfers.add(kept.trace, operation, kept.accesses);
   if (launch && launch->contested) return {kernelSharedByThreads(*kept.trace, launch->kernel, *launch->contested)};
@@ -238,6 +247,8 @@ bool HostChecker::takeOver(EventId id, const Operation& operation) {
   UnfinishedCommand& command = state_->unfinished.at(id);
   lock.unlock();
   if (command.stage == Stage::Doomed) return true;
+  if (const auto* copy = operation.as<Copy>(); copy && (copy->to.needsDriver() || copy->from.needsDriver()))
+    return false;
   const Accesses& sides = command.accesses;
   if (Transfers::needsGuard(operation, sides)) {
     command.stage =
@@ -268,6 +279,7 @@ Reports HostChecker::commandFinished(const FinishedCommand& command) {
     checkReadBack(command.operation, kept.accesses, reports);
   }
   recordWrites(command, kept.accesses);
+  state_->unwrittenUsm.noteFinished(command, kept.accesses);
   return reports;
 }
 

@@ -26,8 +26,8 @@ class HostChecker final : public Observer {
   void storageCreated(Storage& storage, const std::optional<HostData>& data) override;
   void storageDestroyed(const Storage& storage) override;
   void destructionAnnounced(const Storage& storage) override;
-  void svmAllocated(const std::shared_ptr<Storage>& allocation, cl_svm_mem_flags flags) override;
-  Reports svmFreed(const Storage& allocation, const Origin& origin) override;
+  void allocated(const std::shared_ptr<Allocation>& allocation) override;
+  Reports freed(const Allocation& allocation, const Origin& call, bool hasWaited) override;
 
   void queueCreated(QueueId queue, bool isOutOfOrder) override;
   void queueFlushed(QueueId queue) override;

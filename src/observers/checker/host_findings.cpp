@@ -19,6 +19,12 @@ std::string usesText(const CommandName& command, const std::string& parameter, s
   return format("{} uses {}", nameOf(command), parameter.empty() ? std::string(what) : format("'{}'", parameter));
 }
 
+std::string memoryText(const Shadow& shadow) {
+  const std::unique_ptr<ExposedState>& exposed = shadow.history->exposed;
+  if (exposed && exposed->isUsm) return format("the {} bytes of USM from {}", shadow.size, exposed->madeBy);
+  return format("an object of {} bytes", shadow.size);
+}
+
 std::string extentText(Range addresses, size_t fault) {
   return format("of the {} bytes, only the first {} exist", addresses.size(), fault - addresses.begin);
 }
@@ -36,7 +42,7 @@ Report unorderedCommands(const Use& earlier, const CommandTrace& later, const Sh
   report.notes = {format("{} {} them", first.text(), verb(earlier.writes)),
                   format("{} {} them{}", later.text(), verb(access.writes),
                          access.parameter.empty() ? "" : format(" through '{}'", access.parameter)),
-                  format("they share {} of an object of {} bytes", textOf(bytes), access.shadow->size)};
+                  format("they share {} of {}", textOf(bytes), memoryText(*access.shadow))};
   report.helps = {"put the event of one in the wait list of the other, or wait for one before enqueueing the other"};
   return report;
 }
@@ -78,14 +84,29 @@ Report svmNotMapped(const CommandTrace& command, const ShadowAccess& access, con
   return report;
 }
 
-Report svmFreedInUse(const Origin& call, const CommandTrace& user, const std::string& parameter, const Origin& madeBy) {
-  return {.rule = Rule::SvmFreedInUse,
-          .message = format("{} frees SVM while {}", call.call, usesText(user, parameter, "it")),
+Report hostWritesDeviceMemory(const CommandTrace& command, const ShadowAccess& access, const Origin& madeBy) {
+  Report report = about(command, Rule::HostWritesDeviceMemory,
+                        format("{}, which the host wrote although only the device may",
+                               usesText(command, access.parameter, "device USM")));
+  report.notes = {format("the memory is {} bytes of device USM from {}", access.shadow->size, madeBy),
+                  format("they had changed before {}", command.text()),
+                  "on a GPU, the host crashes when it touches that address"};
+  report.helps = {"copy the data there with clEnqueueMemcpyINTEL, or allocate shared USM"};
+  return report;
+}
+
+Report freedInUse(const Origin& call, const CommandTrace& user, const std::string& parameter,
+                  const AllocationFacts& allocation) {
+  const bool isUsm = allocation.isUsm();
+  return {.rule = isUsm ? Rule::UsmFreedInUse : Rule::SvmFreedInUse,
+          .message = format("{} frees {} while {}", call.call, clarify::nameOf(allocation.kind),
+                            usesText(user, parameter, "it")),
           .site = call.site.place(),
           .kernel = user.kernel,
-          .notes = {format("the allocation is from {}", madeBy), format("it is freed by {}", call),
+          .notes = {format("the allocation is from {}", allocation.madeBy), format("it is freed by {}", call),
                     format("nothing has waited for {}", user.text())},
-          .helps = {"wait for that command first, or free with a clEnqueueSVMFree that is ordered after it"}};
+          .helps = {format("wait for that command first, or free with {}",
+                           isUsm ? "clMemBlockingFreeINTEL" : "a clEnqueueSVMFree that is ordered after it")}};
 }
 
 Report hostMemoryTooShort(const CommandTrace& transfer, const ShadowAccess& side, size_t fault) {

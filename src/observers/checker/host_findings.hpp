@@ -10,7 +10,9 @@ Report unorderedCommands(const Use& earlier, const CommandTrace& later, const Sh
 Report usesMappedMemory(const Use& mapping, const CommandTrace& command, const ShadowAccess& access, Range bytes);
 Report writeThroughReadMapping(const Use& mapping, const CommandTrace& unmap);
 Report svmNotMapped(const CommandTrace& command, const ShadowAccess& access, const Origin& madeBy);
-Report svmFreedInUse(const Origin& call, const CommandTrace& user, const std::string& parameter, const Origin& madeBy);
+Report hostWritesDeviceMemory(const CommandTrace& command, const ShadowAccess& access, const Origin& madeBy);
+Report freedInUse(const Origin& call, const CommandTrace& user, const std::string& parameter,
+                  const AllocationFacts& allocation);
 Report hostMemoryTooShort(const CommandTrace& transfer, const ShadowAccess& side, size_t fault);
 Report hostMemoryNotWritable(const CommandTrace& transfer, Range addresses);
 Refusal hostDataTooShort(const HostData& data, size_t fault);

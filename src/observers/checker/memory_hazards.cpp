@@ -29,7 +29,7 @@ void recordUse(const TracePointer& command, const ShadowAccess& access) {
 
 /// A transfer to or from a memory object takes mapped SVM as it takes any memory of the host's.
 bool mayUseMappedBytes(const Operation& operation, const ShadowAccess& access) {
-  return operation.as<Copy>() && operation.type != CL_COMMAND_SVM_MEMCPY &&
+  return operation.as<Copy>() && (operation.as<Copy>()->to.owner || operation.as<Copy>()->from.owner) &&
          access.shadow->history->exposure == Exposure::CoarseSvm;
 }
 

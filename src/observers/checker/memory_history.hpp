@@ -27,7 +27,10 @@ enum class Exposure : uint8_t {
   None,
   HostArray,  ///< It was made with CL_MEM_USE_HOST_PTR.
   CoarseSvm,
-  FreeSvm,  ///< Fine-grained, or also the array of a buffer. The host may write it at any time, unseen.
+  DeviceUsm,
+  /// Fine-grained SVM, host or shared USM, or an allocation that is also the array of a buffer. The host may write it
+  /// at any time, unseen.
+  FreeSvm,
 };
 
 /// What is known of a block whose address the application has.
@@ -44,6 +47,7 @@ struct ExposedState {
   }
 
   Origin madeBy;
+  bool isUsm = false;
   RangeKey place;        ///< In the index of host arrays.
   size_t usedBytes = 0;  ///< Of its array, without the padding after an image's last row.
   bool isImage = false;

@@ -30,6 +30,10 @@ bool looksLikePadding(const Ranges& gaps) {
 /// Since the host's writes there cannot be seen, such memory must never count as unwritten.
 bool isFreelyWritten(const Shadow& shadow) { return shadow.history->exposure == Exposure::FreeSvm; }
 
+bool isForHost(const Copy& copy, const ShadowAccess& target) {
+  return !target.shadow || (copy.to.allocation && copy.to.allocation->facts.isUsm() && isFreelyWritten(*target.shadow));
+}
+
 }  // namespace
 
 bool mapsFreshBytes(const Operation& operation, const Accesses& possible) {
@@ -37,7 +41,8 @@ bool mapsFreshBytes(const Operation& operation, const Accesses& possible) {
 }
 
 void checkReadBack(const Operation& operation, const Accesses& possible, Reports& reports) {
-  const bool readsBack = operation.as<Copy>() ? !possible.front().shadow : isMap(operation) && !possible.front().writes;
+  const bool readsBack = operation.as<Copy>() ? isForHost(*operation.as<Copy>(), possible.front())
+                                              : isMap(operation) && !possible.front().writes;
   if (!readsBack) return;
   const ShadowAccess& source = possible.back();
   const Ranges gaps = gapsIn(source);
@@ -84,6 +89,18 @@ void recordWrites(const FinishedCommand& command, const Accesses& possible) {
     if (command.record ? isFreelyWritten(*access.shadow) : access.writes || isToBeFilled)
       markWritten(*access.shadow, access.ranges);
   }
+}
+
+void UnwrittenUsm::add(const std::shared_ptr<Shadow>& shadow) {
+  if (shadow && shadow->history->exposure == Exposure::DeviceUsm) shadows_.insert(shadow);
+}
+
+void UnwrittenUsm::noteFinished(const FinishedCommand& command, const Accesses& possible) {
+  const auto* copy = command.operation.as<Copy>();
+  if (copy && copy->to.allocation && !copy->to.allocation->isFreed) add(possible.front().shadow);
+  const auto* launch = command.operation.as<Launch>();
+  if (!launch || command.record || !launch->declared.kinds.has(AllocationKind::Device)) return;
+  for (const std::shared_ptr<Shadow>& shadow : std::exchange(shadows_, {})) markWritten(*shadow, {{0, shadow->size}});
 }
 
 }  // namespace clarify::checker

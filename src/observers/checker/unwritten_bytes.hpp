@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "observers/checker/accesses.hpp"
 
 // Keeping Shadow::unwritten for all commands but checked launches. The caller holds shadowMutex.
@@ -20,5 +22,18 @@ void releaseHeldFindings(const FinishedCommand& command, const Accesses& possibl
 void recordWrites(const FinishedCommand& command, const Accesses& possible);
 
 void markWritten(Shadow& shadow, const Ranges& ranges);
+
+/// The device USM that may have unwritten bytes. A launch that runs without checks may write all of it, if it may
+/// follow any pointer. Only `noteFinished` needs shadowMutex.
+class UnwrittenUsm {
+ public:
+  /// Other memory is ignored.
+  void add(const std::shared_ptr<Shadow>& shadow);
+  void remove(const std::shared_ptr<Shadow>& shadow) { shadows_.erase(shadow); }
+  void noteFinished(const FinishedCommand& command, const Accesses& possible);
+
+ private:
+  std::unordered_set<std::shared_ptr<Shadow>> shadows_;
+};
 
 }  // namespace clarify::checker

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "api/info.hpp"
+
+namespace clarify::api {
+
+/// The queries of cl_khr_device_uuid, of USM and of command buffers. A device answers them if it lists the extension,
+/// whatever its version.
+std::optional<Info> hostExtensionInfo(const Device& device, cl_uint query);
+
+/// The answer to CL_DEVICE_EXTENSIONS_WITH_VERSION or CL_PLATFORM_EXTENSIONS_WITH_VERSION.
+Info extensionsWithVersions(std::span<const std::string> names);
+
+}  // namespace clarify::api

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "devices/bridge/transfers.hpp"
+
+// Unified shared memory of the driver. The application gets the driver's own addresses.
+
+namespace clarify::bridge {
+
+/// What the bridge can pass on of the device's own capabilities.
+UsmCapabilities bridgedUsm(const FoundDevice& device, UsmCapabilities own);
+
+std::unique_ptr<DriverMemory> allocateUsm(std::shared_ptr<Session> session, AllocationKind kind, size_t size,
+                                          size_t alignment, cl_bitfield flags);
+
+/// For an operation that names no memory object.
+Enqueue prepareUsmCopy(const Copy& copy, Session& session);
+Enqueue prepareUsmFill(const Fill& fill, Session& session);
+
+/// Tells the driver's kernel what a launch may reach besides its arguments. It remembers what it last said.
+class IndirectAccess {
+ public:
+  /// The session must be locked.
+  void declare(const Launch& launch, cl_kernel kernel, const Session& session);
+
+ private:
+  AllocationKinds kinds_;
+  bool hasPointers_ = false;
+};
+
+/// Whether the launch may reach memory that only a driver can.
+bool mayNeedDriver(const Launch& launch);
+
+}  // namespace clarify::bridge
