@@ -153,7 +153,7 @@ bool RaceDetector::isOrderedByLockstep(const KernelAccess& access, const Probe& 
   const auto isVolatile = [&](uint32_t site) { return site == kUnknownSite || context_.tables.sites[site].isVolatile; };
   // One of the lanes that store at once wins. Programs that mean to rely on that read it back as volatile.
   if (isVolatile(access.site) && isVolatile(siteOf(rival.stamp))) return true;
-  return probe.isLocal && !(access.writes && rival.writes && rival.stamp.time == probe.now.time);
+  return !access.object->isImage && !(access.writes && rival.writes && rival.stamp.time == probe.now.time);
 }
 
 Race RaceDetector::describe(const KernelAccess& access, const Probe& probe, const Rival& rival) const {

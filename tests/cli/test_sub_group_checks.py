@@ -147,7 +147,9 @@ def test_imitated_warp_moves_in_lockstep(clarify, words):
     ("amd-tahiti", f"l[i] = 0; {LOCAL} l[i / 64] += x;", "data-race"),
     ("amd-tahiti", "l[i] = x; out[g] = l[i ^ 1] + l[i ^ 64];", "data-race"),
     ("amd-tahiti", "volatile global int* v = fresh; v[g] = x; out[g] = v[g ^ 1];", "relies-on-lockstep"),
-    ("amd-tahiti", "fresh[g] = x; out[g] = fresh[g ^ 1];", "data-race"),
+    ("amd-tahiti", "int old = a[g ^ 1]; a[g] = old + 1;", "relies-on-lockstep"),
+    ("amd-tahiti", "int old = a[g ^ 64]; a[g] = old + 1;", "data-race"),
+    ("amd-tahiti", "flags[g / 64] += x;", "data-race"),
     ("amd-tahiti", f"l[i] = x; {LOCAL} out[g] = l[i ^ 1];", None),
 ])
 def test_only_one_warp_is_ordered_by_lockstep(clarify, profile, text, rule):

@@ -85,7 +85,9 @@ class SubGroupOverload {
     if (name != "inverse_ballot" || count_ != 1 || argument(0)->getType()->getPrimitiveSizeInBits() != 128)
       return std::nullopt;
     Value* halves = builder_.CreateBitCast(argument(0), FixedVectorType::get(builder_.getInt64Ty(), 2));
-    Value* bits = ofFirstLane(builder_.CreateExtractElement(halves, uint64_t{0}));
+    // The ballot changes no result. It makes this a meeting, at which the checker compares the arguments.
+    Value* bits = builder_.CreateAnd(builder_.CreateExtractElement(halves, uint64_t{0}),
+                                     emitBallot(builder_, builder_.getTrue()));
     bits = builder_.CreateLShr(bits, builder_.CreateZExt(lane(), builder_.getInt64Ty()));
     return asResult(builder_.CreateTrunc(bits, builder_.getInt1Ty()));
   }

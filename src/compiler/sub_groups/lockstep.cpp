@@ -17,10 +17,10 @@ enum class Access : uint8_t { None, Read, Write };
 
 bool isOfLibrary(const Function& function) { return function.getName().starts_with("library."); }
 
-bool mayBeLocal(const Value* value) {
+bool mayBeShared(const Value* value) {
   if (!value->getType()->isPointerTy()) return false;
   const unsigned space = getUnderlyingObject(value)->getType()->getPointerAddressSpace();
-  return space == kLocalSpace || space == kGenericSpace;
+  return space != kPrivateSpace && space != kConstantSpace;
 }
 
 /// A call of the library counts as one access, and the instructions in it as none.
@@ -28,13 +28,10 @@ Access sharedAccessOf(const Instruction& instruction) {
   if (const auto* call = dyn_cast<CallInst>(&instruction)) {
     const Function* callee = call->getCalledFunction();
     const bool isAccess = isa<MemIntrinsic>(call) || (callee && isOfLibrary(*callee));
-    return isAccess && any_of(call->args(), mayBeLocal) ? Access::Write : Access::None;
+    return isAccess && any_of(call->args(), mayBeShared) ? Access::Write : Access::None;
   }
   if (!isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction)) return Access::None;
-  const Value* address = instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0);
-  const bool isVolatileGlobal = instruction.isVolatile() && !instruction.isAtomic() &&
-                                address->getType()->getPointerAddressSpace() == kGlobalSpace;
-  if (!isVolatileGlobal && !mayBeLocal(address)) return Access::None;
+  if (!mayBeShared(instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0))) return Access::None;
   return isa<LoadInst>(instruction) ? Access::Read : Access::Write;
 }
 
