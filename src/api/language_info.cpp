@@ -32,9 +32,11 @@ std::optional<Info> floatAtomicInfo(const DeviceFacts& device, unsigned bits) {
 
 std::optional<Info> dotProductInfo(const DeviceFacts& device, cl_uint query) {
   if (!device.has("cl_khr_integer_dot_product")) return std::nullopt;
-  // The functions become ordinary vector arithmetic, so they gain nothing over the same arithmetic written out.
-  if (query != CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR)
-    return Info::of<cl_device_integer_dot_product_acceleration_properties_khr>({});
+  if (query != CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR) {
+    // The CPU uses instructions that the same arithmetic would not get if it were written out. A profile does not tell.
+    const cl_bool is = device.type == CL_DEVICE_TYPE_CPU ? CL_TRUE : CL_FALSE;
+    return Info::of<cl_device_integer_dot_product_acceleration_properties_khr>({is, is, is, is, is, is});
+  }
   const bool takesVectors = device.has("__opencl_c_integer_dot_product_input_4x8bit");
   return Info::of<cl_bitfield>(CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR |
                                (takesVectors ? CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR : 0));

@@ -62,6 +62,9 @@ constexpr auto kPrimitives = std::to_array<PrimitiveInfo>({
     {"__clarify_sleef_tan_u35", Primitive::SleefFunction, kVectorMath, "tan", "u35"},
     {"__clarify_sleef_tanh_u35", Primitive::SleefFunction, kVectorMath, "tanh", "u35"},
     {"__clarify_sleef_tgamma_u10", Primitive::SleefFunction, kVectorMath, "tgamma", "u10"},
+    {"__clarify_dot_ss", Primitive::DotOfBytes, kVectorMath, "ss"},
+    {"__clarify_dot_us", Primitive::DotOfBytes, kVectorMath, "us"},
+    {"__clarify_dot_uu", Primitive::DotOfBytes, kVectorMath, "uu"},
     {"__clarify_libm_pow", Primitive::LibmFunction, kIsExternal, "pow"},
     {"__clarify_libm_tgamma", Primitive::LibmFunction, kIsExternal, "tgamma"},
 });

@@ -45,13 +45,14 @@ enum class Primitive : uint8_t {
   AllLanes,       ///< True only if its argument is true in all active lanes.
   SleefFunction,  ///< One of SLEEF's mathematical functions, which exist for every vector width.
   LibmFunction,   ///< A scalar function of the C library.
+  DotOfBytes,     ///< The dot product of the bytes in two words.
 };
 
 enum PrimitiveProperty : uint8_t {
   kIsWorkItemQuery = 1 << 0,
   kIsBarrier = 1 << 1,      ///< Work-items wait for each other in it.
   kObservesGroup = 1 << 2,  ///< A kernel that uses it can tell how its work-items are grouped.
-  kIsExternal = 1 << 3,     ///< It becomes a call of a shared library.
+  kIsExternal = 1 << 3,     ///< It stays until `external-calls`, and most become calls of a shared library.
   kHasVectorForm = 1 << 4,  ///< One call on vectors does the work of a call in each lane.
   kIsScreening = 1 << 5,    ///< It is a test of screening code, which one vector makes for all its lanes.
   kIsSubGroupQuery = 1 << 6,
@@ -64,7 +65,7 @@ struct PrimitiveInfo {
   llvm::StringLiteral symbol;
   Primitive kind;
   unsigned properties = 0;
-  llvm::StringLiteral externalName = "";  ///< What the shared library calls the function.
+  llvm::StringLiteral externalName = "";  ///< The shared library's name for it, or the signs of a dot product.
   llvm::StringLiteral accuracy = "";      ///< SLEEF's error bound: `u10` is 1 ULP and `u35` is 3.5.
 
   bool has(PrimitiveProperty property) const { return (properties & property) != 0; }

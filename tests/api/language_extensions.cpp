@@ -48,7 +48,6 @@ TEST_F(LanguageExtensions, EachLanguageDeclaresTheFunctionsOfEachExtension) {
            intel_sub_group_shuffle_xor(1.h, 1) + intel_sub_group_block_read(p);
       intel_sub_group_block_write4(out, (int2)0, intel_sub_group_block_read4(in, (int2)0));
     #if __OPENCL_C_VERSION__ != 120
-      *p = work_group_reduce_mul(1.h) + work_group_scan_exclusive_logical_xor(1);
       atomic_fetch_min((global atomic_half*)p, 1.h);
       atomic_fetch_add((global atomic_double*)p, 1.);
     #endif

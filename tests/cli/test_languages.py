@@ -153,3 +153,15 @@ def test_a_device_that_lacks_a_language_says_so(clarify, words, codes):
         """, "run", *words)
     assert (done.stdout.split(), set(rules_in(done))) == (codes.split(), {"bad-build-option"}), done.stderr
     assert "lists cl_ext_cxx_for_opencl" in done.stderr and "build with -cl-std=CL3.0" in done.stderr
+
+
+def test_lanes_of_one_vector_do_not_wait_for_each_other_at_a_static_local(clarify):
+    source = kernel("a[g] = once();", "int calls; int once() { static int value = ++calls; return value; }")
+    done = clarify.python(f"""
+        values = np.zeros(128, np.int32)
+        a = cl.Buffer(context, 0, values.nbytes)
+        cl.Program(context, {source!r}).build("-cl-std=CLC++").k(queue, (128,), (64,), a)
+        cl.enqueue_copy(queue, values, a)
+        print(set(values.tolist()))
+        """, "run", "--timeout", 20, CLARIFY_LANES=16)
+    assert done.stdout == "{1}\n", done.stderr

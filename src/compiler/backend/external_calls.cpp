@@ -53,16 +53,41 @@ Value* callSleef(Builder& builder, CallInst& call, const PrimitiveInfo& primitiv
   return builder.CreateShuffleVector(results.front(), createSequentialMask(0, count, 0));
 }
 
+/// Works on the halves of the words, in the form from which LLVM makes x86's `pmaddwd`. Earlier stages would take that
+/// form apart.
+Value* dotOfBytes(Builder& builder, CallInst& call, StringRef signs) {
+  const unsigned count = elementCount(call.getType());
+  Type* halves = FixedVectorType::get(builder.getInt16Ty(), 2 * count);
+  const auto sumOfTwoBytes = [&](unsigned bitsAbove) {
+    const auto factors = [&](unsigned index) {
+      Value* atTop = builder.CreateShl(builder.CreateBitCast(call.getArgOperand(index), halves), bitsAbove);
+      Value* bytes = signs[index] == 's' ? builder.CreateAShr(atTop, 8) : builder.CreateLShr(atTop, 8);
+      return builder.CreateSExt(bytes, halves->getWithNewBitWidth(32));
+    };
+    Value* first = factors(0);
+    Value* products = builder.CreateMul(first, factors(1));
+    Value* even = builder.CreateShuffleVector(products, createStrideMask(0, 2, count));
+    return builder.CreateAdd(even, builder.CreateShuffleVector(products, createStrideMask(1, 2, count)));
+  };
+  Value* low = sumOfTwoBytes(8);
+  return builder.CreateBitCast(builder.CreateAdd(low, sumOfTwoBytes(0)), call.getType());
+}
+
+Value* codeFor(CallInst& call, const PrimitiveInfo& primitive, const Target& target) {
+  Builder builder(&call);
+  switch (primitive.kind) {
+    case Primitive::SleefFunction: return callSleef(builder, call, primitive, target);
+    case Primitive::DotOfBytes: return dotOfBytes(builder, call, primitive.externalName);
+    default: return callPure(builder, primitive.externalName.str(), to_vector_of<Value*>(call.args()));
+  }
+}
+
 }  // namespace
 
 void bindExternalCalls(Function& function, const Target& target) {
   for (CallInst* call : instructionsOf<CallInst>(function)) {
     const PrimitiveInfo* primitive = calledPrimitive(*call);
-    if (!primitive || !primitive->has(kIsExternal)) continue;
-    Builder builder(call);
-    replaceAndErase(*call, primitive->kind == Primitive::SleefFunction
-                               ? callSleef(builder, *call, *primitive, target)
-                               : callPure(builder, primitive->externalName.str(), to_vector_of<Value*>(call->args())));
+    if (primitive && primitive->has(kIsExternal)) replaceAndErase(*call, codeFor(*call, *primitive, target));
   }
 }
 

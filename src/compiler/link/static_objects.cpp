@@ -1,5 +1,7 @@
 #include "compiler/link/static_objects.hpp"
 
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
 #include "compiler/ir_support.hpp"
 #include "compiler/link/program_variables.hpp"
 
@@ -64,8 +66,8 @@ Value* callBuiltin(Builder& builder, StringRef symbol, Type* result, ArrayRef<Va
   return builder.CreateCall(program.getOrInsertFunction(symbol, functionTypeFor(result, arguments)), arguments);
 }
 
-/// One work-item is told to construct the object, and the others wait until it has.
-void lowerGuardAcquire(CallInst& call) {
+/// One work-item is told to construct the object, and the others wait until it has. Gives the block in which they wait.
+BasicBlock* lowerGuardAcquire(CallInst& call) {
   Value* guard = call.getArgOperand(0);
   BasicBlock* poll = call.getParent()->splitBasicBlock(&call);
   BasicBlock* after = poll->splitBasicBlock(&call);
@@ -83,19 +85,42 @@ void lowerGuardAcquire(CallInst& call) {
   Value* constructs = builder.CreateZExt(is(state, kUnclaimed), call.getType());
   builder.CreateCondBr(is(state, kBeingConstructed), poll, after);
   replaceAndErase(call, constructs);
+  return poll;
 }
 
-void lowerGuardRelease(CallInst& call) {
+/// The work-item that has constructed the object goes back to those that wait. The construction is then a part of
+/// their loop, and so ends even if they are lanes of one vector.
+void lowerGuardRelease(CallInst& call, BasicBlock* poll) {
   Builder builder(&call);
   callBuiltin(builder, kAtomicStore, builder.getVoidTy(), {call.getArgOperand(0), builder.getInt32(kConstructed)});
+  BasicBlock* block = call.getParent();
+  block->splitBasicBlock(&call);
+  if (poll) block->getTerminator()->setSuccessor(0, poll);
   call.eraseFromParent();
+}
+
+void lowerGuards(llvm::Module& program) {
+  // Optimised SPIR-V may have several copies of one guard in a function. Those are left as plain spin loops.
+  std::multimap<std::pair<Function*, Value*>, BasicBlock*> polls;
+  const auto keyOf = [](CallInst* call) { return std::pair(call->getFunction(), call->getArgOperand(0)); };
+  for (CallInst* call : runtimeCalls(program, "__cxa_guard_acquire")) {
+    const auto key = keyOf(call);
+    polls.emplace(key, lowerGuardAcquire(*call));
+  }
+  for (CallInst* call : runtimeCalls(program, "__cxa_guard_release")) {
+    const auto key = keyOf(call);
+    lowerGuardRelease(*call, polls.count(key) == 1 ? polls.find(key)->second : nullptr);
+  }
+  for (Function& function : program) {
+    const auto next = polls.lower_bound({&function, nullptr});
+    if (next != polls.end() && next->first.first == &function) EliminateUnreachableBlocks(function);
+  }
 }
 
 }  // namespace
 
 void lowerStaticObjects(llvm::Module& program, Module& result, std::string& log) {
-  for (CallInst* call : runtimeCalls(program, "__cxa_guard_acquire")) lowerGuardAcquire(*call);
-  for (CallInst* call : runtimeCalls(program, "__cxa_guard_release")) lowerGuardRelease(*call);
+  lowerGuards(program);
   if (dropDestructors(program) && !result.isCompiledWith("-w"))
     log += "warning: the destructors of program-scope objects and static locals are never run\n";
   for (Function* constructor : takeFunctionList(program, "llvm.global_ctors")) {

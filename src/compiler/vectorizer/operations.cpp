@@ -122,9 +122,13 @@ class VaryingBuilder : public InstVisitor<VaryingBuilder, Values> {
     if (call.getIntrinsicID()) return widenIntrinsic(call);
     Type* type = lanes_.vectorOf(call.getType());
     Values arguments;
-    // An arbitrary value in an inactive lane could send SLEEF down its slow path.
-    for (Value* argument : call.args())
-      arguments.push_back(builder_.CreateSelect(lanes_.mask, lanes_.vector(argument), ConstantFP::get(type, 1)));
+    for (Value* argument : call.args()) {
+      Value* all = lanes_.vector(argument);
+      // An arbitrary value in an inactive lane could send SLEEF down its slow path.
+      if (isCallOf(call, Primitive::SleefFunction))
+        all = builder_.CreateSelect(lanes_.mask, all, ConstantFP::get(type, 1));
+      arguments.push_back(all);
+    }
     const FunctionCallee callee = call.getModule()->getOrInsertFunction(
         (calleeName(call) + "." + Twine(lanes_.count)).str(),
         FunctionType::get(type, SmallVector<Type*>(arguments.size(), type), false),
