@@ -9,6 +9,7 @@ FOLDER holds the suites, built for any kind of device. Those that are missing ar
     shoc/NAME         a program of SHOC's levels 1 and 2
     bude, bm1/        miniBUDE with USE_PPWI=1,4, and its small deck
     babel             BabelStream
+    bude-*, babel-*   other versions of those two, such as babel-sycl
 
 DRIVER is a folder of .icd files, or a command to run under, such as 'build/bin/clarify run --'.
 The ratio is the fastest other driver's time over the first driver's: above 1, the first is ahead.
@@ -62,12 +63,12 @@ def programs_in(folder: Path) -> Iterator[Program]:
         yield Program(f"PolyBench {path.parent.name}", [str(path)], path.parent, polybench_times)
     for path in sorted(folder.glob("shoc/*")):
         yield Program(f"SHOC {path.name}", [str(path), "-s", "2", "-n", "4"], folder, shoc_times)
-    for path in folder.glob("bude"):
+    for path in sorted(folder.glob("bude*")):
         for group, poses in (1, 1), (64, 4):
             options = f"--deck bm1 -n 4096 -i 2 -w {group} -p {poses}".split()
-            yield Program(f"miniBUDE -w {group} -p {poses}", [str(path), *options], folder, bude_times)
-    for path in folder.glob("babel"):
-        yield Program("BabelStream", [str(path), "-n", "5", "-s", str(1 << 24)], folder, babel_times)
+            yield Program(f"miniBUDE{path.name[4:]} -w {group} -p {poses}", [str(path), *options], folder, bude_times)
+    for path in sorted(folder.glob("babel*")):
+        yield Program(f"BabelStream{path.name[5:]}", [str(path), "-n", "5", "-s", str(1 << 24)], folder, babel_times)
 
 
 def run(driver: str, program: Program) -> str:
@@ -91,7 +92,7 @@ def main() -> int:
     parser.add_argument("--only", default="")
     arguments, names, drivers = parse_with_drivers(parser)
 
-    print(f"{'':24}" + "".join(f"{name:>11}" for name in names) + f"{'ratio':>9}")
+    print(f"{'':28}" + "".join(f"{name:>11}" for name in names) + f"{'ratio':>9}")
     ratios, wrong = [], []
     for program in programs_in(arguments.folder.resolve()):
         if not re.search(arguments.only, program.name):
@@ -103,7 +104,7 @@ def main() -> int:
         for part in turns[0][0]:
             best = [min(times.get(part, math.inf) for times in column) for column in turns]
             ratio = min(best[1:]) / best[0]
-            print(f"{program.name + ' ' + part:24}" + "".join(f"{time:11.2f}" for time in best) + f"{ratio:9.2f}",
+            print(f"{program.name + ' ' + part:28}" + "".join(f"{time:11.2f}" for time in best) + f"{ratio:9.2f}",
                   flush=True)
             ratios += [ratio] if math.isfinite(ratio) else []
     if ratios:
