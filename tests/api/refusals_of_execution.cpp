@@ -84,8 +84,8 @@ TEST_F(Refusals, AbsentFeatures) {
   cl_program program = newProgram("");
   REFUSED(INVALID_OPERATION, "feature-not-supported", clCreatePipe(context, 0, 4, 4, nullptr, &error));
   REFUSED(INVALID_OPERATION, "feature-not-supported", clSetDefaultDeviceCommandQueue(context, device, queue));
-  REFUSED(INVALID_OPERATION, "feature-not-supported", clCreateProgramWithIL(context, data, 4, &error));
-  REFUSED(INVALID_OPERATION, "feature-not-supported", clSetProgramSpecializationConstant(program, 0, 4, data));
+  REFUSED(INVALID_VALUE, "invalid-spirv", clCreateProgramWithIL(context, data, 4, &error));
+  REFUSED(INVALID_PROGRAM, "specialisation-constant", clSetProgramSpecializationConstant(program, 0, 4, data));
   REFUSED(INVALID_OPERATION, "feature-not-supported",
           clSetProgramReleaseCallback(program, [](cl_program, void*) {}, nullptr));
   REFUSED(INVALID_OPERATION, "feature-not-supported", clSetCommandQueueProperty(queue, 0, CL_TRUE, nullptr));

@@ -21,6 +21,9 @@ static cl_program program;
 static cl_kernel kernel;
 static cl_int error;
 static int data[100];
+// A SPIR-V module with nothing but a specialisation constant, a uint with the SpecId 7.
+static const cl_uint spirv[] = {0x07230203, 0x10000, 0,       3, 0, 0x20011, 4,       0x20011, 5,  0x20011, 6,       0x3000e, 2, 2,
+                                0x40047,    2,       1,       7, 0x40015, 1, 32, 0, 0x40032, 1, 2, 1};
 
 static cl_platform_id findPlatform(void) {
   clGetPlatformIDs(1, &platform, NULL);

@@ -18,7 +18,8 @@ RUNNABLE = [name for name in SEVERITIES if PAGES.get(name, {}).get("runs", True)
 NOT_ON_POCL = {"unknown-flags", "unknown-constant", "program-lacks-source", "not-svm-pointer",
                "unsupported-image-format", "bad-image-descriptor", "no-gpu", "invalid-binary",
                "out-of-memory", "compiler-failed", "system-failure", "bad-profile", "driver-unavailable",
-               "compiler-limit", "used-after-fork", "never-reached"}
+               "compiler-limit", "used-after-fork", "never-reached",
+               "invalid-spirv", "specialisation-constant"}
 # PoCL has no USM, and an earlier revision of command buffers. tests/cli/test_extensions.py explains those.
 NOT_ON_POCL |= tomllib.loads((ROOT / "src/cli/rule_pages/extensions.toml").read_text()).keys()
 
