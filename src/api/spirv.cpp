@@ -35,12 +35,18 @@ auto setSpecialisation(cl_program handle, cl_uint id, size_t size, const void* v
   return [=] { program->specialise(id, {static_cast<const char*>(value), size}); };
 }
 
+std::vector<unsigned> versionsOf(const DeviceFacts& device) {
+  std::vector<unsigned> versions;
+  for (unsigned version = 100; version <= device.spirvVersion; version += 10) versions.push_back(version);
+  return versions;
+}
+
 /// The strings of the tables last as long as the driver, as the specification demands.
 template <class Row, size_t kCount>
 Info offered(const DeviceFacts& device, const std::array<Row, kCount>& table) {
   std::vector<decltype(Row::value)> values;
   for (const Row& row : table) {
-    const bool isOffered = !device.spirvVersions.empty() && (!row.needs || device.has(row.needs));
+    const bool isOffered = device.spirvVersion != 0 && (!row.needs || device.has(row.needs));
     if (isOffered && std::ranges::count(values, row.value) == 0) values.push_back(row.value);
   }
   return Info::list(values);
@@ -51,12 +57,11 @@ Info offered(const DeviceFacts& device, const std::array<Row, kCount>& table) {
 std::optional<Info> spirvInfo(const DeviceFacts& device, cl_uint query) {
   if (query == CL_DEVICE_IL_VERSION && (device.version >= 210 || device.has("cl_khr_il_program"))) {
     return Info::text(
-        join(device.spirvVersions, " ", [](unsigned version) { return "SPIR-V_" + rules::versionName(version); }));
+        join(versionsOf(device), " ", [](unsigned version) { return "SPIR-V_" + rules::versionName(version); }));
   }
   if (query == CL_DEVICE_ILS_WITH_VERSION && device.version >= 300) {
     std::vector<cl_name_version> versions;
-    versions.reserve(device.spirvVersions.size());
-    for (const unsigned version : device.spirvVersions) versions.push_back({numericVersion(version), "SPIR-V"});
+    for (const unsigned version : versionsOf(device)) versions.push_back({numericVersion(version), "SPIR-V"});
     return Info::list(versions);
   }
   if (!device.has("cl_khr_spirv_queries")) return std::nullopt;
@@ -70,6 +75,7 @@ std::optional<Info> spirvInfo(const DeviceFacts& device, cl_uint query) {
 
 void addSpirvCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clCreateProgramWithIL, createWithIl);
+  CLARIFY_EXTENSION_ENTRY(clCreateProgramWithILKHR, createWithIl);
   CLARIFY_ENTRY(clSetProgramSpecializationConstant, setSpecialisation);
 }
 

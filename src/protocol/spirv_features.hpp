@@ -8,7 +8,7 @@
 
 namespace clarify {
 
-inline constexpr auto kSpirvVersions = std::to_array<unsigned>({100, 110, 120, 130, 140, 150, 160});
+inline constexpr unsigned kNewestSpirv = 160;
 
 // OpenCL 3.1 added these queries of a device, and older headers lack them.
 inline constexpr unsigned kSpirvInstructionSetsQuery = 0x12B9;
@@ -57,7 +57,7 @@ inline constexpr auto kSpirvCapabilities = std::to_array<SpirvCapability>({
     {spv::CapabilityGroupNonUniformShuffleRelative, "cl_khr_subgroup_shuffle_relative"},
     {spv::CapabilityGroupNonUniformClustered, "cl_khr_subgroup_clustered_reduce"},
     {spv::CapabilityGroupNonUniformRotateKHR, "cl_khr_subgroup_rotate"},
-    {spv::CapabilityGroupUniformArithmeticKHR, "cl_khr_work_group_uniform_arithmetic"},
+    {spv::CapabilityGroupUniformArithmeticKHR, "__opencl_c_work_group_collective_functions"},
     {spv::CapabilitySubgroupShuffleINTEL, "cl_intel_subgroups"},
     {spv::CapabilitySubgroupBufferBlockIOINTEL, "cl_intel_subgroups"},
     {spv::CapabilitySubgroupImageBlockIOINTEL, "cl_intel_subgroups"},
@@ -88,7 +88,7 @@ inline constexpr auto kSpirvExtensions = std::to_array<SpirvName>({
     {"SPV_KHR_bit_instructions", "cl_khr_extended_bit_ops"},
     {"SPV_KHR_integer_dot_product", "cl_khr_integer_dot_product"},
     {"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"},
-    {"SPV_KHR_uniform_group_instructions", "cl_khr_work_group_uniform_arithmetic"},
+    {"SPV_KHR_uniform_group_instructions", "__opencl_c_work_group_collective_functions"},
     {"SPV_INTEL_subgroups", "cl_intel_subgroups"},
     {"SPV_EXT_shader_atomic_float_add", "cl_ext_float_atomics"},
     {"SPV_EXT_shader_atomic_float16_add", "cl_ext_float_atomics"},
@@ -97,7 +97,7 @@ inline constexpr auto kSpirvExtensions = std::to_array<SpirvName>({
 
 inline constexpr auto kSpirvInstructionSets = std::to_array<SpirvName>({
     {"OpenCL.std"},
-    {"OpenCL.DebugInfo.100", "cl_khr_spirv_extended_debug_info"},
+    {"OpenCL.DebugInfo.100"},
     {"NonSemantic.Shader.DebugInfo.100"},
     {"NonSemantic.Shader.DebugInfo.200"},
 });

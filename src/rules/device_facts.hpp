@@ -82,8 +82,8 @@ struct DeviceFacts {
   cl_device_svm_capabilities svm = 0;
   UsmCapabilities usm;
   std::vector<std::string> extensions;
-  std::vector<std::string> features;        ///< Of OpenCL C 3.0.
-  std::vector<unsigned> spirvVersions;      ///< 140 for SPIR-V 1.4, in rising order. Empty if it takes no SPIR-V.
+  std::vector<std::string> features;  ///< Of OpenCL C 3.0.
+  cl_uint spirvVersion = 0;           ///< The newest that it takes, such as 140 for SPIR-V 1.4. Zero if it takes none.
   std::vector<std::string> optionPrefixes;  ///< A vendor's own build options, which Clarify's compiler ignores.
 
   cl_command_queue_properties queueProperties() const {

@@ -36,12 +36,13 @@ Refusal invalidSpirv(std::string_view reason) {
       .raise();
 }
 
+unsigned newestSpirvOf(Devices devices) {
+  return std::ranges::max(devices, {}, &DeviceFacts::spirvVersion)->spirvVersion;
+}
+
 void checkVersion(unsigned version, Devices devices) {
-  unsigned newest = 0;
-  for (const DeviceFacts* device : devices) {
-    if (std::ranges::count(device->spirvVersions, version) != 0) return;
-    if (!device->spirvVersions.empty()) newest = std::max(newest, device->spirvVersions.back());
-  }
+  const unsigned newest = newestSpirvOf(devices);
+  if (version >= 100 && version <= newest) return;
   invalidSpirv(
       format("it has version {}, and CL_DEVICE_IL_VERSION ends at {}", versionName(version), versionName(newest)))
       .help(
@@ -119,8 +120,7 @@ std::string textOf(const std::pair<const uint32_t, SpirvModule::Constant>& const
 }  // namespace
 
 void checkSomeTakeSpirv(Devices devices) {
-  if (std::ranges::all_of(devices, [](const DeviceFacts* device) { return device->spirvVersions.empty(); }))
-    unsupportedFeature("SPIR-V", "CL_DEVICE_IL_VERSION").raise();
+  if (newestSpirvOf(devices) == 0) unsupportedFeature("SPIR-V", "CL_DEVICE_IL_VERSION").raise();
 }
 
 SpirvModule checkSpirv(std::string_view bytes, Devices devices) {

@@ -26,7 +26,7 @@ bool hasAllOfVersion31(const DeviceFacts& device) {
                                     "cl_khr_subgroup_shuffle",
                                     "cl_khr_subgroup_shuffle_relative",
                                     "cl_khr_suggested_local_work_size"};
-  return std::ranges::count(device.spirvVersions, 140) != 0 &&
+  return device.spirvVersion >= 140 &&
          std::ranges::all_of(kRequired, [&](const char* name) { return device.has(name); });
 }
 

@@ -124,11 +124,11 @@ def test_images_samplers_and_printf(clarify, tmp_path, mode):
 
 
 def test_imitated_device_takes_only_what_the_real_one_does(clarify, tmp_path):
-    source = "kernel void k(global uint* out) { out[0] = sqrt((double)out[0]); }"
     module = assembled(tmp_path, "1.0")
     assert output(clarify, module, RUN, "run", "--as", "mali-g610") == ["[1]"]
     assert rules_in(clarify.python(script(module, RUN), "run", "--as", "nvidia-h100")) == ["feature-not-supported"]
-    done = clarify.python(script(compiled(tmp_path, source), RUN), "run", "--as", "mali-g610")
+    module = assembled(tmp_path, "1.0", capabilities="OpCapability Float64")
+    done = clarify.python(script(module, RUN), "run", "--as", "mali-g610")
     assert "declares Float64, which needs cl_khr_fp64" in done.stderr
     done = clarify.python(script(assembled(tmp_path, "1.4"), RUN), "run", "--as", "mali-g610")
     assert "it has version 1.4, and CL_DEVICE_IL_VERSION ends at 1.0" in done.stderr

@@ -40,7 +40,7 @@ void parseOptions(std::string_view input) {
 }
 
 void parseSpirv(std::string_view input) {
-  const DeviceFacts device{.spirvVersions = {100, 140}};
+  const DeviceFacts device{.spirvVersion = 140};
   mayRefuseWith<Refusal>([&] { rules::checkSpirv(input, std::array{&device}); });
 }
 

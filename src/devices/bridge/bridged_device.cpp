@@ -63,7 +63,7 @@ DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
   }
   // Before OpenCL 2.1, a driver's dispatch table has no call for SPIR-V.
   if (own.version < 210) {
-    facts.spirvVersions.clear();
+    facts.spirvVersion = 0;
     std::erase(facts.extensions, "cl_khr_il_program");
   }
   facts.languageVersion = std::min(facts.languageVersion, 120U);

@@ -79,7 +79,7 @@ DeviceFacts describeHost(cl_uint computeUnits, const std::string& chosenCpu) {
       .usm = {kConcurrentUsmAccess, kConcurrentUsmAccess, kConcurrentUsmAccess, kConcurrentUsmAccess},
       .extensions = implementedExtensions(),
       .features = implementedFeatures(),
-      .spirvVersions = {kSpirvVersions.begin(), kSpirvVersions.end()},
+      .spirvVersion = kNewestSpirv,
   };
 }
 
@@ -96,10 +96,8 @@ DeviceFacts limitedToHost(DeviceFacts device, bool hasImages, const DeviceFacts&
   };
   device.extensions = offered(host.extensions);
   device.features = offered(host.features);
-  // A profile need not give the versions, and then has the one that the extension demands.
-  if (device.spirvVersions.empty() && device.has("cl_khr_il_program")) device.spirvVersions = {kSpirvVersions.front()};
-  std::erase_if(device.spirvVersions,
-                [&](unsigned version) { return std::ranges::count(host.spirvVersions, version) == 0; });
+  // A profile need not give the version, and then has the one that the extension demands.
+  device.spirvVersion = std::clamp(device.spirvVersion, device.has("cl_khr_il_program") ? 100U : 0U, host.spirvVersion);
   // A profile says only whether the device has USM. GPUs that do, have these three kinds.
   if (device.has(kUsmExtension) && device.usm.device == 0)
     device.usm = device.type == CL_DEVICE_TYPE_CPU ? host.usm : UsmCapabilities{kUsmAccess, kUsmAccess, kUsmAccess};

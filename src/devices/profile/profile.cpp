@@ -35,6 +35,9 @@ void visitKeys(Visitor& visit, AnyProfile& profile) {
                {{"1.1", 110}, {"1.2", 120}, {"2.0", 200}, {"2.1", 210}, {"2.2", 220}, {"3.0", 300}, {"3.1", 310}});
   visit.choice("opencl_c", device.languageVersion,
                {{"1.1", 110}, {"1.2", 120}, {"2.0", 200}, {"3.0", 300}, {"3.1", 310}});
+  visit.choice(
+      "spirv", device.spirvVersion,
+      {{"none", 0}, {"1.0", 100}, {"1.1", 110}, {"1.2", 120}, {"1.3", 130}, {"1.4", 140}, {"1.5", 150}, {"1.6", 160}});
   visit.number("compute_units", device.computeUnits, 1, kAnyCount);
   visit.number("address_bits", device.addressBits, 32, 64);
   visit.flag("single_denormals", device.singleDenormals);
