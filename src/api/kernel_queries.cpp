@@ -78,7 +78,8 @@ size_t largestGroup(const Kernel& kernel, Device& device) {
 }
 
 Info groupInfo(const Kernel& kernel, Device& device, cl_uint query) {
-  const KernelInfo& info = *kernel.definitionOn(device).info;
+  const auto& [built, executable] = kernel.definitionOn(device);
+  const KernelInfo& info = *built;
   switch (query) {
     case CL_KERNEL_WORK_GROUP_SIZE: return Info::of<size_t>(largestGroup(kernel, device));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return Info::list(info.requiredGroupSize);
@@ -86,8 +87,9 @@ Info groupInfo(const Kernel& kernel, Device& device, cl_uint query) {
     case CL_KERNEL_LOCAL_MEM_SIZE: return Info::of<cl_ulong>(kernel.localMemoryUse(device));
     case CL_KERNEL_PRIVATE_MEM_SIZE: return Info::of<cl_ulong>(info.privateBytes);
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
-      if (device.facts().has("cl_intel_required_subgroup_size")) return Info::of<cl_ulong>(info.privateBytes);
-      [[fallthrough]];
+      if (!device.facts().has("cl_intel_required_subgroup_size")) rules::unknownQuery(query).raise();
+      return Info::of<cl_ulong>(
+          device.ownSubGroupAnswer(*executable, info, query, {}).value_or(Size3{info.privateBytes})[0]);
     default: rules::unknownQuery(query).raise();
   }
 }
@@ -113,37 +115,40 @@ size_t mostSubGroups(const KernelInfo& kernel, size_t largest) {
   return subGroupCount(kernel, kernel.requiredGroupSize[0] != 0 ? kernel.requiredGroupSize : Size3{1, largest, 1});
 }
 
+Size3 subGroupInfo(const KernelInfo& kernel, size_t largest, cl_uint query, const Size3& given) {
+  switch (query) {
+    case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return {subGroupSize(kernel, given)};
+    case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return {subGroupCount(kernel, given)};
+    case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: return groupWithSubGroups(kernel, given[0], largest);
+    case CL_KERNEL_MAX_NUM_SUB_GROUPS: return {mostSubGroups(kernel, largest)};
+    case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return {kernel.requiredSubGroups};
+    default: return {kernel.requiredSubGroupSize};
+  }
+}
+
 Answer getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint query, size_t inputSize, const void* input,
                        size_t capacity, void* value, size_t* size) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   Device& device = deviceOf(*kernel, deviceHandle);
   if (!device.facts().has("__opencl_c_subgroups") && !device.facts().has("cl_intel_subgroups"))
     rules::unsupportedFeature("sub-groups", "CL_DEVICE_MAX_NUM_SUB_GROUPS").raise();
-  const KernelInfo& built = *kernel->definitionOn(device).info;
-  const size_t largest = largestGroup(*kernel, device);
-  const auto given = [&] {
+  const bool givesGroup = query == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT;
+  const bool takesInput =
+      givesGroup || query == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE || query == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE;
+  const bool isKnown =
+      takesInput || query == CL_KERNEL_MAX_NUM_SUB_GROUPS || query == CL_KERNEL_COMPILE_NUM_SUB_GROUPS ||
+      (query == CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL && device.facts().has("cl_intel_required_subgroup_size"));
+  const auto& [built, executable] = kernel->definitionOn(device);
+  if (!isKnown) rules::unknownQuery(query).raise();
+  Size3 given = {1, 1, 1};
+  if (takesInput) {
     rules::requirePointer("input_value", input != nullptr);
-    Size3 sizes = {1, 1, 1};
-    std::copy_n(static_cast<const size_t*>(input), rules::checkSizeArray("input_value_size", inputSize), sizes.begin());
-    return sizes;
-  };
-  const Info info = [&] {
-    switch (query) {
-      case CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: return Info::of<size_t>(subGroupSize(built, given()));
-      case CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: return Info::of<size_t>(subGroupCount(built, given()));
-      case CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: {
-        const Size3 group = groupWithSubGroups(built, given()[0], largest);
-        return Info::list(std::span(group).first(value ? rules::checkSizeArray("param_value_size", capacity) : 3));
-      }
-      case CL_KERNEL_MAX_NUM_SUB_GROUPS: return Info::of<size_t>(mostSubGroups(built, largest));
-      case CL_KERNEL_COMPILE_NUM_SUB_GROUPS: return Info::of<size_t>(built.requiredSubGroups);
-      case CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL:
-        if (device.facts().has("cl_intel_required_subgroup_size")) return Info::of<size_t>(built.requiredSubGroupSize);
-        [[fallthrough]];
-      default: rules::unknownQuery(query).raise();
-    }
-  }();
-  return {info, query, capacity, value, size};
+    std::copy_n(static_cast<const size_t*>(input), rules::checkSizeArray("input_value_size", inputSize), given.begin());
+  }
+  const size_t count = !givesGroup ? 1 : value ? rules::checkSizeArray("param_value_size", capacity) : 3;
+  const Size3 answer = device.ownSubGroupAnswer(*executable, *built, query, given)
+                           .value_or(subGroupInfo(*built, largestGroup(*kernel, device), query, given));
+  return {Info::list(std::span(answer).first(count)), query, capacity, value, size};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "rules/versions.hpp"
 
+#include <CL/cl_ext.h>
+
 #include <cctype>
 
 namespace clarify::rules {
@@ -35,6 +37,7 @@ bool answersQuery(const DeviceFacts& device, cl_device_info query) {
   if (query <= CL_DEVICE_OPENCL_C_VERSION) return true;
   if (query <= CL_DEVICE_PRINTF_BUFFER_SIZE) return device.version >= 120;
   if (query <= CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT && device.has("cl_khr_image2d_from_buffer")) return true;
+  if (query == CL_DEVICE_SUB_GROUP_SIZES_INTEL) return true;
   if (query <= CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT) return device.version >= 200;
   return device.version >= (query <= CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS ? 210 : 300);
 }

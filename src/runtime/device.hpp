@@ -77,6 +77,13 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
     return {facts_.maxGroupSize, facts_.maxGroupSize};
   }
 
+  /// Empty unless another driver divides the kernel's groups. `query` is one of clGetKernelSubGroupInfo or
+  /// CL_KERNEL_SPILL_MEM_SIZE_INTEL, and `given` is its input. Throws a Refusal.
+  virtual std::optional<Size3> ownSubGroupAnswer(Executable& /*executable*/, const KernelInfo& /*kernel*/,
+                                                 cl_uint /*query*/, const Size3& /*given*/) {
+    return std::nullopt;
+  }
+
   /// Fills in the request's dialect.
   virtual BuildReply build(BuildRequest request) = 0;
   virtual std::string toBinary(const Module& module) const = 0;

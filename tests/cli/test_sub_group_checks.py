@@ -1,4 +1,6 @@
 """The checks of sub-group functions, of lockstep and of memory scopes, and valid kernels that come close."""
+import re
+
 import pytest
 from conftest import rules_in
 
@@ -12,7 +14,8 @@ for text in {texts!r}:
     arguments = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
                  for values in (np.arange(256, dtype=np.int32), out, out)]
     arguments.insert(2, cl.Buffer(context, 0, 1024))
-    cl.Program(context, source).build("-w {options}").k(queue, (2 * {group},), ({group},), *arguments, cl.LocalMemory(512))
+    kernel = cl.Program(context, source).build("-w {options}").k
+    kernel(queue, (2 * {group},), ({group},), *arguments, cl.LocalMemory(512))
     cl.enqueue_copy(queue, out, arguments[3])
     print("out", *out[:2])
 """
@@ -27,8 +30,9 @@ def launch(clarify, texts, *words, group=64, options="-cl-std=CL3.0"):
 
 def handover(receiver, release, acquire, flag=0, sender=0, data="fresh[0] = 5;", use="out[0] = fresh[0];"):
     at = f"(global atomic_int*)flags + {flag}"
-    return f"""if (g == {sender}) {{ {data} atomic_store_explicit({at}, 1, memory_order_release, memory_scope_{release}); }}
-        if (g == {receiver}) {{ while (!atomic_load_explicit({at}, memory_order_acquire, memory_scope_{acquire})); {use} }}"""
+    store = f"atomic_store_explicit({at}, 1, memory_order_release, memory_scope_{release});"
+    wait = f"while (!atomic_load_explicit({at}, memory_order_acquire, memory_scope_{acquire}));"
+    return f"if (g == {sender}) {{ {data} {store} }} if (g == {receiver}) {{ {wait} {use} }}"
 
 
 def counter(scope, place="flags"):
@@ -67,17 +71,18 @@ WRONG = {
 
 VALID = [
     f"{LANE} for (int d = 8; d; d /= 2) x += sub_group_shuffle_down(x, d); if (lane == 0) out[g] = x;",
-    f"{LANE} for (int d = 1; d < n; d *= 2) {{ int v = sub_group_shuffle_up(x, d); if (lane >= d) x += v; }} out[g] = x;",
+    f"""{LANE} for (int d = 1; d < n; d *= 2) {{ int v = sub_group_shuffle_up(x, d); if (lane >= d) x += v; }}
+        out[g] = x;""",
     f"""{LANE} int at = g; for (int d = 8; d; d /= 2) {{
         int v = sub_group_shuffle_down(x, d), w = sub_group_shuffle_down(at, d);
         if (v < x || (v == x && w < at)) {{ x = v; at = w; }} }} out[g] = a[sub_group_broadcast(at, 0)];""",
     f"""{LANE} float f = x; for (int d = 8; d; d /= 2) f = fmax(f, intel_sub_group_shuffle_down(f, f, d));
         out[g] = sub_group_broadcast_first(f);""",
     "if (i & 1) out[g] = sub_group_shuffle_xor(x, 2) + sub_group_non_uniform_broadcast(x, 3) + sub_group_elect();",
-    "if (get_sub_group_id() & 1) out[g] = sub_group_broadcast(x, get_sub_group_id()) + sub_group_scan_inclusive_min(x);",
+    "int s = get_sub_group_id(); if (s & 1) out[g] = sub_group_broadcast(x, s) + sub_group_scan_inclusive_min(x);",
     "int v; if (i % 16 == 3) v = x; out[g] = sub_group_broadcast(v, 3) + 1;",
     "int v; if (i % 16 != 15) v = x; out[g] = sub_group_scan_exclusive_add(v);",
-    f"{WORDS} intel_sub_group_block_write((global uint*)out + 16 * (g / 16), intel_sub_group_block_read2(words + 1).y);",
+    f"{WORDS} intel_sub_group_block_write((global uint*)out + (g & ~15), intel_sub_group_block_read2(words + 1).y);",
     handover(1, "sub_group", "device"),
     handover(16, "device", "work_group"),
     handover(16, "work_group", "device"),
@@ -122,8 +127,8 @@ def reduction(width, qualifier="volatile"):
 SUMS = f"out {sum(range(128))} {sum(range(128, 256))}"
 # A vote, a serial sum and a tagged update, each within a warp of 32.
 WARP_IDIOMS = {
-    f"""volatile local int* any = l + i / 32; *any = 0; int hits = 0;
-        for (int t = 0; t < 40; t++) {{ if (x == t) *any = 1; hits += *any; *any = 0; }} out[g] = hits;""": "out 32 32",
+    """volatile local int* any = l + i / 32; *any = 0; int hits = 0;
+        for (int t = 0; t < 40; t++) { if (x == t) *any = 1; hits += *any; *any = 0; } out[g] = hits;""": "out 32 32",
     "l[i] = 0; for (int t = 0; t < 32; t++) if (i % 32 == t) l[i - t] += x; out[g] = l[i & ~31];": "out 496 496",
     """volatile local int* bin = l + i / 32 * 2 + i % 2; *bin = 0; int count;
         do *bin = count = i << 8 | (*bin & 255) + 1; while (*bin != count); out[g] = *bin & 255;""": "out 16 16",
@@ -136,7 +141,7 @@ def test_imitated_warp_moves_in_lockstep(clarify, words):
     if words[0] == "debug":
         words = words + ["--ex", "continue"] * len(expected)
     done = launch(clarify, expected, *words, "--as", "nvidia-gtx660ti", group=128, options="")
-    assert [line for line in done.stdout.splitlines() if line.startswith("out ")] == list(expected.values()), done.stderr
+    assert re.findall(r"^out .*", done.stdout, re.M) == list(expected.values()), done.stderr
     assert "data-race" not in done.stderr and ("relies-on-lockstep" in done.stderr) == (words[0] != "run")
 
 

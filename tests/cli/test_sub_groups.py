@@ -1,8 +1,10 @@
 """The sub-group functions give what a model in Python gives, in every kind of code."""
 import json
 import re
+import sys
 
 import pytest
+from conftest import ROOT
 
 # Each expression is computed by the active work-items of a sub-group. Its model gets the work-item's own lane `i`, the
 # size `n` of a whole sub-group, and `x`, which has the value of each active lane. None stands for an undefined result.
@@ -115,7 +117,8 @@ def test_active_work_items_are_those_of_the_source(clarify, kind, size, items, g
     for _, lanes in sub_groups_of(clarify, kind, size, items, group, list(ACTIVE_SETS)):
         values = [value for value, *_ in lanes.values()]
         for value, *results in lanes.values():
-            assert dict(zip(ACTIVE_SETS, results)) == {text: model(value, values) for text, model in ACTIVE_SETS.items()}
+            expected = {text: model(value, values) for text, model in ACTIVE_SETS.items()}
+            assert dict(zip(ACTIVE_SETS, results)) == expected
 
 
 def test_sum_is_rounded_alike_in_every_kind_of_code(clarify):
@@ -175,3 +178,9 @@ def test_required_size_is_told_and_another_is_refused(clarify):
     """)
     assert done.stdout == "[4, 8, 16, 32, 64] [0] [32] [32] [3]\n", done.stderr
     assert "requires sub-groups of 12 work-items, but the device has only these sizes: 4, 8, 16, 32, 64" in done.stderr
+
+
+@pytest.mark.parametrize("words, options", [(["run"], ["--size", 32]), (["check"], ["--first", 100, "--prints"])])
+def test_random_control_flow(clarify, words, options):
+    done = clarify(*words, "--", sys.executable, ROOT / "tests/random_kernels/divergence.py", "--seeds", 15, *options)
+    assert (done.returncode, done.stderr) == (0, "") and "15 of 15" in done.stdout, done.stdout

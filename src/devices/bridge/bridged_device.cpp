@@ -16,7 +16,7 @@ namespace {
 /// The driver answers these queries itself. They describe the hardware, and promise no feature that Clarify must
 /// bridge.
 bool isForwarded(cl_device_info query) {
-  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 13> kRanges = {{
+  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 14> kRanges = {{
       {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_MAX_CLOCK_FREQUENCY},
       {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE},
       {CL_DEVICE_ERROR_CORRECTION_SUPPORT, CL_DEVICE_ENDIAN_LITTLE},
@@ -24,6 +24,7 @@ bool isForwarded(cl_device_info query) {
       {CL_DEVICE_DOUBLE_FP_CONFIG, CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF},
       {CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF},
       {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE},
+      {CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS},
       {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES},
       {CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR},
@@ -58,6 +59,7 @@ DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
   if (facts.version < 300) {
     facts.version = std::min(facts.version, 120U);
     facts.features.clear();
+    std::erase_if(facts.extensions, [](const std::string& name) { return name.find("subgroup") != std::string::npos; });
     facts.nonUniformGroups = false;
     facts.images.readWriteArguments = 0;
   }
@@ -67,7 +69,7 @@ DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
     std::erase(facts.extensions, "cl_khr_il_program");
   }
   facts.languageVersion = std::min(facts.languageVersion, 120U);
-  std::erase(facts.features, "__opencl_c_subgroups");
+  facts.version = std::min(facts.version, 300U);
   // Clarify provides these itself, whatever the driver has.
   for (const char* name : {"cl_khr_device_uuid", "cl_intel_create_buffer_with_properties", kCommandBufferExtension})
     facts.extensions.emplace_back(name);
@@ -84,6 +86,8 @@ DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
   for (const char* name : {"cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_pragma_unroll"}) {
     if (own.has(name)) facts.extensions.emplace_back(name);
   }
+  if (own.has("cl_khr_subgroups") && facts.has("__opencl_c_subgroups"))
+    facts.extensions.emplace_back("cl_khr_subgroups");
   return facts;
 }
 
@@ -113,7 +117,8 @@ class BridgedDevice final : public Device {
   }
 
   std::optional<std::string> ownAnswer(cl_device_info query) const override {
-    if (!isForwarded(query)) return std::nullopt;
+    if (!isForwarded(query) || (query == CL_DEVICE_MAX_NUM_SUB_GROUPS && !facts().has("__opencl_c_subgroups")))
+      return std::nullopt;
     const std::vector<char> bytes = vendor::askList<char>(device_.cl.clGetDeviceInfo, device_.id, query);
     return bytes.empty() ? std::nullopt : std::optional(std::string(bytes.begin(), bytes.end()));
   }
@@ -124,6 +129,11 @@ class BridgedDevice final : public Device {
   const DeviceFacts& repairLimits() const override { return fallback_.repairLimits(); }
   KernelLimit limitOf(Executable& executable, const KernelInfo& kernel) override {
     return {facts().maxGroupSize, static_cast<BridgedExecutable&>(executable).reportedLimit(kernel)};
+  }
+
+  std::optional<Size3> ownSubGroupAnswer(Executable& executable, const KernelInfo& kernel, cl_uint query,
+                                         const Size3& given) override {
+    return static_cast<BridgedExecutable&>(executable).askAboutSubGroups(kernel, query, given);
   }
 
   /// The driver decides whether the build succeeds. Clarify's compiler adds what the rules and the repairs need to

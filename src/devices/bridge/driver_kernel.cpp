@@ -1,5 +1,7 @@
 #include "devices/bridge/driver_kernel.hpp"
 
+#include <CL/cl_ext.h>
+
 #include "devices/bridge/replicas.hpp"
 
 namespace clarify::bridge {
@@ -12,6 +14,20 @@ DriverKernel::DriverKernel(Session& session, cl_program program, const KernelInf
                                                           session.device(), CL_KERNEL_WORK_GROUP_SIZE),
                                       1)),
       arguments_(info.parameters.size()) {}
+
+Size3 DriverKernel::askAboutSubGroups(cl_uint query, const Size3& given) {
+  const auto held = session_.lock();
+  const vendor::OpenCl& cl = session_.cl();
+  if (query == CL_KERNEL_SPILL_MEM_SIZE_INTEL)
+    return {vendor::ask<cl_ulong>(cl.clGetKernelWorkGroupInfo, handle_.get(), session_.device(), query)};
+  const bool givesGroup = query == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT;
+  Size3 answer{};
+  session_.check(
+      "clGetKernelSubGroupInfo",
+      cl.clGetKernelSubGroupInfo(handle_.get(), session_.device(), query, givesGroup ? sizeof(size_t) : sizeof given,
+                                 given.data(), givesGroup ? sizeof answer : sizeof(size_t), answer.data(), nullptr));
+  return answer;
+}
 
 bool DriverKernel::Remembered::equals(const Argument& argument) const {
   // Memory is compared by its control block, since a new object may get the address of a freed one.

@@ -10,6 +10,8 @@ class DriverKernel {
   DriverKernel(Session& session, cl_program program, const KernelInfo& info);
 
   size_t reportedLimit() const { return reportedLimit_; }
+  /// As in Device::ownSubGroupAnswer.
+  Size3 askAboutSubGroups(cl_uint query, const Size3& given);
   /// Without `keepsGroups`, the driver chooses the groups.
   Enqueue prepare(const Launch& launch, bool keepsGroups);
   Size3 suggestGroupSize(const Launch& launch);
