@@ -1,9 +1,6 @@
 #include "api/allocations.hpp"
 
-#include <cstring>
-
 #include "protocol/launch_abi.hpp"
-#include "rules/arguments.hpp"
 #include "rules/buffers.hpp"
 #include "rules/usm.hpp"
 
@@ -100,26 +97,6 @@ Fill fillAtPointer(const Queue& queue, const char* parameter, void* pointer, con
   rules::checkFillPattern(pattern, patternSize, reinterpret_cast<uintptr_t>(pointer), size);
   if (to.allocation) to.allocation->checkReachableFrom(*queue.device(), [&] { return parameter; });
   return {std::move(to), lineOf(size), {static_cast<const char*>(pattern), patternSize}};
-}
-
-void attachAllocations(Launch& launch, const Device& device) {
-  for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    Argument& argument = launch.arguments[i];
-    if (launch.kernel.parameters[i].kind == ParameterKind::Value || argument.bytes.empty()) continue;
-    const void* pointer = nullptr;
-    std::memcpy(static_cast<void*>(&pointer), argument.bytes.data(), sizeof pointer);
-    argument.svm = launch.svm->find(pointer);
-    if (argument.svm) argument.svm->checkReachableFrom(device, [&] { return rules::argumentName(launch.kernel, i); });
-  }
-  for (const AllocationKind kind : kUsmKinds) {
-    if (!rules::hasUsm(device.facts(), kind)) launch.declared.kinds.set(kind, false);
-  }
-  launch.declaredAllocations.clear();
-  for (const auto* pointers : {&launch.declared.svm, &launch.declared.usm}) {
-    for (const void* pointer : *pointers) {
-      if (auto allocation = launch.svm->find(pointer)) launch.declaredAllocations.push_back(std::move(allocation));
-    }
-  }
 }
 
 }  // namespace clarify::api

@@ -22,8 +22,4 @@ Copy copyBetweenPointers(Context& context, void* destination, const void* source
 Fill fillAtPointer(const Queue& queue, const char* parameter, void* pointer, const void* pattern, size_t patternSize,
                    size_t size);
 
-/// Finds the allocations that the launch's pointers and its declared ones point into now. It keeps them alive, so that
-/// a program survives freeing one too early. Refuses those that the device cannot reach.
-void attachAllocations(Launch& launch, const Device& device);
-
 }  // namespace clarify::api

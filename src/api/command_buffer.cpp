@@ -41,20 +41,26 @@ std::optional<Info> commandBufferInfo(const CommandBuffer& buffer, cl_uint query
 }
 
 /// A recorded operation keeps its allocations alive, so one that has been freed since is known for certain.
-std::shared_ptr<const Operation> withLiveAllocations(std::shared_ptr<const Operation> recorded, const Queue& queue) {
+std::shared_ptr<const Operation> withLiveAllocations(std::shared_ptr<const Operation> recorded, Context& context) {
   const Allocation* freed = nullptr;
   forEachAllocation(*recorded, [&](const Allocation& allocation) {
     if (allocation.isFreed) freed = &allocation;
   });
   if (!freed) return recorded;
   if (!recorded->as<Launch>()) {
-    const std::optional<SvmHeap::Freed> known = queue.context()->svm().findFreed(freed->data);
+    const std::optional<SvmHeap::Freed> known = context.svm().findFreed(freed->data);
     rules::freedAllocation(format("the command from {}", recorded->origin), known ? known->facts : freed->facts)
         .raise();
   }
   // A kernel may have a pointer that it does not use, so that is left to the checks in the kernel.
+  if (!context.isObserved()) return recorded;
   auto renewed = std::make_shared<Operation>(*recorded);
-  attachAllocations(std::get<Launch>(renewed->action), *queue.device());
+  Launch& launch = std::get<Launch>(renewed->action);
+  const auto isFreed = [](const std::shared_ptr<Allocation>& allocation) { return allocation && allocation->isFreed; };
+  std::erase_if(launch.declaredAllocations, isFreed);
+  for (Argument& argument : launch.arguments) {
+    if (isFreed(argument.svm)) argument.svm.reset();
+  }
   return renewed;
 }
 
@@ -87,7 +93,8 @@ EnqueueCommandBuffer enqueueCommandBuffer(cl_uint count, const cl_command_queue*
   Submission submission(chooseQueue(*buffer, count, queues), CLARIFY_EVENT_ARGUMENTS);
   std::vector<Step> steps = buffer->steps();
   for (Step& step : steps) {
-    if (step.operation) step.operation = withLiveAllocations(std::move(step.operation), submission.queue());
+    if (step.operation && !buffer->context()->svm().isUnused())
+      step.operation = withLiveAllocations(std::move(step.operation), *buffer->context());
   }
   return {submission.command(CL_COMMAND_COMMAND_BUFFER_KHR, NoAction()), std::move(steps)};
 }

@@ -56,7 +56,9 @@ std::shared_ptr<Class> resolveArgument(const Kernel& kernel, cl_uint index, cons
 }
 
 Argument readArgument(const Kernel& kernel, cl_uint index, size_t size, const void* value) {
-  rules::checkArgumentForm(kernel.info(), index, size, value, kernel.context()->newest().version);
+  // The platform's version counts, and another driver's device shares the platform with Clarify's own.
+  const Context& context = *kernel.context();
+  rules::checkArgumentForm(kernel.info(), index, size, value, context.isBridged() ? 310 : context.newest().version);
   const ParameterKind kind = kernel.info().parameters[index].kind;
   if (kind == ParameterKind::Value) return {.bytes = {static_cast<const char*>(value), size}};
   if (kind == ParameterKind::Unknown) return {};

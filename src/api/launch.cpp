@@ -1,8 +1,8 @@
 #include <cstring>
 
-#include "api/allocations.hpp"
 #include "api/recording.hpp"
 #include "rules/repairs.hpp"
+#include "rules/usm.hpp"
 #include "runtime/kernel.hpp"
 
 namespace clarify::api {
@@ -52,6 +52,25 @@ Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& 
   }
 }
 
+/// The launch keeps its allocations alive, so that a program survives freeing one too early.
+void attachAllocations(Launch& launch, const DeclaredMemory& declared, const Device& device) {
+  for (size_t i = 0; i < launch.arguments.size(); ++i) {
+    Argument& argument = launch.arguments[i];
+    if (launch.kernel.parameters[i].kind == ParameterKind::Value || argument.bytes.empty()) continue;
+    const void* pointer = nullptr;
+    std::memcpy(static_cast<void*>(&pointer), argument.bytes.data(), sizeof pointer);
+    argument.svm = launch.svm->find(pointer);
+    if (argument.svm) argument.svm->checkReachableFrom(device, [&] { return rules::argumentName(launch.kernel, i); });
+  }
+  for (const AllocationKind kind : kUsmKinds)
+    launch.indirectKinds.set(kind, declared.kinds.has(kind) && rules::hasUsm(device.facts(), kind));
+  for (const auto* pointers : {&declared.svm, &declared.usm}) {
+    for (const void* pointer : *pointers) {
+      if (auto allocation = launch.svm->find(pointer)) launch.declaredAllocations.push_back(std::move(allocation));
+    }
+  }
+}
+
 template <cl_command_type kType>
 Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                       const size_t* global, const size_t* local, CLARIFY_EVENT_PARAMETERS) {
@@ -61,10 +80,7 @@ Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensio
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
   Launch launch = checkLaunch(*kernel, submission.device(), {dimensions, offset, global, local});
   if (launch.range.isEmpty()) return submission.command(kType, NoAction());
-  if (!launch.svm->isUnused()) {
-    launch.declared = kernel->declared();
-    attachAllocations(launch, submission.device());
-  }
+  if (!launch.svm->isUnused()) attachAllocations(launch, kernel->declared(), submission.device());
   if (kernel->context()->isObserved()) launch.contested = kernel->noteLaunch();
   return submission.command(kType, std::move(launch));
 }

@@ -114,4 +114,17 @@ struct Hooks<&ExtensionCalls::clDeviceMemAllocINTEL> : AllocationHooks<Allocatio
 template <>
 struct Hooks<&ExtensionCalls::clSharedMemAllocINTEL> : AllocationHooks<AllocationKind::Shared> {};
 
+/// The driver frees these unseen, and the host's own memory may then get their addresses.
+template <>
+struct Hooks<&cl_icd_dispatch::clEnqueueSVMFree> : NoHooks {
+  static void before(cl_command_queue handle, cl_uint count, void** pointers, auto freeFunction, auto... /*rest*/) {
+    const auto queue = freeFunction || !pointers ? nullptr : standInFor<Queue>(handle);
+    for (size_t i = 0; queue && i < count; ++i) {
+      SvmHeap& heap = queue->context()->svm();
+      if (const auto allocation = heap.find(pointers[i]); allocation && allocation->data == pointers[i])
+        heap.remove(allocation, {"clEnqueueSVMFree", CallSite::captureIfCheap()}, /*quarantines=*/false);
+    }
+  }
+};
+
 }  // namespace clarify::explain

@@ -6,6 +6,13 @@
 
 namespace clarify {
 
+/// What clSetKernelExecInfo has said that a kernel may reach besides its arguments.
+struct DeclaredMemory {
+  std::vector<const void*> svm;
+  std::vector<const void*> usm;
+  AllocationKinds kinds;  ///< It may reach every allocation of these.
+};
+
 class Kernel final : public Object {
  public:
   static constexpr ObjectKind kKind = ObjectKind::Kernel;

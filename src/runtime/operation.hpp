@@ -43,13 +43,6 @@ struct ContestedArgument {
   int secondThread;
 };
 
-/// What clSetKernelExecInfo has said that a kernel may reach besides its arguments.
-struct DeclaredMemory {
-  std::vector<const void*> svm;
-  std::vector<const void*> usm;
-  AllocationKinds kinds;  ///< It may reach every allocation of these.
-};
-
 /// Runs a kernel over a range that is not empty.
 struct Launch {
   const KernelInfo& kernel;
@@ -60,9 +53,10 @@ struct Launch {
   size_t largestSvmAllocation = 0;
   const SvmHeap* svm = nullptr;           ///< The allocations that the kernel may reach through pointers.
   std::shared_ptr<const Report> refusal;  ///< Why the device cannot run it as it is, if it is to be repaired.
-  DeclaredMemory declared;
-  std::vector<std::shared_ptr<Allocation>> declaredAllocations;  ///< The live ones that its pointers point into.
-  std::optional<ContestedArgument> contested;                    ///< Looked for only in a context that has observers.
+  /// What clSetKernelExecInfo lets it reach besides its arguments: these allocations, and all those of these kinds.
+  std::vector<std::shared_ptr<Allocation>> declaredAllocations;
+  AllocationKinds indirectKinds;
+  std::optional<ContestedArgument> contested;  ///< Looked for only in a context that has observers.
 };
 
 /// Reads, writes or copies a buffer, an image, SVM or USM.

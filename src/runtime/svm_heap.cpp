@@ -105,7 +105,7 @@ std::optional<SvmHeap::Freed> SvmHeap::findFreed(const void* pointer) const {
 void SvmHeap::noteUser(const std::shared_ptr<Event>& command, const Operation& operation) {
   const std::lock_guard lock(mutex_);
   const auto* launch = operation.as<Launch>();
-  const AllocationKinds indirect = launch ? launch->declared.kinds : AllocationKinds();
+  const AllocationKinds indirect = launch ? launch->indirectKinds : AllocationKinds();
   for (const AllocationKind kind : kUsmKinds) {
     if (indirect.has(kind)) indirectUsers_[kind].add(command);
   }

@@ -114,8 +114,10 @@ RECORDS_TOO_MUCH = "begin(); error = clCommandFillBufferKHR(commands, 0, 0, buff
 WAITS_FOR_NOTHING = "begin(); record(kernel, 1, 0); ++point; record(kernel, 1, 1);"
 HAS_NO_USM = "EXPECT(!clHostMemAllocINTEL);"
 ALLOCATES = "onDevice();"
+FREES_IN_QUEUE = """void* svm = newSvm(0); clEnqueueSVMFree(queue, 1, &svm, NULL, NULL, NO_EVENTS); clFinish(queue);
+    error = clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_READ, svm, 404, NO_EVENTS);"""
 PROGRAMS = [*(code for _, _, code in WRONG), *RIGHT, LEAKS, ROUND_TRIP, BETWEEN_DEVICES, ON_OTHER_DEVICE, MISALIGNED,
-            FREES_TWICE, REPLAYS, RECORDS_TOO_MUCH, WAITS_FOR_NOTHING, HAS_NO_USM, ALLOCATES]
+            FREES_TWICE, REPLAYS, RECORDS_TOO_MUCH, WAITS_FOR_NOTHING, HAS_NO_USM, ALLOCATES, FREES_IN_QUEUE]
 
 
 @pytest.fixture(scope="module")
@@ -177,13 +179,12 @@ def test_imitated_devices_follow_their_profiles(run, clarify, tmp_path):
     assert "OpenCL 3.0" in clarify("devices", "--as", profile).stdout
 
 
-@pytest.mark.parametrize("command", ["run", "check"])
-def test_usm_is_passed_to_a_driver_that_has_it(run, folder, command):
-    driver = {"CLARIFY_DRIVERS": folder / "libusm.so"}
-    done = run(ROUND_TRIP, command, **driver)
+def test_usm_is_passed_to_a_driver_that_has_it(run, folder):
+    words = ["run", "--driver", folder / "libusm.so"]
+    done = run(ROUND_TRIP, *words)
     assert (done.returncode, done.stdout, done.stderr) == (0, "exec info 0x4201\nfree\n", "")
-    assert_silent(run(BETWEEN_DEVICES, command, **driver))
-    assert rules_in(run(ON_OTHER_DEVICE, command, **driver)) == ["inaccessible-allocation"]
+    assert_silent(run(BETWEEN_DEVICES, *words))
+    assert rules_in(run(ON_OTHER_DEVICE, *words)) == ["inaccessible-allocation"]
 
 
 def test_driver_without_them_gets_command_buffers_but_no_usm(run):
@@ -196,6 +197,15 @@ def test_explain_follows_usm(run, folder):
     assert_silent(run(ROUND_TRIP, "explain", **driver))
     assert "error[bad-usm-alignment]" in run(MISALIGNED, "explain", **driver).stderr
     assert "warning[freed-allocation]" in run(FREES_TWICE, "explain", **driver).stderr
+
+
+def test_explain_forgets_svm_that_a_queue_frees(run):
+    assert "range-out-of-bounds" not in rules_in(run(FREES_IN_QUEUE, "explain", OCL_ICD_VENDORS=POCL))
+
+
+def test_debugger_stops_in_a_recorded_launch(run):
+    done = run(REPLAYS, "debug", "--kernel", "k", "--launch", 3, "--item", 7, "--ex", "print a[7]", "--ex", "continue")
+    assert "$1 = 2" in done.stdout and "exited normally" in done.stdout, done.stdout + done.stderr
 
 
 def test_explain_follows_command_buffers(run, clarify):

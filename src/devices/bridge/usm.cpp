@@ -50,13 +50,17 @@ std::unique_ptr<DriverMemory> allocateUsm(std::shared_ptr<Session> session, Allo
                                           size_t alignment, cl_bitfield flags) {
   const ExtensionCalls& calls = session->extensions();
   const std::array<cl_properties, 3> properties = {CL_MEM_ALLOC_FLAGS_INTEL, flags, 0};
-  const cl_properties* list = flags != 0 ? properties.data() : nullptr;
   const auto forDevice = kind == AllocationKind::Device ? calls.clDeviceMemAllocINTEL : calls.clSharedMemAllocINTEL;
   const auto held = session->lock();
   cl_int code = CL_SUCCESS;
-  void* address = kind == AllocationKind::Host
-                      ? calls.clHostMemAllocINTEL(session->context(), list, size, alignment, &code)
-                      : forDevice(session->context(), session->device(), list, size, alignment, &code);
+  const auto allocate = [&](const cl_properties* list) {
+    return kind == AllocationKind::Host
+               ? calls.clHostMemAllocINTEL(session->context(), list, size, alignment, &code)
+               : forDevice(session->context(), session->device(), list, size, alignment, &code);
+  };
+  void* address = flags != 0 ? allocate(properties.data()) : nullptr;
+  // The flags are only hints, and not every driver knows them.
+  if (!address) address = allocate(nullptr);
   session->check("allocating USM", address || code != CL_SUCCESS ? code : CL_OUT_OF_RESOURCES);
   return std::make_unique<UsmInDriver>(session, address);
 }
@@ -88,7 +92,7 @@ void IndirectAccess::declare(const Launch& launch, cl_kernel kernel, const Sessi
        {CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL, CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
         CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL}) {
     const AllocationKind kind = *rules::indirectKindOf(name);
-    const bool isWanted = launch.declared.kinds.has(kind);
+    const bool isWanted = launch.indirectKinds.has(kind);
     if (isWanted == kinds_.has(kind)) continue;
     const cl_bool value = isWanted ? CL_TRUE : CL_FALSE;
     set(name, sizeof value, &value);
@@ -111,7 +115,7 @@ bool mayNeedDriver(const Launch& launch) {
   const auto needsDriver = [](const std::shared_ptr<Allocation>& allocation) {
     return allocation && allocation->needsDriver();
   };
-  return launch.declared.kinds.has(AllocationKind::Device) ||
+  return launch.indirectKinds.has(AllocationKind::Device) ||
          std::ranges::any_of(launch.arguments, needsDriver, &Argument::svm) ||
          std::ranges::any_of(launch.declaredAllocations, needsDriver);
 }

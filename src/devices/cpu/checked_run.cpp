@@ -155,7 +155,7 @@ class CheckedRun final : public PreparedLaunch {
     }
     if (allocation->needsDriver()) return {};
     KernelObject object = objectOf(*undeclared_.insert(allocation).first);
-    object.isUndeclared = !launch_.declared.kinds.has(allocation->facts.kind);
+    object.isUndeclared = !launch_.indirectKinds.has(allocation->facts.kind);
     return object;
   }
 

@@ -47,7 +47,7 @@ bool needsContents(const Operation& operation, const ShadowAccess& access) {
 
 bool mayWriteAnyDeviceUsm(const Operation& operation) {
   const auto* launch = operation.as<Launch>();
-  return launch && launch->declared.kinds.has(AllocationKind::Device);
+  return launch && launch->indirectKinds.has(AllocationKind::Device);
 }
 
 Report hostHasWritten(const CommandTrace& command, const ShadowAccess& access) {

@@ -99,7 +99,7 @@ void UnwrittenUsm::noteFinished(const FinishedCommand& command, const Accesses& 
   const auto* copy = command.operation.as<Copy>();
   if (copy && copy->to.allocation && !copy->to.allocation->isFreed) add(possible.front().shadow);
   const auto* launch = command.operation.as<Launch>();
-  if (!launch || command.record || !launch->declared.kinds.has(AllocationKind::Device)) return;
+  if (!launch || command.record || !launch->indirectKinds.has(AllocationKind::Device)) return;
   for (const std::shared_ptr<Shadow>& shadow : std::exchange(shadows_, {})) markWritten(*shadow, {{0, shadow->size}});
 }
 
