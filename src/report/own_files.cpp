@@ -15,6 +15,7 @@
 #include "support/immortal.hpp"
 #include "support/processes.hpp"
 #include "support/spirv_binary.hpp"
+#include "support/symbols.hpp"
 
 namespace clarify {
 namespace {
@@ -257,6 +258,10 @@ void locateInOwnFiles(Report& report) {
   if (!renumbered.empty()) report.notes.push_back(describeInProgramText(renumbered));
   if (std::ranges::count(report.places, spirv::kUnknownFile, &SourcePlace::file) != 0)
     report.notes.emplace_back("the SPIR-V module has no source lines; compile it with -g to see them here");
+  // A kernel is looked up by its symbol, so there the exact spelling matters.
+  if (report.rule == Rule::KernelNotFound) return;
+  makeKernelNamesReadable(report.message);
+  std::ranges::for_each(report.notes, makeKernelNamesReadable);
 }
 
 }  // namespace clarify

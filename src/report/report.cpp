@@ -3,20 +3,9 @@
 #include <sstream>
 
 #include "report/names.hpp"
-#include "support/symbols.hpp"
 
 namespace clarify {
 namespace {
-
-/// Replaces each quoted symbol of a C++ kernel.
-std::string withReadableNames(std::string text) {
-  for (size_t start = 0; (start = text.find("'_Z", start)) != std::string::npos;) {
-    const size_t end = text.find_first_of("'\n ", ++start);
-    if (end != std::string::npos && text[end] == '\'')
-      text.replace(start, end - start, readableKernelName(text.substr(start, end - start)));
-  }
-  return text;
-}
 
 class TextWriter {
  public:
@@ -92,10 +81,6 @@ std::string printable(std::string_view text) {
   return result;
 }
 
-std::string toText(const Report& report, bool inColour) {
-  std::string text = TextWriter(inColour).write(report);
-  // A kernel is looked up by its symbol, so there the exact spelling matters.
-  return report.rule == Rule::KernelNotFound ? text : withReadableNames(std::move(text));
-}
+std::string toText(const Report& report, bool inColour) { return TextWriter(inColour).write(report); }
 
 }  // namespace clarify

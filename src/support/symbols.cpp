@@ -53,6 +53,14 @@ std::string readableKernelName(const std::string& symbol) {
   return shortened(name, 0);
 }
 
+void makeKernelNamesReadable(std::string& text) {
+  for (size_t start = 0; (start = text.find("'_Z", start)) != std::string::npos;) {
+    ++start;
+    const size_t length = text.find('\'', start) - start;
+    text.replace(start, length, readableKernelName(text.substr(start, length)));
+  }
+}
+
 bool isLibraryHeader(std::string_view path) {
   constexpr std::array kFolders = {"/CL/", "/include/c++/", "/include/sycl/", "/include/oneapi/", "/include/hip/"};
   return path.starts_with("/usr/include/") ||
