@@ -93,6 +93,21 @@ def test_kernels_compute_what_their_source_says(clarify, tmp_path, mode, options
     assert output(clarify, module, code, mode) == [str(expected) for _, expected in KERNELS.values()]
 
 
+@pytest.mark.parametrize("instruction, expected", [
+    ("OpGroupIMulKHR %uint %group InclusiveScan %three", [3, 9, 27]),
+    ("OpGroupBitwiseXorKHR %uint %group ExclusiveScan %three", [0, 3, 0]),
+    ("OpGroupBitwiseOrKHR %uint %three Reduce %three", [3, 3, 3])])
+def test_group_operations_that_opencl_c_lacks(clarify, tmp_path, instruction, expected):
+    module = assembled(
+        tmp_path, capabilities='OpCapability Groups\nOpCapability GroupUniformArithmeticKHR\n'
+                               'OpExtension "SPV_KHR_uniform_group_instructions"',
+        constants="%group = OpConstant %uint 2\n%three = OpConstant %uint 3",
+        body=f"%result = {instruction}\n%index = OpGroupIAdd %uint %group ExclusiveScan %one\n"
+             "%cell = OpPtrAccessChain %pointer %out %index\nOpStore %cell %result\nOpReturn\n"
+             "%unreached = OpLabel\n%value = OpCopyObject %uint %one")
+    assert output(clarify, module, "print(run(built(program), items=3, local=3))") == [str(expected)]
+
+
 def test_integer_dot_products(clarify, tmp_path):
     for instruction, expected in ("OpUDot %uint %a %b", 255 * 2 + 3 * 254), ("OpSDot %uint %a %b", 2**32 - 8), \
             ("OpSUDot %uint %a %b", 3 * 254 - 2), ("OpUDotAccSat %uint %a %b %most", 2**32 - 1):

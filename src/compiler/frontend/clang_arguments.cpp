@@ -61,9 +61,7 @@ void addLanguage(const Language& language, std::vector<std::string>& arguments) 
 /// Whether the language has the macro of an extension or a feature. Programs take it as a promise of the functions.
 bool hasMacro(const Language& language, llvm::StringRef name) {
   if (name == "cl_ext_cxx_for_opencl") return false;
-  if (name == "cl_ext_float_atomics" || name == "cl_khr_work_group_uniform_arithmetic" ||
-      name.starts_with("__opencl_c_ext_fp"))
-    return language.version >= 200;
+  if (name == "cl_ext_float_atomics" || name.starts_with("__opencl_c_ext_fp")) return language.version >= 200;
   return language.version >= 300 || name.starts_with("cl_") || name.starts_with("__opencl_c_integer_dot_product");
 }
 

@@ -21,26 +21,6 @@ constexpr std::string_view kStart = R"(
 
 constexpr std::string_view kEnd = "#pragma OPENCL EXTENSION all : disable\n";
 
-/// Clang does not know this extension.
-constexpr std::string_view kGroupArithmetic = R"(
-#ifdef cl_khr_work_group_uniform_arithmetic
-#define __GROUP_OPERATION(T, NAME) \
-  T __BUILTIN work_group_reduce##NAME(T), __BUILTIN work_group_scan_inclusive##NAME(T), \
-    __BUILTIN work_group_scan_exclusive##NAME(T);
-#define __GROUP_OPERATIONS(T) \
-  __GROUP_OPERATION(T, _mul) __GROUP_OPERATION(T, _and) __GROUP_OPERATION(T, _or) __GROUP_OPERATION(T, _xor)
-__GROUP_OPERATIONS(int) __GROUP_OPERATIONS(uint) __GROUP_OPERATIONS(long) __GROUP_OPERATIONS(ulong)
-__GROUP_OPERATION(int, _logical_and) __GROUP_OPERATION(int, _logical_or) __GROUP_OPERATION(int, _logical_xor)
-__GROUP_OPERATION(float, _mul)
-#ifdef cl_khr_fp16
-__GROUP_OPERATION(half, _mul)
-#endif
-#ifdef cl_khr_fp64
-__GROUP_OPERATION(double, _mul)
-#endif
-#endif
-)";
-
 /// For OpenCL C, Clang declares a built-in when it is first named. Its table for that lacks these.
 constexpr std::string_view kIntelSubGroups = R"(
 #ifdef cl_intel_subgroups
@@ -102,7 +82,6 @@ std::string preludeFor(const SourceUnit& unit) {
   const bool isCxx = languageOf(unit.options).isCxx;
   std::string text = std::string(isCxx ? kAllBuiltins : "").append(kStart);
   if (!isCxx && mayName(unit, "intel_sub_group")) text += kIntelSubGroups;
-  if (mayName(unit, "work_group_")) text += kGroupArithmetic;
   text.append(introduceExtensions()).append(kEnd);
   // An option such as -Doffset=4 must not change the declarations, but one that names an extension may.
   std::string hide;
