@@ -27,7 +27,7 @@ CLARIFY_RULE(VersionTooOld, "version-too-old", Error, "The call is from a later 
 CLARIFY_RULE(NoGpu, "no-gpu", Warning, "The program asked only for a GPU, and the platform has none.")
 CLARIFY_RULE(NoMatchingDevice, "no-matching-device", Probe, "The platform has no device of the type that was asked for.")
 CLARIFY_RULE(PartitionTooLarge, "partition-too-large", Error, "A partition asks for more compute units than the device has, or for none.")
-CLARIFY_RULE(PartitionFailed, "partition-failed", Error, "The device cannot be divided in that way.")
+CLARIFY_RULE(PartitionFailed, "partition-failed", Error, "The device cannot be divided along that affinity domain.")
 
 // Memory
 CLARIFY_RULE(ZeroSize, "zero-size", Error, "A size or a region is empty where that is not allowed.")

@@ -41,12 +41,6 @@ std::vector<cl_uint> checkPartitionSizes(const cl_device_partition_property* pro
       const cl_int code = size < 1 ? CL_INVALID_VALUE : CL_INVALID_DEVICE_PARTITION_COUNT;
       partitionTooLarge(code, format("parts of {}", size), device).raise();
     }
-    if (size == available && size > 1) {
-      Refusal(Rule::PartitionFailed, CL_DEVICE_PARTITION_FAILED,
-              "parts of {} compute units do not divide {}, which has just that many", size, device.name)
-          .help("use the device itself, or parts of at most {}", available / 2)
-          .raise();
-    }
     std::vector<cl_uint> sizes(available / size, size);
     return sizes;
   }

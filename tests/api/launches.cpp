@@ -98,8 +98,8 @@ TEST_F(Launches, RunOnOneSubDeviceWithAllUnits) {
   const auto units = info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS);
   cl_device_id whole = nullptr;
   cl_uint count = 0;
-  OK(clCreateSubDevices(device, list<cl_device_partition_property>({CL_DEVICE_PARTITION_BY_COUNTS, units, 0, 0}), 1,
-                        &whole, &count));
+  OK(clCreateSubDevices(device, list<cl_device_partition_property>({CL_DEVICE_PARTITION_EQUALLY, units, 0}), 1, &whole,
+                        &count));
   use({own(whole)});
   EXPECT_EQ(count, 1);
   EXPECT_EQ(info<cl_uint>(clGetDeviceInfo, whole, CL_DEVICE_MAX_COMPUTE_UNITS), units);

@@ -23,7 +23,6 @@ TEST_F(Refusals, PlatformsDevicesAndContexts) {
   const auto units = info<cl_uint>(clGetDeviceInfo, device, CL_DEVICE_MAX_COMPUTE_UNITS);
   REFUSED(INVALID_VALUE, "unknown-constant", divide({1, 0}));
   REFUSED(INVALID_DEVICE_PARTITION_COUNT, "partition-too-large", divide({CL_DEVICE_PARTITION_EQUALLY, units + 1, 0}));
-  if (units > 1) REFUSED(DEVICE_PARTITION_FAILED, "partition-failed", divide({CL_DEVICE_PARTITION_EQUALLY, units, 0}));
   REFUSED(INVALID_DEVICE_PARTITION_COUNT, "partition-too-large",
           divide({CL_DEVICE_PARTITION_BY_COUNTS, units, 1, 0, 0}));
   REFUSED(INVALID_DEVICE_PARTITION_COUNT, "partition-too-large", divide({CL_DEVICE_PARTITION_BY_COUNTS, -1, 0, 0}));

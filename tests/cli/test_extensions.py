@@ -78,7 +78,8 @@ WRONG = [
     ("invalid-pointer", "size above 0", 'cl_kernel k = build("kernel void k(local int* a) { *a = 1; }");'
      " clSetKernelArg(k, 0, 0, NULL); launch(k, 1, 1);"),
 ]
-WRITES_UNCHECKED = "int* usm = onDevice(); indirectly(PLANT, usm, ANY_DEVICE_USM); clFinish(queue); onUsm(build(PEEK), usm);"
+WRITES_UNCHECKED = "int* usm = onDevice(); indirectly(PLANT, usm, ANY_DEVICE_USM); clFinish(queue);" \
+    " onUsm(build(PEEK), usm);"
 RIGHT = [
     WRITES_UNCHECKED,
     "int* usm = shared(); usm[1] = 2; onUsm(build(BUMP), usm); clFinish(queue); usm[2] = 1; onUsm(build(BUMP), usm);",
@@ -89,15 +90,16 @@ RIGHT = [
     'onUsm(build("kernel void k(global int* unused) {}"), (int*)8);',
     "int* usm = onDevice(); onUsm(kernel, usm); launch(kernel, 100, 1); doomed = usm; afterMarker(freeDoomed);",
     # The free shows that the launch is complete, so the other queue may go on.
-    'int *a = onDevice(), *b = shared(); cl_kernel k = build("kernel void k(global int* a, global int* b) { *a = *b = 1;'
-    ' }"); clSetKernelArgMemPointerINTEL(k, 1, b); onUsm(k, a); clMemBlockingFreeINTEL(context, a);'
+    'int *a = onDevice(), *b = shared(); cl_kernel k = build("kernel void k(global int* a, global int* b) {'
+    ' *a = *b = 1; }"); clSetKernelArgMemPointerINTEL(k, 1, b); onUsm(k, a); clMemBlockingFreeINTEL(context, a);'
     " queue = newQueue(0); fillUsm(b);",
     "for (int i = 0; i < 10000; ++i) { int* usm = onDevice(); if (i % 2) clMemFreeINTEL(context, usm); }",
     UNORDERED + "begin(); record(kernel, 100, 0); record(kernel, 100, 1); play(); clFinish(queue); replay();",
     "begin(); record(kernel, 100, 0); record(kernel, 100, 0); " + UNORDERED + "clFinalizeCommandBufferKHR(commands);"
     " clEnqueueCommandBufferKHR(1, &queue, commands, NO_EVENTS);",
 ]
-LEAKS = "onHost(); clMemFreeINTEL(context, shared()); for (int i = 0; i < 3; ++i) onDevice(); clReleaseContext(context);"
+LEAKS = "onHost(); clMemFreeINTEL(context, shared()); for (int i = 0; i < 3; ++i) onDevice();" \
+    " clReleaseContext(context);"
 ROUND_TRIP = FILLED + """int* result = shared(); cl_kernel bump = build(BUMP);
     clSetKernelExecInfo(bump, ANY_DEVICE_USM, sizeof(cl_bool), &(cl_bool){CL_TRUE}); onUsm(bump, usm);
     copyUsm(result, usm); EXPECT(result[99] == 8); clMemBlockingFreeINTEL(context, usm);"""
@@ -108,8 +110,8 @@ BETWEEN_DEVICES = """useTwoDevices(); on(0); int *first = onDevice(), *both = on
 ON_OTHER_DEVICE = "useTwoDevices(); on(0); int* usm = onDevice(); on(1); onUsm(build(BUMP), usm);"
 MISALIGNED = "clHostMemAllocINTEL(context, NULL, 400, 12, &error);"
 FREES_TWICE = "int* usm = onDevice(); clMemFreeINTEL(context, usm); clMemFreeINTEL(context, usm);"
-REPLAYS = "cl_kernel bump = build(BUMP); clSetKernelArg(bump, 0, sizeof buffer, &buffer); begin(); record(bump, 100, 0);" \
-    " record(bump, 100, 1); play(); replay(); getBlocking(); EXPECT(data[99] == 4);"
+REPLAYS = "cl_kernel bump = build(BUMP); clSetKernelArg(bump, 0, sizeof buffer, &buffer); begin();" \
+    " record(bump, 100, 0); record(bump, 100, 1); play(); replay(); getBlocking(); EXPECT(data[99] == 4);"
 RECORDS_TOO_MUCH = "begin(); error = clCommandFillBufferKHR(commands, 0, 0, buffer, &seven, 4, 0, 404, 0, 0, 0, 0);"
 WAITS_FOR_NOTHING = "begin(); record(kernel, 1, 0); ++point; record(kernel, 1, 1);"
 HAS_NO_USM = "EXPECT(!clHostMemAllocINTEL);"
@@ -136,7 +138,9 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def run(clarify, folder):
-    return lambda code, *words, **variables: clarify(*words, "--", folder / "programs", PROGRAMS.index(code), **variables)
+    def start(code, *words, **variables):
+        return clarify(*words, "--", folder / "programs", PROGRAMS.index(code), **variables)
+    return start
 
 
 def assert_silent(done):
@@ -161,7 +165,8 @@ def test_launch_without_checks_may_write_any_device_usm(run):
 
 def test_leaks_outlast_their_context(run):
     said = run(LEAKS, "check", "--leaks").stderr
-    assert "a USM allocation from clHostMemAllocINTEL" in said and "3 USM allocations from clDeviceMemAllocINTEL" in said
+    assert "a USM allocation from clHostMemAllocINTEL" in said
+    assert "3 USM allocations from clDeviceMemAllocINTEL" in said
     assert "clSharedMemAllocINTEL" not in said
 
 

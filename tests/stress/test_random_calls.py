@@ -9,7 +9,8 @@ INVALID_VALUE, DEVICE_NOT_FOUND, INVALID_COMMAND_QUEUE = -30, -1, -36
 
 def needs_no_report(call, code):
     """Asking for a query or a device type that does not exist prints nothing, and the loader lists platforms itself."""
-    return code in (0, DEVICE_NOT_FOUND) or call.endswith(("Info", "InfoKHR", "InfoINTEL")) and code == INVALID_VALUE or \
+    is_query = call.endswith(("Info", "InfoKHR", "InfoINTEL"))
+    return code in (0, DEVICE_NOT_FOUND) or is_query and code == INVALID_VALUE or \
         (call, code) == ("clGetCommandQueueInfo", INVALID_COMMAND_QUEUE) or call == "clGetPlatformIDs"
 
 
