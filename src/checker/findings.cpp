@@ -178,7 +178,11 @@ bool Findings::isEffect(const Cause& cause) const {
     return other.report.places.front().line == cause.report.places.front().line;
   };
   switch (cause.report.rule) {
-    case Rule::DataRace: return exists(Rule::DivergentBarrier, always);
+    case Rule::DataRace:
+      // A scope that is too narrow makes both a flag race and the data behind it.
+      return exists(Rule::DivergentBarrier, always) ||
+             (cause.isBetweenAtomics &&
+              exists(Rule::DataRace, [](const Cause& other) { return other.lacksScope && !other.isBetweenAtomics; }));
     case Rule::UninitialisedValue:
       return exists(Rule::DataRace, hasSameObject) || exists(Rule::OutOfBounds, hasSameObject) ||
              (cause.object && cause.object->space == MemorySpace::Local && exists(Rule::DivergentBarrier, always));

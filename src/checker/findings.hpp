@@ -128,6 +128,8 @@ class Findings {
     const KernelObject* object = nullptr;
     std::set<uint32_t> sites;  ///< All at which it shows.
     uint32_t interval = 0;
+    bool lacksScope = false;  ///< This and the next describe a race.
+    bool isBetweenAtomics = false;
     std::optional<KernelAccess> overrun;
     int64_t lowest = INT64_MAX;
     int64_t highest = INT64_MIN;

@@ -83,7 +83,11 @@ void Findings::race(const Race& race) {
     report.helps = {helpFor(race)};
   });
   if (!cause) return;
-  if (cause->report.occurrences == 1) cause->interval = race.interval;
+  if (cause->report.occurrences == 1) {
+    cause->interval = race.interval;
+    cause->lacksScope = race.gap == Ordering::Gap::NarrowScope;
+    cause->isBetweenAtomics = isAtomic(access.site) && isAtomic(race.other.site);
+  }
   if (race.other.site != kUnknownSite) cause->sites.insert(race.other.site);
 }
 

@@ -78,6 +78,7 @@ VALID = [
         if (v < x || (v == x && w < at)) {{ x = v; at = w; }} }} out[g] = a[sub_group_broadcast(at, 0)];""",
     f"""{LANE} float f = x; for (int d = 8; d; d /= 2) f = fmax(f, intel_sub_group_shuffle_down(f, f, d));
         out[g] = sub_group_broadcast_first(f);""",
+    f"{LANE} int v = sub_group_shuffle_up(x, 1); if (v < x && lane > 0) x = v; out[g] = x;",
     "if (i & 1) out[g] = sub_group_shuffle_xor(x, 2) + sub_group_non_uniform_broadcast(x, 3) + sub_group_elect();",
     "int s = get_sub_group_id(); if (s & 1) out[g] = sub_group_broadcast(x, s) + sub_group_scan_inclusive_min(x);",
     "int v; if (i % 16 == 3) v = x; out[g] = sub_group_broadcast(v, 3) + 1;",

@@ -127,6 +127,10 @@ def test_sum_is_rounded_alike_in_every_kind_of_code(clarify):
     assert all(other == first for other in others)
 
 
+def test_group_that_the_driver_chooses_has_whole_sub_groups(clarify):
+    assert [len(lanes) for _, lanes in sub_groups_of(clarify, "fast", 64, (128,), None, [])] == [64, 64]
+
+
 def test_lock_in_a_kernel_with_sub_groups_does_not_hang(clarify):
     statement = """global int* lock = (global int*)values; *lock = 0; barrier(CLK_GLOBAL_MEM_FENCE);
         int all = sub_group_reduce_add(1); while (atomic_cmpxchg(lock, 0, 1)); r = all; atomic_xchg(lock, 0);"""

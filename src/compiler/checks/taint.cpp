@@ -189,8 +189,15 @@ ValueState Taints::compute(Builder& builder, Instruction& instruction) {
       });
     case Instruction::Select: {
       Value* condition = builder.CreateFreeze(instruction.getOperand(0));
-      return decidedBy(
-          0, eachPart([&](auto part) { return builder.CreateSelect(condition, operand(1).*part, operand(2).*part); }));
+      const ValueState chosen =
+          eachPart([&](auto part) { return builder.CreateSelect(condition, operand(1).*part, operand(2).*part); });
+      const ValueState decided = decidedBy(0, chosen);
+      if (!instruction.getType()->isIntegerTy(1)) return decided;
+      // In `a && b`, a `b` that is false leaves nothing for `a` to decide.
+      Value* isMoot = builder.CreateAnd(builder.CreateICmpEQ(builder.CreateFreeze(instruction.getOperand(1)),
+                                                             builder.CreateFreeze(instruction.getOperand(2))),
+                                        builder.CreateIsNull(builder.CreateOr(operand(1).taint, operand(2).taint)));
+      return eachPart([&](auto part) { return builder.CreateSelect(isMoot, chosen.*part, decided.*part); });
     }
     // These count as copies and not as computations, since C promotes a narrow integer even to copy it.
     case Instruction::SExt:

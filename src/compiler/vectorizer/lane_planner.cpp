@@ -60,12 +60,12 @@ void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInf
         "the plan has {} lanes, but the sub-groups, the teams or the private memory of '{}' allow only {}",
         choice.lanes, kernel.name, most));
   }
+  if (choice.dimension != firstWideDimension(variant) && (hasMeetings(item) || variant.isFlat))
+    throw std::runtime_error("the plan turns the axis, which a kernel with sub-groups does not allow");
   if (hasMeetings(item) && choice.lanes != 1 && choice.lanes < variant.subGroupSize) {
     throw std::runtime_error(clarify::format("the plan has {} lanes, but a vector must hold a whole sub-group of {}",
                                              choice.lanes, variant.subGroupSize));
   }
-  if (choice.dimension != firstWideDimension(variant) && (hasMeetings(item) || variant.isFlat))
-    throw std::runtime_error("the plan turns the axis, which a kernel with sub-groups does not allow");
   if (variant.isRowOrColumn && choice.dimension > 1)
     throw std::runtime_error("the plan's axis is z, but the group is a row or a column");
 }

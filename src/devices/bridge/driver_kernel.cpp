@@ -20,6 +20,7 @@ Size3 DriverKernel::askAboutSubGroups(cl_uint query, const Size3& given) {
   const vendor::OpenCl& cl = session_.cl();
   if (query == CL_KERNEL_SPILL_MEM_SIZE_INTEL)
     return {vendor::ask<cl_ulong>(cl.clGetKernelWorkGroupInfo, handle_.get(), session_.device(), query)};
+  if (!cl.clGetKernelSubGroupInfo) session_.check("clGetKernelSubGroupInfo", CL_INVALID_OPERATION);
   const bool givesGroup = query == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT;
   Size3 answer{};
   session_.check(

@@ -105,9 +105,10 @@ std::optional<vendor::OpenCl> callsOf(cl_platform_id platform, const DriverLibra
   if (rules::parseVersion(version).value_or(0) < 120)
     throw std::runtime_error(format("it has '{}', and Clarify needs OpenCL 1.2", version));
   vendor::OpenCl cl{{}, library.path()};
-  const size_t last = rules::parseVersion(version) < 200U
-                          ? offsetof(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform)
-                          : offsetof(cl_icd_dispatch, clSetKernelExecInfo);
+  const unsigned number = rules::parseVersion(version).value_or(0);
+  const size_t last = number < 200   ? offsetof(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform)
+                      : number < 210 ? offsetof(cl_icd_dispatch, clSetKernelExecInfo)
+                                     : offsetof(cl_icd_dispatch, clGetKernelSubGroupInfo);
   std::memcpy(static_cast<cl_icd_dispatch*>(&cl), table, last + sizeof(void*));
   return cl;
 }

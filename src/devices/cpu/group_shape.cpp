@@ -29,7 +29,9 @@ size_t longestSide(const Launch& launch, const DeviceFacts& device, unsigned wor
   size[along] = 1;
   const size_t rows = size[0] * size[1] * size[2];
   const size_t balanced = range.global[0] * range.global[1] * range.global[2] / rows / (kGroupsPerWorker * workers);
-  return std::min({std::clamp(balanced, range.local ? 1 : kNarrowestRow, kWidestRow),
+  const KernelInfo& kernel = launch.kernel;
+  const size_t subGroup = kernel.usesSubGroups || kernel.movesInLockstep ? kernel.fixedSubGroupSize : 0;
+  return std::min({std::clamp(balanced, range.local ? 1 : std::max(kNarrowestRow, subGroup), kWidestRow),
                    std::max<size_t>(launch.largestGroup / rows, 1), device.maxItemSizes[along]});
 }
 
