@@ -161,6 +161,7 @@ struct MappingTraits<KernelInfo> {
   static void mapping(IO& io, KernelInfo& kernel) {
     io.mapRequired("name", kernel.name);
     io.mapOptional("private-bytes", kernel.privateBytes, 0);
+    io.mapOptional("uses-sub-groups", kernel.usesSubGroups, false);
     io.mapOptional("parameters", kernel.parameters);
   }
 };

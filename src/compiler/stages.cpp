@@ -39,6 +39,7 @@ bool isDebuggable(const Compilation& c) { return c.variant.kind == CodeKind::Deb
 bool isExact(const Compilation& c) { return c.variant.kind == CodeKind::Exact; }
 bool isWatched(const Compilation& c) { return isExact(c) || c.variant.kind == CodeKind::Screening; }
 bool hasSubGroups(const Compilation& c) { return c.variant.subGroupSize != 0; }
+bool meets(const Compilation& c) { return hasSubGroups(c) && hasMeetings(*c.function); }
 bool isVectorized(const Compilation& c) { return c.plan.choice.lanes > 1; }
 
 constexpr Condition kAlways{"all code", [](const Compilation&) { return true; }};
@@ -58,9 +59,12 @@ constexpr Condition kWithLoneItems{"code for joined groups of one work-item",
                                    [](const Compilation& c) { return c.variant.hasLoneItems; }};
 constexpr Condition kWithSeparateBuffers{"code for buffers that do not overlap",
                                          [](const Compilation& c) { return c.variant.hasSeparateBuffers; }};
-constexpr Condition kFastVectorized{"fast code with more than one lane and no sub-groups", [](const Compilation& c) {
-                                      return isVectorized(c) && c.variant.kind == CodeKind::Fast && !hasSubGroups(c);
+constexpr Condition kFastVectorized{"fast code with more than one lane and no meetings", [](const Compilation& c) {
+                                      return isVectorized(c) && c.variant.kind == CodeKind::Fast && !meets(c);
                                     }};
+constexpr Condition kCopyable{
+    "vector code whose vectors do not wait for each other at meetings",
+    [](const Compilation& c) { return isVectorized(c) && (hasWholeSubGroups(c.kernel, c.variant) || !meets(c)); }};
 constexpr Condition kWithSubGroups{"code with sub-groups or in lockstep", hasSubGroups};
 constexpr Condition kOptimizedWithSubGroups{"optimised code with sub-groups or in lockstep",
                                             [](const Compilation& c) { return hasSubGroups(c) && !isDebuggable(c); }};
@@ -139,6 +143,7 @@ void chooseAccessStrategies(Compilation& c) {
 void replaceByVectorFunction(Compilation& c) {
   Function& wide = vectorize(*c.function, c.laneAnalysis(), c.plan.accesses, c.target, c.optimizer);
   c.dropCaches();
+  if (hasSubGroups(c) && hasWholeSubGroups(c.kernel, c.variant)) removeMeetings(wide);
   std::exchange(c.function, &wide)->eraseFromParent();
 }
 
@@ -211,7 +216,7 @@ constexpr auto kStages = std::to_array<Stage>({
      [](Compilation& c) { c.optimizer.canonicalizeControlFlow(*c.function); }},
     {"mark-streaming", "Mark the stores that may bypass the cache", kStreaming, Optional,
      [](Compilation& c) { markStreamedStores(*c.function); }},
-    {"unmasked-copies", "Copy guarded code for the vectors whose lanes all pass", kVectorized, Optional,
+    {"unmasked-copies", "Copy guarded code for the vectors whose lanes all pass", kCopyable, Optional,
      [](Compilation& c) { addUnmaskedCopies(*c.function, c.layout(), c.optimizer); }},
     {"row-blocks", "Let lanes that each walk along a row move a block of it at a time", kFastVectorized, Optional,
      [](Compilation& c) { moveRowsInBlocks(*c.function, c.layout(), c.target, c.optimizer); }},

@@ -35,7 +35,8 @@ inline void fitSubGroups(Variant& variant, const KernelInfo& kernel, const Group
   if (!kernel.usesSubGroups && !variant.isInLockstep) return;
   const uint32_t size = variant.subGroupSize = subGroupSize(kernel, group);
   const bool mayBeVector = variant.kind == CodeKind::Fast || variant.kind == CodeKind::Screening;
-  variant.isFlat = mayBeVector && group[1] * group[2] > 1 && (group[0] % size != 0 || lastRow % size != 0);
+  variant.isFlat =
+      kernel.usesSubGroups && mayBeVector && group[1] * group[2] > 1 && (group[0] % size != 0 || lastRow % size != 0);
 }
 
 }  // namespace clarify

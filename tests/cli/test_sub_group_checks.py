@@ -15,7 +15,7 @@ for text in {texts!r}:
                  for values in (np.arange(256, dtype=np.int32), out, out)]
     arguments.insert(2, cl.Buffer(context, 0, 1024))
     kernel = cl.Program(context, source).build("-w {options}").k
-    kernel(queue, (2 * {group},), ({group},), *arguments, cl.LocalMemory(512))
+    kernel(queue, (2 * {group}[0], *{group}[1:]), {group}, *arguments, cl.LocalMemory(512))
     cl.enqueue_copy(queue, out, arguments[3])
     print("out", *out[:2])
 """
@@ -24,7 +24,7 @@ WORDS = "global uint* words = (global uint*)a + 16 * (g / 16);"
 LOCAL = "barrier(CLK_LOCAL_MEM_FENCE);"
 
 
-def launch(clarify, texts, *words, group=64, options="-cl-std=CL3.0"):
+def launch(clarify, texts, *words, group=(64,), options="-cl-std=CL3.0"):
     return clarify.python(LAUNCH.format(texts=list(texts), group=group, options=options), *words)
 
 
@@ -113,7 +113,7 @@ def test_valid_kernels_are_not_reported(clarify, start):
     ("out[g] = intel_sub_group_block_read((global uint*)a);", "bad-block-access", "has 8 of 16 work-items"),
 ])
 def test_partial_sub_group(clarify, text, rule, words):
-    done = launch(clarify, [text], "check", group=40)
+    done = launch(clarify, [text], "check", group=(40,))
     assert rules_in(done) == [rule] and words in done.stderr, done.stderr
 
 
@@ -141,9 +141,20 @@ def test_imitated_warp_moves_in_lockstep(clarify, words):
     expected = {reduction(32): SUMS, reduction(32, ""): SUMS, **WARP_IDIOMS}
     if words[0] == "debug":
         words = words + ["--ex", "continue"] * len(expected)
-    done = launch(clarify, expected, *words, "--as", "nvidia-gtx660ti", group=128, options="")
+    done = launch(clarify, expected, *words, "--as", "nvidia-gtx660ti", group=(128,), options="")
     assert re.findall(r"^out .*", done.stdout, re.M) == list(expected.values()), done.stderr
     assert "data-race" not in done.stderr and ("relies-on-lockstep" in done.stderr) == (words[0] != "run")
+
+
+@pytest.mark.parametrize("group", [(8, 16), (16, 4, 2), (2, 64), (1, 128)])
+@pytest.mark.parametrize("mode", ["run", "check"])
+def test_warp_spans_rows(clarify, mode, group):
+    """The ids are those of one long row, so the results must be too."""
+    ids = "i += get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));" \
+          "x = g = 128 * get_group_id(0) + i;"
+    expected = {reduction(32): SUMS, reduction(32, ""): SUMS, **WARP_IDIOMS}
+    done = launch(clarify, [ids + text for text in expected], mode, "--as", "nvidia-h100", group=group, options="")
+    assert re.findall(r"^out .*", done.stdout, re.M) == list(expected.values()) and done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("profile, text, rule", [
@@ -159,7 +170,7 @@ def test_imitated_warp_moves_in_lockstep(clarify, words):
     ("amd-tahiti", f"l[i] = x; {LOCAL} out[g] = l[i ^ 1];", None),
 ])
 def test_only_one_warp_is_ordered_by_lockstep(clarify, profile, text, rule):
-    done = launch(clarify, [text], "check", "--as", profile, group=128, options="")
+    done = launch(clarify, [text], "check", "--as", profile, group=(128,), options="")
     assert rules_in(done) == ([rule] if rule else []), done.stderr
     assert (done.returncode != 0) == (rule == "data-race")
 

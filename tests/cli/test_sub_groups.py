@@ -184,7 +184,12 @@ def test_required_size_is_told_and_another_is_refused(clarify):
     assert "requires sub-groups of 12 work-items, but the device has only these sizes: 4, 8, 16, 32, 64" in done.stderr
 
 
-@pytest.mark.parametrize("words, options", [(["run"], ["--size", 32]), (["check"], ["--first", 100, "--prints"])])
+@pytest.mark.parametrize("words, options", [
+    (["run"], ["--size", 32, "--row", 5]),
+    (["check"], ["--first", 100, "--prints"]),
+    (["run", "--as", "nvidia-h100"], ["--first", 90, "--size", 32, "--warps"]),
+    (["run", "--as", "nvidia-h100"], ["--size", 32, "--warps", "--row", 8]),
+])
 def test_random_control_flow(clarify, words, options):
     done = clarify(*words, "--", sys.executable, ROOT / "tests/random_kernels/divergence.py", "--seeds", 15, *options)
     assert (done.returncode, done.stderr) == (0, "") and "15 of 15" in done.stdout, done.stdout

@@ -1,10 +1,11 @@
 #!/usr/bin/python3
 """Random branches and loops with ballots in them, compared with an interpreter of the source.
 
-    clarify run -- divergence.py [--seeds N] [--first N] [--size N] [--prints]
+    clarify run -- divergence.py [--seeds N] [--first N] [--size N] [--row N] [--prints] [--warps]
 
 A kernel mixes each ballot that it takes into a hash, so its result shows which work-items were active together.
-With --prints each kernel calls printf, which makes `clarify check` run it as exact code.
+With --prints each kernel calls printf, which makes `clarify check` run it as exact code. With --warps a ballot
+goes through local memory without a barrier, which needs a profile whose lockstep_width is the size, at most 32.
 """
 import argparse
 import random
@@ -16,6 +17,8 @@ import pyopencl as cl
 
 ITEMS = 40
 DEEPEST = 4
+BALLOT = "h = h * 31 + sub_group_ballot(1).x + sub_group_ballot(1).y"
+WARP_BALLOT = "*vote = 0; atomic_or(vote, bit); h = h * 31 + *vote"
 
 
 class Condition:
@@ -61,13 +64,14 @@ class Generator:
         kinds = [self.ballot, self.ballot, self.set_flag] + [self.branch, self.branch, self.loop] * (depth < DEEPEST)
         return self.rng.choice(kinds)(depth, counters)
 
-    def ballot(self, *_):
+    @staticmethod
+    def ballot(*_):
         def run(lanes, _):
             bits = sum(1 << lane["id"] for lane in lanes)
             for lane in lanes:
                 lane["h"] = (lane["h"] * 31 + bits % 2**32 + (bits >> 32)) % 2**32
             return lanes
-        return "h = h * 31 + sub_group_ballot(1).x + sub_group_ballot(1).y;", run
+        return "BALLOT;", run
 
     def set_flag(self, *_):
         value = self.rng.randint(0, 1)
@@ -106,21 +110,28 @@ class Generator:
         return texts[form], run
 
 
-def agrees(queue, seed, size, prints):
+def agrees(queue, seed, options):
     body, run = Generator(seed).block(0, [])
-    source = f"""uint hash(uint x) {{ uint h = 1, flag = 0; {body} return h; }}
+    size, shape = options.size, (options.row, ITEMS // options.row)
+    source = f"""#define BALLOT {WARP_BALLOT if options.warps else BALLOT}
+        uint hash(uint x, volatile local uint* vote, uint bit) {{ uint h = 1, flag = 0; {body} return h; }}
         __attribute__((intel_reqd_sub_group_size({size}))) kernel void k(global uint* data) {{
-          {'if (get_global_id(0) == 0) printf(" ");' if prints else ''}
-          data[get_global_id(0)] = hash(data[get_global_id(0)]) + sub_group_reduce_add(1u);
+          local uint votes[{ITEMS}];
+          uint i = get_local_id(1) * get_local_size(0) + get_local_id(0), bit = 1u << i % {size};
+          {'if (i == 0) printf(" ");' if options.prints else ''}
+          volatile local uint* vote = votes + i / {size};
+          uint h = hash(data[i], vote, bit);
+          BALLOT;
+          data[i] = h;
         }}"""
     values = np.random.default_rng(seed).integers(0, 8, ITEMS, np.uint32)
     expected = []
     for first in range(0, ITEMS, size):
         lanes = [{"id": id, "x": int(x), "h": 1, "flag": 0} for id, x in enumerate(values[first:first + size])]
         run(lanes, defaultdict(list))
-        expected += [(lane["h"] + len(lanes)) % 2**32 for lane in lanes]
+        expected += [lane["h"] for lane in Generator.ballot()[1](lanes, None)]
     data = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-    cl.Program(queue.context, source).build("-w -cl-std=CL3.0").k(queue, (ITEMS,), (ITEMS,), data)
+    cl.Program(queue.context, source).build("-w").k(queue, shape, shape, data)
     cl.enqueue_copy(queue, values, data)
     if values.tolist() != expected:
         print(f"seed {seed} gives {values.tolist()}, but should give {expected}:\n{source}")
@@ -132,11 +143,13 @@ def main():
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--size", type=int, default=16)
+    parser.add_argument("--row", type=int, default=ITEMS, help=f"the size in x of the group of {ITEMS}")
+    parser.add_argument("--warps", action="store_true")
     parser.add_argument("--prints", action="store_true")
     options = parser.parse_args()
     queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
     seeds = range(options.first, options.first + options.seeds)
-    wrong = [seed for seed in seeds if not agrees(queue, seed, options.size, options.prints)]
+    wrong = [seed for seed in seeds if not agrees(queue, seed, options)]
     print(f"{len(seeds) - len(wrong)} of {len(seeds)} kernels agree")
     return 1 if wrong else 0
 

@@ -1,8 +1,12 @@
 #include "compiler/sub_groups/lockstep.hpp"
 
 #include <llvm/ADT/IntEqClasses.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IntrinsicInst.h>
+
+#include <map>
 
 #include "compiler/checks/builtin_calls.hpp"
 #include "compiler/primitives.hpp"
@@ -37,8 +41,48 @@ Access sharedAccessOf(const Instruction& instruction) {
 
 bool isGroupBarrier(const Instruction& instruction) {
   const auto* call = dyn_cast<CallInst>(&instruction);
-  return call && convergentKind(builtinName(*call)) == SiteKind::Barrier;
+  return call && (isCallOf(*call, Primitive::GroupBarrier) || convergentKind(builtinName(*call)) == SiteKind::Barrier);
 }
+
+/// Numbers the instructions. Two get the same number if a path without a barrier joins them, in either direction.
+DenseMap<const Instruction*, unsigned> findIntervals(Function& function) {
+  DenseMap<const Instruction*, unsigned> intervals;
+  unsigned segments = 0;
+  for (const BasicBlock& block : function) {
+    for (const Instruction& instruction : block) {
+      if (&instruction == &block.front() || isGroupBarrier(*instruction.getPrevNode())) ++segments;
+      intervals[&instruction] = segments - 1;
+    }
+  }
+  IntEqClasses joined(segments);
+  for (const BasicBlock& block : function) {
+    for (const BasicBlock* successor : successors(&block))
+      joined.join(intervals[block.getTerminator()], intervals[&successor->front()]);
+  }
+  joined.compress();
+  for (auto& [instruction, interval] : intervals) interval = joined[interval];
+  return intervals;
+}
+
+/// What one interval does to one object.
+struct Uses {
+  void add(Instruction& access, const LoopInfo& loops) {
+    // A single `x[i] += y` gives the same in any order, unless it is a race in all.
+    const bool isSamePlace = first && first->getParent() == access.getParent() &&
+                             !loops.getLoopFor(access.getParent()) && isa<LoadInst>(first) &&
+                             getLoadStorePointerOperand(first) == getLoadStorePointerOperand(&access);
+    hasSeveral |= first && !isSamePlace;
+    hasWrite |= !isa<LoadInst>(access);
+    hasPlain |= !access.isAtomic();
+    if (!first) first = &access;
+  }
+  bool mayConflict() const { return hasSeveral && hasWrite && hasPlain; }
+
+  Instruction* first = nullptr;
+  bool hasSeveral = false;
+  bool hasWrite = false;
+  bool hasPlain = false;
+};
 
 class LockstepKeeper {
  public:
@@ -46,59 +90,67 @@ class LockstepKeeper {
   bool visit(Function& function, bool isKernel) {
     if (function.isDeclaration() || isOfLibrary(function)) return false;
     if (const auto known = writes_.find(&function); known != writes_.end()) return known->second;
-    Intervals intervals;
-    for (BasicBlock& block : function) scan(block, intervals);
-    for (BasicBlock& block : function) {
-      for (const BasicBlock* successor : successors(&block))
-        intervals.joined.join(intervals.ends[&block].second, intervals.ends[successor].first);
-    }
+    const DenseMap<const Instruction*, unsigned> intervals = findIntervals(function);
     DenseSet<unsigned> written;
-    for (const unsigned segment : intervals.writing) written.insert(intervals.joined.findLeader(segment));
-    for (const auto& [access, segment] : intervals.steps) {
+    std::vector<Instruction*> steps;
+    for (BasicBlock& block : function) {
+      // The order of reads does not matter, so a run of them needs one meeting.
+      bool isReading = false;
+      for (Instruction& instruction : block) {
+        const Access access = sharedAccessOf(instruction);
+        if (access == Access::Write || (access == Access::Read && !isReading)) steps.push_back(&instruction);
+        const bool writes = access == Access::Write || callsWriter(instruction);
+        if (writes) written.insert(intervals.lookup(&instruction));
+        isReading = access == Access::Read || (isReading && !writes && !isGroupBarrier(instruction));
+      }
+    }
+    for (Instruction* access : steps) {
       // The barriers and the writes around another function are not known.
-      if (isKernel && !written.contains(intervals.joined.findLeader(segment))) continue;
+      if (isKernel && !written.contains(intervals.lookup(access))) continue;
       Builder builder(access);
       emitMeeting(builder);
+      // LLVM would sink an access into a later block, and so past those of the lanes that take another branch.
+      builder.SetInsertPoint(access->getParent()->getTerminator());
+      if (!isa<FenceInst>(builder.GetInsertPoint()->getPrevNode()))
+        builder.CreateFence(AtomicOrdering::AcquireRelease, SyncScope::SingleThread);
     }
     return writes_[&function] = !written.empty();
   }
 
  private:
-  /// A segment is a part of a block without a barrier. Those that follow each other are joined into intervals.
-  struct Intervals {
-    unsigned addSegment() { return joined.grow(++segments), segments - 1; }
-
-    IntEqClasses joined;
-    unsigned segments = 0;
-    DenseMap<const BasicBlock*, std::pair<unsigned, unsigned>> ends;  ///< The first and the last segment.
-    std::vector<unsigned> writing;
-    std::vector<std::pair<Instruction*, unsigned>> steps;  ///< The accesses that need a meeting, and their segments.
-  };
-
-  void scan(BasicBlock& block, Intervals& intervals) {
-    const unsigned first = intervals.addSegment();
-    unsigned segment = first;
-    // The order of reads does not matter, so a run of them needs one meeting.
-    bool isReading = false;
-    for (Instruction& instruction : block) {
-      const Access access = sharedAccessOf(instruction);
-      if (access == Access::Write || (access == Access::Read && !isReading))
-        intervals.steps.emplace_back(&instruction, segment);
-      auto* call = dyn_cast<CallInst>(&instruction);
-      const bool callsWriter = call && call->getCalledFunction() && visit(*call->getCalledFunction(), false);
-      if (access == Access::Write || callsWriter) intervals.writing.push_back(segment);
-      if (access != Access::None || callsWriter) isReading = access == Access::Read;
-      if (!isGroupBarrier(instruction)) continue;
-      segment = intervals.addSegment();
-      isReading = false;
-    }
-    intervals.ends[&block] = {first, segment};
+  bool callsWriter(Instruction& instruction) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    return call && call->getCalledFunction() && visit(*call->getCalledFunction(), false);
   }
 
   DenseMap<const Function*, bool> writes_;
 };
 
 }  // namespace
+
+bool mayRelyOnLockstep(Function& inlined) {
+  const DenseMap<const Instruction*, unsigned> intervals = findIntervals(inlined);
+  const DominatorTree dominators(inlined);
+  const LoopInfo loops(dominators);
+  std::map<std::pair<unsigned, const Value*>, Uses> uses;
+  for (Instruction& access : instructions(inlined)) {
+    if (sharedAccessOf(access) == Access::None) continue;
+    if (isa<StoreInst>(access) && access.isVolatile() && !access.isAtomic()) return true;
+    SmallVector<const Value*> objects;
+    for (const Use& operand : isa<StoreInst>(access) ? drop_begin(access.operands()) : access.operands()) {
+      if (mayBeShared(operand)) getUnderlyingObjects(operand, objects, nullptr, /*MaxLookup=*/0);
+    }
+    for (const Value* object : objects) {
+      if (isCallOf(*object, Primitive::ExchangeArea) || isa<AllocaInst>(object)) continue;
+      // Nothing is known of a pointer that comes from memory.
+      if (!isa<Argument, GlobalVariable>(object)) return true;
+      Uses& ofObject = uses[{intervals.lookup(&access), object}];
+      ofObject.add(access, loops);
+      if (ofObject.mayConflict()) return true;
+    }
+  }
+  return false;
+}
 
 void meetBeforeSharedAccesses(Function& item) {
   for (Function* function : reachableFunctions(item)) {

@@ -64,6 +64,17 @@ void bindSubGroupQueries(Function& item, const Variant& variant) {
   }
 }
 
+bool hasWholeSubGroups(const KernelInfo& kernel, const Variant& variant) {
+  const auto [x, y, z] = variant.groupSize;
+  return kernel.usesSubGroups || !variant.isInLockstep || (x != 0 && (y * z == 1 || x % variant.subGroupSize == 0));
+}
+
+void removeMeetings(Function& wide) {
+  for (CallInst* call : instructionsOf<CallInst>(wide)) {
+    if (isCallOf(*call, Primitive::SubGroupBarrier)) call->eraseFromParent();
+  }
+}
+
 void fitSubGroupsToLanes(Function& item, const Variant& variant, unsigned lanes, const Target& target,
                          uint64_t& localBytes) {
   // If the optimiser has removed all meetings, the planner has chosen any width.

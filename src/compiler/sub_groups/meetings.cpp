@@ -113,14 +113,12 @@ class LoopKeeper {
   DenseMap<const Function*, bool> hasMeetings_;
 };
 
-bool hasWaitingLoopOnceInlined(Function& item, Optimizer& optimizer) {
-  const auto mayObserve = [](const Function* function) { return mayObserveSchedule(*function); };
-  if (none_of(reachableFunctions(item), mayObserve)) return false;
+bool needsLockstep(Function& item, Optimizer& optimizer) {
   ValueToValueMapTy copies;
   const TemporaryFunction copy(CloneFunction(&item, copies));
   inlineEverything(*copy, nullptr, Leftovers::Keep);
   optimizer.tidy(*copy);
-  return hasWaitingLoop(*copy);
+  return mayRelyOnLockstep(*copy) && !hasWaitingLoop(*copy);
 }
 
 class MeetingCounter {
@@ -160,7 +158,7 @@ CallInst* emitMeeting(Builder& builder) {
 }
 
 void addMeetings(Function& item, bool isInLockstep, Optimizer& optimizer) {
-  if (isInLockstep && !hasWaitingLoopOnceInlined(item, optimizer)) {
+  if (isInLockstep && needsLockstep(item, optimizer)) {
     item.addFnAttr(kLockstepAttribute);
     meetBeforeSharedAccesses(item);
   }

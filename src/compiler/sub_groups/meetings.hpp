@@ -15,7 +15,8 @@ llvm::CallInst* emitMeeting(Builder& builder);
 /// does. If the device is in lockstep, it also adds one before each access through which work-items may communicate.
 void addMeetings(llvm::Function& item, bool isInLockstep, Optimizer& optimizer);
 
-/// Tells what `addMeetings` has decided. A kernel that may wait in a loop is not in lockstep, since it would hang.
+/// Tells what `addMeetings` has decided. A kernel is not in lockstep if it could not tell, or if it may wait in a loop
+/// and so hang.
 bool movesInLockstep(const llvm::Function& item);
 
 /// Numbers the meetings of a kernel that is not inlined, in the order in which they go on. A call of a function that

@@ -1,6 +1,7 @@
 #include "compiler/vectorizer/lane_planner.hpp"
 
 #include "compiler/primitives.hpp"
+#include "compiler/sub_groups/lowering.hpp"
 #include "compiler/vectorizer/costs.hpp"
 #include "compiler/vectorizer/lanes.hpp"
 #include "compiler/vectorizer/preparation.hpp"
@@ -46,12 +47,17 @@ unsigned firstWideDimension(const Variant& variant) {
   return variant.groupSize[1] != 1 ? 1 : 2;
 }
 
+bool isBoundToSubGroups(const Function& item, const KernelInfo& kernel, const Variant& variant) {
+  return variant.subGroupSize != 0 && hasWholeSubGroups(kernel, variant) && hasMeetings(item);
+}
+
 /// A vector's private memory must stay small. No vector may span two sub-groups that meet, nor two teams.
 unsigned mostLanes(Function& item, const KernelInfo& kernel, const Variant& variant) {
   if (variant.kind == CodeKind::Exact) return 1;
   constexpr uint64_t kLargestFrame = uint64_t{64} << 20;
   const uint64_t fitting = bit_floor(std::max<uint64_t>(kLargestFrame / std::max<uint64_t>(kernel.privateBytes, 1), 1));
-  return std::min<uint64_t>(fitting, hasMeetings(item) ? bit_ceil(variant.subGroupSize) : narrowestTeam(item, variant));
+  return std::min<uint64_t>(fitting, isBoundToSubGroups(item, kernel, variant) ? bit_ceil(variant.subGroupSize)
+                                                                               : narrowestTeam(item, variant));
 }
 
 void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInfo& kernel, const Variant& variant) {
@@ -62,7 +68,7 @@ void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInf
   }
   if (choice.dimension != firstWideDimension(variant) && (hasMeetings(item) || variant.isFlat))
     throw std::runtime_error("the plan turns the axis, which a kernel with sub-groups does not allow");
-  if (hasMeetings(item) && choice.lanes != 1 && choice.lanes < variant.subGroupSize) {
+  if (isBoundToSubGroups(item, kernel, variant) && choice.lanes != 1 && choice.lanes < variant.subGroupSize) {
     throw std::runtime_error(clarify::format("the plan has {} lanes, but a vector must hold a whole sub-group of {}",
                                              choice.lanes, variant.subGroupSize));
   }
@@ -72,10 +78,12 @@ void checkForcedChoice(const LaneChoice& choice, Function& item, const KernelInf
 
 /// Whether every plan gives the same results. Fast-math flags let LLVM round differently in each form of the code.
 bool isIndifferentToPlan(const Function& item) {
-  return !mayObserveSchedule(item) && none_of(instructions(item), [](const Instruction& instruction) {
-    if (const auto* call = dyn_cast<CallInst>(&instruction); call && call->isIndirectCall()) return true;  // It prints.
-    return isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
-  });
+  return !mayObserveSchedule(item) && !hasMeetings(item) &&
+         none_of(instructions(item), [](const Instruction& instruction) {
+           if (const auto* call = dyn_cast<CallInst>(&instruction); call && call->isIndirectCall())
+             return true;  // It prints.
+           return isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
+         });
 }
 
 class LanePlanner {
@@ -87,7 +95,8 @@ class LanePlanner {
         constraints_(constraints),
         target_(target),
         optimizer_(optimizer),
-        mostLanes_(mostLanes(item, kernel, variant)) {}
+        mostLanes_(mostLanes(item, kernel, variant)),
+        isBoundToSubGroups_(isBoundToSubGroups(item, kernel, variant)) {}
 
   PlannedLanes run() {
     const bool mayHaveRivals = variant_.kind == CodeKind::Fast && !constraints_.lanes && !constraints_.packsVectors &&
@@ -102,7 +111,7 @@ class LanePlanner {
     const LaneChoice scalar{.dimension = firstWideDimension(variant_)};
     if (constraints_.lanes == 1 || sizeAlongLanes(scalar) == 1 || mostLanes_ == 1)
       return {{.choice = scalar, .scalarReason = ScalarReason::OneLaneAllowed}};
-    if (hasMeetings(*source_)) return {planForSubGroups(scalar)};
+    if (isBoundToSubGroups_) return {planForSubGroups(scalar)};
     if (!constraints_.packsVectors) considerDimensions(scalar);
     if (best_.updatesRows && !constraints_.lanes && variant_.kind == CodeKind::Fast) {
       if (TemporaryFunction copy = copyWithVectorizedLoops(*source_, optimizer_))
@@ -186,7 +195,7 @@ class LanePlanner {
   void considerDimensions(LaneChoice choice) {
     consider(choice, 1);
     const bool mayTurn = choice.dimension == 0 && !contextArgument(*source_, Context::LocalId, 1)->use_empty() &&
-                         variant_.groupSize[1] > 1 && !variant_.isFlat;
+                         variant_.groupSize[1] > 1 && !variant_.isFlat && !hasMeetings(*source_);
     choice.dimension = 1;
     if (mayTurn && best_.cost * target_.nativeLanes() > costAtWidthOne())
       consider(choice, target_.costs.lanesAlongYFactor);
@@ -256,6 +265,7 @@ class LanePlanner {
   const Target& target_;
   Optimizer& optimizer_;
   unsigned mostLanes_;
+  bool isBoundToSubGroups_;
   TemporaryFunction joined_;
   std::optional<double> costAtWidthOne_;
   std::vector<Estimate> considered_;

@@ -293,8 +293,6 @@ void widenInstruction(Lanes& lanes, StrideGuesser& guesser, Instruction& instruc
   if (auto* call = dyn_cast<IntrinsicInst>(&instruction); call && call->getIntrinsicID() == Intrinsic::prefetch)
     return widenPrefetch(lanes, guesser, *call);
   if (isCallOf(instruction, kIsScreening)) return widenScreenCall(lanes, guesser, cast<CallInst>(instruction));
-  // The vector is the whole sub-group, so nobody is left to wait for.
-  if (isCallOf(instruction, Primitive::SubGroupBarrier)) return;
   if (const std::optional<Exchange> exchange = Exchange::of(instruction))
     return widenExchange(lanes, instruction, *exchange);
   if (runsOnce(instruction, shapes)) return lanes.runOnce(instruction);

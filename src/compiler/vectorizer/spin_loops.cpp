@@ -13,8 +13,8 @@ namespace {
 using namespace llvm;
 
 bool mayObserveOtherItems(const Instruction& instruction) {
-  return isa<FenceInst>(instruction) ||
-         ((instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty());
+  if (const auto* fence = dyn_cast<FenceInst>(&instruction)) return fence->getSyncScopeID() != SyncScope::SingleThread;
+  return (instruction.isAtomic() || instruction.isVolatile()) && !instruction.use_empty();
 }
 
 /// Whether the value depends only on the number of iterations so far. A phi inside the loop's body does not, since it
