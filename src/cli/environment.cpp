@@ -100,6 +100,9 @@ void selectClarify(const DeviceOptions& devices) {
   // The user's own choice of a platform is no longer valid, and without a choice PyOpenCL would prompt for one.
   setVariable("PYOPENCL_CTX", names.size() > 1 ? "0:0" : "0");
   unsetenv("PYOPENCL_TEST");
+  // DPC++ hides every platform but Intel's, unless a list allows others.
+  setVariable("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl");
+  unsetenv("ONEAPI_DEVICE_SELECTOR");
 }
 
 void selectExplain() {

@@ -63,6 +63,10 @@ struct PrintArgument {
 using PrintFunction = int(void* sink, const char* format, const PrintArgument* arguments, uint32_t count,
                           const std::byte* values);
 
+/// A failed `assert` prints this, with its condition, its file, its line and the global id. The driver makes a report
+/// of it.
+inline constexpr std::string_view kAssertionFormat = "%s\x1f%s:%u\x1f(%lu, %lu, %lu)";
+
 /// Lets another thread learn where checked code has got to. Each long loop tests `isAsked` once in each round.
 struct RollCall {
   std::atomic<uint32_t> isAsked;

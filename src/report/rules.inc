@@ -88,6 +88,7 @@ CLARIFY_RULE(RangeNotMultipleOfGroup, "range-not-multiple-of-group", Error, "The
 CLARIFY_RULE(LocalMemoryExceeded, "local-memory-exceeded", Error, "A group needs more local memory than the device has.")
 CLARIFY_RULE(ConstantArgumentTooLarge, "constant-argument-too-large", Error, "A buffer is too large for the constant address space.")
 CLARIFY_RULE(TooManyArguments, "too-many-arguments", Error, "A kernel takes more images, samplers or bytes than the device allows.")
+CLARIFY_RULE(AssertionFailed, "assertion-failed", Error, "The condition of an assert in a kernel is false.")
 CLARIFY_RULE(LaunchRepaired, "launch-repaired", Warning, "A launch that the device refuses was run in another way.")
 
 // Events

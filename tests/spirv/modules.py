@@ -53,7 +53,7 @@ def load(path):
 def run(program, name="k", items=1, local=None, cells=None, more=()):
     result = np.zeros(cells or items, np.uint32)
     buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=result)
-    cl.Kernel(program, name)(queue, (items,), local and (local,), buffer, *more)
+    cl.Kernel(program, name)(queue, (items,), local and (local,), buffer, *more).wait()
     cl.enqueue_copy(queue, result, buffer)
     return result.tolist()
 def built(program, options=b""):

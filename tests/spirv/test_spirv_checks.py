@@ -71,6 +71,20 @@ def test_races_are_found_and_atomics_of_opencl_1_are_none(clarify, tmp_path):
         assert rules_in(check(clarify, module, "run(built(program), items=8, local=2)")) == rules
 
 
+@pytest.mark.parametrize("mode", ["run", "check"])
+def test_failed_assertion_is_reported_and_a_true_one_is_not(clarify, tmp_path, mode):
+    module = compiled(tmp_path, """
+        void __assert_fail(constant char*, constant char*, uint, constant char*);
+        kernel void k(global uint* cells) {
+          if (!(get_global_id(0) < 6)) __assert_fail("i < 6", "sum.cpp", 12, "k");
+        }""")
+    assert clarify.python(script(module, "run(built(program), items=6)"), mode).stderr == ""
+    done = clarify.python(script(module, "run(built(program), items=7)"), mode)
+    assert done.returncode == 1 and done.stdout == ""
+    assert "error[assertion-failed]: kernel 'k' fails the assertion `i < 6`" in done.stderr
+    assert "at sum.cpp:12, in work-item (6, 0, 0)" in done.stderr
+
+
 def test_debugger_steps_and_prints(clarify, tmp_path):
     module = compiled(tmp_path, OVERRUN, "-O0", "-g")
     commands = [word for command in ("next", "print i", "continue") for word in ("--ex", command)]

@@ -136,7 +136,6 @@ class SubGroupOverload {
                                            : name.consume_front("scan_exclusive_") ? Pattern::ExclusiveScan
                                                                                    : std::optional<Pattern>();
     const bool isLogical = name.consume_front("logical_");
-    name.consume_front("bitwise_");  // The SPIR-V translator writes that.
     const bool isUnsigned = !overload_.signature.parameters[0].isSigned();
     const Operation operation = StringSwitch<Operation>(name)
                                     .Case("add", Operation::Add)

@@ -17,7 +17,8 @@ std::string mangled(const Type* type) {
     return mangled(name);
   }
   if (type->isVectorTy()) return "Dv" + std::to_string(elementCount(type)) + '_' + mangled(type->getScalarType());
-  if (type->isIntegerTy()) return type->isIntegerTy(64) ? "l" : "i";
+  if (type->isIntegerTy())
+    return type->isIntegerTy(8) ? "c" : type->isIntegerTy(16) ? "s" : type->isIntegerTy(64) ? "l" : "i";
   return type->isHalfTy() ? "Dh" : type->isFloatTy() ? "f" : "d";
 }
 

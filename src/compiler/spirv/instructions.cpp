@@ -8,6 +8,7 @@
 #include "compiler/primitives.hpp"
 #include "compiler/spirv/builtin_calls.hpp"
 #include "protocol/check_abi.hpp"
+#include "protocol/launch_abi.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -56,23 +57,46 @@ Value* integerDot(CallInst& call, StringRef name) {
                                        call.getArgOperand(2));
 }
 
-/// The translator takes the format from the constant address space only, and declares `printf` like its first call.
-Value* callPrintf(CallInst& call) {
+/// The format may lie in any address space, where OpenCL C has only the constant one.
+Value* callPrintf(CallInst& call, SmallVector<Value*> arguments) {
   Builder builder(&call);
   auto* type = FunctionType::get(builder.getInt32Ty(), {builder.getPtrTy(kConstantSpace)}, /*isVarArg=*/true);
-  SmallVector<Value*> arguments(call.args());
   arguments.front() = builder.CreateAddrSpaceCast(arguments.front(), type->getParamType(0));
   return builder.CreateCall(call.getModule()->getOrInsertFunction("printf", type), arguments);
 }
 
+/// The macro `assert` calls `__assert_fail(condition, file, line, function)`. A module's own version of that function
+/// does nothing, unless the runtime of its language finds a driver that it knows.
+void reportAssertion(CallInst& call) {
+  Builder builder(&call);
+  SmallVector<Value*> arguments = {builder.CreateGlobalString(kAssertionFormat, "", kConstantSpace)};
+  append_range(arguments, drop_end(call.args()));
+  const FunctionCallee globalId =
+      call.getModule()->getOrInsertFunction("_Z13get_global_idj", builder.getInt64Ty(), builder.getInt32Ty());
+  for (unsigned d = 0; d < 3; ++d) arguments.push_back(builder.CreateCall(globalId, {builder.getInt32(d)}));
+  callPrintf(call, arguments);
+  call.eraseFromParent();
+}
+
+/// The translator writes `work_group_reduce_bitwise_or` and the like, where OpenCL C has no `bitwise`.
+void dropBitwise(CallInst& call, std::string name) {
+  constexpr std::string_view kWord = "bitwise_";
+  name.erase(name.find(kWord), kWord.size());
+  Builder builder(&call);
+  replaceAndErase(call, callBuiltin(builder, name, call.getType(), {call.getArgOperand(0)}));
+}
+
 void lowerCall(CallInst& call) {
   if (auto* intrinsic = dyn_cast<IntrinsicInst>(&call)) return dropHint(*intrinsic);
+  if (call.getCalledOperand()->getName() == "__assert_fail" && call.arg_size() == 4 && call.use_empty())
+    return reportAssertion(call);
   const std::string callee = nameOfBuiltin(call);
   StringRef name = callee;
+  if (name.contains("_group_") && name.contains("_bitwise_")) return dropBitwise(call, callee);
   if (!name.consume_front("__spirv_")) return;
   if (name.starts_with("SDot") || name.starts_with("UDot") || name.starts_with("SUDot"))
     return replaceAndErase(call, integerDot(call, name));
-  if (name == "ocl_printf") replaceAndErase(call, callPrintf(call));
+  if (name == "ocl_printf") replaceAndErase(call, callPrintf(call, SmallVector<Value*>(call.args())));
 }
 
 /// A pointer in a struct that a kernel takes by value can only point to global memory. Compilers load it as a generic

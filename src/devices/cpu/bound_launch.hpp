@@ -47,6 +47,7 @@ class BoundLaunch {
   /// Groups are numbered row by row. `block` is this launch's, or a copy of it.
   void runGroups(const LaunchBlock& block, std::byte* scratch, uint64_t first, uint64_t end) const;
   void flushOutput() const { printer_.flush(); }
+  const Printer& printer() const { return printer_; }
 
  private:
   void layOutArguments(const KernelInfo& kernel, const std::vector<Argument>& arguments);

@@ -116,6 +116,7 @@ class CheckedRun final : public PreparedLaunch {
     markResults(verdict.reports, record->accesses);
     record->findings = std::move(verdict.reports);
     record->blamed = std::move(verdict.blamed);
+    addFailedAssertion(record->findings);
     addArgumentFindings(record->findings);
     checker::addLayoutHints(std::move(hints), record->findings);
     return record;
@@ -130,6 +131,14 @@ class CheckedRun final : public PreparedLaunch {
   BoundLaunch& debuggable() {
     if (!debuggable_) debuggable_.emplace(launch_, device_, shape_, CodeChoice{CodeKind::Debuggable});
     return *debuggable_;
+  }
+
+  /// The launch does not fail for it, since its other findings would be lost.
+  void addFailedAssertion(std::vector<Report>& findings) const {
+    for (const std::optional<BoundLaunch>* code : {&exact_, &debuggable_}) {
+      const auto failure = *code ? (*code)->printer().failedAssertion(launch_.kernel.name) : std::nullopt;
+      if (failure) findings.emplace_back(failure->report()).kernel = launch_.kernel.name;
+    }
   }
 
   checker::Verdict runPasses(PassSequence& passes) {

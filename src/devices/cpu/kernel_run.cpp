@@ -142,6 +142,7 @@ class KernelRun final : public PreparedLaunch {
     shared.recordTime(time);
     choice_.contest->record(code, time, volumeOf(launch_.range.global));
     bound.flushOutput();
+    if (const auto failure = bound.printer().failedAssertion(launch_.kernel.name)) failure->raise();
   }
 
   const Launch& launch_;

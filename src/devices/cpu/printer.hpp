@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "protocol/launch_abi.hpp"
+#include "report/report.hpp"
 
 namespace clarify::cpu {
 
@@ -12,9 +13,13 @@ class Printer {
   /// Its `sink` is a Printer. Each call makes one write, so the output of different work-items does not mix.
   static PrintFunction print;
   void flush() const;
+  /// Call it once the kernel has ended.
+  std::optional<Refusal> failedAssertion(const std::string& kernel) const;
 
  private:
   std::atomic<bool> hasPrinted_ = false;
+  std::atomic<uint64_t> failedAssertions_ = 0;
+  std::string firstAssertion_;  ///< In kAssertionFormat.
 };
 
 }  // namespace clarify::cpu
