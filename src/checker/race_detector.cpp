@@ -153,7 +153,8 @@ bool RaceDetector::isOrderedByLockstep(const KernelAccess& access, const Probe& 
   const auto isVolatile = [&](uint32_t site) { return site == kUnknownSite || context_.tables.sites[site].isVolatile; };
   // One of the lanes that store at once wins. Programs that mean to rely on that read it back as volatile.
   if (isVolatile(access.site) && isVolatile(siteOf(rival.stamp))) return true;
-  return !access.object->isImage && !(access.writes && rival.writes && rival.stamp.time == probe.now.time);
+  const bool storeAtOnce = access.writes && rival.writes && rival.stamp.time == probe.now.time;
+  return !storeAtOnce && !access.object->isImage;
 }
 
 Race RaceDetector::describe(const KernelAccess& access, const Probe& probe, const Rival& rival) const {

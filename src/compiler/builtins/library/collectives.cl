@@ -46,20 +46,26 @@ static size_t groupItems(void) { return get_local_size(0) * get_local_size(1) * 
     })                                                                                                    \
   }
 
-#define NUMBERS(type, lowest, highest)                                                                        \
-  OPERATION(type, add, SUM, 0)                                                                                \
-  OPERATION(type, mul, PRODUCT, 1)                                                                            \
-  OPERATION(type, min, min, highest)                                                                          \
-  OPERATION(type, max, max, lowest)                                                                           \
-  BUILTIN type work_group_broadcast(type x, size_t from) {                                                    \
-    EXCHANGE(type, const type chosen = SLOT(type, min(from, groupItems() - 1)); EACH_SLOT SLOT(type, i) = chosen;) \
-  }                                                                                                           \
-  BUILTIN type work_group_broadcast(type value, size_t x, size_t y) {                                         \
-    return work_group_broadcast(value, y * get_local_size(0) + x);                                            \
-  }                                                                                                           \
-  BUILTIN type work_group_broadcast(type value, size_t x, size_t y, size_t z) {                               \
-    return work_group_broadcast(value, x, z * get_local_size(1) + y);                                         \
+#define BROADCASTS(type, index)                                                                                    \
+  BUILTIN type work_group_broadcast(type x, index from) {                                                          \
+    EXCHANGE(type, const type chosen = SLOT(type, min((size_t)from, groupItems() - 1));                            \
+             EACH_SLOT SLOT(type, i) = chosen;)                                                                    \
+  }                                                                                                                \
+  BUILTIN type work_group_broadcast(type value, index x, index y) {                                                \
+    return work_group_broadcast(value, (index)(y * get_local_size(0) + x));                                        \
+  }                                                                                                                \
+  BUILTIN type work_group_broadcast(type value, index x, index y, index z) {                                       \
+    return work_group_broadcast(value, x, (index)(z * get_local_size(1) + y));                                     \
   }
+
+// SPIR-V may name a work-item with 32 bits.
+#define NUMBERS(type, lowest, highest) \
+  OPERATION(type, add, SUM, 0)         \
+  OPERATION(type, mul, PRODUCT, 1)     \
+  OPERATION(type, min, min, highest)   \
+  OPERATION(type, max, max, lowest)    \
+  BROADCASTS(type, size_t)             \
+  BROADCASTS(type, uint)
 
 #define INTEGERS(type, lowest, highest) \
   NUMBERS(type, lowest, highest)        \
@@ -79,6 +85,8 @@ NUMBERS(half, -INFINITY, INFINITY)
 NUMBERS(float, -INFINITY, INFINITY)
 NUMBERS(double, -INFINITY, INFINITY)
 
+BROADCASTS(bool, size_t)
+BROADCASTS(bool, uint)
 OPERATION(int, logical_and, LOGICAL_AND, 1)
 OPERATION(int, logical_or, LOGICAL_OR, 0)
 OPERATION(int, logical_xor, LOGICAL_XOR, 0)
