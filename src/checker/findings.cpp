@@ -71,7 +71,8 @@ uintptr_t Findings::identityOf(const KernelObject& object) {
 std::string Findings::nameOf(const KernelObject& object) {
   constexpr std::array kSpaces = {"private", "global", "constant", "local"};
   const char* space = kSpaces.at(static_cast<size_t>(object.space));
-  if (object.name.empty() && object.allocation) return std::string(clarify::nameOf(object.allocation->kind));
+  if (object.name.empty() && object.allocation && object.allocation->isUsm())
+    return std::string(clarify::nameOf(object.allocation->kind));
   if (object.name.empty()) return format("{} memory", space);
   if (object.isImage) return format("image '{}'", object.name);
   return format("{} {} '{}'", space, object.isParameter ? "argument" : "variable", object.name);

@@ -102,13 +102,13 @@ std::optional<vendor::OpenCl> callsOf(cl_platform_id platform, const DriverLibra
   const cl_icd_dispatch* table = library.dispatchOf(platform);
   if (vendor::askText(table->clGetPlatformInfo, platform, CL_PLATFORM_ICD_SUFFIX_KHR) == "CLARIFY") return std::nullopt;
   const std::string version = vendor::askText(table->clGetPlatformInfo, platform, CL_PLATFORM_VERSION);
-  if (rules::parseVersion(version).value_or(0) < 120)
-    throw std::runtime_error(format("it has '{}', and Clarify needs OpenCL 1.2", version));
-  vendor::OpenCl cl{{}, library.path()};
   const unsigned number = rules::parseVersion(version).value_or(0);
+  if (number < 120) throw std::runtime_error(format("it has '{}', and Clarify needs OpenCL 1.2", version));
+  vendor::OpenCl cl{{}, library.path()};
   const size_t last = number < 200   ? offsetof(cl_icd_dispatch, clGetExtensionFunctionAddressForPlatform)
                       : number < 210 ? offsetof(cl_icd_dispatch, clSetKernelExecInfo)
-                                     : offsetof(cl_icd_dispatch, clGetKernelSubGroupInfo);
+                      : number < 220 ? offsetof(cl_icd_dispatch, clGetKernelSubGroupInfo)
+                                     : offsetof(cl_icd_dispatch, clSetProgramSpecializationConstant);
   std::memcpy(static_cast<cl_icd_dispatch*>(&cl), table, last + sizeof(void*));
   return cl;
 }
