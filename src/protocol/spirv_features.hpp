@@ -4,7 +4,7 @@
 #include <spirv/unified1/spirv.hpp>
 #include <string_view>
 
-// The parts of SPIR-V that a device may have. The queries answer from these tables, and the compiler enforces them.
+// The parts of SPIR-V that a device may have. The queries answer from these tables, and the rules enforce them.
 
 namespace clarify {
 

@@ -1,5 +1,6 @@
 #include "rules/spirv.hpp"
 
+#include "protocol/spirv_features.hpp"
 #include "rules/parameters.hpp"
 #include "rules/versions.hpp"
 #include "support/spirv_binary.hpp"
@@ -112,6 +113,20 @@ std::map<uint32_t, SpirvModule::Constant> findConstants(const spirv::Binary& bin
   return constants;
 }
 
+/// Empty if the device has the capability, or if the table lacks it. Compilers declare many for mere hints, and an
+/// instruction that cannot be run is an error only if a kernel reaches it.
+std::vector<std::string_view> unmetNeeds(spv::Capability capability, const DeviceFacts& device) {
+  // DPC++ uses this hint whatever the device lists.
+  if (capability == spv::CapabilityExpectAssumeKHR) return {};
+  std::vector<std::string_view> needs;
+  for (const SpirvCapability& row : kSpirvCapabilities) {
+    if (row.value != capability) continue;
+    if (!row.needs || device.has(row.needs)) return {};
+    needs.emplace_back(row.needs);
+  }
+  return needs;
+}
+
 std::string textOf(const std::pair<const uint32_t, SpirvModule::Constant>& constant) {
   const auto& [id, what] = constant;
   return what.name.empty() ? format("{}", id) : format("{} ('{}')", id, what.name);
@@ -141,6 +156,19 @@ SpirvModule checkSpirv(std::string_view bytes, Devices devices) {
         .help("check that length counts all the module's bytes, and that its file was copied and read in binary mode")
         .raise();
   }
+}
+
+std::optional<std::string> findLackingCapability(std::string_view module, const DeviceFacts& device) {
+  const spirv::Binary binary(module);
+  for (const spirv::Instruction& instruction : binary.instructions()) {
+    if (instruction.opcode() != spv::OpCapability || instruction.words.size() != 2) continue;
+    const auto capability = static_cast<spv::Capability>(instruction.operand(0));
+    if (const auto needs = unmetNeeds(capability, device); !needs.empty()) {
+      return format("{} declares {}, which needs {}, and the device lacks that", instruction.description(),
+                    spirv::nameOf(capability), join(needs, " or "));
+    }
+  }
+  return std::nullopt;
 }
 
 void checkSpecialisation(const SpirvModule* module, const Origin& madeBy, uint32_t id, size_t size) {

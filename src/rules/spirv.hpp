@@ -23,6 +23,9 @@ struct SpirvModule {
 SpirvModule checkSpirv(std::string_view bytes, Devices devices);
 void checkSomeTakeSpirv(Devices devices);
 
+/// Says which capability of the module the device lacks, if any.
+std::optional<std::string> findLackingCapability(std::string_view module, const DeviceFacts& device);
+
 /// `module` is null for a program that was made in another way.
 void checkSpecialisation(const SpirvModule* module, const Origin& madeBy, uint32_t id, size_t size);
 

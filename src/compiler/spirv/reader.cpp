@@ -13,7 +13,6 @@
 #include "compiler/spirv/instructions.hpp"
 #include "compiler/spirv/translator.hpp"
 #include "compiler/spirv/validator.hpp"
-#include "protocol/spirv_features.hpp"
 #include "support/text.hpp"
 
 namespace clarify::compiler {
@@ -26,27 +25,10 @@ constexpr size_t kMostSpirvBytes = size_t{256} << 20;
 constexpr StringLiteral kDataLayout =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
 
-/// A capability that the table does not have is let through. Compilers declare many for mere hints, and an instruction
-/// that cannot be run is an error only if a kernel reaches it.
-void checkCapability(const spirv::Instruction& declaration, const Dialect& dialect) {
-  const auto capability = static_cast<spv::Capability>(declaration.operand(0));
-  std::vector<std::string_view> lacking;
-  for (const SpirvCapability& row : kSpirvCapabilities) {
-    if (row.value != capability) continue;
-    if (!row.needs || is_contained(dialect.extensions, row.needs) || is_contained(dialect.features, row.needs)) return;
-    lacking.emplace_back(row.needs);
-  }
-  if (lacking.empty()) return;
-  throw std::runtime_error(clarify::format("{} declares {}, which needs {}, and the device lacks that",
-                                           declaration.description(), spirv::nameOf(capability),
-                                           join(lacking, " or ")));
-}
-
-void checkSupport(const spirv::Binary& module, const Dialect& dialect) {
+void checkSupport(const spirv::Binary& module) {
   for (const spirv::Instruction& instruction : module.instructions()) {
     const auto refuse = [&](const std::string& what) { throw std::runtime_error(instruction.description() + what); };
     if (!translatorKnows(instruction.opcode())) refuse(" is not an instruction that the device has");
-    if (instruction.opcode() == spv::OpCapability) checkCapability(instruction, dialect);
     if (instruction.opcode() == spv::OpExtension && !translatorKnows(instruction.text(0)))
       refuse(clarify::format(" declares {}, an extension that the device lacks", instruction.text(0)));
     if (instruction.opcode() == spv::OpMemoryModel && instruction.operand(0) != spv::AddressingModelPhysical64)
@@ -107,7 +89,7 @@ void verify(const llvm::Module& module) {
 class Reader {
  public:
   Reader(const SourceUnit& unit, const Dialect& dialect) : unit_(unit), dialect_(dialect), module_(unit.spirv) {
-    checkSupport(module_, dialect);
+    checkSupport(module_);
   }
 
   /// Returns bitcode.

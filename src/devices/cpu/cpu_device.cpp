@@ -6,6 +6,7 @@
 #include "devices/cpu/launch_choice.hpp"
 #include "host/topology.hpp"
 #include "protocol/sub_groups.hpp"
+#include "rules/spirv.hpp"
 #include "toolchain/program_binary.hpp"
 
 namespace clarify::cpu {
@@ -44,6 +45,12 @@ Dialect CpuDevice::dialect() const {
 }
 
 BuildReply CpuDevice::build(BuildRequest request) {
+  for (const SourceUnit& unit : request.units) {
+    // Another driver takes more than it lists, and has decided already.
+    if (unit.spirv.empty() || facts().isBridged) continue;
+    if (const auto lack = rules::findLackingCapability(unit.spirv, facts()))
+      return {.log = format("error: {}\n", *lack)};
+  }
   request.dialect = dialect();
   BuildReply reply = options_.toolchain->build(std::move(request));
   if (!reply.module || !(options_.printsRemarks || reply.module->isCompiledWith(kRemarksOption))) return reply;
