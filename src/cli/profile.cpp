@@ -1,5 +1,7 @@
 #include "devices/profile/profile.hpp"
 
+#include <CL/cl_ext.h>
+
 #include <filesystem>
 #include <iostream>
 
@@ -17,6 +19,9 @@ std::vector<profile::Profile> installedDevices() {
   for (cl_device_id device : vendor::allDevices(cl)) {
     profile::Profile& profile = profiles.emplace_back(profile::Profile{.device = vendor::describeDevice(cl, device)});
     profile.hasImages = !profile.device.images.formats.empty();
+    for (cl_uint i = 0; profile.device.has(profile::kIntelAttributesExtension) && i < profile::kIntelAttributes; ++i)
+      profile.intelAttributes.push_back(
+          vendor::ask<cl_uint>(cl.clGetDeviceInfo, device, CL_DEVICE_IP_VERSION_INTEL + i));
     if (!profile.device.has("cl_nv_device_attribute_query")) continue;
     // Only NVIDIA's driver reports its number of registers. The other figures for estimating a kernel's limit are the
     // same for all its recent devices.

@@ -136,3 +136,8 @@ def test_fit_says_who_refuses_and_why(clarify, tmp_path):
     assert "two.cl:11:" in rows["apple-m1"] and rows["nvidia-gtx660ti"].endswith("fits")
     assert verdicts("--kernel", "light", "--local", "256", "--", "-D", "REAL=unsigned int")[0] == 0
     assert "did you mean 'light'" in clarify("fit", tmp_path / "two.cl", "--kernel", "ligt", "--", "-DREAL=int").stderr
+
+
+def test_intel_gpu_tells_its_id_and_keeps_it_in_a_written_profile(clarify):
+    written = clarify("run", "--as", "intel-uhd", "--", clarify.path, "profile").stdout
+    assert f"intel_attributes = [{0x90000}, {0x9b41}, 1, 3, 8, 7]" in written and 'spirv = "1.4"' in written

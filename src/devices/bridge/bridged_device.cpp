@@ -16,7 +16,7 @@ namespace {
 /// The driver answers these queries itself. They describe the hardware, and promise no feature that Clarify must
 /// bridge.
 bool isForwarded(cl_device_info query) {
-  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 14> kRanges = {{
+  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 15> kRanges = {{
       {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_MAX_CLOCK_FREQUENCY},
       {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE},
       {CL_DEVICE_ERROR_CORRECTION_SUPPORT, CL_DEVICE_ENDIAN_LITTLE},
@@ -32,6 +32,7 @@ bool isForwarded(cl_device_info query) {
       // The three queries of float atomics follow this one.
       {CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT + 3},
       {CL_DEVICE_UUID_KHR, CL_DEVICE_NODE_MASK_KHR},
+      {CL_DEVICE_IP_VERSION_INTEL, CL_DEVICE_FEATURE_CAPABILITIES_INTEL},
       {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV + 0x10},
   }};
   return std::ranges::any_of(kRanges, [&](const auto& range) { return range.first <= query && query <= range.second; });
@@ -83,7 +84,8 @@ DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
   facts.outOfOrderQueues = true;
   facts.nativeKernels = false;
   facts.svm = 0;
-  for (const char* name : {"cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_pragma_unroll"}) {
+  for (const char* name : {"cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_pragma_unroll",
+                           "cl_intel_device_attribute_query"}) {
     if (own.has(name)) facts.extensions.emplace_back(name);
   }
   if (own.has("cl_khr_subgroups") && facts.has("__opencl_c_subgroups"))

@@ -46,6 +46,7 @@ void visitKeys(Visitor& visit, AnyProfile& profile) {
   visit.texts("extensions", device.extensions);
   visit.texts("features", device.features);
   visit.texts("build_option_prefixes", device.optionPrefixes);
+  visit.optionalNumbers("intel_attributes", profile.intelAttributes, kIntelAttributes);
 
   visit.table("groups");
   visit.number("max_size", device.maxGroupSize, 1, kMaxGroupSize);
@@ -151,6 +152,10 @@ class Reader {
       std::ranges::copy(*given, values.begin());
   }
 
+  void optionalNumbers(std::string_view key, std::vector<size_t>& values, size_t count) {
+    values = table_.numbers(known(key), count, 0, UINT32_MAX).value_or(values);
+  }
+
   void width(std::string_view key, size_t& value) {
     number(key, value, 0, kAnyCount);
     if (value != 0) checkWidth(key, value);
@@ -209,14 +214,18 @@ class Writer {
                     })));
   }
 
-  // These two write nothing for a device without such a fact, so that older releases can read its profile.
+  // These write nothing for a device without such a fact.
+  void optionalNumbers(std::string_view key, const std::vector<size_t>& values, size_t /*count*/ = 0) {
+    if (!values.empty()) put(key, format("[{}]", join(values, ", ")));
+  }
+
   void width(std::string_view key, size_t value) {
     if (isSubGroupSize(value)) put(key, std::to_string(value));
   }
 
   void widths(std::string_view key, std::vector<size_t> values) {
     std::erase_if(values, std::not_fn(isSubGroupSize));
-    if (!values.empty()) put(key, format("[{}]", join(values, ", ")));
+    optionalNumbers(key, values);
   }
 
   /// A value that the format lacks becomes the nearest below it.

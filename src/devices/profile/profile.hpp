@@ -17,11 +17,17 @@ struct KernelModel {
   std::map<std::string, size_t> measured;  ///< Limits by kernel name, which replace the estimate.
 };
 
+inline constexpr std::string_view kIntelAttributesExtension = "cl_intel_device_attribute_query";
+inline constexpr size_t kIntelAttributes = 6;
+
 /// What a profile file says. docs/profiles.md describes the format.
 struct Profile {
   DeviceFacts device;  ///< Without image formats.
   bool hasImages = false;
   KernelModel kernels;
+  /// Empty, or the answers to the queries from CL_DEVICE_IP_VERSION_INTEL on. DPC++ refuses a GPU of Intel's without
+  /// them.
+  std::vector<size_t> intelAttributes;
 };
 
 std::vector<std::string_view> shippedNames();

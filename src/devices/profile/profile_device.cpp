@@ -1,5 +1,7 @@
 #include "devices/profile/profile_device.hpp"
 
+#include <CL/cl_ext.h>
+
 #include "devices/cpu/backend.hpp"
 #include "devices/cpu/cpu_executable.hpp"
 #include "devices/cpu/facts.hpp"
@@ -10,7 +12,9 @@ namespace {
 
 DeviceFacts factsOf(Profile& profile, const DeviceFacts& host) {
   if (profile.kernels.groupRegisters != 0) profile.device.groupRegisters = profile.kernels.groupRegisters;
-  return cpu::limitedToHost(std::move(profile.device), profile.hasImages, host);
+  DeviceFacts facts = cpu::limitedToHost(std::move(profile.device), profile.hasImages, host);
+  if (!profile.intelAttributes.empty()) facts.extensions.emplace_back(kIntelAttributesExtension);
+  return facts;
 }
 
 class ProfileDevice final : public Device {
@@ -18,7 +22,17 @@ class ProfileDevice final : public Device {
   ProfileDevice(Profile profile, const cpu::Options& options)
       : Device(factsOf(profile, options.hostFacts), options.device),
         backend_(facts(), options),
-        model_(std::move(profile.kernels)) {}
+        model_(std::move(profile.kernels)),
+        intelAttributes_(std::move(profile.intelAttributes)) {}
+
+  std::optional<std::string> ownAnswer(cl_device_info query) const override {
+    const size_t index = query - CL_DEVICE_IP_VERSION_INTEL;
+    if (intelAttributes_.empty() || index > kIntelAttributes) return std::nullopt;
+    // The last query is for special instructions, which the CPU does not imitate.
+    if (query == CL_DEVICE_FEATURE_CAPABILITIES_INTEL) return std::string(sizeof(cl_bitfield), '\0');
+    const auto value = static_cast<cl_uint>(intelAttributes_[index]);
+    return std::string(reinterpret_cast<const char*>(&value), sizeof value);
+  }
 
   const DeviceFacts& repairLimits() const override { return backend_.repairLimits(); }
 
@@ -79,6 +93,7 @@ class ProfileDevice final : public Device {
 
   cpu::Backend backend_;
   KernelModel model_;
+  std::vector<size_t> intelAttributes_;
 };
 
 }  // namespace
