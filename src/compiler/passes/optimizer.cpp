@@ -24,14 +24,23 @@ using namespace llvm;
 constexpr unsigned kLargestUnrolledLoop = 3000;
 /// LLVM would unroll about such a loop if it had no tests of screening code in it.
 constexpr unsigned kLargestScreenedLoop = 600;
+/// Unrolling turns the entries of a constant table, such as a filter's weights, into constants of the code.
+constexpr unsigned kLargestLoopOverTable = 400;
 /// LLVM's SLP pass takes time in the square of a block's length.
 constexpr size_t kLongestJoinedBlock = 6000;
 
-bool indexesPrivateArray(const Loop& loop) {
+bool isPrivateArray(const Value* object) { return isa<AllocaInst>(object); }
+
+bool isConstantTable(const Value* object) {
+  const auto* variable = dyn_cast<GlobalVariable>(object);
+  return variable && variable->isConstant();
+}
+
+bool indexes(const Loop& loop, bool (*isWanted)(const Value* object)) {
   return any_of(loop.blocks(), [&](BasicBlock* block) {
     return any_of(*block, [&](Instruction& instruction) {
       const Value* address = getLoadStorePointerOperand(&instruction);
-      return address && !loop.isLoopInvariant(address) && isa<AllocaInst>(getUnderlyingObject(address));
+      return address && !loop.isLoopInvariant(address) && isWanted(getUnderlyingObject(address));
     });
   });
 }
@@ -62,7 +71,8 @@ struct RequestUnrolling : PassInfoMixin<RequestUnrolling> {
     }
     for (Loop* inner : loop) size += request(*inner, evolution, largest);
     const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
-    const bool isWorthIt = indexesPrivateArray(loop) || (unrolled <= kLargestScreenedLoop && hasScreens(loop));
+    const bool isWorthIt = indexes(loop, isPrivateArray) || (unrolled <= kLargestScreenedLoop && hasScreens(loop)) ||
+                           (unrolled <= kLargestLoopOverTable && indexes(loop, isConstantTable));
     if (unrolled == 0 || unrolled > largest || !isWorthIt) return size;
     if (hasUnrollTransformation(&loop) == TM_Unspecified) addStringMetadataToLoop(&loop, "llvm.loop.unroll.full", 1);
     return unrolled;
