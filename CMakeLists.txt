@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Clarify VERSION 0.1.0 DESCRIPTION "An OpenCL 3.0 platform that says what is wrong" LANGUAGES C CXX)
+project(Clarify VERSION 0.1.0 DESCRIPTION "An OpenCL 3.1 platform that says what is wrong" LANGUAGES C CXX)
 
 option(CLARIFY_WERROR "Treat compiler warnings as errors" OFF)
 option(CLARIFY_EXPLAIN_ONLY "Build only what 'clarify explain' needs, for any 64-bit Linux and without LLVM" OFF)
