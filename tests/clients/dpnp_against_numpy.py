@@ -7,9 +7,9 @@ import sys
 import dpnp
 import numpy as np
 
-UNARY = """abs negative positive square sign sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan
-sinh cosh tanh arcsinh arccosh arctanh floor ceil trunc rint isnan isinf isfinite signbit reciprocal conj real imag invert
-logical_not""".split()
+UNARY = """abs negative positive square sign sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos
+arctan sinh cosh tanh arcsinh arccosh arctanh floor ceil trunc rint isnan isinf isfinite signbit reciprocal conj real
+imag invert logical_not""".split()
 BINARY = """add subtract multiply divide floor_divide remainder power maximum minimum arctan2 hypot copysign nextafter
 logaddexp equal less greater_equal logical_and logical_xor bitwise_and bitwise_xor gcd""".split()
 REDUCTIONS = "sum prod min max argmin argmax mean var any all count_nonzero cumsum".split()

@@ -39,7 +39,8 @@ def digest_of(queue, seed, source=None):
 
     kernel = generate(seed)
     is_spirv = "AS_SPIRV" in os.environ
-    run = cl.Program(queue.context, as_spirv(kernel.source) if is_spirv else source or kernel.source).build("-w").all_kernels()[0]
+    code = as_spirv(kernel.source) if is_spirv else source or kernel.source
+    run = cl.Program(queue.context, code).build("-w").all_kernels()[0]
     inputs = buffer(np.random.default_rng(seed).integers(0, 1 << 32, INPUT_WORDS, dtype=np.uint32))
     ones = buffer(np.ones(128, np.uint32))
     digest = hashlib.sha256()

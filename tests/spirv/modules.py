@@ -46,7 +46,7 @@ def assembled(folder, version="1.4", body="%value = OpCopyObject %uint %one", **
 
 
 def script(module, code):
-    """Python that has the module's `program`, not yet built, and `run`, which gives what a kernel left in its buffer."""
+    """Python that has the module's `program`, not yet built, and `run`, which gives a kernel's results."""
     return f"""
 def load(path):
     return cl._cl._create_program_with_il(context, open(path, "rb").read())

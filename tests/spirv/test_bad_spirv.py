@@ -47,7 +47,8 @@ def test_damaged_module_is_refused_when_it_is_loaded(clarify, tmp_path, damage, 
     ({"body": "%value = OpLoad %uint %one"}, "OpLoad (instruction 17, at byte 0xdc)"),
     ({"body": "%value = OpConvertUToF %float %one\n%also = OpIAdd %uint %value %one"}, "OpIAdd (instruction 18"),
     ({"body": "!0x0001fff0\n%value = OpCopyObject %uint %one"}, "opcode 65520 (instruction 17, at byte 0xdc)"),
-    ({"capabilities": 'OpExtension "SPV_ACME_rockets"'}, "declares SPV_ACME_rockets, an extension that the device lacks"),
+    ({"capabilities": 'OpExtension "SPV_ACME_rockets"'},
+     "declares SPV_ACME_rockets, an extension that the device lacks"),
     ({"capabilities": "OpCapability Pipes"}, "declares Pipes"),
     ({"capabilities": 'OpCapability ShaderClockKHR\nOpExtension "SPV_KHR_shader_clock"',
       "body": "%time = OpReadClockKHR %ulong %one\n%value = OpUConvert %uint %time"}, "clock"),
@@ -83,7 +84,8 @@ def test_hints_that_the_validator_rejects_are_taken_and_hide_no_fault(clarify, t
 
 def test_unknown_sets_that_may_be_ignored_are_ignored(clarify, tmp_path):
     module = assembled(tmp_path, body="%note = OpExtInst %void %set 1 %one\n%value = OpCopyObject %uint %one",
-                       capabilities='OpExtension "SPV_KHR_non_semantic_info"\n%set = OpExtInstImport "NonSemantic.Acme"')
+                       capabilities='OpExtension "SPV_KHR_non_semantic_info"\n'
+                                    '%set = OpExtInstImport "NonSemantic.Acme"')
     assert clarify.python(script(module, "print(run(built(program)))")).stdout == "[1]\n"
 
 

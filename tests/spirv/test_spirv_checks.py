@@ -35,12 +35,14 @@ def test_op_line_alone_gives_the_place(clarify, tmp_path):
     module = assembled(tmp_path, names=f'%a = OpString "a.jl"\n%b = OpString "{tmp_path}/b.jl"',
                        body="OpLine %a 9 1\n%beyond = OpPtrAccessChain %pointer %out %one\n"
                             "OpLine %b 2 3\n%value = OpLoad %uint %beyond")
-    assert re.search(rf"at: {tmp_path}/b.jl:2:3: .*\n +2 \| second", check(clarify, module, "run(built(program))").stderr)
+    report = check(clarify, module, "run(built(program))").stderr
+    assert re.search(rf"at: {tmp_path}/b.jl:2:3: .*\n +2 \| second", report)
 
 
 def test_source_that_is_no_file_is_not_read(clarify, tmp_path):
     module = assembled(tmp_path, names='%a = OpString "/dev/zero"',
-                       body="OpLine %a 2 1\n%beyond = OpPtrAccessChain %pointer %out %one\n%value = OpLoad %uint %beyond")
+                       body="OpLine %a 2 1\n%beyond = OpPtrAccessChain %pointer %out %one\n"
+                            "%value = OpLoad %uint %beyond")
     assert "at: /dev/zero:2:1" in check(clarify, module, "run(built(program))").stderr
 
 
@@ -88,5 +90,6 @@ def test_failed_assertion_is_reported_and_a_true_one_is_not(clarify, tmp_path, m
 def test_debugger_steps_and_prints(clarify, tmp_path):
     module = compiled(tmp_path, OVERRUN, "-O0", "-g")
     commands = [word for command in ("next", "print i", "continue") for word in ("--ex", command)]
-    done = clarify.python(script(module, "print(run(built(program), items=4, cells=5))"), "debug", "--item", 2, *commands)
+    program = script(module, "print(run(built(program), items=4, cells=5))")
+    done = clarify.python(program, "debug", "--item", 2, *commands)
     assert "cells[i + 1] = i;" in done.stdout and "$1 = 2" in done.stdout and "[0, 0, 1, 2, 3]" in done.stdout

@@ -48,7 +48,8 @@ def test_specialisation_constants_apply_to_the_next_build(clarify, tmp_path):
 
 @pytest.mark.parametrize("mode", ["run", "check"])
 def test_binary_keeps_the_module_and_its_constants(clarify, tmp_path, mode):
-    module = assembled(tmp_path, names="OpDecorate %value SpecId 1", constants="%value = OpSpecConstant %uint 3", body="")
+    module = assembled(tmp_path, names="OpDecorate %value SpecId 1", constants="%value = OpSpecConstant %uint 3",
+                       body="")
     # Another compiler's identity in the header makes the driver build it again.
     assert output(clarify, module, """
         program.set_specialization_constant(1, np.uint32(42))
@@ -64,7 +65,8 @@ def test_links_with_source_in_both_directions(clarify, tmp_path):
         uint from_spirv(uint x) { return x + 1; }
         kernel void k(global uint* out) { *out = from_source(4); }""")
     assert output(clarify, module, """
-        source = cl._cl._Program(context, "uint from_spirv(uint); uint from_source(uint x) { return 10 * from_spirv(x); }")
+        text = "uint from_spirv(uint); uint from_source(uint x) { return 10 * from_spirv(x); }"
+        source = cl._cl._Program(context, text)
         for part in program, source:
             part.compile(b"")
         print(run(cl._cl._Program.link(context, [program, source], b"")))
@@ -72,7 +74,8 @@ def test_links_with_source_in_both_directions(clarify, tmp_path):
 
 
 KERNELS = {
-    "barrier": ("local uint t[8]; t[i] = i; barrier(CLK_LOCAL_MEM_FENCE); out[i] = t[7 - i];", [7, 6, 5, 4, 3, 2, 1, 0]),
+    "barrier": ("local uint t[8]; t[i] = i; barrier(CLK_LOCAL_MEM_FENCE); out[i] = t[7 - i];",
+                [7, 6, 5, 4, 3, 2, 1, 0]),
     "copy": ("local uint t[8]; t[i] = 2 * i; barrier(CLK_LOCAL_MEM_FENCE);"
              "event_t e = async_work_group_copy(out, t, 8, 0); wait_group_events(1, &e);", list(range(0, 16, 2))),
     "remainder": ("out[i] = fmod((float2)(i, 0), 2.5f).x * 2;", [0, 2, 4, 1, 3, 0, 2, 4]),
@@ -80,15 +83,17 @@ KERNELS = {
     "scan": ("out[i] = work_group_scan_inclusive_add(i);", [0, 1, 3, 6, 10, 15, 21, 28]),
     "shuffle": ("out[i] = sub_group_shuffle_xor(i, 1);", [1, 0, 3, 2, 5, 4, 7, 6]),
     "generic": ("local uint t; uint* p = i % 2 ? (uint*)&t : (uint*)out; out[i] = to_local(p) != 0;", [0, 1] * 4),
-    "unsigned": ("out[i] = max(i - 4, 2u) >> 30 | convert_uchar_sat((int)i * 100 - 300);", [3, 3, 3, 3, 100, 200, 255, 255]),
+    "unsigned": ("out[i] = max(i - 4, 2u) >> 30 | convert_uchar_sat((int)i * 100 - 300);",
+                 [3, 3, 3, 3, 100, 200, 255, 255]),
 }
 
 
 @pytest.mark.parametrize("mode", ["run", "check"])
 @pytest.mark.parametrize("options", [["-O0"], ["-O2", "-g"]], ids=" ".join)
 def test_kernels_compute_what_their_source_says(clarify, tmp_path, mode, options):
-    module = compiled(tmp_path, "".join(f"kernel void {name}_(global uint* out) {{ uint i = get_local_id(0); {body} }}\n"
-                                        for name, (body, _) in KERNELS.items()), *options)
+    module = compiled(tmp_path, "".join(
+        f"kernel void {name}_(global uint* out) {{ uint i = get_local_id(0); {body} }}\n"
+        for name, (body, _) in KERNELS.items()), *options)
     code = f"built(program)\nfor name in {list(KERNELS)}: print(run(program, name + '_', 8, 8))"
     assert output(clarify, module, code, mode) == [str(expected) for _, expected in KERNELS.values()]
 
