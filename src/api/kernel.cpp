@@ -49,6 +49,8 @@ template <class Class>
 std::shared_ptr<Class> resolveArgument(const Kernel& kernel, cl_uint index, const void* handle) {
   auto object = std::static_pointer_cast<Class>(HandleTable::instance().find(handle, Class::kKind));
   if (object && object->context() == kernel.context()) return object;
+  if (const auto allocation = kernel.context()->svm().find(handle); allocation && std::is_same_v<Class, Memory>)
+    rules::allocationAsHandle(kernel.info(), index, allocation->facts).raise();
   const std::string name = rules::argumentName(kernel.info(), index);
   object = resolve<Class>(handle, name.c_str());
   requireSameContext(*object, name.c_str(), kernel, "kernel");
@@ -61,7 +63,8 @@ Argument readArgument(const Kernel& kernel, cl_uint index, size_t size, const vo
   rules::checkArgumentForm(kernel.info(), index, size, value, context.isBridged() ? 310 : context.newest().version);
   const ParameterKind kind = kernel.info().parameters[index].kind;
   if (kind == ParameterKind::Value) return {.bytes = {static_cast<const char*>(value), size}};
-  if (kind == ParameterKind::Unknown) return {};
+  // Without a value, only a null buffer has the size of a handle.
+  if (kind == ParameterKind::Unknown) return {.localBytes = !value && size != sizeof(cl_mem) ? size : 0};
   if (kind == ParameterKind::LocalPointer) return {.localBytes = size};
   const void* handle = nullptr;
   if (value) std::memcpy(static_cast<void*>(&handle), value, sizeof handle);

@@ -105,7 +105,8 @@ void Findings::invalidPointer(const KernelAccess& access, uintptr_t address) {
       report.helps = {"give the argument a size above 0 in clSetKernelArg"};
     } else {
       report.helps = {isNull ? "pass a buffer, or test the pointer first"
-                             : "a kernel can reach SVM and USM until they are freed, but no other memory of the host"};
+                             : "a kernel can reach the SVM and USM of its own context until they are freed, "
+                               "but no other memory of the host"};
     }
   });
 }

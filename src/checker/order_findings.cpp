@@ -80,6 +80,10 @@ void Findings::race(const Race& race) {
           format("the two are in different {0}s: the group has {1} work-items, and a {0} here has {2}",
                  isInLockstep ? "warp" : "sub-group", context_.itemsInGroup(access.who.group), width));
     }
+    if (context_.tables.avoidsLockstep && isOneGroup) {
+      report.notes.emplace_back(
+          "this kernel's warps are not imitated, since it has a loop that may wait for another work-item");
+    }
     report.helps = {helpFor(race)};
   });
   if (!cause) return;

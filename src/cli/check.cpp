@@ -3,13 +3,14 @@
 #include "cli/supervisor.hpp"
 #include "report/publish.hpp"
 #include "support/check_set.hpp"
+#include "support/symbols.hpp"
 
 namespace clarify::cli {
 namespace {
 
 /// A misspelt kernel would otherwise pass for a run without findings.
 void warnOfUnmatchedChoice(const CheckRequest& request, const Notes& notes, bool hasChosen, std::string_view purpose) {
-  Words unmatched = request.kernels;
+  Words unmatched = splitNames(join(request.kernels, ","));
   std::erase_if(unmatched, [&](const std::string& name) { return notes.chosenKernels.contains(name); });
   if (hasChosen && (unmatched.empty() || notes.chosenKernels.empty())) return;
   Report report{
@@ -67,8 +68,8 @@ int debugCommand(Session& session, const Words& command, const DebugRequest& req
   const int status = runUnwatched(words);
   const Notes notes(session.folder().path());
   if (!notes.launchedKernels.empty())
-    warnOfUnmatchedChoice({.kernels = split(request.kernel, ','), .launch = request.launch}, notes,
-                          hasChosen.isRaised(), "debugged");
+    warnOfUnmatchedChoice({.kernels = {request.kernel}, .launch = request.launch}, notes, hasChosen.isRaised(),
+                          "debugged");
   return status;
 }
 

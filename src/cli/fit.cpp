@@ -4,6 +4,7 @@
 #include "devices/profile/profile_device.hpp"
 #include "report/publish.hpp"
 #include "rules/programs.hpp"
+#include "rules/spirv.hpp"
 #include "support/file.hpp"
 #include "support/settings.hpp"
 
@@ -102,7 +103,13 @@ class Fitter {
         rules::parseBuildOptions(joinOptions(request_.buildOptions), BuildStep::Build, std::array{&device.facts()})
             .standard;
     options.push_back("-I" + fs::absolute(file_).parent_path().string());
-    BuildReply reply = device.build({.units = {{source_, options}}, .workingDirectory = workingDirectory()});
+    SourceUnit unit{source_, options};
+    if (file_.ends_with(".spv")) {
+      const std::array devices{&device.facts()};
+      rules::checkSomeTakeSpirv(devices);
+      unit.spirv = rules::checkSpirv(std::exchange(unit.source, {}), devices).bytes;
+    }
+    BuildReply reply = device.build({.units = {std::move(unit)}, .workingDirectory = workingDirectory()});
     if (!reply.module) rules::buildFailed(BuildStep::Build, device.facts().name, reply.log).raise();
     return std::move(*reply.module);
   }

@@ -190,7 +190,6 @@ class CommandLine {
         ->allow_extra_args(false)
         ->type_name("LIST");
     check.add_option("--kernel", check_.kernels, "Check only the launches of these kernels; may be repeated")
-        ->delimiter(',')
         ->allow_extra_args(false)
         ->type_name("NAME,...");
     addLaunch(check, check_.launch, "Check only this launch of each kernel, counted from 1");

@@ -113,7 +113,8 @@ struct CheckTables {
   std::vector<ObjectUse> uses;  ///< For each parameter and variable.
   bool followsUnknownPointers = false;
   bool usesSubGroups = false;
-  bool isInLockstep = false;  ///< Each sub-group makes its accesses of local and global memory step by step.
+  bool isInLockstep = false;    ///< Each sub-group makes its accesses of local and global memory step by step.
+  bool avoidsLockstep = false;  ///< It would be in lockstep, were it not for a loop that may wait.
   bool hasGlobalBarriers = false;
   bool hasNarrowAtomics = false;  ///< On global memory, with a scope that may be less than the device.
   bool communicates = false;      ///< It has atomic or volatile accesses of global memory.

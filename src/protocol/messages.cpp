@@ -48,7 +48,7 @@ CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, eleme
                isVolatile, hasValue, isGroupCopy, limit)
 CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
 CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule)
-CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, isInLockstep,
+CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, isInLockstep, avoidsLockstep,
                hasGlobalBarriers, hasNarrowAtomics, communicates, tracksPixels)
 CLARIFY_RECORD(OwnLine, line, file, fileLine, columnShift)
 CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks,

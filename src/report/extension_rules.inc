@@ -5,7 +5,7 @@ CLARIFY_RULE(FreedAllocation, "freed-allocation", Error, "A call frees, copies o
 CLARIFY_RULE(InaccessibleAllocation, "inaccessible-allocation", Error, "A command uses USM that its device cannot reach.")
 CLARIFY_RULE(UndeclaredUsm, "undeclared-usm", Error, "A kernel reaches USM that is neither an argument nor declared to it.")
 CLARIFY_RULE(UsmFreedInUse, "usm-freed-in-use", Error, "USM is freed before a command that uses it is known to be complete.")
-CLARIFY_RULE(HostWritesDeviceMemory, "host-writes-device-memory", Error, "The host writes a USM allocation that belongs to a device.")
+CLARIFY_RULE(HostWritesDeviceMemory, "host-writes-device-memory", Warning, "The host writes a USM allocation that belongs to a device.")
 
 // Command buffers
 CLARIFY_RULE(CommandBufferState, "command-buffer-state", Error, "A command buffer is changed after it was finalised, or enqueued before.")

@@ -150,6 +150,14 @@ void checkMemoryArgument(const KernelInfo& kernel, cl_uint index, const MemoryFa
       .raise();
 }
 
+Refusal allocationAsHandle(const KernelInfo& kernel, cl_uint index, const AllocationFacts& allocation) {
+  return Refusal(Rule::UnknownHandle, CL_INVALID_MEM_OBJECT, "{} is given a pointer, but clSetKernelArg takes a cl_mem",
+                 argumentName(kernel, index))
+      .note("it points into {}", allocation.text())
+      .help("pass the pointer itself to {}",
+            allocation.isUsm() ? "clSetKernelArgMemPointerINTEL" : "clSetKernelArgSVMPointer");
+}
+
 void checkPointerArgument(const KernelInfo& kernel, cl_uint index, std::string_view given) {
   const Parameter& parameter = checkArgumentIndex(kernel, index);
   if (!takesBuffer(parameter) && parameter.kind != ParameterKind::Unknown)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/module.hpp"
+#include "rules/allocation_facts.hpp"
 #include "rules/handles.hpp"
 #include "rules/memory_facts.hpp"
 #include "rules/parameters.hpp"
@@ -18,6 +19,7 @@ void checkArgumentInfoIsKept(const KernelInfo& kernel, bool isKept);
 /// What can be said of clSetKernelArg without looking at the value.
 void checkArgumentForm(const KernelInfo& kernel, cl_uint index, size_t size, const void* value, unsigned version);
 void checkMemoryArgument(const KernelInfo& kernel, cl_uint index, const MemoryFacts& memory);
+Refusal allocationAsHandle(const KernelInfo& kernel, cl_uint index, const AllocationFacts& allocation);
 /// `given` is such as `an SVM pointer`.
 void checkPointerArgument(const KernelInfo& kernel, cl_uint index, std::string_view given);
 void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value, Devices devices);

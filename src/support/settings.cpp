@@ -8,6 +8,7 @@
 #include "support/icd_places.hpp"
 #include "support/immortal.hpp"
 #include "support/mpi_launcher.hpp"
+#include "support/symbols.hpp"
 #include "support/text.hpp"
 
 namespace clarify {
@@ -52,7 +53,7 @@ class SettingsReader {
     result_.debugItem = ids("CLARIFY_DEBUG_ITEM");
     result_.checks = flag("CLARIFY_CHECK", false) || !result_.debugFolder.empty();
     result_.chosenChecks = checkSet("CLARIFY_CHECKS");
-    result_.chosenKernels = split(variable("CLARIFY_KERNEL"), ',');
+    result_.chosenKernels = splitNames(variable("CLARIFY_KERNEL"));
     result_.chosenLaunch = positive("CLARIFY_LAUNCH", 0);
     result_.chosenFlagFile = file("CLARIFY_CHOICE_WITNESS");
     result_.reportsLeaks = flag("CLARIFY_LEAKS", false);

@@ -62,6 +62,8 @@ WRONG = [
     ("reads-unwritten-bytes", "clEnqueueMemcpyINTEL", "copyUsm(data, onDevice());"),
     ("reads-unwritten-bytes", "clEnqueueMemcpyINTEL", "copyUsm(onHost(), onDevice());"),
     ("invalid-host-memory", "is too short", FILLED + "copyUsm(pages(1) + PAGE - 8, usm);"),
+    ("unknown-handle", MADE_HERE + ".*clSetKernelArgMemPointerINTEL",
+     "int* usm = onDevice(); clSetKernelArg(kernel, 0, sizeof usm, &usm);"),
     ("undeclared-usm", "shared USM", "indirectly(PLANT, shared(), ANY_DEVICE_USM);"),
     ("usm-freed-in-use", "frees device USM while clEnqueueMemFillINTEL", FILLED + "clMemFreeINTEL(context, usm);"),
     ("host-writes-device-memory", MADE_HERE, FILLED + "clFinish(queue); usm[3] = 0; copyUsm(data, usm);"),

@@ -39,7 +39,26 @@ def counter(scope, place="flags"):
     return f"atomic_fetch_add_explicit((atomic_int*)({place}), 1, memory_order_relaxed, memory_scope_{scope});"
 
 
+def search(start, step):
+    """Each step takes `v` and `w` from a lane that the upper work-items do not have."""
+    return f"""{LANE} {start} for (int d = 8; d; d /= 2) {{
+        int v = sub_group_shuffle_down(best.x, d), w = sub_group_shuffle_down(best.y, d); {step} }}"""
+
+
+SEARCHES = [
+    search("int2 best = (int2)(x, g);", "if (v < best.x || (v == best.x && w < best.y)) { best.x = v; best.y = w; }"),
+    search("struct P { int x, y; } best = {x, g};", "struct P p = {v, w}; best = p.x < best.x ? p : best;"),
+    search("struct P { int x, y; } best = {x, g};", "struct P p = {v, w}; best = *(v < best.x ? &p : &best);"),
+    search("int2 best = (int2)(x, g); int* p = (int*)&best;", "if (v < p[0]) { p[0] = v; p[1] = w; }"),
+    search("int2 best = (int2)(x, 1);", "if (v > best.x) best = (int2)(v, best.y * exp(best.x - v + 0.f) + w);"
+                                        "else if (lane < 99 && w) best.y += v / (w | 1);"),
+]
+
 WRONG = {
+    **{text + "out[g] = best.y;": ("undefined-shuffle", "does not exist") for text in SEARCHES},
+    "float f = 1; if (sub_group_shuffle_up(x, 1) > 3) f = exp(x + 0.f); out[g] = f > 2;":
+        ("undefined-shuffle", "does not exist"),
+    "if (sub_group_shuffle_up(x, 1) > 3) out[g] = 1;": ("undefined-shuffle", "does not exist"),
     "out[g] = sub_group_shuffle_down(x, 1);": ("undefined-shuffle", "asks for sub-group local id 16"),
     "out[g] = x + sub_group_shuffle_up(x, 2);": ("undefined-shuffle", "asks for sub-group local id -2"),
     "if (i & 1) out[g] = sub_group_shuffle_xor(x, 1);": ("undefined-shuffle", "did not make the call"),
@@ -70,6 +89,7 @@ WRONG = {
 }
 
 VALID = [
+    *(text + "if (lane == 0) out[g] = best.y;" for text in SEARCHES),
     f"{LANE} for (int d = 8; d; d /= 2) x += sub_group_shuffle_down(x, d); if (lane == 0) out[g] = x;",
     f"""{LANE} for (int d = 1; d < n; d *= 2) {{ int v = sub_group_shuffle_up(x, d); if (lane >= d) x += v; }}
         out[g] = x;""",
@@ -126,13 +146,18 @@ def reduction(width, qualifier="volatile"):
 
 
 SUMS = f"out {sum(range(128))} {sum(range(128, 256))}"
-# A vote, a serial sum and a tagged update, each within a warp of 32.
+# A vote, a serial sum, a tagged update, a swap of structs and a sum that is published, each within a warp of 32.
 WARP_IDIOMS = {
     """volatile local int* any = l + i / 32; *any = 0; int hits = 0;
         for (int t = 0; t < 40; t++) { if (x == t) *any = 1; hits += *any; *any = 0; } out[g] = hits;""": "out 32 32",
     "l[i] = 0; for (int t = 0; t < 32; t++) if (i % 32 == t) l[i - t] += x; out[g] = l[i & ~31];": "out 496 496",
     """volatile local int* bin = l + i / 32 * 2 + i % 2; *bin = 0; int count;
         do *bin = count = i << 8 | (*bin & 255) + 1; while (*bin != count); out[g] = *bin & 255;""": "out 16 16",
+    """local struct { int a[20]; } s[128]; for (int t = 0; t < 20; t++) s[i].a[t] = i;
+        s[i] = s[i ^ 1]; out[g] = s[i].a[13];""": "out 1 0",
+    """volatile local int* s = l; s[i] = 1; for (int d = 16; d; d /= 2) s[i] += s[i ^ d]; out[g] = s[i];
+        float v = 1; global float* sum = (global float*)flags;
+        if (i == 0) while ((v = atomic_xchg(sum, atomic_xchg(sum, 0.f) + v)) != 0);""": "out 32 32",
 }
 
 
@@ -167,12 +192,19 @@ def test_warp_spans_rows(clarify, mode, group):
     ("amd-tahiti", "int old = a[g ^ 1]; a[g] = old + 1;", "relies-on-lockstep"),
     ("amd-tahiti", "int old = a[g ^ 64]; a[g] = old + 1;", "data-race"),
     ("amd-tahiti", "flags[g / 64] += x;", "data-race"),
+    ("amd-tahiti", "volatile global int* v = flags; v[g / 64] += get_local_id(0);", "data-race"),
     ("amd-tahiti", f"l[i] = x; {LOCAL} out[g] = l[i ^ 1];", None),
 ])
 def test_only_one_warp_is_ordered_by_lockstep(clarify, profile, text, rule):
     done = launch(clarify, [text], "check", "--as", profile, group=(128,), options="")
     assert rules_in(done) == ([rule] if rule else []), done.stderr
     assert (done.returncode != 0) == (rule == "data-race")
+
+
+def test_race_says_why_the_warp_is_not_imitated(clarify):
+    text = reduction(32) + "if (i == 0) { while (atomic_xchg(flags, 1)); atomic_xchg(flags, 0); }"
+    done = launch(clarify, [text], "check", "--as", "nvidia-h100", group=(128,), options="")
+    assert "data-race" in rules_in(done) and "a loop that may wait for another work-item" in done.stderr, done.stderr
 
 
 @pytest.mark.parametrize("keys, size", [("lockstep_width = 32", 32), ("sub_group_sizes = [8, 4]", 8), ("", 16)])

@@ -29,6 +29,7 @@ MODELS = {
     "sub_group_non_uniform_scan_inclusive_max((short)-x)": lambda i, n, x: max(-x[j] for j in x if j <= i),
     "sub_group_non_uniform_scan_exclusive_add(x)": lambda i, n, x: sum(x[j] for j in x if j < i),
     "sub_group_clustered_reduce_min((uint)x, 2)": lambda i, n, x: min(x[j] for j in x if j // 2 == i // 2),
+    "sub_group_clustered_reduce_add(x, 4)": lambda i, n, x: sum(x[j] for j in x if j // 4 == i // 4),
 }
 
 # Each statement sets `r` to the number of work-items that are active together. Its model gets the value of one
@@ -131,9 +132,10 @@ def test_group_that_the_driver_chooses_has_whole_sub_groups(clarify):
     assert [len(lanes) for _, lanes in sub_groups_of(clarify, "fast", 64, (128,), None, [])] == [64, 64]
 
 
-def test_lock_in_a_kernel_with_sub_groups_does_not_hang(clarify):
-    statement = """global int* lock = (global int*)values; *lock = 0; barrier(CLK_GLOBAL_MEM_FENCE);
-        int all = sub_group_reduce_add(1); while (atomic_cmpxchg(lock, 0, 1)); r = all; atomic_xchg(lock, 0);"""
+@pytest.mark.parametrize("owner", ["1", "g + 1"])
+def test_lock_in_a_kernel_with_sub_groups_does_not_hang(clarify, owner):
+    statement = f"""global int* lock = (global int*)values; *lock = 0; barrier(CLK_GLOBAL_MEM_FENCE);
+        int all = sub_group_reduce_add(1); while (atomic_cmpxchg(lock, 0, {owner})); r = all; atomic_xchg(lock, 0);"""
     for _, lanes in sub_groups_of(clarify, "fast", 8, (16,), (16,), [statement]):
         assert {result for _, result in lanes.values()} == {8}
 

@@ -93,3 +93,39 @@ def test_debugger_steps_and_prints(clarify, tmp_path):
     program = script(module, "print(run(built(program), items=4, cells=5))")
     done = clarify.python(program, "debug", "--item", 2, *commands)
     assert "cells[i + 1] = i;" in done.stdout and "$1 = 2" in done.stdout and "[0, 0, 1, 2, 3]" in done.stdout
+
+
+# Unoptimised C++ keeps pointers in objects, and reaches all variables through generic pointers.
+THROUGH_OBJECTS = """
+    struct Holder {{ uint* cells; }};
+    struct Outer {{ Holder* inner; }};
+    void put(Outer& outer, uint i) {{ outer.inner[i / 99].cells[i] = 1; }}
+    kernel void k(global uint* out) {{
+      local uint shared[8];
+      uint own[8], i = get_global_id(0);
+      Holder holder{{{}}};
+      Outer outer{{&holder}};
+      put(outer, i);
+      out[i] = holder.cells[i];
+    }}"""
+
+
+@pytest.mark.parametrize("pointer, rules", [
+    ("out", []), ("own", []), ("shared", []), ("(uint*)0x123456789000", ["invalid-pointer"]),
+])
+def test_generic_pointer_from_memory_is_checked(clarify, tmp_path, pointer, rules):
+    done = check(clarify, compiled(tmp_path, THROUGH_OBJECTS.format(pointer), "-O0", "-cl-std=CLC++2021"),
+                 "run(built(program), items=8, cells=8)")
+    assert sorted(set(rules_in(done))) == rules and done.returncode == len(rules), done.stderr
+
+
+def test_uninitialised_value_is_followed_through_a_generic_pointer(clarify, tmp_path):
+    source = "uint get(uint& v) { return v + 1; } kernel void k(global uint* out) { uint v; *out = get(v); }"
+    done = check(clarify, compiled(tmp_path, source, "-O0", "-g", "-cl-std=CLC++2021"), "run(built(program))")
+    assert rules_in(done) == ["uninitialised-value"], done.stderr
+
+
+def test_fit_takes_a_module(clarify, tmp_path):
+    module = compiled(tmp_path, "kernel void k(global int* a) { local int t[30000]; t[*a] = 1; *a = t[a[1]]; }")
+    assert "refused[local-memory-exceeded]" in clarify("fit", module, "--as", "intel-uhd").stdout
+    assert "fits" in clarify("fit", compiled(tmp_path, OVERRUN), "--as", "intel-uhd").stdout

@@ -43,6 +43,19 @@ bool isSameExpression(const Value* a, const Value* b, unsigned depth = 0) {
                 [&](const auto& pair) { return isSameExpression(std::get<0>(pair), std::get<1>(pair), depth + 1); });
 }
 
+const Value* withoutConversion(const Value* value) {
+  return isa<CastInst>(value) ? cast<CastInst>(value)->getOperand(0) : value;
+}
+
+/// As in `*sum += x`. If a warp does that to one place, all but one of the terms are lost.
+bool addsToOldValue(const StoreInst& store) {
+  const auto* sum = dyn_cast<BinaryOperator>(withoutConversion(store.getValueOperand()));
+  return sum && any_of(sum->operand_values(), [&](const Value* term) {
+           const auto* old = dyn_cast<LoadInst>(withoutConversion(term));
+           return old && isSameExpression(old->getPointerOperand(), store.getPointerOperand());
+         });
+}
+
 struct Member {
   StructType* record = nullptr;
   unsigned index = 0;
@@ -84,6 +97,9 @@ AccessDescriber::AccessDescriber(Function& function, CheckWriter& writer, Proven
     : function_(function), writer_(writer), provenance_(provenance) {
   for (const AtomicCmpXchgInst* exchange : instructionsOf<AtomicCmpXchgInst>(function))
     exchanged_.push_back(exchange->getPointerOperand());
+  for (const StoreInst* store : instructionsOf<StoreInst>(function)) {
+    if (writer.tables.isInLockstep && store->isVolatile() && addsToOldValue(*store)) plainUpdates_.insert(store);
+  }
 }
 
 std::optional<CheckedAccess> AccessDescriber::describe(Instruction& instruction) const {
@@ -97,17 +113,17 @@ std::optional<CheckedAccess> AccessDescriber::describe(Instruction& instruction)
   const uint64_t alignment =
       std::min(alignmentOf(instruction).value(), PowerOf2Ceil(vectorBytes ? vectorBytes : bytes));
   const bool hasValue = !instruction.isAtomic() && !value->getType()->isAggregateType() && bytes <= kLargestValue;
-  return CheckedAccess{
-      &instruction,
-      operand,
-      kind == SiteKind::Write && hasValue ? value : nullptr,
-      {.kind = kind,
-       .bytes = static_cast<uint32_t>(bytes),
-       .elements = elementCount(value->getType()),
-       .alignment = static_cast<uint32_t>(alignment),
-       .vectorBytes = vectorBytes,
-       .isVolatile = instruction.isVolatile() || (kind == SiteKind::Read && any_of(exchanged_, isAddress)),
-       .hasValue = hasValue}};
+  const bool isVolatile = instruction.isVolatile() && !plainUpdates_.contains(&instruction);
+  return CheckedAccess{&instruction,
+                       operand,
+                       kind == SiteKind::Write && hasValue ? value : nullptr,
+                       {.kind = kind,
+                        .bytes = static_cast<uint32_t>(bytes),
+                        .elements = elementCount(value->getType()),
+                        .alignment = static_cast<uint32_t>(alignment),
+                        .vectorBytes = vectorBytes,
+                        .isVolatile = isVolatile || (kind == SiteKind::Read && any_of(exchanged_, isAddress)),
+                        .hasValue = hasValue}};
 }
 
 void AccessDescriber::checkMemberArrays(Builder& builder, Value* address, Value* bytes) {

@@ -38,7 +38,8 @@ class AccessDescriber {
   llvm::Function& function_;
   CheckWriter& writer_;
   ProvenanceBuilder& provenance_;
-  std::vector<const llvm::Value*> exchanged_;  ///< The addresses of compare-and-swap operations.
+  std::vector<const llvm::Value*> exchanged_;              ///< The addresses of compare-and-swap operations.
+  llvm::DenseSet<const llvm::Instruction*> plainUpdates_;  ///< Volatile stores that lockstep does not excuse.
   std::optional<llvm::DebugInfoFinder> debugInfo_;
 };
 

@@ -126,10 +126,29 @@ Value* CheckWriter::callHook(Builder& builder, size_t offset, Type* result, Arra
   return callMember(builder, offset, result, all);
 }
 
+/// The checker does not know the addresses of private variables and constants.
+Value* CheckWriter::mayPointToUnlisted(Builder& builder, Value* address, unsigned space) const {
+  constexpr size_t kMostTests = 64;
+  constexpr uint64_t kMargin = 4096;  // A pointer may stand a little outside its array.
+  if (space != kGenericSpace || !unlistedVariables || unlistedVariables->size() > kMostTests)
+    return builder.getInt1(space != kGlobalSpace);
+  Value* isNear = builder.getFalse();
+  for (Value* variable : *unlistedVariables) {
+    const auto* slot = dyn_cast<AllocaInst>(variable);
+    const uint64_t bytes = slot ? *slot->getAllocationSize(layout)
+                                : layout.getTypeAllocSize(cast<GlobalVariable>(variable)->getValueType());
+    Value* offset = builder.CreateSub(address, builder.CreatePtrToInt(variable, builder.getInt64Ty()));
+    isNear = builder.CreateOr(builder.CreateICmpULE(builder.CreateAdd(offset, builder.getInt64(kMargin)),
+                                                    builder.getInt64(bytes + 2 * kMargin)),
+                              isNear);
+  }
+  return isNear;
+}
+
 Value* CheckWriter::locate(Builder& builder, Value* pointer) {
-  // The checker does not know the addresses of private variables and constants.
-  Value* mayBeUnknown = builder.getInt32(pointer->getType()->getPointerAddressSpace() != kGlobalSpace);
   Value* address = builder.CreatePtrToInt(pointer, builder.getInt64Ty());
+  Value* mayBeUnknown = builder.CreateZExt(
+      mayPointToUnlisted(builder, address, pointer->getType()->getPointerAddressSpace()), builder.getInt32Ty());
   if (!isScreening)
     return callHook(builder, offsetof(ExactHooks, locate), builder.getInt32Ty(), {address, mayBeUnknown});
   CallInst* call = callMember(builder, offsetof(ScreenHooks, locate), builder.getInt32Ty(),

@@ -22,6 +22,8 @@ class CheckWriter {
   const bool isScreening;
   const CheckSet checks;
   uint32_t meetings = 0;  ///< How many have been numbered.
+  /// From `findUnlistedVariables`, if the whole kernel is one function.
+  std::optional<std::vector<llvm::Value*>> unlistedVariables;
 
   /// Gives the site its source location, and returns its number in the tables. Equal sites share a number.
   uint32_t addSite(CheckSite site, const llvm::DebugLoc& place);
@@ -51,6 +53,7 @@ class CheckWriter {
     llvm::Value* item;
   };
   const Prologue& prologueOf(Builder& builder);
+  llvm::Value* mayPointToUnlisted(Builder& builder, llvm::Value* address, unsigned space) const;
 
   std::map<CheckSite, uint32_t> numbers_;
   std::map<const llvm::Function*, Prologue> prologues_;

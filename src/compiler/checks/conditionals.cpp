@@ -11,7 +11,8 @@ using namespace llvm;
 /// Whether running it needlessly can cause no report.
 bool isHarmless(const Instruction& instruction) {
   if (isa<FPMathOperator>(instruction) && instruction.hasNoNaNs()) return false;
-  return isa<BranchInst, CastInst, CmpInst, SelectInst, UnaryOperator>(instruction) ||
+  return isa<BranchInst, CastInst, CmpInst, SelectInst, UnaryOperator, ExtractElementInst, InsertElementInst>(
+             instruction) ||
          (isa<BinaryOperator>(instruction) && !instruction.isIntDivRem());
 }
 

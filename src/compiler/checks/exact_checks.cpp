@@ -6,6 +6,7 @@
 #include "compiler/checks/builtin_calls.hpp"
 #include "compiler/checks/image_checks.hpp"
 #include "compiler/checks/number_faults.hpp"
+#include "compiler/checks/private_choices.hpp"
 #include "compiler/checks/sub_group_checks.hpp"
 #include "compiler/checks/taint.hpp"
 #include "compiler/checks/variables.hpp"
@@ -67,15 +68,15 @@ class ExactChecker {
       return;
     }
     if (isCallOf(instruction, Primitive::SubGroupBarrier)) return describeMeeting(instruction);
-    if (followsValues_) taints_.propagate(instruction);
-    if (auto* branch = dyn_cast<BranchInst>(&instruction); branch && branch->isConditional())
-      checkUse(branch->getCondition(), SiteKind::Branch);
-    if (auto* choice = dyn_cast<SwitchInst>(&instruction)) checkUse(choice->getCondition(), SiteKind::Branch);
-    if (auto* choice = dyn_cast<SelectInst>(&instruction)) {
+    if (followsValues_ && !isPrivateChoice(instruction)) taints_.propagate(instruction);
+    if (isa<SelectInst>(instruction) || isPrivateChoice(instruction)) {
       // An uninitialised condition goes on in the result, but a bad number ends here.
-      Value* taint = taints_.mergedOf(builder_, choice->getCondition());
+      Value* taint = taints_.mergedOf(builder_, instruction.getOperand(0));
       reportUse(builder_.CreateSelect(builder_.CreateIsNeg(taint), builder_.getInt32(0), taint), SiteKind::Branch);
+    } else if (auto* branch = dyn_cast<BranchInst>(&instruction); branch && branch->isConditional()) {
+      checkUse(branch->getCondition(), SiteKind::Branch);
     }
+    if (auto* choice = dyn_cast<SwitchInst>(&instruction)) checkUse(choice->getCondition(), SiteKind::Branch);
     if (instruction.isIntDivRem()) {
       // An uninitialised divisor is reported as such, and not as a division by zero.
       checkDivision(cast<BinaryOperator>(instruction),

@@ -8,6 +8,7 @@
 #include "compiler/checks/exact_checks.hpp"
 #include "compiler/checks/image_checks.hpp"
 #include "compiler/checks/number_faults.hpp"
+#include "compiler/checks/private_choices.hpp"
 #include "compiler/checks/roll_calls.hpp"
 #include "compiler/checks/screening.hpp"
 #include "compiler/checks/sub_group_checks.hpp"
@@ -82,8 +83,12 @@ void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer)
   if (writer.checks.has(Check::Numbers)) markOwnOperations(item, assumesFinite);
   openBuiltins(item, writer, Leftovers::Remove);
   promoteVariables(item, writer);
-  // In `if (other < least) least = other`, a lane may test what it got from no lane, and then be ignored.
-  if (hasChosenShuffles(item)) flattenConditionalOperators(findConditionalOperators(item));
+  if (any_of(instructions(item), isChosenShuffle)) {
+    // Screening code follows a `select`, and leaves a branch to exact code.
+    flattenConditionalOperators(findConditionalOperators(item));
+    if (!writer.isScreening) markPrivateChoices(item);
+  }
+  writer.unlistedVariables = findUnlistedVariables(item);
   ProvenanceBuilder::Numbers numbers;
   for (unsigned i = 0; i < kernel.parameters.size(); ++i) numbers[contextArgument(item, Context::Count, i)] = i;
   ProvenanceBuilder provenance(writer, numbers);
@@ -107,6 +112,7 @@ CheckTables addChecks(Function& item, const KernelInfo& kernel, const Variant& v
   CheckTables tables{.uses = std::vector<ObjectUse>(kernel.parameters.size())};
   noteImageBlocks(item, kernel, tables);
   tables.isInLockstep = movesInLockstep(item);
+  tables.avoidsLockstep = avoidsLockstep(item);
   CheckWriter writer(tables, variant, item.getDataLayout());
   variant.kind == CodeKind::Debuggable ? checkInPlace(item, writer) : checkInlined(item, kernel, writer);
   if (tables.sites.size() >= (1U << kTaintOffsetShift) / 2)

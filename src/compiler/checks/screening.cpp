@@ -72,7 +72,7 @@ class Screener {
       raceFree_ = findRaceFreeAccesses(item, accesses_, provenance, checks(Check::Uninitialised));
     if (checks(Check::Numbers)) counting_ = valuesThatCount(instructions_);
     if (checks(Check::Uninitialised)) unassigned_.emplace(item, provenance);
-    if (checks(Check::Uninitialised) && hasChosenShuffles(item)) undefined_.emplace(item);
+    if (checks(Check::Uninitialised) && any_of(instructions(item), isChosenShuffle)) undefined_.emplace(item);
     if (followsLocal() || checks(Check::Host)) isRepeat_ = flagRepeatedAccesses(item);
     copiesResults_ = any_of(instructionsOf<MemTransferInst>(item),
                             [&](MemTransferInst* copy) { return provenance.rootsOf(copy->getRawDest()).mayBeGlobal; });

@@ -10,11 +10,6 @@ namespace {
 
 using Pattern = Exchange::Pattern;
 
-bool isChosenShuffle(const Value& value) {
-  const std::optional<Exchange> exchange = Exchange::of(value);
-  return exchange && !exchange->builtin.empty();
-}
-
 Value* namesNoLane(Builder& builder, const Exchange& shuffle) {
   return builder.CreateICmpUGE(builder.CreateFreeze(shuffle.operand),
                                emitSubGroupQuery(builder, Primitive::SubGroupSize));
@@ -142,7 +137,10 @@ void checkSubGroupCall(CallInst& call, StringRef builtin, CheckWriter& writer) {
   if (isSubGroupFunction(builtin)) CallChecker(call, builtin, writer).run();
 }
 
-bool hasChosenShuffles(Function& function) { return any_of(instructions(function), isChosenShuffle); }
+bool isChosenShuffle(const Value& value) {
+  const std::optional<Exchange> exchange = Exchange::of(value);
+  return exchange && !exchange->builtin.empty();
+}
 
 void followExchange(CallInst& call, const Exchange& exchange, Taints& taints, CheckWriter& writer) {
   const ValueState given = taints.of(exchange.value);

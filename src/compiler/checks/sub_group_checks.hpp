@@ -15,8 +15,8 @@ bool isSubGroupFunction(llvm::StringRef builtin);
 /// Checks, before the call is inlined, who makes it and which arguments they give.
 void checkSubGroupCall(llvm::CallInst& call, llvm::StringRef builtin, CheckWriter& writer);
 
-/// Whether the function has a shuffle whose lane the program chooses.
-bool hasChosenShuffles(llvm::Function& function);
+/// Whether it is a shuffle whose lane the program chooses.
+bool isChosenShuffle(const llvm::Value& value);
 
 /// In exact code, makes the taints go where the values of an exchange go. What a shuffle takes from an inactive lane
 /// counts as uninitialised.

@@ -6,6 +6,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
+#include "compiler/primitives.hpp"
+
 namespace clarify::compiler {
 
 using namespace llvm;
@@ -81,6 +83,19 @@ void widenTriple(AllocaInst& variable) {
   }
 }
 
+/// Unoptimised SYCL code reaches every variable through a generic pointer, which keeps it from being promoted too.
+void bypassGenericCasts(AllocaInst& variable) {
+  for (User* user : to_vector(variable.users())) {
+    auto* generic = dyn_cast<AddrSpaceCastInst>(user);
+    if (!generic) continue;
+    for (Use& use : make_early_inc_range(generic->uses())) {
+      if (isa<LoadInst>(use.getUser()) || (isa<StoreInst>(use.getUser()) && use.getOperandNo() == 1))
+        use.set(&variable);
+    }
+    if (generic->use_empty()) generic->eraseFromParent();
+  }
+}
+
 Value* firstValueOf(AllocaInst& variable, Builder& builder, CheckWriter& writer) {
   Type* type = variable.getAllocatedType();
   const auto [name, place] = declarationOf(variable);
@@ -133,11 +148,27 @@ bool isOnlyAccessedDirectly(AllocaInst& variable, function_ref<bool(Value*)> poi
   return true;
 }
 
+std::vector<Value*> findUnlistedVariables(Function& function) {
+  std::vector<Value*> found;
+  for (AllocaInst* variable : instructionsOf<AllocaInst>(function)) {
+    if (!isOnlyAccessedDirectly(*variable, [](Value*) { return true; })) found.push_back(variable);
+  }
+  for (GlobalVariable& variable : function.getParent()->globals()) {
+    const unsigned space = variable.getAddressSpace();
+    if (!variable.use_empty() && (space == kLocalSpace || (variable.isConstant() && space != kConstantSpace)))
+      found.push_back(&variable);
+  }
+  return found;
+}
+
 void promoteVariables(Function& function, CheckWriter& writer) {
   // Promoting a variable that holds another's address can make that one promotable, so this repeats.
   while (true) {
     std::vector<AllocaInst*> variables = instructionsOf<AllocaInst>(function);
-    for (AllocaInst* variable : variables) widenTriple(*variable);
+    for (AllocaInst* variable : variables) {
+      bypassGenericCasts(*variable);
+      widenTriple(*variable);
+    }
     std::erase_if(variables, [](const AllocaInst* variable) { return !isAllocaPromotable(variable); });
     if (variables.empty()) return;
     for (AllocaInst* variable : variables) {

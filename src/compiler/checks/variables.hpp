@@ -13,6 +13,8 @@ std::pair<std::string, llvm::DebugLoc> declarationOf(llvm::AllocaInst& variable)
 CheckedVariable describePrivate(llvm::AllocaInst& variable);
 /// Whether the variable's address never escapes, so that a shadow would not miss a write.
 bool isOnlyAccessedDirectly(llvm::AllocaInst& variable, llvm::function_ref<bool(llvm::Value*)> pointsOnlyThere);
+/// The variables that a generic pointer from memory may point to, although the checker may not know their addresses.
+std::vector<llvm::Value*> findUnlistedVariables(llvm::Function& function);
 
 /// Puts the function's variables in SSA form as far as they can be, without dropping any access to memory. Until a
 /// variable is assigned, it holds a mark that `unassignedSite` knows.

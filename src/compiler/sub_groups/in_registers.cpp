@@ -40,9 +40,7 @@ class ExchangeEmitter {
   Value* run() {
     switch (exchange_.pattern) {
       case Pattern::Shuffle: return shuffle();
-      case Pattern::First:
-        return builder_.CreateExtractElement(
-            exchange_.value, builder_.CreateBinaryIntrinsic(Intrinsic::cttz, bitsOf(mask_), builder_.getTrue()));
+      case Pattern::First: return ofFirstLane(exchange_.value);
       case Pattern::Ballot: return bitsOf(frozen(values_));
       case Pattern::Reduce: return reduce();
       case Pattern::ReduceClusters: return reduceClusters();
@@ -61,6 +59,11 @@ class ExchangeEmitter {
 
   Value* bitsOf(Value* flags) {
     return builder_.CreateZExt(builder_.CreateBitCast(flags, builder_.getIntNTy(lanes_)), builder_.getInt64Ty());
+  }
+
+  Value* ofFirstLane(Value* vector) {
+    return builder_.CreateExtractElement(
+        vector, builder_.CreateBinaryIntrinsic(Intrinsic::cttz, bitsOf(mask_), builder_.getTrue()));
   }
 
   Value* slice(Value* vector, unsigned first, unsigned count) {
@@ -91,7 +94,9 @@ class ExchangeEmitter {
 
   /// The size is a constant in the end, and then the steps beyond it vanish.
   Value* reduceClusters() {
-    Value* size = frozen(exchange_.operand);
+    // Inactive lanes pass on partial results too, and have no size of their own.
+    Value* size =
+        frozen(exchange_.operand->getType()->isVectorTy() ? ofFirstLane(exchange_.operand) : exchange_.operand);
     Value* partial = values_;
     for (unsigned step = 1; step < lanes_; step *= 2) {
       SmallVector<int> partners;

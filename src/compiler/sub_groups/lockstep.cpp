@@ -84,12 +84,27 @@ struct Uses {
   bool hasPlain = false;
 };
 
+/// In `s[i] = s[i ^ 1]`, a whole warp reads its structs before it writes any.
+void splitCopies(Function& function) {
+  for (MemTransferInst* copy : instructionsOf<MemTransferInst>(function)) {
+    const auto* bytes = dyn_cast<ConstantInt>(copy->getLength());
+    if (!bytes || !mayBeShared(copy->getRawSource()) || !mayBeShared(copy->getRawDest())) continue;
+    Builder builder(copy);
+    AllocaInst* value = createStackSlot(builder, ArrayType::get(builder.getInt8Ty(), bytes->getZExtValue()));
+    value->setAlignment(copy->getSourceAlign().valueOrOne());
+    builder.CreateMemCpy(value, value->getAlign(), copy->getRawSource(), value->getAlign(), copy->getLength());
+    builder.CreateMemCpy(copy->getRawDest(), copy->getDestAlign(), value, value->getAlign(), copy->getLength());
+    copy->eraseFromParent();
+  }
+}
+
 class LockstepKeeper {
  public:
   /// Returns whether the function may write shared memory, also through its calls.
   bool visit(Function& function, bool isKernel) {
     if (function.isDeclaration() || isOfLibrary(function)) return false;
     if (const auto known = writes_.find(&function); known != writes_.end()) return known->second;
+    splitCopies(function);
     const DenseMap<const Instruction*, unsigned> intervals = findIntervals(function);
     DenseSet<unsigned> written;
     std::vector<Instruction*> steps;

@@ -19,6 +19,7 @@ using namespace llvm;
 namespace {
 
 constexpr StringLiteral kLockstepAttribute = "clarify.lockstep";
+constexpr StringLiteral kAvoidsLockstepAttribute = "clarify.avoids-lockstep";
 
 MDNode* propertiesOf(const Loop& loop) {
   for (const BasicBlock* block : predecessors(loop.getHeader())) {
@@ -113,12 +114,12 @@ class LoopKeeper {
   DenseMap<const Function*, bool> hasMeetings_;
 };
 
-bool needsLockstep(Function& item, Optimizer& optimizer) {
+void decideOnLockstep(Function& item, Optimizer& optimizer) {
   ValueToValueMapTy copies;
   const TemporaryFunction copy(CloneFunction(&item, copies));
   inlineEverything(*copy, nullptr, Leftovers::Keep);
   optimizer.tidy(*copy);
-  return mayRelyOnLockstep(*copy) && !hasWaitingLoop(*copy);
+  if (mayRelyOnLockstep(*copy)) item.addFnAttr(hasWaitingLoop(*copy) ? kAvoidsLockstepAttribute : kLockstepAttribute);
 }
 
 class MeetingCounter {
@@ -158,14 +159,13 @@ CallInst* emitMeeting(Builder& builder) {
 }
 
 void addMeetings(Function& item, bool isInLockstep, Optimizer& optimizer) {
-  if (isInLockstep && needsLockstep(item, optimizer)) {
-    item.addFnAttr(kLockstepAttribute);
-    meetBeforeSharedAccesses(item);
-  }
+  if (isInLockstep) decideOnLockstep(item, optimizer);
+  if (movesInLockstep(item)) meetBeforeSharedAccesses(item);
   LoopKeeper().visit(item);
 }
 
 bool movesInLockstep(const Function& item) { return item.hasFnAttribute(kLockstepAttribute); }
+bool avoidsLockstep(const Function& item) { return item.hasFnAttribute(kAvoidsLockstepAttribute); }
 
 std::vector<std::pair<CallInst*, uint32_t>> numberMeetings(Function& item) {
   MeetingCounter counter;

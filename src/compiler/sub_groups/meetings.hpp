@@ -18,6 +18,8 @@ void addMeetings(llvm::Function& item, bool isInLockstep, Optimizer& optimizer);
 /// Tells what `addMeetings` has decided. A kernel is not in lockstep if it could not tell, or if it may wait in a loop
 /// and so hang.
 bool movesInLockstep(const llvm::Function& item);
+/// Whether the reason is such a loop.
+bool avoidsLockstep(const llvm::Function& item);
 
 /// Numbers the meetings of a kernel that is not inlined, in the order in which they go on. A call of a function that
 /// has meetings gets a number too, which is to be added to the numbers in that function.

@@ -39,11 +39,27 @@ bool endsByCounting(const Loop& loop, const ShapeAnalysis& shapes) {
   });
 }
 
-/// Taking a lock, which stores a constant, does not count.
-bool makesProgress(const Instruction& instruction) {
+/// Whether the loop computes one of the values from an instruction that passes the test.
+bool comesFrom(SetVector<const Value*> causes, const Loop& loop, function_ref<bool(const Instruction&)> test) {
+  for (size_t next = 0; next < causes.size(); ++next) {
+    const auto* cause = dyn_cast<Instruction>(causes[next]);
+    if (!cause || !loop.contains(cause)) continue;
+    if (test(*cause)) return true;
+    causes.insert(cause->value_op_begin(), cause->value_op_end());
+  }
+  return false;
+}
+
+/// Taking a lock, which tries the same values in each round, does not count.
+bool makesProgress(const Instruction& instruction, const Loop& loop) {
+  const auto followsMemory = [&](const Value* value) {
+    return comesFrom({&value, &value + 1}, loop,
+                     [](const Instruction& cause) { return isa<LoadInst>(cause) || cause.isAtomic(); });
+  };
   if (const auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
-    return !isa<Constant>(exchange->getNewValOperand());
+    return !isa<Constant>(exchange->getNewValOperand()) && followsMemory(exchange->getCompareOperand());
   if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
+    if (update->getOperation() == AtomicRMWInst::Xchg) return followsMemory(update->getValOperand());
     const auto* term = dyn_cast<Constant>(update->getValOperand());
     return is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, update->getOperation()) &&
            !(term && term->isNullValue());
@@ -57,15 +73,9 @@ bool makesProgress(const Instruction& instruction) {
 bool endsByObserving(const Loop& loop) {
   SmallVector<BasicBlock*> exiting;
   loop.getExitingBlocks(exiting);
-  SetVector<const Value*> causes;
-  for (const BasicBlock* block : exiting) causes.insert(block->getTerminator());
-  for (size_t next = 0; next < causes.size(); ++next) {
-    const auto* cause = dyn_cast<Instruction>(causes[next]);
-    if (!cause || !loop.contains(cause)) continue;
-    if (mayObserveOtherItems(*cause)) return true;
-    causes.insert(cause->value_op_begin(), cause->value_op_end());
-  }
-  return false;
+  SetVector<const Value*> exits;
+  for (const BasicBlock* block : exiting) exits.insert(block->getTerminator());
+  return comesFrom(std::move(exits), loop, mayObserveOtherItems);
 }
 
 }  // namespace
@@ -74,7 +84,8 @@ bool hasWaitingLoop(Function& item) {
   const DominatorTree dominators(item);
   const LoopInfo loops(dominators);
   return any_of(loops.getLoopsInPreorder(), [](const Loop* loop) {
-    return none_of(loop->blocks(), [](const BasicBlock* block) { return any_of(*block, makesProgress); }) &&
+    const auto progresses = [&](const Instruction& instruction) { return makesProgress(instruction, *loop); };
+    return none_of(loop->blocks(), [&](const BasicBlock* block) { return any_of(*block, progresses); }) &&
            endsByObserving(*loop);
   });
 }

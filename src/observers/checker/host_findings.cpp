@@ -90,7 +90,8 @@ Report hostWritesDeviceMemory(const CommandTrace& command, const ShadowAccess& a
                                usesText(command, access.parameter, "device USM")));
   report.notes = {format("the memory is {} bytes of device USM from {}", access.shadow->size, madeBy),
                   format("they had changed before {}", command.text()),
-                  "on a GPU, the host crashes when it touches that address"};
+                  "on a GPU, the host crashes when it touches that address",
+                  "a math library may do this on purpose, when it sees that the device is a CPU"};
   report.helps = {"copy the data there with clEnqueueMemcpyINTEL, or allocate shared USM"};
   return report;
 }
