@@ -45,7 +45,7 @@ std::string withoutWrapper(const std::string& name) {
 }
 
 /// The demangler gives up on some types of lambdas. This reads the names up to the first template.
-std::string startOf(std::string_view symbol) {
+std::string startOf(const std::string& symbol) {
   std::string name;
   const char* end = symbol.data() + symbol.size();
   for (const char* at = std::find_if(symbol.data(), end, [](char c) { return c >= '0' && c <= '9'; }); at != end;) {
@@ -55,7 +55,7 @@ std::string startOf(std::string_view symbol) {
     name.append(name.empty() ? "" : "::").append(at, length);
     at += length;
   }
-  return name.empty() ? std::string(symbol) : name + "<...>";
+  return name.empty() ? symbol : name + "<...>";
 }
 
 }  // namespace

@@ -170,7 +170,7 @@ TEST_F(LanguageExtensions, FloatAtomicsOfEachTypeInEachSpace) {
       if (i < 8) out[i] = i % 2 ? atomic_load(cells + i) : atomic_exchange(cells + i, (T)0);
     })";
   for (const std::string type : {"half", "float", "double"}) {
-    cl_program program = build(source, "-cl-std=CL3.0 -DT=" + type + " -DA=atomic_" + type);
+    cl_program program = build(source, ("-cl-std=CL3.0 -DT=" + type).append(" -DA=atomic_").append(type));
     for (const cl_int isLocal : {0, 1}) {
       cl_mem out = newBuffer(8 * sizeof(float));
       launch(kernelOf(program, newBuffer(64), out, isLocal), {90}, {90});

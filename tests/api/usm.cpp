@@ -95,6 +95,7 @@ TEST_F(Usm, CommandsHaveTheirOwnTypes) {
   OK(cl.clEnqueueMemcpyINTEL(queue, CL_FALSE, copy, cells, kBytes, 0, nullptr, &events[3]));
   EXPECT_THAT(contents(copy), Each(0x01010101));
   std::vector<cl_uint> types;
+  types.reserve(std::size(events));
   for (cl_event event : events) types.push_back(info<cl_uint>(clGetEventInfo, own(event), CL_EVENT_COMMAND_TYPE));
   EXPECT_THAT(types, ElementsAre(CL_COMMAND_MEMFILL_INTEL, CL_COMMAND_MIGRATEMEM_INTEL, CL_COMMAND_MEMADVISE_INTEL,
                                  CL_COMMAND_MEMCPY_INTEL));
@@ -122,6 +123,7 @@ TEST_F(Usm, BlockingFreeWaitsForTheCommandsThatMayUseItAndNoOthers) {
   });
   OK(cl.clMemBlockingFreeINTEL(context, cells));
   EXPECT_EQ(*result, 5);
+  opening.wait();
 }
 
 TEST_F(Usm, BlockingFreeInACallbackIsPutOff) {

@@ -162,7 +162,7 @@ bool ExposedMemory::start(const CommandTrace& command, const Operation& operatio
     if (!state) continue;
     const Shadow& shadow = *access.shadow;
     const bool isIdle =
-        state->runningCommands++ == 0 && shadow.history->mappings.empty() && !(state->isUsm && runningIndirectly_ != 0);
+        state->runningCommands++ == 0 && shadow.history->mappings.empty() && (!state->isUsm || runningIndirectly_ == 0);
     if (isArray(shadow) && !isUnmap(operation)) {
       if (!state->isGone && firstUnreadable({addressOf(shadow.base), addressOf(shadow.base) + state->usedBytes})) {
         state->isGone = true;
