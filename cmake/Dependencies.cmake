@@ -36,5 +36,7 @@ find_file(CLARIFY_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED
 add_library(llvm_headers INTERFACE)
 target_include_directories(llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 
-find_package(SPIRV-Tools REQUIRED)
-include(cmake/SpirvTranslator.cmake)
+if(NOT CLARIFY_SANITIZE)
+  find_package(SPIRV-Tools REQUIRED)
+  include(cmake/SpirvTranslator.cmake)
+endif()
