@@ -58,6 +58,7 @@ WRONG = {
     **{text + "out[g] = best.y;": ("undefined-shuffle", "does not exist") for text in SEARCHES},
     "float f = 1; if (sub_group_shuffle_up(x, 1) > 3) f = exp(x + 0.f); out[g] = f > 2;":
         ("undefined-shuffle", "does not exist"),
+    f"{LANE} if (sub_group_shuffle_up(x, 1) != x || lane == 1) out[g] = 1;": ("undefined-shuffle", "does not exist"),
     "if (sub_group_shuffle_up(x, 1) > 3) out[g] = 1;": ("undefined-shuffle", "does not exist"),
     "out[g] = sub_group_shuffle_down(x, 1);": ("undefined-shuffle", "asks for sub-group local id 16"),
     "out[g] = x + sub_group_shuffle_up(x, 2);": ("undefined-shuffle", "asks for sub-group local id -2"),
@@ -89,6 +90,7 @@ WRONG = {
 }
 
 VALID = [
+    f"{LANE} if (sub_group_shuffle_up(x, 1) != x || lane == 0) out[g] = 1;",
     *(text + "if (lane == 0) out[g] = best.y;" for text in SEARCHES),
     f"{LANE} for (int d = 8; d; d /= 2) x += sub_group_shuffle_down(x, d); if (lane == 0) out[g] = x;",
     f"""{LANE} for (int d = 1; d < n; d *= 2) {{ int v = sub_group_shuffle_up(x, d); if (lane >= d) x += v; }}

@@ -72,6 +72,12 @@ std::vector<BasicBlock*> findConditionalOperators(Function& function) {
   return joins;
 }
 
+void mergeTests(Function& function) {
+  for (const WeakVH& block : to_vector_of<WeakVH>(make_pointer_range(function))) {
+    if (block) mergeWithFirstTest(cast<BasicBlock>(block));
+  }
+}
+
 void flattenConditionalOperators(ArrayRef<BasicBlock*> joins) {
   for (const WeakVH& join : SmallVector<WeakVH>(joins)) {
     if (join) flatten(*cast<BasicBlock>(join));

@@ -11,4 +11,8 @@ std::vector<llvm::BasicBlock*> findConditionalOperators(llvm::Function& function
 /// uninitialised result, which the program may throw away.
 void flattenConditionalOperators(llvm::ArrayRef<llvm::BasicBlock*> joins);
 
+/// Makes one branch of each `a && b` and `a || b` whose `b` only computes a little. Where `b` decides the result, `a`
+/// may then be uninitialised.
+void mergeTests(llvm::Function& function);
+
 }  // namespace clarify::compiler

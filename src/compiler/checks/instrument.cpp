@@ -86,6 +86,7 @@ void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer)
   if (any_of(instructions(item), isChosenShuffle)) {
     // Screening code follows a `select`, and leaves a branch to exact code.
     flattenConditionalOperators(findConditionalOperators(item));
+    mergeTests(item);
     if (!writer.isScreening) markPrivateChoices(item);
   }
   writer.unlistedVariables = findUnlistedVariables(item);
