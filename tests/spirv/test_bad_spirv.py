@@ -49,6 +49,7 @@ def test_damaged_module_is_refused_when_it_is_loaded(clarify, tmp_path, damage, 
     ({"body": "!0x0001fff0\n%value = OpCopyObject %uint %one"}, "opcode 65520 (instruction 17, at byte 0xdc)"),
     ({"capabilities": 'OpExtension "SPV_ACME_rockets"'},
      "declares SPV_ACME_rockets, an extension that the device lacks"),
+    ({"body": "%value = OpLoad %uint %out Aligned 12"}, "OpLoad (instruction 17, at byte 0xdc) has the alignment 12"),
     ({"constants": "%wide = OpTypeInt 176 0"}, "OpTypeInt (instruction 14"),
     ({"constants": "%many = OpConstant %ulong 137438953473\n%array = OpTypeArray %uint %many\n"
                    "%table = OpConstantComposite %array %one"}, "OpConstantComposite (instruction 16"),

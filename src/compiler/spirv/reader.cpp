@@ -4,7 +4,6 @@
 #include <llvm/IR/Verifier.h>
 
 #include <sstream>
-#include <unordered_map>
 
 #include "compiler/ir_support.hpp"
 #include "compiler/limits.hpp"
@@ -12,6 +11,7 @@
 #include "compiler/spirv/forked_task.hpp"
 #include "compiler/spirv/images.hpp"
 #include "compiler/spirv/instructions.hpp"
+#include "compiler/spirv/precheck.hpp"
 #include "compiler/spirv/translator.hpp"
 #include "compiler/spirv/validator.hpp"
 #include "support/text.hpp"
@@ -22,55 +22,9 @@ namespace {
 using namespace llvm;
 
 constexpr size_t kMostSpirvBytes = size_t{256} << 20;
-constexpr size_t kMostWords = 0xffff;
 /// Clang's, so that units of both kinds can be linked.
 constexpr StringLiteral kDataLayout =
     "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
-
-void checkSupport(const spirv::Binary& module) {
-  for (const spirv::Instruction& instruction : module.instructions()) {
-    const auto refuse = [&](const std::string& what) { throw std::runtime_error(instruction.description() + what); };
-    if (!translatorKnows(instruction.opcode())) refuse(" is not an instruction that the device has");
-    if (instruction.opcode() == spv::OpExtension && !translatorKnows(instruction.text(0)))
-      refuse(clarify::format(" declares {}, an extension that the device lacks", instruction.text(0)));
-    if (instruction.opcode() == spv::OpMemoryModel && instruction.operand(0) != spv::AddressingModelPhysical64)
-      refuse(" asks for addresses of 32 bits, and Clarify runs kernels with 64");
-  }
-}
-
-/// The translator takes these faults on trust, and they would show only later, as a crash or a hang.
-void checkTypes(const spirv::Binary& module) {
-  std::unordered_map<uint32_t, const spirv::Instruction*> declared;
-  const auto find = [&](uint32_t id, spv::Op opcode) {
-    const auto found = declared.find(id);
-    return found != declared.end() && found->second->opcode() == opcode ? found->second : nullptr;
-  };
-  for (const spirv::Instruction& instruction : module.instructions()) {
-    const auto require = [&](bool holds, const char* what) {
-      if (!holds) throw std::runtime_error(instruction.description() + what);
-    };
-    switch (instruction.opcode()) {
-      case spv::OpTypeInt: require(instruction.operand(1) <= 64, " declares an integer of more than 64 bits"); break;
-      case spv::OpTypeArray:
-      case spv::OpTypeFunction: declared[instruction.operand(0)] = &instruction; break;
-      case spv::OpConstant: declared[instruction.operand(1)] = &instruction; break;
-      case spv::OpFunction:
-        require(find(instruction.operand(3), spv::OpTypeFunction) != nullptr, " has a type that is no OpTypeFunction");
-        break;
-      case spv::OpConstantComposite: {
-        const spirv::Instruction* array = find(instruction.operand(0), spv::OpTypeArray);
-        const spirv::Instruction* length = array ? find(array->operand(2), spv::OpConstant) : nullptr;
-        // A longer array goes on in further instructions.
-        if (!length || instruction.words.size() == kMostWords) break;
-        require(length->operand(2) == instruction.words.size() - 3 &&
-                    (length->words.size() == 4 || length->operand(3) == 0),
-                " has another number of elements than its type");
-        break;
-      }
-      default: break;
-    }
-  }
-}
 
 bool isFromOpenClC(const spirv::Binary& module) {
   return any_of(module.instructions(), [](const spirv::Instruction& instruction) {
@@ -125,8 +79,7 @@ void verify(const llvm::Module& module) {
 class Reader {
  public:
   Reader(const SourceUnit& unit, const Dialect& dialect) : unit_(unit), dialect_(dialect), module_(unit.spirv) {
-    checkSupport(module_);
-    checkTypes(module_);
+    precheck(module_);
   }
 
   /// Returns bitcode.
