@@ -19,7 +19,7 @@ std::vector<const DeviceFacts*> factsOfAll(const DeviceList& devices) {
 
 CreateObject createWithIl(cl_context handle, const void* il, size_t length) {
   const auto context = resolve<Context>(handle, "context");
-  const std::vector<const DeviceFacts*> devices = factsOfAll(context->devices());
+  const Devices devices = context->deviceFacts();
   rules::checkSomeTakeSpirv(devices);
   rules::requirePointer("il", il != nullptr);
   rules::checkNotZero("length", length);

@@ -1,6 +1,11 @@
 #include "checker/race_detector.hpp"
 
 namespace clarify::checker {
+namespace {
+
+constexpr bool isAtomic(AccessMode mode) { return mode == AccessMode::AtomicRead || mode == AccessMode::AtomicWrite; }
+
+}  // namespace
 
 RaceDetector::RaceDetector(const LaunchContext& context, Findings& findings)
     : context_(context),
@@ -88,8 +93,7 @@ bool RaceDetector::areInclusive(const Stamp& old, const Stamp& now) const {
   }
   if (shadow.hasUpdaters) {
     const Stamp& updater = shadow.at(RaceShadow::kUpdater, byte);
-    const bool isAtomic = mode == AccessMode::AtomicRead || mode == AccessMode::AtomicWrite;
-    if ((!isAtomic || !areInclusive(updater, probe.now)) && clashes(updater, probe)) return &updater;
+    if ((!isAtomic(mode) || !areInclusive(updater, probe.now)) && clashes(updater, probe)) return &updater;
   }
   const Stamp& reader = shadow.at(RaceShadow::kReader, byte);
   const bool mayClash = mode == AccessMode::Write ||
@@ -161,9 +165,6 @@ Race RaceDetector::describe(const KernelAccess& access, const Probe& probe, cons
   const Stamp& other = rival.stamp;
   const uint32_t site = siteOf(other);
   const bool isCopy = ordering_.isCopy(other);
-  const auto isAtomic = [](AccessMode mode) {
-    return mode == AccessMode::AtomicRead || mode == AccessMode::AtomicWrite;
-  };
   const bool areAtomics =
       isAtomic(probe.use.mode) && site != kUnknownSite && isAtomic(modeOf(context_.tables.sites[site]));
   return {.access = access,

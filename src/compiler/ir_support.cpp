@@ -18,6 +18,13 @@ void replaceAndErase(Instruction& instruction, Value* replacement) {
   instruction.eraseFromParent();
 }
 
+Type* bitsTypeOf(Type* type) {
+  const bool isWord = type->isPtrOrPtrVectorTy() || type->isAggregateType();
+  return type->getWithNewType(IntegerType::get(type->getContext(), isWord ? 64 : type->getScalarSizeInBits()));
+}
+
+bool holdsNumbers(const Type* type) { return type->isIntOrIntVectorTy() || type->isFPOrFPVectorTy(); }
+
 unsigned elementCount(const Type* type) {
   const auto* vector = dyn_cast<FixedVectorType>(type);
   return vector ? vector->getNumElements() : 1;

@@ -36,6 +36,10 @@ Values elementsOf(Builder& builder, llvm::Value* value);
 /// The inverse of elementsOf.
 llvm::Value* fromElements(Builder& builder, llvm::Type* type, llvm::ArrayRef<llvm::Value*> elements);
 unsigned elementCount(const llvm::Type* type);
+/// The integer type, or vector of integers, with the same element size.
+llvm::Type* bitsTypeOf(llvm::Type* type);
+/// Whether it is an integer, a float, or a vector of either.
+bool holdsNumbers(const llvm::Type* type);
 
 /// Emits the form of an intrinsic call that returns the vector `type`. Some arguments, such as the flag of `llvm.abs`,
 /// stay scalar in that form.

@@ -14,8 +14,6 @@ using namespace llvm;
 using Operation = Exchange::Operation;
 using Pattern = Exchange::Pattern;
 
-bool isNumber(const Type* type) { return type->isIntOrIntVectorTy() || type->isFPOrFPVectorTy(); }
-
 class SubGroupOverload {
  public:
   explicit SubGroupOverload(const Overload& overload)
@@ -24,7 +22,7 @@ class SubGroupOverload {
   Emitted emit(StringRef name) const {
     if (name.starts_with("block_read")) return readBlock();
     if (name.starts_with("block_write")) return writeBlock();
-    if (!all_of(overload_.function.args(), [](const Argument& argument) { return isNumber(argument.getType()); }))
+    if (!all_of(overload_.function.args(), [](const Argument& argument) { return holdsNumbers(argument.getType()); }))
       return std::nullopt;
     name.consume_front("non_uniform_");
     if (const Emitted result = vote(name)) return result;

@@ -192,11 +192,6 @@ bool isCheckCall(const Instruction& instruction) {
 
 Value* anyOf(Builder& builder, Value* condition) { return builder.CreateOr(elementsOf(builder, condition)); }
 
-Type* bitsTypeOf(Type* type) {
-  const bool isWord = type->isPtrOrPtrVectorTy() || type->isAggregateType();
-  return type->getWithNewType(IntegerType::get(type->getContext(), isWord ? 64 : type->getScalarSizeInBits()));
-}
-
 Value* shuffleLike(Builder& builder, const ShuffleVectorInst& shuffle, Value* first, Value* second) {
   SmallVector<int> kept;
   for (const auto [index, pick] : enumerate(shuffle.getShuffleMask()))

@@ -63,8 +63,6 @@ class CheckWriter {
 bool isCheckCall(const llvm::Instruction& instruction);
 /// Whether any element of the condition is true.
 llvm::Value* anyOf(Builder& builder, llvm::Value* condition);
-/// The integer type, or vector of integers, with the same element size.
-llvm::Type* bitsTypeOf(llvm::Type* type);
 /// Shuffles flags or bits as the instruction shuffles its operands. An element that it leaves out gets 0.
 llvm::Value* shuffleLike(Builder& builder, const llvm::ShuffleVectorInst& shuffle, llvm::Value* first,
                          llvm::Value* second);

@@ -42,9 +42,7 @@ bool staysPrivate(Instruction& instruction) {
   const auto* call = dyn_cast<CallInst>(&instruction);
   if (!call) return !instruction.mayWriteToMemory();
   const std::string builtin = builtinName(*call);
-  const auto isNumber = [](const Value* value) {
-    return value->getType()->isIntOrIntVectorTy() || value->getType()->isFPOrFPVectorTy();
-  };
+  const auto isNumber = [](const Value* value) { return holdsNumbers(value->getType()); };
   return (isa<IntrinsicInst>(call) || (!builtin.empty() && !convergentKind(builtin))) && isNumber(call) &&
          all_of(call->args(), isNumber);
 }

@@ -96,10 +96,6 @@ class CallChecker {
   Builder builder_;
 };
 
-Value* asComputed(Builder& builder, Value* taint) {
-  return builder.CreateSelect(builder.CreateIsNeg(taint), builder.CreateOr(taint, kComputed), taint);
-}
-
 ValueState followShuffle(Builder& builder, const Exchange& shuffle, const Taints& taints, CheckWriter& writer) {
   // An inactive lane gives zeros. So its complement has all bits uninitialised, and a taint that no value has.
   const auto moved = [&](Value* part) {

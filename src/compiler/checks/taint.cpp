@@ -33,11 +33,6 @@ Value* reshape(Builder& builder, Value* taint, Type* type) {
   return fromElements(builder, type, to);
 }
 
-Value* asComputed(Builder& builder, Value* taint) {
-  static_assert(kUninitialised >> 1 == kComputed);
-  return builder.CreateOr(taint, builder.CreateAnd(builder.CreateLShr(taint, 1), kComputed));
-}
-
 /// Drops the taint of an element whose uninitialised bits have all been masked away.
 ValueState withBits(Builder& builder, Value* bits, Value* taint) {
   Value* isGone = builder.CreateAnd(builder.CreateIsNull(bits), builder.CreateIsNeg(taint));
@@ -52,6 +47,11 @@ ValueState ofDeclaration(Builder& builder, Type* type, uint32_t site) {
 }
 
 }  // namespace
+
+Value* asComputed(Builder& builder, Value* taint) {
+  static_assert(kUninitialised >> 1 == kComputed);
+  return builder.CreateOr(taint, builder.CreateAnd(builder.CreateLShr(taint, 1), kComputed));
+}
 
 Type* Taints::typeFor(Type* type) { return type->getWithNewType(Type::getInt32Ty(type->getContext())); }
 

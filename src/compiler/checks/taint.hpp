@@ -10,6 +10,9 @@ struct ValueState {
   llvm::Value* taint;              ///< A Taint for each element.
 };
 
+/// Adds kComputed to the taint of an uninitialised value, and leaves any other as it is.
+llvm::Value* asComputed(Builder& builder, llvm::Value* taint);
+
 /// Emits the code that follows uninitialised bits and bad numbers from one value to the next.
 class Taints {
  public:

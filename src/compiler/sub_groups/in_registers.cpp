@@ -134,8 +134,7 @@ class ExchangeEmitter {
   /// Only elements of 32 bits can be permuted at run time on every target that has gathers.
   Value* permute(Value* sources) {
     Type* type = values_->getType();
-    Value* bits =
-        builder_.CreateBitCast(values_, type->getWithNewType(builder_.getIntNTy(type->getScalarSizeInBits())));
+    Value* bits = builder_.CreateBitCast(values_, bitsTypeOf(type));
     const auto permuteLowWords = [&](Value* vector) {
       Value* words = builder_.CreateZExtOrTrunc(vector, sources->getType());
       return builder_.CreateZExtOrTrunc(permuteWords(words, sources), bits->getType());

@@ -11,18 +11,14 @@ namespace {
 
 constexpr Align kAlignment = Align::Of<uint32_t>();
 
-Type* integersLike(Type* type) {
-  return type->getWithNewType(IntegerType::get(type->getContext(), type->getScalarSizeInBits()));
-}
-
 Value* toSlot(Builder& builder, Value* value) {
-  return builder.CreateZExt(builder.CreateBitCast(value, integersLike(value->getType())),
+  return builder.CreateZExt(builder.CreateBitCast(value, bitsTypeOf(value->getType())),
                             value->getType()->getWithNewType(builder.getInt64Ty()));
 }
 
 Value* fromSlot(Builder& builder, Value* slot, Type* element) {
   Type* type = slot->getType()->getWithNewType(element);
-  return builder.CreateBitCast(builder.CreateTrunc(slot, integersLike(type)), type);
+  return builder.CreateBitCast(builder.CreateTrunc(slot, bitsTypeOf(type)), type);
 }
 
 }  // namespace

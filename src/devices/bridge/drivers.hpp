@@ -6,7 +6,7 @@
 namespace clarify::bridge {
 
 struct FoundDevice {
-  /// The calls up to OpenCL 1.2, or 2.0 if it has those, straight into the driver. Its `path` names the library.
+  /// The calls of its version, up to OpenCL 2.2, straight into the driver. Its `path` names the library.
   vendor::OpenCl cl;
   cl_platform_id platform;
   cl_device_id id;
