@@ -25,6 +25,8 @@ CLARIFY_RULE(SignedOverflow, "signed-overflow", Warning, "A signed integer overf
 CLARIFY_RULE(ConversionOutOfRange, "conversion-out-of-range", Warning, "A float is converted to an integer type that cannot hold it, and stored.")
 CLARIFY_RULE(OperandTooWide, "operand-too-wide", Warning, "A factor of mul24 or mad24 has more than 24 bits.")
 CLARIFY_RULE(LaunchDoesNotEnd, "launch-does-not-end", Warning, "One work-group of a launch has been running for seconds.")
+CLARIFY_RULE(ResultsDiffer, "results-differ", Warning, "A launch gives other results on its own device than on the CPU, and no check says why.")
+CLARIFY_RULE(LaunchNotChecked, "launch-not-checked", Warning, "A kernel on another driver's device cannot be checked.")
 
 // What 'clarify check' suspects in source and in buffers
 CLARIFY_RULE(DecimalComma, "decimal-comma", Warning, "A number is written with a comma in place of its decimal point.")

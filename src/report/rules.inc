@@ -132,5 +132,6 @@ CLARIFY_RULE(Interrupted, "interrupted", Warning, "The program was interrupted d
 CLARIFY_RULE(SystemFailure, "system-failure", Error, "The operating system refused something that the call needs.")
 CLARIFY_RULE(DriverRefused, "driver-refused", Error, "Another driver refused a call that breaks no rule.")
 CLARIFY_RULE(DriverUnavailable, "driver-unavailable", Warning, "Another driver cannot be loaded, or has no device to offer.")
+CLARIFY_RULE(CaptureFailed, "capture-failed", Warning, "A chosen launch could not be captured.")
 CLARIFY_RULE(BadProfile, "bad-profile", Error, "A device profile cannot be read.")
 CLARIFY_RULE(BadSetting, "bad-setting", Warning, "A CLARIFY_* variable has an invalid value.")
