@@ -25,7 +25,8 @@ Launch checkAgainst(const DeviceFacts& limits, const KernelLimit& limit, const K
           .largestGroup = limit.reported,
           .arguments = kernel.argumentsFor(info, limits),
           .largestSvmAllocation = svm.largestAllocation(),
-          .svm = &svm};
+          .svm = &svm,
+          .module = definition.module};
 }
 
 /// Every other rule is asked again, so a repair hides no mistake.

@@ -39,7 +39,8 @@ void Command::announceStart() {
 }
 
 void Command::dependOn(Event& event, bool sharesFailure) {
-  const bool followsInDriver = mayHandOver_ && event.queue() && event.queue()->device() == queue_->device();
+  const bool followsInDriver = mayHandOver_ && event.queue() && event.queue()->device() == queue_->device() &&
+                               !isIsolated_ && !static_cast<Command&>(event).isIsolated_;
   if (followsInDriver) predecessors_.push_back({static_cast<Command&>(event).self(), sharesFailure});
   ++pending_;
   if (!event.addDependent({self(), sharesFailure, followsInDriver}))

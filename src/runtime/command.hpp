@@ -24,6 +24,9 @@ class Command final : public Event {
   /// Makes the times of this command those of a series that it ends.
   void timeFrom(std::shared_ptr<const Command> first) { first_ = std::move(first); }
 
+  /// Keeps it from being in another driver together with a command that it follows or that follows it. Only before it
+  /// has dependencies.
+  void isolate() { isIsolated_ = true; }
   void dependOn(Event& event, bool sharesFailure);
   /// Ends the declaration of dependencies. If none is pending and the operation is brief, or the caller is about to
   /// wait for it anyway, it runs on this thread. Throws a Refusal if another driver refuses it at once.
@@ -57,6 +60,7 @@ class Command final : public Event {
   bool returnsEvent_ = true;
   bool isTimed_;
   bool mayHandOver_;
+  bool isIsolated_ = false;
   bool hasStarted_ = false;
   bool wasRefused_ = false;  ///< The call that enqueued it has failed, so the application knows.
   Times times_{};

@@ -63,7 +63,8 @@ std::vector<Report> Kernel::leftOutOf(const std::shared_ptr<Program>& program) {
 
 Kernel::Kernel(std::shared_ptr<Program> program, const std::string& name)
     : Object(kKind, program->context()), attachment_(program), builds_(program->builds()) {
-  for (const Program::Build& build : builds_) definitions_.push_back({findKernel(build, name), build.executable});
+  for (const Program::Build& build : builds_)
+    definitions_.push_back({findKernel(build, name), build.executable, build.module.get()});
   const auto first =
       std::ranges::find_if(definitions_, [](const Definition& definition) { return definition.info != nullptr; });
   if (first == definitions_.end()) {

@@ -37,6 +37,7 @@ class Kernel final : public Object {
   struct Definition {
     const KernelInfo* info = nullptr;
     std::shared_ptr<Executable> executable;
+    const Module* module = nullptr;
   };
   /// Throws a Refusal if the program is not built for the device.
   const Definition& definitionOn(const Device& device) const;

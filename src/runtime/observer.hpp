@@ -28,6 +28,7 @@ struct EnqueuedCommand {
   const Operation& operation;
   std::span<const EventId> waitList;
   bool isBlocking;
+  const Device* device = nullptr;  ///< That of the queue.
 };
 
 struct FinishedCommand {
@@ -69,11 +70,17 @@ class Observer {
 
   /// Called on the enqueuing thread, before the command can start.
   virtual Reports commandEnqueued(const EnqueuedCommand& /*command*/) { return {}; }
+  /// Asked next. True if the observer will read the command's memory when it starts and when it finishes. Another
+  /// driver then gets it only when the commands before it have finished, and gets the later ones only after it.
+  virtual bool isolates(EventId /*id*/) { return false; }
   /// The command is about to run, or to be offered to another driver. One whose wait list has failed never starts.
   virtual Reports commandStarted(EventId /*id*/, const Operation& /*operation*/) { return {}; }
   /// Asked of a started command that the host is to run. True if the observer has run or dropped it, as the checker
   /// does with one that might crash the process.
   virtual bool takeOver(EventId /*id*/, const Operation& /*operation*/) { return false; }
+  /// A checked launch may have a finding, and its memory is still as it was at the start. This is called on the thread
+  /// that has started the command, which holds `checker::shadowMutex()`.
+  virtual void launchSuspected(const Launch& /*launch*/) {}
   /// Called for every enqueued command, before the application or a later command can see that it has finished.
   virtual Reports commandFinished(const FinishedCommand& /*command*/) { return {}; }
 

@@ -57,6 +57,7 @@ struct Launch {
   std::vector<std::shared_ptr<Allocation>> declaredAllocations;
   AllocationKinds indirectKinds;
   std::optional<ContestedArgument> contested;  ///< Looked for only in a context that has observers.
+  const Module* module = nullptr;              ///< What the executable was loaded from. `kernel` is a part of it.
 };
 
 /// Reads, writes or copies a buffer, an image, SVM or USM.

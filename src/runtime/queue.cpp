@@ -64,7 +64,10 @@ void Queue::introduce(const std::shared_ptr<Command>& command, const EventList& 
     std::vector<EventId> awaited(waitList.size());
     std::ranges::transform(waitList, awaited.begin(), &Event::id);
     context()->notify(&Observer::commandEnqueued,
-                      EnqueuedCommand{command->id(), id_, command->operation(), awaited, isBlocking});
+                      EnqueuedCommand{command->id(), id_, command->operation(), awaited, isBlocking, device_.get()});
+    for (const std::shared_ptr<Observer>& observer : context()->observers()) {
+      if (observer->isolates(command->id())) command->isolate();
+    }
   }
   if (SvmHeap& heap = context()->svm(); !heap.isUnused()) heap.noteUser(command, command->operation());
   for (const auto& event : waitList) command->dependOn(*event, /*sharesFailure=*/true);

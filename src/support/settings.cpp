@@ -56,6 +56,7 @@ class SettingsReader {
     result_.chosenKernels = splitNames(variable("CLARIFY_KERNEL"));
     result_.chosenLaunch = positive("CLARIFY_LAUNCH", 0);
     result_.chosenFlagFile = file("CLARIFY_CHOICE_WITNESS");
+    result_.captureFolder = file("CLARIFY_CAPTURE");
     result_.reportsLeaks = flag("CLARIFY_LEAKS", false);
     result_.profiles = split(variable("CLARIFY_AS"), ',');
     readDrivers();

@@ -38,6 +38,7 @@ struct Settings {
   std::vector<std::string> chosenKernels;  ///< Empty for all.
   unsigned chosenLaunch = 0;               ///< Which launch of each kernel, counted from 1. Zero for all.
   std::filesystem::path chosenFlagFile;    ///< It grows when a chosen launch is enqueued.
+  std::filesystem::path captureFolder;     ///< Empty if no launch is captured.
   bool reportsLeaks = false;
   std::filesystem::path errorFlagFile;        ///< It grows when an error is reported.
   std::vector<std::string> reachedFlagFiles;  ///< Files that grow when a program reaches the driver.
