@@ -4,6 +4,16 @@
 
 namespace clarify {
 
+namespace timeline {
+struct Entry;
+}
+
+/// A command's place in the timeline.
+struct TimelineTicket {
+  uint64_t number = 0;                     ///< Zero if it has none.
+  std::shared_ptr<timeline::Entry> entry;  ///< Held only until its times are known.
+};
+
 /// An operation in a queue. It runs once the events that it depends on have finished: in another driver if the queue
 /// has a stream that takes it, and otherwise on the host.
 class Command final : public Event {
@@ -23,6 +33,7 @@ class Command final : public Event {
   cl_ulong time(cl_profiling_info moment) const;
   /// Makes the times of this command those of a series that it ends.
   void timeFrom(std::shared_ptr<const Command> first) { first_ = std::move(first); }
+  TimelineTicket& ticket() { return ticket_; }
 
   /// Keeps it from being in another driver together with a command that it follows or that follows it. Only before it
   /// has dependencies.
@@ -64,6 +75,7 @@ class Command final : public Event {
   bool hasStarted_ = false;
   bool wasRefused_ = false;  ///< The call that enqueued it has failed, so the application knows.
   Times times_{};
+  TimelineTicket ticket_;
   std::shared_ptr<const Command> first_;
   std::vector<Stream::Predecessor> predecessors_;
   std::atomic<size_t> pending_ = 1;

@@ -9,12 +9,14 @@
 namespace clarify {
 
 class Stream;
+class Timekeeper;
 
 /// The modes that any kind of device can be in. A sub-device has those of its parent.
 struct DeviceOptions {
   bool repairs = false;  ///< A launch that is too large for the device is run in another way, and not refused.
   Observers observers;
-  CheckSet sourceChecks;  ///< Which likely mistakes in the source a successful build reports.
+  Timekeeper* timekeeper = nullptr;  ///< Null unless a timeline is kept. It is never destroyed.
+  CheckSet sourceChecks;             ///< Which likely mistakes in the source a successful build reports.
 };
 
 /// A launch for which the device has chosen its code and its groups.

@@ -22,6 +22,7 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
         std::vector<cl_queue_properties> propertyList);
   ~Queue() override { context()->notify(&Observer::queueDestroyed, id_); }
 
+  QueueId id() const { return id_; }
   const std::shared_ptr<Device>& device() const { return device_; }
   /// Null unless the device belongs to another driver.
   Stream* stream() const { return stream_.get(); }

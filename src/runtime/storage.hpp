@@ -8,6 +8,9 @@ namespace clarify {
 namespace checker {
 struct Shadow;
 }
+namespace timeline {
+class Uploads;
+}
 
 /// The bytes of a buffer, an image or an Allocation in the host's memory. Sub-buffers, and images that are made of
 /// a buffer, share the storage of that buffer.
@@ -26,6 +29,8 @@ struct Storage {
   MappingTable mappings;
   /// The host checker sets this when the storage is created. It is null in a context that is not checked.
   std::shared_ptr<checker::Shadow> shadow;
+  /// What the timeline knows of the bytes that the host has put here. It guards this with its own mutex.
+  std::shared_ptr<timeline::Uploads> uploads;
 };
 
 }  // namespace clarify

@@ -40,6 +40,7 @@ class SettingsReader {
     result_.reportFile = file("CLARIFY_REPORT");
     result_.suppressionFile = file("CLARIFY_SUPPRESS");
     result_.recordFolder = file("CLARIFY_RECORD_DIR");
+    result_.timelineFolder = file("CLARIFY_TIMELINE_DIR");
     result_.outerTest = variable("CLARIFY_OUTER_TEST");
     result_.rank = launcherRank();
     result_.isStrict = flag("CLARIFY_STRICT", false);

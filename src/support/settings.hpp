@@ -26,9 +26,10 @@ struct Settings {
 
   std::filesystem::path reportFile;
   std::filesystem::path suppressionFile;
-  std::filesystem::path recordFolder;  ///< Where a process tells the command what it does and finds.
-  std::string outerTest;               ///< The test of pytest that has started the command, if any.
-  std::optional<unsigned> rank;        ///< This process's rank in a parallel job.
+  std::filesystem::path recordFolder;    ///< Where a process tells the command what it does and finds.
+  std::filesystem::path timelineFolder;  ///< Where a process logs its commands and their times. Empty for nowhere.
+  std::string outerTest;                 ///< The test of pytest that has started the command, if any.
+  std::optional<unsigned> rank;          ///< This process's rank in a parallel job.
   bool isStrict = false;
   bool isQuiet = false;
   bool allowsColour = true;
