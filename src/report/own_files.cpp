@@ -173,6 +173,21 @@ unsigned takeNumber(std::string_view& text) {
   return number;
 }
 
+/// Each such comment goes on with a line of the program, a line of a file, the shift of its columns and the file.
+constexpr std::string_view kLineComment = "\n// clarify-line ";
+
+std::map<unsigned, LineMap::Line> attachedLines(const std::string& program) {
+  std::map<unsigned, LineMap::Line> lines;
+  for (size_t at = program.find(kLineComment); at != std::string::npos; at = program.find(kLineComment, at)) {
+    at += kLineComment.size();
+    std::istringstream comment(program.substr(at, program.find('\n', at) - at));
+    unsigned number = 0;
+    LineMap::Line own{};
+    if (std::getline(comment >> number >> own.line >> own.columnShift >> std::ws, own.file)) lines[number] = own;
+  }
+  return lines;
+}
+
 /// Build logs and other tools count lines in the program's text, so a reader needs those numbers too.
 std::string describeInProgramText(std::span<const FilePlace> places) {
   constexpr size_t kMostListed = 4;
@@ -191,10 +206,20 @@ std::shared_ptr<const LineMap> LineMap::of(const std::string& program) {
   const std::deque<CallSite> sites = known().sites;
   lock.unlock();
   const auto map = std::make_shared<LineMap>();
-  map->lines_ = Search(program).run(sites);
+  map->lines_ = attachedLines(program);
+  if (map->lines_.empty()) map->lines_ = Search(program).run(sites);
   lock.lock();
   if (known().maps.size() == kMostMaps) known().maps.clear();
   return known().maps[key] = map;
+}
+
+std::string LineMap::attach(std::string program, const std::map<unsigned, Line>& lines) {
+  program += '\n';
+  for (const auto& [number, own] : lines) {
+    if (own.file.find_first_of("\r\n") == std::string::npos)
+      program += format("{}{} {} {} {}", kLineComment, number, own.line, own.columnShift, own.file);
+  }
+  return program + "\n\n";
 }
 
 FilePlace LineMap::find(unsigned line, unsigned column) const {

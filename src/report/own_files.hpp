@@ -18,8 +18,11 @@ class LineMap {
   };
 
   /// Searches the files of the calls that have made programs, then their folders and the working directory. The search
-  /// is bounded, and is made once for each text.
+  /// is bounded, and is made once for each text. A text that `attach` has made needs no search.
   static std::shared_ptr<const LineMap> of(const std::string& program);
+
+  /// Ends the program with comments that say where its lines lie, for a process that may not have those files.
+  static std::string attach(std::string program, const std::map<unsigned, Line>& lines);
 
   /// Its line is 0 if the place is in no file.
   FilePlace find(unsigned line, unsigned column) const;

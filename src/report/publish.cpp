@@ -43,6 +43,11 @@ class ReportLog {
     return record(report);
   }
 
+  std::optional<std::string> causeOf(Report& report) const {
+    locateInOwnFiles(report);
+    return suppressions_.covering(report).empty() ? std::optional(digest({identityOf(report)})) : std::nullopt;
+  }
+
   void hold(std::optional<Report> report) {
     const std::lock_guard lock(mutex_);
     held_ = std::move(report);
@@ -212,6 +217,8 @@ class ReportLog {
 bool publishLocated(Report& report) { return !report.isProbe() && ReportLog::instance().add(report); }
 
 bool publish(Report report) { return publishLocated(report); }
+
+std::optional<std::string> causeOf(Report report) { return ReportLog::instance().causeOf(report); }
 
 void publishLater(std::optional<Report> report) { ReportLog::instance().hold(std::move(report)); }
 

@@ -13,6 +13,9 @@ bool publish(Report report);
 /// Does the same, and leaves the report with its places in the user's own files.
 bool publishLocated(Report& report);
 
+/// A digest that is equal for reports which count as repeats of each other. Nothing if the report would be suppressed.
+std::optional<std::string> causeOf(Report report);
+
 /// Delays a report until the next one is published, or until exit. A later call replaces it, or cancels it by passing
 /// nothing.
 void publishLater(std::optional<Report> report);

@@ -4,9 +4,9 @@
 
 #include "checker/argument_findings.hpp"
 #include "checker/layout_hints.hpp"
-#include "devices/cpu/launch_choice.hpp"
 #include "devices/cpu/pass_sequence.hpp"
 #include "observers/checker/host_checker.hpp"
+#include "runtime/launch_choice.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/svm_heap.hpp"
 
@@ -107,9 +107,11 @@ class CheckedRun final : public PreparedLaunch {
     std::vector<checker::LayoutHint> hints;
     if (options_.checks.has(Check::Bounds))
       hints = checker::findLayoutHints(launch_.kernel, parameters_, volumeOf(launch_.range.global));
-    PassSequence passes(
-        checked, code.executable().checksOf(launch_.kernel), [this]() -> BoundLaunch& { return exact(); },
-        {.checks = options_.checks, .recordsReads = options_.checker->mayRunUnordered()}, *record);
+    if (!hints.empty() || checker::findImageReadAndWritten(launch_.kernel, parameters_)) announceSuspicion();
+    // Each pass of exact code starts from the memory as the launch has found it.
+    const auto exactCode = [this]() -> BoundLaunch& { return announceSuspicion(), exact(); };
+    PassSequence passes(checked, code.executable().checksOf(launch_.kernel), exactCode,
+                        {.checks = options_.checks, .recordsReads = options_.checker->mayRunUnordered()}, *record);
     checker::Verdict verdict = runPasses(passes);
     // One cause gives one report, however many kernels meet it.
     for (const auto& shadow : verdict.blamed) shadow->unwritten.assign({0, shadow->size}, false);
@@ -123,6 +125,11 @@ class CheckedRun final : public PreparedLaunch {
   }
 
  private:
+  void announceSuspicion() {
+    if (std::exchange(isSuspected_, true)) return;
+    for (const std::shared_ptr<Observer>& observer : options_.device.observers) observer->launchSuspected(launch_);
+  }
+
   BoundLaunch& exact() {
     if (!exact_) exact_.emplace(launch_, device_, shape_, CodeChoice{CodeKind::Exact});
     return *exact_;
@@ -207,6 +214,7 @@ class CheckedRun final : public PreparedLaunch {
   std::optional<BoundLaunch> exact_;
   std::optional<debug::DebuggedLaunch> debugged_;
   std::optional<BoundLaunch> debuggable_;
+  bool isSuspected_ = false;
   std::mutex mutex_;  ///< Guards these two.
   std::map<const void*, std::shared_ptr<Allocation>> declared_;
   std::set<std::shared_ptr<Allocation>> undeclared_;  ///< They stay alive until the launch ends.

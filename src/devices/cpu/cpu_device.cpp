@@ -3,10 +3,10 @@
 #include "devices/cpu/checked_run.hpp"
 #include "devices/cpu/group_shape.hpp"
 #include "devices/cpu/kernel_run.hpp"
-#include "devices/cpu/launch_choice.hpp"
 #include "host/topology.hpp"
 #include "protocol/sub_groups.hpp"
 #include "rules/spirv.hpp"
+#include "runtime/launch_choice.hpp"
 #include "toolchain/program_binary.hpp"
 
 namespace clarify::cpu {

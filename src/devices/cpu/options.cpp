@@ -1,9 +1,9 @@
 #include "devices/cpu/options.hpp"
 
 #include "devices/cpu/facts.hpp"
-#include "devices/cpu/launch_choice.hpp"
 #include "host/cpu_quota.hpp"
 #include "observers/checker/host_checker.hpp"
+#include "runtime/launch_choice.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::cpu {

@@ -8,6 +8,7 @@
 
 namespace clarify {
 
+class LaunchChoice;
 struct Settings;
 
 namespace checker {
@@ -15,8 +16,6 @@ class HostChecker;
 }
 
 namespace cpu {
-
-class LaunchChoice;
 
 /// Everything that decides how a CPU device behaves. Nothing below this reads the environment.
 struct Options {
