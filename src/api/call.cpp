@@ -7,15 +7,15 @@
 
 namespace clarify::api {
 
-void Call::enter(const std::shared_ptr<Context>& context) {
-  context_ = context;
-  if (version_ > context->newest().version) rules::versionTooOld(name_, version_, context->newest()).raise();
+void Call::enter(const Context& context) {
+  context_ = context.handle();
+  if (version_ > context.newest().version) rules::versionTooOld(name_, version_, context.newest()).raise();
 }
 
 Report Call::describeFailure() const {
   Report report = reportOfCurrentException();
   report.call = name_;
-  if (kernel_) report.kernel = *kernel_;
+  if (kernel_) report.kernel = HandleTable::instance().factsOf(kernel_).kernelName;
   if (launched_) rules::nameLaunchedKernel(report, HandleTable::instance().factsOf(launched_).kernelName);
   return report;
 }
@@ -27,7 +27,8 @@ cl_int Call::fail() const noexcept {
     code = report.code;
     if (report.isProbe()) return code;
     report.site = CallSite::capture().place();
-    context_ ? context_->report(report) : static_cast<void>(publish(report));
+    const auto context = std::static_pointer_cast<Context>(HandleTable::instance().find(context_, Context::kKind));
+    context ? context->report(report) : static_cast<void>(publish(report));
   } catch (const std::exception&) {
     return code;  // There was no memory even for the report.
   }

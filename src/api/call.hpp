@@ -29,8 +29,6 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
-    context_.reset();
-    kernel_.reset();
     current_ = outer_;
     Activity::calls.end();
   }
@@ -40,9 +38,9 @@ class Call {
 
   /// The first context that a call mentions must have the call's version, and its callback is told of a refusal.
   void concerns(const std::shared_ptr<Context>& context) {
-    if (!context_ && context) enter(context);
+    if (!context_ && context) enter(*context);
   }
-  void concernsKernel(std::shared_ptr<const std::string> name) { kernel_ = std::move(name); }
+  void concernsKernel(const void* handle) { kernel_ = handle; }
   /// Any refusal of the call then names this kernel, whichever parameter it is about.
   void launches(cl_kernel kernel) { launched_ = kernel; }
   /// For clLinkProgram, which gives an object even when it fails.
@@ -55,15 +53,16 @@ class Call {
   cl_int fail() const noexcept;
 
  private:
-  void enter(const std::shared_ptr<Context>& context);
+  void enter(const Context& context);
 
   static inline thread_local Call* current_ = nullptr;
 
   const char* name_;
   unsigned version_;
   Call* outer_;
-  std::shared_ptr<Context> context_;
-  std::shared_ptr<const std::string> kernel_;
+  // These are handles, which cost nothing to keep. Only a failure looks them up.
+  const void* context_ = nullptr;
+  const void* kernel_ = nullptr;
   cl_kernel launched_ = nullptr;
   void* resultOnFailure_ = nullptr;
 };

@@ -28,7 +28,7 @@ std::shared_ptr<Class> resolve(const void* handle, ParameterName parameter,
                                cl_int code = rules::invalidHandleCode(Class::kKind)) {
   auto object = std::static_pointer_cast<Class>(HandleTable::instance().find(handle, Class::kKind));
   if (!object) refuseHandle(handle, parameter, Class::kKind, code);
-  if constexpr (Class::kKind == ObjectKind::Kernel) Call::current().concernsKernel({object, &object->info().name});
+  if constexpr (Class::kKind == ObjectKind::Kernel) Call::current().concernsKernel(object->handle());
   if constexpr (std::is_same_v<Class, Context>) {
     Call::current().concerns(object);
   } else {

@@ -54,7 +54,7 @@ Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& 
 }
 
 /// The launch keeps its allocations alive, so that a program survives freeing one too early.
-void attachAllocations(Launch& launch, const DeclaredMemory& declared, const Device& device) {
+void attachAllocations(Launch& launch, const Kernel& kernel, const Device& device) {
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     Argument& argument = launch.arguments[i];
     if (launch.kernel.parameters[i].kind == ParameterKind::Value || argument.bytes.empty()) continue;
@@ -63,13 +63,15 @@ void attachAllocations(Launch& launch, const DeclaredMemory& declared, const Dev
     argument.svm = launch.svm->find(pointer);
     if (argument.svm) argument.svm->checkReachableFrom(device, [&] { return rules::argumentName(launch.kernel, i); });
   }
-  for (const AllocationKind kind : kUsmKinds)
-    launch.indirectKinds.set(kind, declared.kinds.has(kind) && rules::hasUsm(device.facts(), kind));
-  for (const auto* pointers : {&declared.svm, &declared.usm}) {
-    for (const void* pointer : *pointers) {
-      if (auto allocation = launch.svm->find(pointer)) launch.declaredAllocations.push_back(std::move(allocation));
+  kernel.visitDeclared([&](const DeclaredMemory& declared) {
+    for (const AllocationKind kind : kUsmKinds)
+      launch.indirectKinds.set(kind, declared.kinds.has(kind) && rules::hasUsm(device.facts(), kind));
+    for (const auto* pointers : {&declared.svm, &declared.usm}) {
+      for (const void* pointer : *pointers) {
+        if (auto allocation = launch.svm->find(pointer)) launch.declaredAllocations.push_back(std::move(allocation));
+      }
     }
-  }
+  });
 }
 
 template <cl_command_type kType>
@@ -81,7 +83,7 @@ Enqueue enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensio
   requireSameContext(*kernel, "kernel", submission.queue(), "command_queue");
   Launch launch = checkLaunch(*kernel, submission.device(), {dimensions, offset, global, local});
   if (launch.range.isEmpty()) return submission.command(kType, NoAction());
-  if (!launch.svm->isUnused()) attachAllocations(launch, kernel->declared(), submission.device());
+  if (!launch.svm->isUnused()) attachAllocations(launch, *kernel, submission.device());
   if (kernel->context()->isObserved()) launch.contested = kernel->noteLaunch();
   return submission.command(kType, std::move(launch));
 }

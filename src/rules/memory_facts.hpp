@@ -31,6 +31,7 @@ struct MemoryFacts {
   bool isSubBuffer = false;
   size_t rootOffset = 0;  ///< Where its bytes start in the object that owns them.
   ImageFacts image;
+  cl_bitfield nvidiaFlags = 0;  ///< Those of clCreateBufferNV.
 
   bool isImage() const { return type != CL_MEM_OBJECT_BUFFER; }
 };

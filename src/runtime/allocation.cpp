@@ -32,6 +32,7 @@ void PendingCommands::appendTo(std::vector<std::shared_ptr<Event>>& commands) {
 }
 
 bool Allocation::isReachableFrom(const Device& user) const {
+  if (!facts.isUsm()) return true;
   if (!rules::hasUsm(user.facts(), facts.kind)) return false;
   // Each such device has a context of its own in its driver.
   if (user.facts().isBridged) return provider.get() == &user;

@@ -10,7 +10,7 @@ namespace clarify {
 class Device;
 class Event;
 
-/// Unified shared memory that another driver has allocated. Destroying this frees it.
+/// SVM or USM that another driver has allocated. Destroying this frees it.
 class DriverMemory {
  public:
   DriverMemory() = default;
@@ -21,6 +21,13 @@ class DriverMemory {
   virtual void* address() const = 0;
   /// Copies between this memory and the host's, and returns when that is done.
   virtual void copy(void* to, const void* from, size_t bytes) = 0;
+  /// The host may touch coarse-grained SVM only between these two, which return when they are done.
+  virtual void map(const void* /*start*/, size_t /*bytes*/, cl_bitfield /*flags*/) {}
+  virtual void unmap(const void* /*start*/) {}
+  /// Lets the host touch all of coarse-grained SVM until the result is destroyed. It is null for other memory.
+  virtual std::shared_ptr<void> lendToHost() { return nullptr; }
+  /// False for device USM, and for coarse-grained SVM.
+  virtual bool isAlwaysOnHost() const = 0;
 };
 
 /// Commands that may not have finished. Adding one takes constant time on average.
@@ -45,12 +52,12 @@ struct Allocation : Storage {
   Allocation(AllocationKind kind, void* start, size_t size, Origin madeBy)
       : Storage(Kind::Svm, start, size), facts{kind, data, size, madeBy} {}
 
-  /// Whether the host would crash on touching it.
-  bool needsDriver() const { return inDriver && facts.kind == AllocationKind::Device; }
-  /// Refuses USM that the device cannot reach. `name` is called for the parameter that points to it.
+  /// Whether the host might crash on touching it, or see stale bytes.
+  bool needsDriver() const { return inDriver && !inDriver->isAlwaysOnHost(); }
+  /// Refuses memory that the device cannot reach. `name` is called for the parameter that points to it.
   template <class Name>
   void checkReachableFrom(const Device& user, Name name) const {
-    if (facts.isUsm() && !isReachableFrom(user)) refuseUser(name(), user);
+    if (!isReachableFrom(user)) refuseUser(name(), user);
   }
   bool isReachableFrom(const Device& user) const;
 

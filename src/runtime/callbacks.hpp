@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 
@@ -13,6 +14,9 @@ enum class CallbackKind : uint8_t { Event, Build, Destructor };
 /// the next step of a chain of any length. Deferred callbacks move to a thread of their own in two cases: the running
 /// one takes so long that it may be waiting for them, or the chain goes on for so long that it may be endless.
 void invokeCallback(CallbackKind kind, std::function<void()> callback);
+
+/// Whether the application has ever asked for a callback at the destruction of an object.
+inline std::atomic<bool> hasDestructorCallbacks = false;
 
 /// Whether this thread is inside a callback of that kind.
 bool isInCallback(CallbackKind kind);

@@ -71,6 +71,16 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
 
   /// The answer to a query, where the device knows better than its facts.
   virtual std::optional<std::string> ownAnswer(cl_device_info /*query*/) const { return std::nullopt; }
+  /// These are empty unless the device belongs to another driver, and that driver answers the query.
+  virtual std::optional<std::string> ownPlatformAnswer(cl_platform_info /*query*/) const { return std::nullopt; }
+  virtual std::optional<std::string> ownGroupAnswer(Executable& /*executable*/, const KernelInfo& /*kernel*/,
+                                                    cl_kernel_work_group_info /*query*/) {
+    return std::nullopt;
+  }
+  virtual std::optional<std::vector<cl_image_format>> ownImageFormats(cl_mem_flags /*flags*/,
+                                                                      cl_mem_object_type /*type*/) {
+    return std::nullopt;
+  }
   /// The limits that a launch is held to before the device sees it.
   virtual const DeviceFacts& launchLimits() const { return facts_; }
   /// The limits within which a refused launch can be repaired.
@@ -79,8 +89,8 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
     return {facts_.maxGroupSize, facts_.maxGroupSize};
   }
 
-  /// Empty unless another driver divides the kernel's groups. `query` is one of clGetKernelSubGroupInfo or
-  /// CL_KERNEL_SPILL_MEM_SIZE_INTEL, and `given` is its input. Throws a Refusal.
+  /// Empty unless another driver divides the kernel's groups. `query` is one of clGetKernelSubGroupInfo, and
+  /// `given` is its input. Throws a Refusal.
   virtual std::optional<Size3> ownSubGroupAnswer(Executable& /*executable*/, const KernelInfo& /*kernel*/,
                                                  cl_uint /*query*/, const Size3& /*given*/) {
     return std::nullopt;
@@ -98,15 +108,17 @@ class Device : public Object, public std::enable_shared_from_this<Device> {
   virtual std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) = 0;
   /// The group size for a launch that has none. Called only if the device has cl_khr_suggested_local_work_size.
   virtual Size3 suggestGroupSize(const Launch& /*launch*/) { return {1, 1, 1}; }
-  /// Called only if the device belongs to another driver, and has that kind of USM. Throws a Refusal.
+  /// Called only if the device belongs to another driver, and has that kind of SVM or USM. Throws a Refusal.
   virtual std::unique_ptr<DriverMemory> allocateInDriver(AllocationKind /*kind*/, size_t /*size*/, size_t /*alignment*/,
                                                          cl_bitfield /*flags*/) {
     return nullptr;
   }
   /// The threads that run those commands which no stream takes.
   virtual Executor& executor() = 0;
-  /// Null unless the device belongs to another driver.
-  virtual std::shared_ptr<Stream> openStream(bool /*isTimed*/) { return nullptr; }
+  /// Null unless the device belongs to another driver. The properties are the application's list.
+  virtual std::shared_ptr<Stream> openStream(bool /*isTimed*/, std::span<const cl_queue_properties> /*properties*/) {
+    return nullptr;
+  }
 
   virtual cl_device_affinity_domain affinityDomains() const { return 0; }
   /// Called only if the facts say that the device is divisible.

@@ -31,6 +31,8 @@ class Event : public Object, public std::enable_shared_from_this<Event> {
 
   cl_int status() const { return status_.load(std::memory_order_acquire); }
   bool isFinished() const { return status() <= CL_COMPLETE; }
+  /// Whether another driver has or had the command.
+  bool isHandedOver() const { return stream_ != nullptr; }
   /// Asks the other driver first, if one has the command.
   cl_int currentStatus() const;
   /// Gives the status back, for the application. Observers are told, since knowing of a completion orders commands.
@@ -73,6 +75,8 @@ class Event : public Object, public std::enable_shared_from_this<Event> {
   };
 
   void invoke(Callback callback, cl_int status);
+  /// Needs the mutex.
+  std::vector<PendingCallback> takeCallbacksDueAt(cl_int status);
   /// A stream is slow to notice a completion unless it is told that something waits for it.
   void watch();
 

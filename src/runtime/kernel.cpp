@@ -95,6 +95,7 @@ Kernel::Kernel(const Kernel& original, std::in_place_t)
   facts_ = original.facts_;
   history_ = original.history_;
   declared_ = original.declared_;
+  hasDeclared_ = original.hasDeclared_.load();
 }
 
 bool Kernel::isCompiledWith(std::string_view option) const {
@@ -162,11 +163,7 @@ std::optional<ContestedArgument> Kernel::noteLaunch() {
 void Kernel::declare(const std::function<void(DeclaredMemory&)>& change) {
   const std::lock_guard lock(mutex_);
   change(declared_);
-}
-
-DeclaredMemory Kernel::declared() const {
-  const std::lock_guard lock(mutex_);
-  return declared_;
+  hasDeclared_ = true;
 }
 
 }  // namespace clarify

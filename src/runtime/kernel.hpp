@@ -3,6 +3,7 @@
 #include "rules/arguments.hpp"
 #include "runtime/argument_turns.hpp"
 #include "runtime/program.hpp"
+#include "support/spin.hpp"
 
 namespace clarify {
 
@@ -55,7 +56,13 @@ class Kernel final : public Object {
 
   /// Changes what the kernel may reach besides its arguments.
   void declare(const std::function<void(DeclaredMemory&)>& change);
-  DeclaredMemory declared() const;
+  /// The kernel is locked during the visit, which is left out if nothing was ever declared.
+  template <class Visit>
+  void visitDeclared(Visit visit) const {
+    if (!hasDeclared_.load(std::memory_order_relaxed)) return;
+    const std::lock_guard lock(mutex_);
+    visit(declared_);
+  }
 
  private:
   struct StoredArgument {
@@ -69,11 +76,12 @@ class Kernel final : public Object {
   std::vector<Program::Build> builds_;
   std::vector<Definition> definitions_;
   const KernelInfo* info_ = nullptr;
-  mutable std::mutex mutex_;
+  mutable SpinLock mutex_;
   std::vector<StoredArgument> arguments_;
   std::vector<rules::ArgumentFacts> facts_;
   std::vector<rules::ArgumentHistory> history_;
   DeclaredMemory declared_;
+  std::atomic<bool> hasDeclared_ = false;
   ArgumentTurns turns_;
 };
 

@@ -36,6 +36,8 @@ class Memory final : public Object {
   /// Null unless the context has another driver's device. Only the root's says where the current bytes are; that of
   /// any other object just keeps its replicas.
   Residency* residency() const { return residency_.get(); }
+  /// The SVM of another driver that holds the bytes, if the root was made with CL_MEM_USE_HOST_PTR of that.
+  const std::shared_ptr<Allocation>& driverSvm() const { return root_->driverSvm_; }
 
  private:
   void createStorage(const Description& description);
@@ -47,6 +49,7 @@ class Memory final : public Object {
   Memory* root_;
   MemoryFacts facts_;
   std::vector<cl_mem_properties> properties_;
+  std::shared_ptr<Allocation> driverSvm_;
   std::unique_ptr<Storage> storage_;  ///< Only in a root.
   std::byte* data_ = nullptr;
   std::unique_ptr<Residency> residency_;

@@ -8,7 +8,7 @@ Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, c
       device_(std::move(device)),
       properties_(properties),
       propertyList_(std::move(propertyList)),
-      stream_(device_->openStream((properties & CL_QUEUE_PROFILING_ENABLE) != 0)) {
+      stream_(device_->openStream((properties & CL_QUEUE_PROFILING_ENABLE) != 0, propertyList_)) {
   static std::atomic<uint64_t> count;
   id_ = QueueId{count++};
   this->context()->notify(&Observer::queueCreated, id_, isOutOfOrder());
@@ -24,6 +24,11 @@ std::shared_ptr<Command> Queue::enqueue(std::shared_ptr<const Operation> operati
   }
   command->start(isBlocking);
   return command;
+}
+
+bool Queue::tryJoin(const Operation& operation) {
+  return stream_ && operation.as<Launch>() && !context()->isObserved() && !device_->options().timekeeper &&
+         stream_->tryJoin(latest_.load(std::memory_order_acquire), operation);
 }
 
 std::shared_ptr<Command> Queue::enqueueAsOne(std::span<const Step> steps, const EventList& waitList,
@@ -74,6 +79,7 @@ void Queue::introduce(const std::shared_ptr<Command>& command, const EventList& 
 }
 
 void Queue::order(const std::shared_ptr<Command>& command, bool hasWaitList) {
+  latest_.store(command->id(), std::memory_order_release);
   if (lastBarrier_) command->dependOn(*lastBarrier_, /*sharesFailure=*/false);
   if (!hasWaitList && command->operation().isMarkerOrBarrier()) {
     for (const auto& [key, earlier] : unordered_) command->dependOn(*earlier, /*sharesFailure=*/false);

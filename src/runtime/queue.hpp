@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "runtime/command.hpp"
+#include "support/spin.hpp"
 
 namespace clarify {
 
@@ -34,6 +35,9 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
   /// application gets its event, and `isBlocking` that the caller is about to wait for it. Throws a Refusal.
   std::shared_ptr<Command> enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
                                    bool returnsEvent, bool isBlocking);
+  /// Sends a launch without an event or a wait list to another driver, as a part of the command before it. Nobody can
+  /// tell the two apart unless the context is watched. False if it needs a command of its own. Throws a Refusal.
+  bool tryJoin(const Operation& operation);
   /// Starts a command for each step, with no other command between them. All steps must follow from the first, which
   /// waits for the list, and lead to the last, whose command is returned. Throws a Refusal.
   std::shared_ptr<Command> enqueueAsOne(std::span<const Step> steps, const EventList& waitList, bool returnsEvent);
@@ -59,7 +63,9 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
   std::shared_ptr<Stream> stream_;
   mutable std::atomic<cl_int> failure_ = CL_SUCCESS;
 
-  std::mutex mutex_;
+  std::atomic<EventId> latest_{};  ///< The command that was enqueued last.
+
+  SpinLock mutex_;
   /// What every new command waits for: the last barrier, which in an in-order queue is the last command.
   std::shared_ptr<Command> lastBarrier_;
   /// Other unfinished commands that no later command of the queue is known to wait for.

@@ -37,6 +37,7 @@ Residency::Runs::iterator Residency::splitAt(size_t offset) {
 
 template <class Change>
 void Residency::update(Range range, Change change) {
+  placesOfAll_ = 0;
   const auto end = splitAt(range.end);
   const auto first = splitAt(range.begin);
   for (auto run = first; run != end; ++run) change(Range{run->first, std::next(run)->first}, run->second);
@@ -44,6 +45,7 @@ void Residency::update(Range range, Change change) {
   const auto after = std::next(end);
   for (auto run = first == holders_.begin() ? std::next(first) : first; run != after;)
     run = run->second == std::prev(run)->second ? holders_.erase(run) : std::next(run);
+  if (holders_.size() == 2) placesOfAll_ = holders_.begin()->second;
 }
 
 bool Residency::isCurrent(const Ranges& ranges, const Replica* place) const {

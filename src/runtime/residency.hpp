@@ -33,12 +33,17 @@ class Replica {
 class Residency {
  public:
   /// Bytes that nothing has written count as current everywhere, so they are never copied.
-  Residency(size_t size, bool hasContents) : holders_{{0, hasContents ? kHost : kEveryone}, {size, 0}} {}
+  Residency(size_t size, bool hasContents)
+      : holders_{{0, hasContents ? kHost : kEveryone}, {size, 0}}, placesOfAll_(holders_.begin()->second) {}
 
   /// The replica that `owner` has added, or null. This takes no lock.
   Replica* find(const void* owner) const;
   /// If two threads add a replica for one owner at the same time, both get the first.
   Replica& add(const void* owner, std::unique_ptr<Replica> replica);
+
+  /// These take no lock. They are true only if all bytes have the same places, which is usual.
+  bool isAllCurrent(const Replica* place) const { return (placesOfAll_ & bitOf(place)) != 0; }
+  bool isAllOnlyAt(const Replica* place) const { return placesOfAll_ == bitOf(place); }
 
   bool isCurrent(const Ranges& ranges, const Replica* place) const;
   /// Copies to the place those of the bytes that are stale there, by way of the host.
@@ -68,6 +73,7 @@ class Residency {
   std::atomic<Replica*> first_ = nullptr;
   /// From each offset up to the next, the places that have the current bytes. The last entry only marks the end.
   Runs holders_;
+  std::atomic<Places> placesOfAll_;  ///< Those of the only run, or none if there are several.
 };
 
 }  // namespace clarify

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <span>
 
@@ -7,6 +8,7 @@ namespace clarify {
 
 class Command;
 struct Operation;
+enum class EventId : uint64_t;
 
 /// The command queue of another driver that stands behind one of ours.
 class Stream {
@@ -25,6 +27,10 @@ class Stream {
   /// Gives the command to the driver, and finishes it later. False if the host must run it. Throws a Refusal.
   virtual bool trySubmit(const std::shared_ptr<Command>& command, const Operation& operation,
                          std::span<const Predecessor> predecessors) = 0;
+
+  /// Gives the driver a launch as a part of the command `latest`, which then finishes only once both have. False unless
+  /// that is the last command in the driver, and a launch whose end nothing marks yet. Throws a Refusal.
+  virtual bool tryJoin(EventId /*latest*/, const Operation& /*launch*/) { return false; }
 
   virtual void flush() = 0;
   /// Finishes the commands that the driver is done with.

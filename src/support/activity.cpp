@@ -14,7 +14,7 @@ void Activity::watchForks() {
   // it keeps the child usable.
   const auto letWorkersSettle = [] {
     constexpr int kMostNaps = 100;
-    for (int naps = 0; naps < kMostNaps && tasks.count_ != 0 && tasks.count_ < kAlwaysBusy; ++naps)
+    for (int naps = 0; naps < kMostNaps && isCounted() && tasks.count_ != 0; ++naps)
       std::this_thread::sleep_for(std::chrono::microseconds(200));
   };
   pthread_atfork(letWorkersSettle, nullptr, [] {

@@ -12,24 +12,28 @@ class Activity {
   static Activity calls;
   static Activity tasks;
 
-  void begin() { count_.fetch_add(1, std::memory_order_relaxed); }
-  void end() { count_.fetch_sub(1, std::memory_order_release); }
+  void begin() {
+    if (isCounted()) count_.fetch_add(1, std::memory_order_relaxed);
+  }
+  void end() {
+    if (isCounted()) count_.fetch_sub(1, std::memory_order_release);
+  }
 
   /// Installs the fork handlers that set isUnusableAfterFork() and generation() in a child.
   static void watchForks();
   /// Makes every later child unusable. Call it after loading something that does not survive a fork.
-  static void forbidForks() { tasks.count_ |= kAlwaysBusy; }
+  static void forbidForks() { forbidsForks_ = true; }
   /// Whether this process was forked while work was in progress, or after forbidForks().
   static bool isUnusableAfterFork() { return isUnusableAfterFork_; }
   /// The number of forks that led to this process. When it changes, the driver's threads are gone.
   static unsigned generation() { return generation_; }
 
  private:
-  static constexpr long kAlwaysBusy = 1L << 60;
-
-  static bool isIdle() { return calls.count_ == 0 && tasks.count_ == 0; }
+  static bool isCounted() { return !forbidsForks_.load(std::memory_order_relaxed); }
+  static bool isIdle() { return isCounted() && calls.count_ == 0 && tasks.count_ == 0; }
 
   alignas(64) std::atomic<long> count_ = 0;
+  static inline std::atomic<bool> forbidsForks_ = false;
   static inline bool isUnusableAfterFork_ = false;
   static inline unsigned generation_ = 0;
 };

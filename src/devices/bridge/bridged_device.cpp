@@ -177,7 +177,9 @@ class BridgedDevice final : public Device {
   }
 
   Executor& executor() override { return fallback_.device().executor(); }
-  std::shared_ptr<Stream> openStream(bool isTimed) override { return bridge::openStream(currentSession(), isTimed); }
+  std::shared_ptr<Stream> openStream(bool isTimed, std::span<const cl_queue_properties> /*properties*/) override {
+    return bridge::openStream(currentSession(), isTimed);
+  }
 
  private:
   std::shared_ptr<Session> currentSession() {

@@ -7,7 +7,8 @@ namespace {
 
 class UsmInDriver final : public DriverMemory {
  public:
-  UsmInDriver(std::shared_ptr<Session> session, void* address) : session_(std::move(session)), address_(address) {}
+  UsmInDriver(std::shared_ptr<Session> session, AllocationKind kind, void* address)
+      : session_(std::move(session)), kind_(kind), address_(address) {}
 
   ~UsmInDriver() override {
     if (Session::isExiting()) return;
@@ -16,6 +17,7 @@ class UsmInDriver final : public DriverMemory {
   }
 
   void* address() const override { return address_; }
+  bool isAlwaysOnHost() const override { return kind_ != AllocationKind::Device; }
 
   bool belongsTo(const Session& session) const { return session_.get() == &session; }
 
@@ -27,6 +29,7 @@ class UsmInDriver final : public DriverMemory {
 
  private:
   std::shared_ptr<Session> session_;
+  AllocationKind kind_;
   void* address_;
 };
 
@@ -62,7 +65,7 @@ std::unique_ptr<DriverMemory> allocateUsm(std::shared_ptr<Session> session, Allo
   // The flags are only hints, and not every driver knows them.
   if (!address) address = allocate(nullptr);
   session->check("allocating USM", address || code != CL_SUCCESS ? code : CL_OUT_OF_RESOURCES);
-  return std::make_unique<UsmInDriver>(session, address);
+  return std::make_unique<UsmInDriver>(session, kind, address);
 }
 
 Enqueue prepareUsmCopy(const Copy& copy, Session& session) {
