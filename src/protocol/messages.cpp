@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
+#include "support/message_pack.hpp"
+
 template <class Value>
 struct nlohmann::adl_serializer<std::optional<Value>> {
   static void to_json(json& out, const std::optional<Value>& value) { out = value ? json(*value) : json(); }
@@ -56,66 +58,6 @@ CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, 
 CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, groupSize, localBytes, frameBytes, framesPersist,
                workBound, mayAwaitGroups, rivals, gpuRegisters, remarks, checks)
 
-namespace {
-
-/// Builds a record from the parser's events, and refuses deep nesting. The parser recurses once for each level, so
-/// damaged input could otherwise overflow the application's stack.
-class RecordBuilder final : public nlohmann::json::json_sax_t {
- public:
-  using Json = nlohmann::json;
-
-  explicit RecordBuilder(Json& record) : nextMember_(&record) {}
-
-  bool null() override { return add(nullptr); }
-  bool boolean(bool value) override { return add(value); }
-  bool number_integer(number_integer_t value) override { return add(value); }
-  bool number_unsigned(number_unsigned_t value) override { return add(value); }
-  bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
-  bool string(string_t& value) override { return add(std::move(value)); }
-  bool binary(binary_t& value) override { return add(std::move(value)); }
-  bool start_object(size_t /*size*/) override { return open(Json::object()); }
-  bool start_array(size_t /*size*/) override { return open(Json::array()); }
-  bool end_object() override { return close(); }
-  bool end_array() override { return close(); }
-
-  bool key(string_t& name) override {
-    nextMember_ = &(*containers_.back())[name];
-    return true;
-  }
-
-  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
-    throw std::runtime_error(error.what());
-  }
-
- private:
-  static constexpr size_t kDeepest = 32;
-
-  Json& nextPlace() {
-    return !containers_.empty() && containers_.back()->is_array() ? containers_.back()->emplace_back() : *nextMember_;
-  }
-
-  bool add(Json value) {
-    nextPlace() = std::move(value);
-    return true;
-  }
-
-  bool open(Json container) {
-    if (containers_.size() == kDeepest) throw std::runtime_error("it is nested too deeply");
-    containers_.push_back(&(nextPlace() = std::move(container)));
-    return true;
-  }
-
-  bool close() {
-    containers_.pop_back();
-    return true;
-  }
-
-  std::vector<Json*> containers_;  ///< The objects and arrays that are open, outermost first.
-  Json* nextMember_;
-};
-
-}  // namespace
-
 template <class Message>
 std::string encode(const Message& message) {
   std::string bytes;
@@ -126,10 +68,7 @@ std::string encode(const Message& message) {
 template <class Message>
 Message decode(std::string_view bytes) {
   try {
-    nlohmann::json record;
-    RecordBuilder builder(record);
-    nlohmann::json::sax_parse(bytes, &builder, nlohmann::json::input_format_t::msgpack);
-    return record.get<Message>();
+    return parseMessagePack(bytes).get<Message>();
   } catch (const nlohmann::json::exception& error) {
     throw std::runtime_error(error.what());
   }
