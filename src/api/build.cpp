@@ -8,6 +8,7 @@
 #include "report/own_files.hpp"
 #include "rules/programs.hpp"
 #include "runtime/program.hpp"
+#include "runtime/timekeeper.hpp"
 #include "support/file.hpp"
 
 namespace clarify::api {
@@ -41,7 +42,7 @@ class BuildCall {
   void run(const std::shared_ptr<Program>& program, const std::vector<size_t>& devices,
            const Program::Recipe& recipe) const {
     noteProgramMade();
-    const std::optional<Refusal> failure = program->build(step_, devices, text_, recipe);
+    const std::optional<Refusal> failure = build(*program, devices, recipe);
     if (!failure) reportSourceWarnings(*program, devices);
     if (notify_) {
       invokeCallback(CallbackKind::Build, [program, notify = notify_, data = userData_] {
@@ -52,6 +53,19 @@ class BuildCall {
   }
 
  private:
+  std::optional<Refusal> build(Program& program, const std::vector<size_t>& devices,
+                               const Program::Recipe& recipe) const {
+    const char* call = Call::current().name();
+    const TimedSpan span(timekeeperOf(*program.context()), &Timekeeper::workBegan, HostWork::Build, call, "", 0);
+    std::optional<Refusal> failure = program.build(step_, devices, text_, recipe);
+    const std::shared_ptr<const Module> module = span && !failure ? program.builds()[devices.front()].module : nullptr;
+    if (module) {
+      const std::string kernels = join(module->kernels, ";", [](const KernelInfo& kernel) { return kernel.name; });
+      span->programBuilt(span.ticket(), call, program, devices, text_, kernels);
+    }
+    return failure;
+  }
+
   BuildStep step_;
   std::string text_;
   Notify* notify_;

@@ -2,6 +2,7 @@
 #include "api/submission.hpp"
 #include "report/process_record.hpp"
 #include "rules/events.hpp"
+#include "runtime/timekeeper.hpp"
 
 namespace clarify::api {
 namespace {
@@ -67,6 +68,8 @@ void SetUserEvent::operator()() const {
 }
 
 void WaitForEvents::operator()() const {
+  const TimedSpan span(timekeeperOf(*events.front()->context()), &Timekeeper::waitBegan, Call::current().name(),
+                       nullptr, events);
   for (const auto& event : events) {
     if (event->queue()) event->queue()->flush();
   }

@@ -3,6 +3,7 @@
 #include "api/info.hpp"
 #include "api/submission.hpp"
 #include "rules/buffers.hpp"
+#include "runtime/timekeeper.hpp"
 
 namespace clarify::api {
 namespace {
@@ -105,7 +106,14 @@ Enqueue enqueueMigrate(cl_command_queue queue, cl_uint count, const cl_mem* hand
 
 }  // namespace
 
-void* CreateMemory::operator()() { return handOut(std::make_shared<Memory>(context, std::move(description))); }
+void* CreateMemory::operator()() {
+  const void* copied = (description.facts.flags & CL_MEM_COPY_HOST_PTR) ? description.hostPointer : nullptr;
+  const TimedSpan span(copied ? timekeeperOf(*context) : nullptr, &Timekeeper::workBegan, HostWork::Transfer,
+                       Call::current().name(), "", description.facts.size);
+  const auto memory = std::make_shared<Memory>(context, std::move(description));
+  if (span) span->memoryFilled(span.ticket(), *memory, copied);
+  return handOut(memory);
+}
 
 void addMemoryCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clCreateBuffer, createBuffer);

@@ -2,6 +2,7 @@
 #include "api/recording.hpp"
 #include "rules/devices.hpp"
 #include "rules/events.hpp"
+#include "runtime/timekeeper.hpp"
 
 namespace clarify::api {
 namespace {
@@ -46,6 +47,7 @@ auto flush(cl_command_queue handle) {
 
 auto finish(cl_command_queue handle) {
   return [queue = resolve<Queue>(handle, "command_queue")] {
+    const TimedSpan span(timekeeperOf(*queue->context()), &Timekeeper::waitBegan, "clFinish", queue.get(), EventList());
     queue->finish();
     rules::checkNoEarlierFailure(queue->takeFailure());
   };

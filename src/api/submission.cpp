@@ -5,6 +5,7 @@
 #include "rules/events.hpp"
 #include "rules/images.hpp"
 #include "runtime/operation_record.hpp"
+#include "runtime/timekeeper.hpp"
 
 namespace clarify::api {
 
@@ -89,7 +90,10 @@ void complete(Operation& operation, const Context& context) {
 void Enqueue::operator()() {
   const char* call = Call::current().name();
   complete(*operation, *queue->context());
-  const std::shared_ptr<Command> command = queue->enqueue(std::move(operation), waitList, event != nullptr, isBlocking);
+  const TimedSpan span(queue->device()->options().timekeeper, &Timekeeper::enqueueBegan, *queue, *operation, waitList,
+                       isBlocking);
+  const std::shared_ptr<Command> command =
+      queue->enqueue(std::move(operation), waitList, event != nullptr, isBlocking, span.ticket());
   if (isBlocking) {
     const cl_int status = command->wait(call);
     const cl_int earlierFailure = queue->takeFailure();

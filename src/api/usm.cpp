@@ -4,6 +4,7 @@
 
 #include "api/allocations.hpp"
 #include "api/info.hpp"
+#include "runtime/timekeeper.hpp"
 
 namespace clarify::api {
 namespace {
@@ -51,6 +52,8 @@ struct BlockingFree : Free {
     for (const std::shared_ptr<Event>& user : users) user->queue()->flush();
     if (isInCallback(CallbackKind::Event) && !std::ranges::all_of(users, &Event::isFinished))
       return freeAfter(users, call);
+    const TimedSpan span(users.empty() ? nullptr : timekeeperOf(*context), &Timekeeper::waitBegan, call.call, nullptr,
+                         users);
     for (const std::shared_ptr<Event>& user : users) {
       if (!user->isFinished()) user->wait(call.call);
     }

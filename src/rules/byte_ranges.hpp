@@ -27,6 +27,12 @@ inline Range boundsOf(const Ranges& ranges) {
   return ranges.empty() ? Range() : Range{ranges.front().begin, ranges.back().end};
 }
 
+inline size_t totalSize(const Ranges& ranges) {
+  size_t bytes = 0;
+  for (const Range& range : ranges) bytes += range.size();
+  return bytes;
+}
+
 /// Adds a range that lies after all the others, and joins it to the last one if they touch.
 void append(Ranges& ranges, Range next);
 Ranges unionOf(const Ranges& a, const Ranges& b);

@@ -6,6 +6,7 @@
 #include "runtime/host_execution.hpp"
 #include "runtime/operation_record.hpp"
 #include "runtime/queue.hpp"
+#include "runtime/timekeeper.hpp"
 
 namespace clarify {
 
@@ -31,7 +32,7 @@ cl_ulong Command::time(cl_profiling_info moment) const {
 }
 
 void Command::recordTime(cl_profiling_info moment) {
-  if (isTimed_) times_.at(moment - CL_PROFILING_COMMAND_QUEUED) = currentTime();
+  if (isTimed_ || ticket_.entry) times_.at(moment - CL_PROFILING_COMMAND_QUEUED) = currentTime();
 }
 
 void Command::announceStart() {
@@ -120,6 +121,7 @@ void Command::execute(bool endsTask) {
       const auto onHost = [](Memory& /*root*/) { return nullptr; };
       announceStart();
       recordTime(CL_PROFILING_COMMAND_START);
+      if (ticket_.entry) timekeeperOf(*context())->commandStarted(ticket_, times_[2]);
       if (context()->isBridged()) fetchInputs(*operation_, onHost);
       record = run();
       if (context()->isBridged()) invalidateOtherCopies(*operation_, onHost);
@@ -145,6 +147,10 @@ void Command::finishInStream(cl_int outcome, const std::optional<Times>& times) 
 }
 
 void Command::finish(cl_int outcome, const checker::LaunchRecord* record, bool endsTask) {
+  if (ticket_.entry) {
+    timekeeperOf(*context())->commandEnded(ticket_, outcome, times_[3]);
+    ticket_.entry.reset();
+  }
   context()->notify(&Observer::commandFinished, FinishedCommand{id(), *operation_, outcome, record});
   if (outcome < 0 && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !wasRefused_)
     queue_->noteFailure(outcome);

@@ -1,5 +1,7 @@
 #include "runtime/queue.hpp"
 
+#include "runtime/timekeeper.hpp"
+
 namespace clarify {
 
 Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, cl_command_queue_properties properties,
@@ -8,15 +10,17 @@ Queue::Queue(std::shared_ptr<Context> context, std::shared_ptr<Device> device, c
       device_(std::move(device)),
       properties_(properties),
       propertyList_(std::move(propertyList)),
-      stream_(device_->openStream((properties & CL_QUEUE_PROFILING_ENABLE) != 0, propertyList_)) {
+      stream_(device_->openStream((properties & CL_QUEUE_PROFILING_ENABLE) != 0 || device_->options().timekeeper,
+                                  propertyList_)) {
   static std::atomic<uint64_t> count;
   id_ = QueueId{count++};
   this->context()->notify(&Observer::queueCreated, id_, isOutOfOrder());
 }
 
 std::shared_ptr<Command> Queue::enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
-                                        bool returnsEvent, bool isBlocking) {
+                                        bool returnsEvent, bool isBlocking, const TimelineTicket& ticket) {
   auto command = std::make_shared<Command>(shared_from_this(), std::move(operation), returnsEvent);
+  if (ticket.entry) command->ticket() = ticket;
   introduce(command, waitList, isBlocking);
   {
     const std::lock_guard lock(mutex_);
@@ -45,6 +49,8 @@ std::shared_ptr<Command> Queue::enqueueAsOne(std::span<const Step> steps, const 
   EventList awaited = waitList;
   for (size_t i = 0; i < steps.size(); ++i, awaited.clear()) {
     for (const size_t earlier : steps[i].awaited) awaited.push_back(commands[earlier]);
+    if (Timekeeper* keeper = device_->options().timekeeper)
+      commands[i]->ticket() = keeper->stepEnqueued(*this, *steps[i].operation, awaited);
     introduce(commands[i], awaited, /*isBlocking=*/false);
   }
   {

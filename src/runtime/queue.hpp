@@ -34,7 +34,7 @@ class Queue final : public Object, public std::enable_shared_from_this<Queue> {
   /// Starts a command that waits for the list, and for what the queue's order demands. `returnsEvent` says that the
   /// application gets its event, and `isBlocking` that the caller is about to wait for it. Throws a Refusal.
   std::shared_ptr<Command> enqueue(std::shared_ptr<const Operation> operation, const EventList& waitList,
-                                   bool returnsEvent, bool isBlocking);
+                                   bool returnsEvent, bool isBlocking, const TimelineTicket& ticket = {});
   /// Sends a launch without an event or a wait list to another driver, as a part of the command before it. Nobody can
   /// tell the two apart unless the context is watched. False if it needs a command of its own. Throws a Refusal.
   bool tryJoin(const Operation& operation);

@@ -7,8 +7,8 @@
 
 #include "checker/shadow.hpp"
 #include "observers/checker/command_order.hpp"
-#include "observers/checker/guarded_memory.hpp"
 #include "observers/checker/range_index.hpp"
+#include "runtime/guarded_memory.hpp"
 
 namespace clarify::checker {
 namespace {

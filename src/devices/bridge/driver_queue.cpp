@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/queue.hpp"
+#include "runtime/timekeeper.hpp"
 #include "support/threads.hpp"
 
 namespace clarify::bridge {
@@ -27,11 +28,16 @@ cl_int DriverQueue::send(SentCommand& sent, std::span<const Predecessor> predece
   }
   cl_event event = nullptr;
   const auto held = session_->lock();
-  if (sent.command->isTimed()) sent.sentAt = currentTime();
+  std::shared_ptr<timeline::Entry>& entry = sent.command->ticket().entry;
+  if (sent.command->isTimed() || entry) sent.sentAt = currentTime();
   const cl_int code =
       enqueue({queue_.get(), static_cast<cl_uint>(waitList.size()), waitList.empty() ? nullptr : waitList.data(),
-               sent.command->returnsEvent() ? &event : nullptr});
-  if (code == CL_SUCCESS && event) sent.event = session_->own(event, cl_.clReleaseEvent);
+               sent.command->returnsEvent() || entry ? &event : nullptr});
+  if (code == CL_SUCCESS && sent.command->returnsEvent()) sent.event = session_->own(event, cl_.clReleaseEvent);
+  if (code == CL_SUCCESS && entry) {
+    if (sent.event) cl_.clRetainEvent(event);
+    timekeeperOf(*sent.command->context())->commandSent(std::move(entry), {cl_, event, sent.sentAt, queue_});
+  }
   needsFlush_ = true;
   return code;
 }

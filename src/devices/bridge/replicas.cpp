@@ -1,5 +1,7 @@
 #include "devices/bridge/replicas.hpp"
 
+#include "runtime/timekeeper.hpp"
+
 namespace clarify::bridge {
 namespace {
 
@@ -55,7 +57,9 @@ BridgedMemory::BridgedMemory(Memory& memory, Session& session)
     : memory_(memory), session_(session), handle_(create(memory, session)) {}
 
 template <class BufferCall, class ImageCall>
-void BridgedMemory::transfer(std::string_view what, BufferCall forBuffer, ImageCall forImage, Range range) {
+void BridgedMemory::transfer(const char* what, BufferCall forBuffer, ImageCall forImage, Range range) {
+  const TimedSpan span(timekeeperOf(*memory_.context()), &Timekeeper::workBegan, HostWork::Transfer, what, "",
+                       range.size());
   const auto held = session_.lock();
   const MemoryFacts& facts = memory_.facts();
   cl_command_queue queue = session_.transferQueue();

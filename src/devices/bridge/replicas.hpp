@@ -18,7 +18,7 @@ class BridgedMemory final : public Replica {
 
  private:
   template <class BufferCall, class ImageCall>
-  void transfer(std::string_view what, BufferCall forBuffer, ImageCall forImage, Range range);
+  void transfer(const char* what, BufferCall forBuffer, ImageCall forImage, Range range);
 
   const Memory& memory_;
   Session& session_;

@@ -65,9 +65,10 @@ Module CpuDevice::fromBinary(std::string_view binary) {
 }
 
 std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module) {
-  return std::make_shared<CpuExecutable>(std::move(module), options_.toolchain,
-                                         CpuExecutable::Extras{options_.printsRemarks, options_.keepsSourceLines,
-                                                               options_.triesRivals, options_.compilesAhead});
+  return std::make_shared<CpuExecutable>(
+      std::move(module), options_.toolchain,
+      CpuExecutable::Extras{options_.printsRemarks, options_.keepsSourceLines, options_.triesRivals,
+                            options_.compilesAhead, options_.device.timekeeper});
 }
 
 std::unique_ptr<PreparedLaunch> CpuDevice::prepareLaunch(const Launch& launch) {

@@ -7,6 +7,7 @@
 #include "devices/cpu/bound_launch.hpp"
 #include "host/scratch.hpp"
 #include "report/own_files.hpp"
+#include "runtime/timekeeper.hpp"
 #include "support/digest.hpp"
 #include "support/file.hpp"
 
@@ -85,6 +86,8 @@ CodeRequest CpuExecutable::requestFor(const KernelInfo& kernel, const Variant& v
 
 std::unique_ptr<PlanContest> CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant,
                                                     const Guess& guess) {
+  const TimedSpan span(extras_.timekeeper, &Timekeeper::workBegan, HostWork::Build, "making machine code", kernel.name,
+                       0);
   const bool isFast = variant.kind == CodeKind::Fast;
   variantsOf(kernel).isRequested = true;
   PlanContest::Hooks hooks;

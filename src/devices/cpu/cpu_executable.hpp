@@ -30,6 +30,7 @@ class CpuExecutable final : public Executable {
     bool keepsSourceLines;
     bool triesRivals;
     bool compilesAhead;
+    Timekeeper* timekeeper = nullptr;
   };
   CpuExecutable(std::shared_ptr<const Module> module, std::shared_ptr<const toolchain::Toolchain> toolchain,
                 Extras extras);

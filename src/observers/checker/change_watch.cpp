@@ -1,6 +1,6 @@
 #include "observers/checker/change_watch.hpp"
 
-#include "observers/checker/guarded_memory.hpp"
+#include "runtime/guarded_memory.hpp"
 
 namespace clarify::checker {
 

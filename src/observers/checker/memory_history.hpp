@@ -2,8 +2,8 @@
 
 #include "checker/shadow.hpp"
 #include "observers/checker/command_trace.hpp"
-#include "observers/checker/guarded_memory.hpp"
 #include "observers/checker/range_index.hpp"
+#include "runtime/guarded_memory.hpp"
 
 // What the host checker remembers of each block of memory. Its own mutex guards all this.
 

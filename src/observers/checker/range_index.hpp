@@ -65,10 +65,4 @@ class RangeIndex {
   uint64_t count_ = 0;
 };
 
-inline size_t totalSize(const Ranges& ranges) {
-  size_t bytes = 0;
-  for (const Range& range : ranges) bytes += range.size();
-  return bytes;
-}
-
 }  // namespace clarify::checker

@@ -8,7 +8,7 @@
 // Using the application's memory through system calls, which fail where a plain load or store would crash. All ranges
 // are addresses. If the system forbids those calls, all memory counts as readable and as unchanged.
 
-namespace clarify::checker {
+namespace clarify {
 
 inline size_t addressOf(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 
@@ -29,4 +29,4 @@ Ranges sampleOf(const Ranges& ranges, size_t budget);
 /// Empty if the memory cannot be read.
 std::string digestOf(const Ranges& ranges);
 
-}  // namespace clarify::checker
+}  // namespace clarify

@@ -1,4 +1,4 @@
-#include "observers/checker/guarded_memory.hpp"
+#include "runtime/guarded_memory.hpp"
 
 #include <sys/mman.h>
 #include <sys/uio.h>
@@ -9,10 +9,9 @@
 #include <memory>
 #include <span>
 
-#include "observers/checker/range_index.hpp"
 #include "support/digest.hpp"
 
-namespace clarify::checker {
+namespace clarify {
 namespace {
 
 iovec vectorOf(size_t address, size_t bytes) { return {reinterpret_cast<void*>(address), bytes}; }
@@ -130,4 +129,4 @@ std::string digestOf(const Ranges& ranges) {
   return result;
 }
 
-}  // namespace clarify::checker
+}  // namespace clarify
