@@ -74,6 +74,9 @@ class Findings {
   /// It hears of each new cause at once, while the work-item is still there.
   void setListener(Listener listener) { listener_ = std::move(listener); }
 
+  /// From now on, each finding counts as that many occurrences.
+  void setWeight(size_t occurrences) { weight_ = occurrences; }
+
   // These are in access_findings.cpp.
   void outOfBounds(const KernelAccess& access);
   void leavesMemberArray(const Occurrence& where, int64_t offset, uint64_t arrayBytes, uint64_t elementBytes);
@@ -151,7 +154,7 @@ class Findings {
         nameCauseInKernel(cause.report, object, object ? where.site : origin);
       announce(cause.report, where.who);
     }
-    ++cause.report.occurrences;
+    cause.report.occurrences += weight_;
     cause.sites.insert(where.site);
     return &cause;
   }
@@ -184,6 +187,7 @@ class Findings {
   CheckSet checks_;
   std::map<Key, Cause> causes_;
   Listener listener_;
+  size_t weight_ = 1;
   mutable ProgramTexts programTexts_;
 };
 

@@ -7,6 +7,10 @@
 #include "checker/byte_set.hpp"
 #include "report/report.hpp"
 
+namespace clarify {
+struct CheckTables;
+}
+
 namespace clarify::checker {
 
 struct JournalPage;
@@ -62,6 +66,7 @@ struct LaunchRecord {
   std::vector<ShadowAccess> accesses;  ///< Left out where they cannot conflict with another command's.
   std::vector<Report> findings;
   std::vector<std::shared_ptr<Shadow>> blamed;  ///< The findings are about their unwritten bytes.
+  const CheckTables* tables = nullptr;          ///< Those of its code, which last as long as the executable.
 };
 
 /// Gives the target of a copy the source's record of unwritten bytes. Both have a shadow. `command` names the copy.

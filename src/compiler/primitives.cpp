@@ -41,6 +41,7 @@ constexpr auto kPrimitives = std::to_array<PrimitiveInfo>({
     {"__clarify_screen_suspect", Primitive::ScreenSuspect, kIsScreening},
     {"__clarify_screen_abandon", Primitive::ScreenAbandon, kIsScreening},
     {"__clarify_roll_call", Primitive::RollCall, kIsScreening},
+    {"__clarify_fault_if", Primitive::FaultIf, kIsScreening},
     {"__clarify_lane", Primitive::LaneIndex},
     {"__clarify_all_lanes", Primitive::AllLanes},
     {"__clarify_sleef_acos_u35", Primitive::SleefFunction, kVectorMath, "acos", "u35"},

@@ -41,6 +41,7 @@ enum class Primitive : uint8_t {
   ScreenSuspect,
   ScreenAbandon,
   RollCall,
+  FaultIf,        ///< Described in ptx/guards.hpp.
   LaneIndex,      ///< The work-item's position in its vector.
   AllLanes,       ///< True only if its argument is true in all active lanes.
   SleefFunction,  ///< One of SLEEF's mathematical functions, which exist for every vector width.

@@ -9,7 +9,8 @@
 #include "protocol/module.hpp"
 
 // The contract between generated code and the checker. Screening code is vectorised, and only notices that a group may
-// have a fault. Exact code runs one work-item at a time, and tells the checker enough to describe the fault.
+// have a fault. Exact code runs one work-item at a time, and tells the checker enough to describe the fault. Guarded
+// code runs on a GPU, and guard_abi.hpp describes it.
 
 namespace clarify {
 
@@ -99,11 +100,34 @@ inline constexpr int64_t kUnknownOffset = int64_t{1} << 61;
 
 inline constexpr uint32_t kLargestGranule = 16;
 
+/// The kinds of scalar that a kernel stores or computes with, as bits.
+enum ScalarKinds : uint8_t { kIntegers = 1, kHalves = 2, kFloats = 4, kDoubles = 8, kCopiedBytes = 16 };
+
 /// What a kernel may do to an object.
 struct ObjectUse {
   bool isRead = false;
   bool isWritten = false;
   uint32_t granule = kLargestGranule;  ///< A power of two that divides the offset and the size of each access.
+  // Only screening code tells the rest.
+  uint8_t storedKinds = 0;
+  uint8_t storedIntegerBytes = 0;  ///< A bit for each size, which is its value.
+  bool dependsOnOrder = false;     ///< What is written may follow from the order of atomic operations.
+};
+
+/// How far two correct devices may disagree on a kernel's results.
+struct Arithmetic {
+  uint8_t roundedKinds = 0;  ///< ScalarKinds
+  bool isRelaxed = false;    ///< It uses fast math, native functions or filtered images.
+  bool hasSteps = false;     ///< It compares floating-point numbers, or rounds them to whole ones.
+};
+
+/// One way in which guarded code may go wrong. Each has a FaultRecord.
+struct PossibleFault {
+  uint32_t site = 0;
+  uint32_t object = 0;
+  bool isMisalignment = false;
+
+  auto operator<=>(const PossibleFault&) const = default;
 };
 
 /// Objects are numbered: first the kernel's parameters, then these variables, then those that `locate` gives.
@@ -116,9 +140,11 @@ struct CheckTables {
   bool isInLockstep = false;    ///< Each sub-group makes its accesses of local and global memory step by step.
   bool avoidsLockstep = false;  ///< It would be in lockstep, were it not for a loop that may wait.
   bool hasGlobalBarriers = false;
-  bool hasNarrowAtomics = false;  ///< On global memory, with a scope that may be less than the device.
-  bool communicates = false;      ///< It has atomic or volatile accesses of global memory.
-  bool tracksPixels = true;       ///< False if some access of an image is not told to the checker.
+  bool hasNarrowAtomics = false;      ///< On global memory, with a scope that may be less than the device.
+  bool communicates = false;          ///< It has atomic or volatile accesses of global memory.
+  bool tracksPixels = true;           ///< False if some access of an image is not told to the checker.
+  Arithmetic arithmetic;              ///< Only for screening code.
+  std::vector<PossibleFault> faults;  ///< Only for guarded code.
 };
 
 inline constexpr uint32_t kNoObject = ~0U;

@@ -43,20 +43,22 @@ CLARIFY_RECORD(BuildReply, module, log, missingFiles, dependsOnTime)
 CLARIFY_RECORD(CheckSet, bits)
 CLARIFY_RECORD(Variant, groupSize, largeRange, opaqueValues, kind, joinedWidth, hasShortGroups, isRowOrColumn,
                streamsOutput, checks, hasAlignedIds, hasSeparateBuffers, divisors, hasLoneItems, localArgumentBytes,
-               subGroupSize, isFlat, isInLockstep)
+               subGroupSize, isFlat, isInLockstep, computeCapability)
 CLARIFY_RECORD(LaneChoice, lanes, dimension, packsVectors)
 CLARIFY_RECORD(Trials, winner, untried)
 CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, elements, alignment, vectorBytes, name,
                isVolatile, hasValue, isGroupCopy, limit)
 CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
-CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule)
+CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule, storedKinds, storedIntegerBytes, dependsOnOrder)
+CLARIFY_RECORD(Arithmetic, roundedKinds, isRelaxed, hasSteps)
+CLARIFY_RECORD(PossibleFault, site, object, isMisalignment)
 CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, isInLockstep, avoidsLockstep,
-               hasGlobalBarriers, hasNarrowAtomics, communicates, tracksPixels)
+               hasGlobalBarriers, hasNarrowAtomics, communicates, tracksPixels, arithmetic, faults)
 CLARIFY_RECORD(OwnLine, line, file, fileLine, columnShift)
 CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks,
                keepsSourceLines, ownLines, mayHurry, rival)
-CLARIFY_RECORD(CodeReply, sharedObject, error, lanes, laneDimension, groupSize, localBytes, frameBytes, framesPersist,
-               workBound, mayAwaitGroups, rivals, gpuRegisters, remarks, checks)
+CLARIFY_RECORD(CodeReply, sharedObject, ptx, error, lanes, laneDimension, groupSize, localBytes, frameBytes,
+               framesPersist, workBound, mayAwaitGroups, rivals, gpuRegisters, remarks, checks)
 
 template <class Message>
 std::string encode(const Message& message) {

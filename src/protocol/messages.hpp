@@ -40,7 +40,7 @@ struct BuildReply {
 
 inline constexpr unsigned kMaxLanes = 64;
 
-enum class CodeKind : uint8_t { Fast, Screening, Exact, Debuggable };
+enum class CodeKind : uint8_t { Fast, Screening, Exact, Debuggable, Guarded };
 
 /// What one piece of machine code may assume about its launches.
 struct Variant {
@@ -63,6 +63,7 @@ struct Variant {
   uint32_t subGroupSize = 0;                 ///< Zero if the code does not depend on it.
   bool isFlat = false;                       ///< Sub-groups span rows, so the code runs a group as one long row.
   bool isInLockstep = false;
+  uint32_t computeCapability = 0;  ///< Of the GPU that guarded code is for, such as 90 for 9.0.
 
   auto operator<=>(const Variant&) const = default;
 };
@@ -110,6 +111,7 @@ struct CodeRequest {
 /// A shared object with one KernelEntry, and the memory that it needs.
 struct CodeReply {
   std::string sharedObject;
+  std::string ptx;    ///< Guarded code. If it is empty, `remarks` says why the kernel cannot have any.
   std::string error;  ///< Empty on success.
   uint32_t lanes = 1;
   uint32_t laneDimension = 0;

@@ -75,7 +75,8 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
     if (failure_ == CL_SUCCESS) {
       announceStart();
       recordOperation(*operation, static_cast<uint64_t>(id()), record::CommandEntry::State::Submitted);
-      if (stream.trySubmit(self(), *operation, predecessors)) return noteHandover(stream);
+      std::unique_lock turn = takeTurn();
+      if (stream.trySubmit(self(), *operation, predecessors)) return turn = {}, noteHandover(stream);
     }
   } catch (const std::exception&) {
     wasRefused_ = isInEnqueueCall;
@@ -84,17 +85,25 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
   }
   // Even a command that fails keeps its place, since later ones rely on it to wait for the earlier ones.
   pending_ = 1;
+  const bool awaitsRefusal = isInEnqueueCall && !refusal && launch_ && launch_->mayBeRefused();
   for (const auto& [command, sharesFailure] : predecessors) {
-    if (callerWaits) command->block();
+    if (callerWaits || awaitsRefusal) command->block();
     dependOn(*command, sharesFailure);
   }
-  if (--pending_ == 0) submit(callerWaits || isBrief() ? Thread::ThisOne : Thread::Any);
+  if (--pending_ == 0) {
+    if (awaitsRefusal) {
+      recordTime(CL_PROFILING_COMMAND_SUBMIT);
+      refusal = execute(/*endsTask=*/false, isInEnqueueCall);
+    } else {
+      submit(callerWaits || isBrief() ? Thread::ThisOne : Thread::Any);
+    }
+  }
   if (refusal) std::rethrow_exception(refusal);
 }
 
 void Command::submit(Thread thread) {
   recordTime(CL_PROFILING_COMMAND_SUBMIT);
-  if (thread == Thread::ThisOne) return execute(/*endsTask=*/false);
+  if (thread == Thread::ThisOne) return static_cast<void>(execute(/*endsTask=*/false));
   advance(CL_SUBMITTED);
   Executor& executor = queue_->device()->executor();
   std::function<void()> task = [self = self()] { self->execute(/*endsTask=*/true); };
@@ -112,7 +121,15 @@ std::shared_ptr<const checker::LaunchRecord> Command::run() {
   return nullptr;
 }
 
-void Command::execute(bool endsTask) {
+/// A function of the application's may enqueue commands and wait for them.
+std::unique_lock<std::recursive_mutex> Command::takeTurn() const {
+  const auto& turns = queue_->device()->options().turns;
+  if (!turns || !context()->isBridged() || operation_->as<HostTask>()) return {};
+  return std::unique_lock(*turns);
+}
+
+std::exception_ptr Command::execute(bool endsTask, bool isInEnqueueCall) {
+  std::exception_ptr refusal;
   cl_int outcome = failure_;
   std::shared_ptr<const checker::LaunchRecord> record;
   if (outcome == CL_SUCCESS) {
@@ -122,15 +139,20 @@ void Command::execute(bool endsTask) {
       announceStart();
       recordTime(CL_PROFILING_COMMAND_START);
       if (ticket_.entry) timekeeperOf(*context())->commandStarted(ticket_, times_[2]);
-      if (context()->isBridged()) fetchInputs(*operation_, onHost);
+      const bool movesData = context()->isBridged() && !(launch_ && launch_->movesItsData());
+      const std::unique_lock turn = takeTurn();
+      if (movesData) fetchInputs(*operation_, onHost);
       record = run();
-      if (context()->isBridged()) invalidateOtherCopies(*operation_, onHost);
+      if (movesData) invalidateOtherCopies(*operation_, onHost);
     } catch (const std::exception&) {
-      outcome = reportFailure(*operation_);
+      wasRefused_ = isInEnqueueCall;
+      if (wasRefused_) refusal = std::current_exception();
+      outcome = wasRefused_ ? reportOfCurrentException().code : reportFailure(*operation_);
     }
     recordTime(CL_PROFILING_COMMAND_END);
   }
   finish(outcome, record.get(), endsTask);
+  return refusal;
 }
 
 cl_int Command::reportFailure(const Operation& operation) const {
@@ -150,6 +172,10 @@ void Command::finish(cl_int outcome, const checker::LaunchRecord* record, bool e
   if (ticket_.entry) {
     timekeeperOf(*context())->commandEnded(ticket_, outcome, times_[3]);
     ticket_.entry.reset();
+  }
+  if (launch_ && outcome == CL_COMPLETE && context()->isObserved()) {
+    for (Report& finding : launch_->takeFindings())
+      context()->report(asFindingOf(operation_->origin, std::move(finding)));
   }
   context()->notify(&Observer::commandFinished, FinishedCommand{id(), *operation_, outcome, record});
   if (outcome < 0 && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !wasRefused_)

@@ -26,6 +26,8 @@ class Command final : public Event {
   const Queue* queue() const override { return queue_.get(); }
   /// Valid until the command is started.
   const Operation& operation() const { return *operation_; }
+  /// Null unless it is a launch. Valid until the command finishes.
+  PreparedLaunch* preparedLaunch() const { return launch_.get(); }
   /// Whether the application gets its event.
   bool returnsEvent() const { return returnsEvent_; }
   bool isTimed() const { return isTimed_; }
@@ -59,7 +61,9 @@ class Command final : public Event {
   void handOver(bool callerWaits, bool isInEnqueueCall);
   void submit(Thread thread);
   std::shared_ptr<const checker::LaunchRecord> run();
-  void execute(bool endsTask);
+  /// Gives the exception with which the command has failed, if that is left to the enqueue call to report.
+  std::exception_ptr execute(bool endsTask, bool isInEnqueueCall = false);
+  std::unique_lock<std::recursive_mutex> takeTurn() const;
   void finish(cl_int outcome, const checker::LaunchRecord* record, bool endsTask);
   /// Publishes the exception that is being handled, and gives its code.
   cl_int reportFailure(const Operation& operation) const;

@@ -17,6 +17,9 @@ struct DeviceOptions {
   Observers observers;
   Timekeeper* timekeeper = nullptr;  ///< Null unless a timeline is kept. It is never destroyed.
   CheckSet sourceChecks;             ///< Which likely mistakes in the source a successful build reports.
+  /// Set if other drivers' devices are checked. A launch that runs both there and on the CPU holds it throughout, and
+  /// any other command while it is handed over or moves data.
+  std::shared_ptr<std::recursive_mutex> turns;
 };
 
 /// A launch for which the device has chosen its code and its groups.
@@ -31,6 +34,14 @@ class PreparedLaunch {
   virtual bool isBrief() const { return false; }
   /// Returns when the kernel has ended, with a record if it was checked. A Refusal that it throws fails the command.
   virtual std::shared_ptr<const checker::LaunchRecord> run() = 0;
+
+  // The rest is for a checked launch on another driver's device.
+  /// Whether `run` itself brings the data to where it is needed.
+  virtual bool movesItsData() const { return false; }
+  /// Whether `run` gives it to a driver that may refuse it, which the call that enqueues it should then tell.
+  virtual bool mayBeRefused() const { return false; }
+  /// What was found and is in no record. It is asked once the launch is complete.
+  virtual Reports takeFindings() { return {}; }
 };
 
 /// How clCreateSubDevices divides a device.

@@ -85,6 +85,12 @@ std::vector<MemoryAccess> accessesOf(const Action& action) {
   return std::visit([](const auto& kind) { return accessesOfKind(kind); }, action);
 }
 
+Report asFindingOf(const Origin& launch, Report finding) {
+  finding.site = launch.site.place();
+  finding.notes.push_back(format("launched by {}", launch));
+  return finding;
+}
+
 void forEachAllocation(const Operation& operation, const std::function<void(Allocation&)>& visit) {
   const auto visitIfAny = [&](const std::shared_ptr<Allocation>& allocation) {
     if (allocation) visit(*allocation);

@@ -57,7 +57,8 @@ struct Launch {
   std::vector<std::shared_ptr<Allocation>> declaredAllocations;
   AllocationKinds indirectKinds;
   std::optional<ContestedArgument> contested;  ///< Looked for only in a context that has observers.
-  const Module* module = nullptr;              ///< What the executable was loaded from. `kernel` is a part of it.
+  std::string* heldOutput = nullptr;  ///< If it is set, the CPU prints into this and not to the standard output.
+  const Module* module = nullptr;     ///< What the executable was loaded from. `kernel` is a part of it.
 };
 
 /// Reads, writes or copies a buffer, an image, SVM or USM.
@@ -154,6 +155,9 @@ struct Operation {
   /// neither an observer nor another driver's device, since nothing would read them.
   std::vector<MemoryAccess> accesses;
 };
+
+/// Adds to a finding in a kernel the call that has launched it.
+Report asFindingOf(const Origin& launch, Report finding);
 
 /// Visits the SVM and USM that the operation names.
 void forEachAllocation(const Operation& operation, const std::function<void(Allocation&)>& visit);

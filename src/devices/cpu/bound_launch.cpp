@@ -34,7 +34,7 @@ BoundLaunch::BoundLaunch(const Launch& launch, const GroupShape& shape, const Cp
 }
 
 BoundLaunch::BoundLaunch(const Launch& launch, const GroupShape& shape, const toolchain::KernelCode& code)
-    : executable_(static_cast<CpuExecutable&>(*launch.executable)), code_(code) {
+    : executable_(static_cast<CpuExecutable&>(*launch.executable)), code_(code), printer_(launch.heldOutput) {
   const CodeReply& needs = code_.needs();
   Size3 groupSize = shape.size;
   if (needs.groupSize[0] != 0) std::ranges::copy(needs.groupSize, groupSize.begin());

@@ -1,6 +1,7 @@
 #include "devices/cpu/printer.hpp"
 
 #include <cstdio>
+#include <mutex>
 
 #include "devices/cpu/printf_format.hpp"
 #include "support/signals.hpp"
@@ -17,6 +18,12 @@ int Printer::print(void* sink, const char* format, const PrintArgument* argument
   }
   printer.hasPrinted_ = true;
   if (!text) return -1;
+  if (printer.held_) {
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    *printer.held_ += *text;
+    return 0;
+  }
   const WriteSignalGuard guard({SIGXFSZ});
   const bool isWritten = std::fwrite(text->data(), 1, text->size(), stdout) == text->size();
   if (!isWritten || std::ferror(stdout)) guard.discardRaised();

@@ -40,10 +40,7 @@ Exposure exposureOf(const Allocation& allocation) {
 Reports findingsOf(const FinishedCommand& command) {
   if (!command.record) return {};
   Reports findings = command.record->findings;
-  for (Report& finding : findings) {
-    finding.site = command.operation.origin.site.place();
-    finding.notes.push_back(format("launched by {}", command.operation.origin));
-  }
+  for (Report& finding : findings) finding = asFindingOf(command.operation.origin, std::move(finding));
   return findings;
 }
 
