@@ -73,6 +73,7 @@ auto setDestructorCallback(cl_mem handle, void (*notify)(cl_mem, void*), void* u
   const auto memory = resolve<Memory>(handle, "memobj");
   rules::requirePointer("pfn_notify", notify != nullptr);
   return [=] {
+    hasDestructorCallbacks = true;
     // The callback may be deferred, and those of the parent and of the context must still come after it.
     memory->destructorCallbacks().add(
         [=, context = memory->context(), parent = memory->parent()] { notify(handle, userData); });

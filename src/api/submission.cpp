@@ -90,6 +90,7 @@ void complete(Operation& operation, const Context& context) {
 void Enqueue::operator()() {
   const char* call = Call::current().name();
   complete(*operation, *queue->context());
+  if (!event && waitList.empty() && queue->tryJoin(*operation)) return;
   const TimedSpan span(queue->device()->options().timekeeper, &Timekeeper::enqueueBegan, *queue, *operation, waitList,
                        isBlocking);
   const std::shared_ptr<Command> command =

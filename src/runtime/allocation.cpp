@@ -16,6 +16,9 @@ void PendingCommands::prune() {
 }
 
 void PendingCommands::add(const std::shared_ptr<Event>& command) {
+  const bool isLast =
+      !commands_.empty() && !commands_.back().owner_before(command) && !command.owner_before(commands_.back());
+  if (isLast) return;
   if (commands_.size() > 2 * afterPruning_) prune();
   commands_.push_back(command);
 }

@@ -23,15 +23,19 @@ Ranges rangesToMove(const MemoryAccess& access) {
 
 void fetchInputs(const Operation& operation, const ReplicaFinder& replicaOf) {
   for (const MemoryAccess& access : operation.accesses) {
-    if (Residency* residency = residencyOf(access); residency && needsOldContents(access))
-      residency->fetch(rangesToMove(access), replicaOf(*access.root));
+    Residency* residency = residencyOf(access);
+    if (!residency || !needsOldContents(access)) continue;
+    Replica* place = replicaOf(*access.root);
+    if (!residency->isAllCurrent(place)) residency->fetch(rangesToMove(access), place);
   }
 }
 
 void invalidateOtherCopies(const Operation& operation, const ReplicaFinder& replicaOf) {
   for (const MemoryAccess& access : operation.accesses) {
-    if (Residency* residency = residencyOf(access); residency && access.writes())
-      residency->noteWrite(rangesToMove(access), replicaOf(*access.root));
+    Residency* residency = residencyOf(access);
+    if (!residency || !access.writes()) continue;
+    const Replica* place = replicaOf(*access.root);
+    if (!residency->isAllOnlyAt(place)) residency->noteWrite(rangesToMove(access), place);
   }
 }
 

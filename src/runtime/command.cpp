@@ -43,6 +43,10 @@ void Command::dependOn(Event& event, bool sharesFailure) {
   const bool followsInDriver = mayHandOver_ && event.queue() && event.queue()->device() == queue_->device() &&
                                !isIsolated_ && !static_cast<Command&>(event).isIsolated_;
   if (followsInDriver) predecessors_.push_back({static_cast<Command&>(event).self(), sharesFailure});
+  if (followsInDriver && event.isHandedOver()) {
+    if (sharesFailure && event.status() < 0) failure_ = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    return;
+  }
   ++pending_;
   if (!event.addDependent({self(), sharesFailure, followsInDriver}))
     dependencyFinished(sharesFailure && event.status() < 0);

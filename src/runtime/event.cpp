@@ -40,17 +40,31 @@ void Event::watch() {
   if (Stream* stream = stream_) stream->watchClosely();
 }
 
+std::vector<Event::PendingCallback> Event::takeCallbacksDueAt(cl_int status) {
+  std::vector<PendingCallback> due;
+  if (callbacks_.empty()) return due;
+  const auto isDue = [&](const PendingCallback& pending) { return status <= pending.trigger; };
+  std::ranges::copy_if(callbacks_, std::back_inserter(due), isDue);
+  std::erase_if(callbacks_, isDue);
+  return due;
+}
+
 void Event::noteHandover(Stream& stream) {
-  advance(CL_SUBMITTED);
   std::vector<Dependent> followers;
+  std::vector<PendingCallback> due;
   {
     const std::lock_guard lock(mutex_);
+    if (!isFinished()) {
+      status_.store(CL_SUBMITTED, std::memory_order_release);
+      due = takeCallbacksDueAt(CL_SUBMITTED);
+    }
     stream_ = &stream;
     std::ranges::copy_if(dependents_, std::back_inserter(followers), &Dependent::followsInDriver);
     std::erase_if(dependents_, std::mem_fn(&Dependent::followsInDriver));
   }
   if (isWatched_) stream.watchClosely();
   for (const Dependent& follower : followers) follower.command->dependencyFinished(false);
+  for (auto& [trigger, callback] : due) invoke(std::move(callback), trigger);
 }
 
 cl_int Event::wait(const char* call) {
@@ -120,9 +134,7 @@ bool Event::advance(cl_int status, bool endsTask) {
     if (isFinished()) return false;
     status_.store(status, std::memory_order_release);
     if (isFinished()) dependents.swap(dependents_);
-    const auto isDue = [&](const PendingCallback& pending) { return status <= pending.trigger; };
-    std::ranges::copy_if(callbacks_, std::back_inserter(due), isDue);
-    std::erase_if(callbacks_, isDue);
+    due = takeCallbacksDueAt(status);
   }
   if (status <= CL_COMPLETE) finished_.notify_all();
   for (const Dependent& dependent : dependents) {

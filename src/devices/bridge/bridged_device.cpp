@@ -177,8 +177,8 @@ class BridgedDevice final : public Device {
   }
 
   Executor& executor() override { return fallback_.device().executor(); }
-  std::shared_ptr<Stream> openStream(bool isTimed, std::span<const cl_queue_properties> /*properties*/) override {
-    return bridge::openStream(currentSession(), isTimed);
+  std::shared_ptr<Stream> openStream(bool isTimed, std::span<const cl_queue_properties> properties) override {
+    return bridge::openStream(currentSession(), isTimed, properties);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include "devices/bridge/executable.hpp"
 #include "devices/bridge/replicas.hpp"
 #include "runtime/coherence.hpp"
+#include "runtime/operation_record.hpp"
 
 namespace clarify::bridge {
 namespace {
@@ -14,26 +15,62 @@ class BridgedStream final : public DriverQueue {
 
   bool trySubmit(const std::shared_ptr<Command>& command, const Operation& operation,
                  std::span<const Predecessor> predecessors) override {
+    {
+      SentCommand sent{command};
+      const auto sending = lockSending();
+      if (!submit(operation, [&](const Enqueue& enqueue) { return send(sent, predecessors, enqueue); })) return false;
+      track(std::move(sent), operation.as<Launch>() != nullptr);
+    }
+    tidyIfDue();
+    return true;
+  }
+
+  bool tryJoin(EventId latest, const Operation& operation) override {
+    {
+      const auto sending = lockSending();
+      SentCommand* joined = joinable(latest);
+      if (!joined) return false;
+      recordOperation(operation, static_cast<uint64_t>(latest), record::CommandEntry::State::Submitted);
+      keepMemory(*joined, operation);
+      if (!submit(operation, [&](const Enqueue& enqueue) { return sendJoined(enqueue); })) return false;
+    }
+    tidyIfDue();
+    return true;
+  }
+
+ private:
+  /// Sends the operation after the data that it needs. False if the host must run it.
+  template <class Send>
+  bool submit(const Operation& operation, Send send) {
     const ReplicaFinder replicaOf = [&](Memory& root) { return &BridgedMemory::of(root, session()); };
-    SentCommand sent{command};
-    const auto sending = lockSending();
     const auto sendWithData = [&](const Enqueue& enqueue) {
       fetchInputs(operation, replicaOf);
-      return send(sent, predecessors, enqueue);
+      return send(enqueue);
     };
     if (const auto* launch = operation.as<Launch>()) {
-      if (!static_cast<BridgedExecutable&>(*launch->executable).launch(*launch, sendWithData)) return false;
+      if (!static_cast<BridgedExecutable&>(*launch->executable).launch(*launch, std::ref(sendWithData))) return false;
     } else {
       const Enqueue enqueue = prepare(operation);
       if (!enqueue) return false;
       session().check("a transfer or marker", sendWithData(enqueue));
     }
     invalidateOtherCopies(operation, replicaOf);
-    track(std::move(sent));
     return true;
   }
 
- private:
+  /// Makes a command hold what a launch that joins it uses. The driver holds on to the kernel itself.
+  static void keepMemory(SentCommand& joined, const Operation& operation) {
+    const Launch& launch = *operation.as<Launch>();
+    const auto keep = [&](const auto& object) {
+      if (object) joined.kept.try_emplace(object.get(), object);
+    };
+    std::ranges::for_each(launch.arguments, keep, &Argument::memory);
+    if (launch.svm->isUnused()) return;
+    std::ranges::for_each(launch.arguments, keep, &Argument::svm);
+    std::ranges::for_each(launch.declaredAllocations, keep);
+    joined.command->context()->svm().noteUser(joined.command, operation);
+  }
+
   Enqueue prepare(const Operation& operation) const {
     if (const auto* fill = operation.as<Fill>())
       return fill->to.owner ? prepareFill(*fill, session()) : prepareUsmFill(*fill, session());
@@ -61,8 +98,13 @@ class BridgedStream final : public DriverQueue {
 
 }  // namespace
 
-std::shared_ptr<Stream> openStream(std::shared_ptr<Session> session, bool isTimed) {
-  return std::make_shared<BridgedStream>(std::move(session), isTimed);
+std::shared_ptr<Stream> openStream(std::shared_ptr<Session> session, bool isTimed,
+                                   std::span<const cl_queue_properties> properties) {
+  std::vector<cl_queue_properties> hints;
+  for (size_t i = 0; i + 1 < properties.size(); i += 2) {
+    if (properties[i] != CL_QUEUE_PROPERTIES) hints.insert(hints.end(), {properties[i], properties[i + 1]});
+  }
+  return std::make_shared<BridgedStream>(std::move(session), isTimed, hints);
 }
 
 }  // namespace clarify::bridge

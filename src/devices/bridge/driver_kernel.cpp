@@ -82,16 +82,20 @@ Size3 DriverKernel::suggestGroupSize(const Launch& launch) {
   return size;
 }
 
+cl_int DriverKernel::enqueue(const Launch& launch, bool keepsGroups, const EnqueueParameters& where) {
+  setArguments(launch);
+  const NDRange& range = launch.range;
+  return session_.cl().clEnqueueNDRangeKernel(
+      where.queue, handle_.get(), range.dimensions, range.offset == Size3{} ? nullptr : range.offset.data(),
+      range.global.data(), range.local && keepsGroups ? range.local->data() : nullptr, where.waitCount, where.waitList,
+      where.event);
+}
+
 Enqueue DriverKernel::prepare(const Launch& launch, bool keepsGroups) {
   makeReplicas(launch);
-  return [this, &launch, keepsGroups](const EnqueueParameters& where) {
-    setArguments(launch);
-    const NDRange& range = launch.range;
-    return session_.cl().clEnqueueNDRangeKernel(
-        where.queue, handle_.get(), range.dimensions, range.offset == Size3{} ? nullptr : range.offset.data(),
-        range.global.data(), range.local && keepsGroups ? range.local->data() : nullptr, where.waitCount,
-        where.waitList, where.event);
-  };
+  // A function that captures only two pointers needs no allocation.
+  if (keepsGroups) return [this, &launch](const EnqueueParameters& where) { return enqueue(launch, true, where); };
+  return [this, &launch](const EnqueueParameters& where) { return enqueue(launch, false, where); };
 }
 
 }  // namespace clarify::bridge

@@ -29,6 +29,7 @@ class DriverKernel {
     bool equals(const Argument& argument) const;
   };
 
+  cl_int enqueue(const Launch& launch, bool keepsGroups, const EnqueueParameters& where);
   void makeReplicas(const Launch& launch);
   void setArguments(const Launch& launch);
   cl_int setArgument(cl_uint index, ParameterKind kind, const Argument& argument);

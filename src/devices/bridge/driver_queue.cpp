@@ -8,12 +8,15 @@
 #include "support/threads.hpp"
 
 namespace clarify::bridge {
+namespace {
 
-DriverQueue::DriverQueue(std::shared_ptr<Session> session, bool isTimed)
-    : session_(std::move(session)),
-      cl_(session_->cl()),
-      queue_(session_->create("clCreateCommandQueue", cl_.clCreateCommandQueue, cl_.clReleaseCommandQueue,
-                              session_->context(), session_->device(), isTimed ? CL_QUEUE_PROFILING_ENABLE : 0)) {}
+/// Of the events that the application has released, the driver is asked about one in so many.
+constexpr ptrdiff_t kEventStride = 32;
+
+}  // namespace
+
+DriverQueue::DriverQueue(std::shared_ptr<Session> session, bool isTimed, std::span<const cl_queue_properties> hints)
+    : session_(std::move(session)), cl_(session_->cl()), queue_(session_->createQueue(isTimed, hints)) {}
 
 cl_int DriverQueue::send(SentCommand& sent, std::span<const Predecessor> predecessors, const Enqueue& enqueue) {
   std::vector<Shared<cl_event>> kept;
@@ -42,14 +45,32 @@ cl_int DriverQueue::send(SentCommand& sent, std::span<const Predecessor> predece
   return code;
 }
 
-void DriverQueue::track(SentCommand sent) {
+cl_int DriverQueue::sendJoined(const Enqueue& enqueue) {
+  noteSender();
+  const auto held = session_->lock();
+  needsFlush_ = true;
+  return enqueue({queue_.get(), 0, nullptr, nullptr});
+}
+
+void DriverQueue::noteSender() {
+  wasUsed_.store(true, std::memory_order_relaxed);
+  const std::thread::id first = firstSender_;
+  if (first == std::thread::id()) {
+    firstSender_ = std::this_thread::get_id();
+  } else if (first != std::this_thread::get_id()) {
+    hasOtherSender_.store(true, std::memory_order_relaxed);
+  }
+}
+
+void DriverQueue::track(SentCommand sent, bool isLaunch) {
+  noteSender();
   const std::lock_guard lock(mutex_);
   if (!isMonitored_) startThread("clarify-monitor", [self = shared_from_this()] { self->monitor(); });
-  isMonitored_ = wasUsed_ = true;
-  if (!firstSender_) firstSender_ = std::this_thread::get_id();
-  hasOtherSender_ |= firstSender_ != std::this_thread::get_id();
+  isMonitored_ = true;
   SentCommand& kept = sent_.emplace_back(std::move(sent));
-  if (kept.event) withEvents_.emplace(kept.command.get(), &kept);
+  joinable_ = isLaunch && !kept.event ? &kept : nullptr;
+  if (kept.event && ++eventsSent_ % kEventStride == 0 && sent_.size() > 2 * kEventStride && tidying_ == Tidying::None)
+    tidying_ = Tidying::Events;
 }
 
 void DriverQueue::flush() {
@@ -59,8 +80,10 @@ void DriverQueue::flush() {
 
 Shared<cl_event> DriverQueue::eventOf(const Command& command) {
   const std::lock_guard lock(mutex_);
-  const auto found = withEvents_.find(&command);
-  return found == withEvents_.end() ? nullptr : found->second->event;
+  if (lastSent() && lastSent()->command.get() == &command) return lastSent()->event;
+  for (size_t i = index_.size(); i < sent_.size(); ++i) index_.emplace(sent_[i].command.get(), &sent_[i]);
+  const auto found = index_.find(&command);
+  return found == index_.end() ? nullptr : found->second->event;
 }
 
 Shared<cl_event> DriverQueue::firstEvent() {
@@ -69,12 +92,21 @@ Shared<cl_event> DriverQueue::firstEvent() {
   return found == sent_.end() ? nullptr : found->event;
 }
 
+/// A command that only this queue still refers to may be passed over, as if it had no event.
 std::deque<DriverQueue::SentCommand>::iterator DriverQueue::firstWithKnownEnd() {
-  return std::ranges::find_if(sent_, [](const SentCommand& sent) { return sent.event || sent.outcome; });
+  auto known = sent_.end();
+  for (auto sent = sent_.begin(); sent != sent_.end(); ++sent) {
+    if (!sent->event && !sent->outcome) continue;
+    known = sent;
+    if (sent->outcome || isWatchedClosely_ || sent->command.use_count() > 1 || sent - sent_.begin() >= kEventStride)
+      break;
+  }
+  return known;
 }
 
 Shared<cl_event> DriverQueue::eventAfterAll() {
   const auto sending = lockSending();
+  joinable_ = nullptr;
   if (const std::lock_guard lock(mutex_); !lastSent() || lastSent()->event || lastSent()->outcome)
     return lastSent() ? lastSent()->event : nullptr;
   cl_event handle = nullptr;
@@ -99,6 +131,7 @@ bool DriverQueue::isUsedByOneThreadAlone() {
 
 void DriverQueue::finishAll() {
   const auto sending = lockSending();
+  joinable_ = nullptr;
   flush();
   const cl_int code = cl_.clFinish(queue_.get());
   const std::lock_guard lock(mutex_);
@@ -149,7 +182,7 @@ std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished() {
   sent_.erase(sent_.begin(), sent_.begin() + count);
   for (SentCommand& sent : finished) {
     sent.outcome = status;
-    withEvents_.erase(sent.command.get());
+    if (!index_.empty()) index_.erase(sent.command.get());
   }
   if (sent_.empty()) isWatchedClosely_ = false;
   return finished;
@@ -169,17 +202,38 @@ std::optional<Command::Times> DriverQueue::timesOf(const SentCommand& sent) cons
   return times;
 }
 
-void DriverQueue::poll() {
-  const auto self = shared_from_this();
-  flush();
+bool DriverQueue::finishEnded() {
   // One thread at a time, so that commands finish in order. No lock is held for their callbacks.
-  if (isPolling_.exchange(true)) return;
+  if (isPolling_.exchange(true)) return false;
+  bool hasFinishedAny = false;
   for (std::vector<SentCommand> finished = takeFinished(); !finished.empty(); finished = takeFinished()) {
     const cl_int outcome = *finished.back().outcome;
     if (outcome < 0) finished.back().command->context()->report(session_->failure("a command", outcome).report());
-    for (const SentCommand& sent : finished) sent.command->finishInStream(outcome, timesOf(sent));
+    for (SentCommand& sent : finished) {
+      sent.kept.clear();
+      sent.command->finishInStream(outcome, timesOf(sent));
+    }
+    hasFinishedAny = true;
   }
   isPolling_ = false;
+  return hasFinishedAny;
+}
+
+void DriverQueue::poll() {
+  const auto self = shared_from_this();
+  flush();
+  finishEnded();
+}
+
+void DriverQueue::tidy() {
+  // The application may hold a lock while it enqueues, and take the same in a callback.
+  if (hasDestructorCallbacks) return;
+  if (const std::lock_guard lock(mutex_); isWatchedClosely_) return;
+  const bool isForMonitor = tidying_.exchange(Tidying::None) == Tidying::All;
+  const bool driverIsAtWork = finishEnded();
+  if (!isForMonitor) return;
+  eventAfterAll();
+  if (!driverIsAtWork) flush();
 }
 
 /// A thread that waits in a driver usually spins, and waking one costs as much as a launch. So this one only looks now
@@ -190,10 +244,13 @@ void DriverQueue::monitor() {
   for (int idle = 0;;) {
     std::unique_lock lock(mutex_);
     const bool isWatchedClosely = wakeMonitor_.wait_for(lock, kPeriod, [&] { return isWatchedClosely_; });
-    idle = std::exchange(wasUsed_, false) || !sent_.empty() ? 0 : idle + 1;
+    const bool wasUsed = wasUsed_.exchange(false);
+    idle = wasUsed || !sent_.empty() ? 0 : idle + 1;
     isMonitored_ = idle < kIdlePeriods;
     if (!isMonitored_ || Session::isExiting()) return;
-    if (sent_.empty()) continue;
+    const bool isLeftToSender = wasUsed && !isWatchedClosely && !sent_.empty() && tidying_ != Tidying::All;
+    tidying_ = isLeftToSender ? Tidying::All : Tidying::None;
+    if (isLeftToSender || sent_.empty()) continue;
     lock.unlock();
     eventAfterAll();
     if (isWatchedClosely) waitFor(firstEvent());

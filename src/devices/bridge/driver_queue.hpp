@@ -13,10 +13,14 @@ namespace clarify::bridge {
 /// An in-order queue of the driver, and the commands that were sent to it and have not finished.
 ///
 /// An event or a flush costs a driver nearly as much as a launch. So only a command that the application can see gets
-/// an event, and the others are known to be complete when a later one is.
+/// an event, and the others are known to be complete when a later one is. A run of launches without events is even one
+/// command.
+///
+/// A second thread in the driver, or one that frees what the first has allocated, slows the first down severalfold. So
+/// while a thread keeps sending, it also finishes the earlier commands, and the monitor only reminds it.
 class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQueue> {
  public:
-  DriverQueue(std::shared_ptr<Session> session, bool isTimed);
+  DriverQueue(std::shared_ptr<Session> session, bool isTimed, std::span<const cl_queue_properties> hints);
 
   void flush() override;
   void poll() override;
@@ -29,15 +33,33 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
     Shared<cl_event> event;  ///< Its own event, or that of a marker after it, or null.
     std::optional<cl_int> outcome;
     cl_ulong sentAt = 0;
+    /// The memory that the launches which have joined it use.
+    std::unordered_map<const void*, std::shared_ptr<const void>> kept;
   };
 
   Session& session() const { return *session_; }
   /// Held from `send` to `track`, so that the commands are tracked in the driver's order.
   [[nodiscard]] std::unique_lock<std::mutex> lockSending() { return std::unique_lock(sending_); }
   cl_int send(SentCommand& sent, std::span<const Predecessor> predecessors, const Enqueue& enqueue);
-  void track(SentCommand sent);
+  /// Later launches may join a command that `isLaunch` and has no event.
+  void track(SentCommand sent, bool isLaunch);
+  /// These need `lockSending`. The first is null unless a launch may join that command now.
+  SentCommand* joinable(EventId id) const { return joinable_ && joinable_->command->id() == id ? joinable_ : nullptr; }
+  cl_int sendJoined(const Enqueue& enqueue);
+  /// Called after each command, without a lock.
+  void tidyIfDue() {
+    if (tidying_.load(std::memory_order_relaxed) != Tidying::None) tidy();
+  }
 
  private:
+  enum class Tidying : uint8_t {
+    None,
+    Events,  ///< Many commands with events have been sent.
+    All,     ///< The monitor would have sent a marker and polled by now.
+  };
+
+  /// Needs `sending_`.
+  void noteSender();
   // These two need `mutex_`.
   std::deque<SentCommand>::iterator firstWithKnownEnd();
   SentCommand* lastSent() { return sent_.empty() ? nullptr : &sent_.back(); }
@@ -52,24 +74,31 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   void waitFor(const Shared<cl_event>& event);
   std::vector<SentCommand> takeFinished();
   std::optional<Command::Times> timesOf(const SentCommand& sent) const;
+  /// Whether any command has finished.
+  bool finishEnded();
+  void tidy();
   void monitor();
 
   std::shared_ptr<Session> session_;
   const vendor::OpenCl& cl_;
   Shared<cl_command_queue> queue_;
   std::mutex sending_;
-  bool needsFlush_ = false;  ///< Under the session's lock.
+  SentCommand* joinable_ = nullptr;  ///< Under `sending_`.
+  bool needsFlush_ = false;          ///< Under the session's lock.
   std::atomic<bool> isPolling_ = false;
+  std::atomic<bool> wasUsed_ = false;
+  std::atomic<std::thread::id> firstSender_;
+  std::atomic<bool> hasOtherSender_ = false;
+  std::atomic<Tidying> tidying_ = Tidying::None;
 
   std::mutex mutex_;
   std::condition_variable wakeMonitor_;
   std::deque<SentCommand> sent_;
-  std::unordered_map<const Command*, SentCommand*> withEvents_;
+  /// The first of those commands. It is filled only when one is looked up.
+  std::unordered_map<const Command*, const SentCommand*> index_;
+  size_t eventsSent_ = 0;
   bool isWatchedClosely_ = false;
-  std::optional<std::thread::id> firstSender_;
-  bool hasOtherSender_ = false;
   bool isMonitored_ = false;
-  bool wasUsed_ = false;
 };
 
 }  // namespace clarify::bridge

@@ -38,6 +38,21 @@ Refusal Session::failure(std::string_view what, cl_int code) const {
   return rules::driverFailed(cl().path, name_, what, code);
 }
 
+Shared<cl_command_queue> Session::createQueue(bool isTimed, std::span<const cl_queue_properties> hints) {
+  const cl_command_queue_properties flags = isTimed ? CL_QUEUE_PROFILING_ENABLE : 0;
+  auto* withProperties = cl().clCreateCommandQueueWithProperties;
+  if (!withProperties)
+    withProperties = find<decltype(clCreateCommandQueueWithProperties)>("clCreateCommandQueueWithPropertiesKHR");
+  if (hints.empty() || !withProperties) {
+    return create("clCreateCommandQueue", cl().clCreateCommandQueue, cl().clReleaseCommandQueue, context(), device(),
+                  flags);
+  }
+  std::vector<cl_queue_properties> properties(hints.begin(), hints.end());
+  properties.insert(properties.end(), {CL_QUEUE_PROPERTIES, flags, 0});
+  return create("clCreateCommandQueueWithProperties", withProperties, cl().clReleaseCommandQueue, context(), device(),
+                properties.data());
+}
+
 cl_sampler Session::sampler(uint32_t bits) {
   if (const auto known = samplers_.find(bits); known != samplers_.end()) return known->second.get();
   const Sampler::Description wanted = Sampler::describe(bits);

@@ -20,6 +20,12 @@ class Session : public std::enable_shared_from_this<Session> {
 
   const vendor::OpenCl& cl() const { return device_.cl; }
   const ExtensionCalls& extensions() const { return device_.extensions; }
+  /// An extension's function that ExtensionCalls lacks. Null if the driver does too.
+  template <class Function>
+  Function* find(const char* name) const {
+    const auto lookUp = cl().clGetExtensionFunctionAddressForPlatform;
+    return reinterpret_cast<Function*>(lookUp ? lookUp(device_.platform, name) : nullptr);
+  }
   cl_device_id device() const { return device_.id; }
   cl_context context() const { return context_.get(); }
 
@@ -52,6 +58,9 @@ class Session : public std::enable_shared_from_this<Session> {
     check(call, code);
     return own(handle, release);
   }
+
+  /// An in-order queue. The hints are pairs of a property and its value.
+  Shared<cl_command_queue> createQueue(bool isTimed, std::span<const cl_queue_properties> hints);
 
   /// These need the lock, and last as long as the session.
   cl_sampler sampler(uint32_t bits);
