@@ -105,6 +105,11 @@ void selectClarify(const DeviceOptions& devices) {
   unsetenv("ONEAPI_DEVICE_SELECTOR");
 }
 
+void keepProgramSources() {
+  setVariable("PYOPENCL_NO_CACHE", "1");
+  setVariable("OPENCV_OPENCL_CACHE_ENABLE", "0");
+}
+
 void selectExplain() {
   const fs::path library = installed("explain/libOpenCL.so.1");
   if (variable("CLARIFY_LOADER").empty()) setVariable("CLARIFY_LOADER", fs::absolute(vendor::openLoader().path));

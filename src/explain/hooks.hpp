@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/boundary.hpp"
+#include "explain/program_sources.hpp"
 #include "explain/stand_ins.hpp"
 #include "explain/tracking.hpp"
 #include "explain/verdict.hpp"
@@ -20,8 +21,23 @@ struct NoHooks {
 template <auto kCall>
 struct Hooks : NoHooks {};
 
-struct BuildHooks : NoHooks {
-  static void before(cl_program program, auto... /*rest*/) { markBuildsStale(program); }
+struct BuildHooks {
+  static void before(cl_program program, auto... rest) {
+    markBuildsStale(program);
+    noteSources(callOf(program, rest...), /*isAccepted=*/false);
+  }
+  static void after(bool /*wasValid*/, const Outcome& /*outcome*/, auto... arguments) {
+    noteSources(callOf(arguments...), /*isAccepted=*/true);
+  }
+
+  static BuildCall callOf(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                          auto /*notify*/, void* /*userData*/) {
+    return {program, count, devices, options};
+  }
+  static BuildCall callOf(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
+                          cl_uint headerCount, const cl_program* headers, const char** names, auto... /*rest*/) {
+    return {program, count, devices, options, headerCount, headers, names};
+  }
 };
 template <>
 struct Hooks<&cl_icd_dispatch::clBuildProgram> : BuildHooks {};
@@ -40,6 +56,11 @@ struct Hooks<&cl_icd_dispatch::clLinkProgram> : NoHooks {
   static void before(cl_context /*context*/, cl_uint /*deviceCount*/, const cl_device_id* /*devices*/,
                      const char* /*options*/, cl_uint count, const cl_program* inputs, auto... /*rest*/) {
     if (inputs) std::for_each_n(inputs, count, refreshBuilds);
+  }
+  static void after(bool /*wasValid*/, const Outcome& outcome, cl_context /*context*/, cl_uint /*deviceCount*/,
+                    const cl_device_id* /*devices*/, const char* /*options*/, cl_uint count, const cl_program* inputs,
+                    auto... /*rest*/) {
+    noteLinkedSources(static_cast<cl_program>(outcome.result), count, inputs);
   }
 };
 

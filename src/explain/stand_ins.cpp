@@ -9,6 +9,7 @@
 #include "api/boundary.hpp"
 #include "api/platform.hpp"
 #include "devices/vendor/signatures.hpp"
+#include "explain/program_sources.hpp"
 #include "explain/watched_device.hpp"
 #include "report/publish.hpp"
 #include "rules/image_formats.hpp"
@@ -181,7 +182,7 @@ std::shared_ptr<Object> adopt(const void* handle, ObjectKind kind) {
   return object;
 }
 
-Program::Build describeBuild(cl_program program, cl_device_id device) {
+Program::Build describeBuild(cl_program program, cl_device_id device, const Module* noted) {
   const auto query = real().clGetProgramBuildInfo;
   Program::Build build{.status = ask<cl_build_status>(query, program, device, CL_PROGRAM_BUILD_STATUS),
                        .options = askText(query, program, device, CL_PROGRAM_BUILD_OPTIONS)};
@@ -189,6 +190,7 @@ Program::Build describeBuild(cl_program program, cl_device_id device) {
   const bool isLinkable = type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT || type == CL_PROGRAM_BINARY_TYPE_LIBRARY;
   Module module{.kind = isLinkable ? ModuleKind::Object : ModuleKind::Executable,
                 .units = {{.options = split(build.options, ' ')}}};
+  if (noted && std::ranges::any_of(noted->units, isKnown)) module.units = noted->units;
   if (build.status == CL_BUILD_SUCCESS && !isLinkable) {
     const auto executable = std::make_shared<WatchedExecutable>();
     for (auto& [info, groupLimit] : vendor::describeKernels(real(), program, device)) {
@@ -259,7 +261,8 @@ void refreshBuilds(cl_program program) {
   const auto standIn = standInFor<Program>(program);
   if (!standIn || records().stalePrograms.erase(program) == 0) return;
   for (size_t i = 0; i < standIn->devices().size(); ++i) {
-    Program::Build build = describeBuild(program, realHandleOf<cl_device_id>(*standIn->devices()[i]));
+    Program::Build build =
+        describeBuild(program, realHandleOf<cl_device_id>(*standIn->devices()[i]), standIn->builds()[i].module.get());
     if (build.status == CL_BUILD_IN_PROGRESS) markBuildsStale(program);
     standIn->setBuild(i, std::move(build));
   }

@@ -159,6 +159,18 @@ void checkLanguage(const Language& language, const DeviceFacts& device, BuildSte
   refusal.help("choose a device that lists cl_ext_cxx_for_opencl, or write the kernel in OpenCL C").raise();
 }
 
+BuildOptions sortBuildOptions(std::string_view text) {
+  const std::vector<std::string> words = splitWords(text, BuildStep::Build);
+  const std::vector<std::string_view> fixed = fixedOptions(BuildStep::Build);
+  BuildOptions options;
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const bool isStandard = takesValue(*word) || std::ranges::count(fixed, *word) != 0;
+    std::string& option = (isStandard ? options.standard : options.vendor).emplace_back(*word);
+    if (takesValue(option) && option.size() == 2 && word + 1 != words.end()) option += *++word;
+  }
+  return options;
+}
+
 BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices devices) {
   const std::vector<std::string> words = splitWords(text, step);
   const std::vector<std::string_view> fixed = fixedOptions(step);

@@ -22,5 +22,8 @@ void checkLanguage(const Language& language, const DeviceFacts& device, BuildSte
 /// Splits options into words and checks them.
 BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices devices);
 
+/// Splits the options of a build that another driver judges. All but the standard ones count as the vendor's.
+BuildOptions sortBuildOptions(std::string_view text);
+
 }  // namespace rules
 }  // namespace clarify

@@ -6,8 +6,8 @@
 
 namespace clarify::rules {
 
-/// In the order in which they are tried.
-enum class Repair : uint8_t { SmallerGroups, Rebuild, Cpu };
+/// In the order in which they are tried. Only `explain`, which has no CPU device, folds work-items.
+enum class Repair : uint8_t { SmallerGroups, Rebuild, Folded, Cpu };
 
 /// Whether the launch is refused for its group size, registers or local memory.
 bool isRepairable(const Report& refusal);
@@ -18,6 +18,14 @@ std::optional<std::string> optionThatFits(const DeviceFacts& device, size_t item
 /// The ways that may help, if the device's own compiler agrees.
 std::vector<Repair> repairsFor(const Report& refusal, const KernelInfo& kernel, const DeviceFacts& device,
                                const NDRange& range);
+
+/// Source text after which work-items see groups of that size, whatever groups they run in.
+std::string preludeForGroupsOf(const Size3& size);
+
+/// Whether the driver's refusal may mean that the group lacks registers. An earlier kernel's crash gives that code too.
+bool mayLackRegisters(const Report& refusal, const NDRange& range, size_t reportedLimit);
+/// The refusal of a launch that is not repaired, because its context no longer works.
+Refusal followsEarlierFailure(cl_int code, const KernelInfo& kernel, const DeviceFacts& device);
 
 Report launchRepaired(Repair way, const Report& refusal, const KernelInfo& kernel, const DeviceFacts& device,
                       const NDRange& range);

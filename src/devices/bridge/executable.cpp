@@ -1,5 +1,6 @@
 #include "devices/bridge/executable.hpp"
 
+#include "devices/vendor/health.hpp"
 #include "rules/other_drivers.hpp"
 
 namespace clarify::bridge {
@@ -48,6 +49,7 @@ bool BridgedExecutable::launch(const Launch& launch, const Sender& send) {
       lock.unlock();
       const auto& [repair, kernel] = known->second;
       if (!kernel && mayNeedDriver(launch)) explain(CL_INVALID_WORK_GROUP_SIZE, launch).raise();
+      if (!kernel) requireWorkingContext(launch);
       if (kernel) session_->check("a repaired launch", send(kernel->prepare(launch, repair == rules::Repair::Rebuild)));
       return kernel != nullptr;
     }
@@ -56,14 +58,20 @@ bool BridgedExecutable::launch(const Launch& launch, const Sender& send) {
   const cl_int code = send(kernelOf(launch.kernel)->prepare(launch, /*keepsGroups=*/true));
   if (code == CL_SUCCESS) return true;
   const Refusal refusal = explain(code, launch);
-  // CL_OUT_OF_RESOURCES may also mean that an earlier kernel crashed, which a repair must not hide.
-  const bool lacksRegisters = code == CL_OUT_OF_RESOURCES && refusal.report().rule == Rule::DriverRefused &&
-                              volumeOf(launch.range.local.value_or(Size3{})) > reportedLimit(launch.kernel);
+  const bool lacksRegisters = rules::mayLackRegisters(refusal.report(), launch.range, reportedLimit(launch.kernel));
   if (!mayRepair || !(lacksRegisters || rules::isRepairable(refusal.report()))) refusal.raise();
   return repair(launch, refusal.report(), send);
 }
 
+/// The CPU would run a launch even after an earlier kernel has crashed, and so hide that.
+void BridgedExecutable::requireWorkingContext(const Launch& launch) const {
+  const auto held = session_->lock();
+  if (const cl_int code = vendor::tryContext(session_->cl(), session_->context(), session_->device()))
+    rules::followsEarlierFailure(code, launch.kernel, deviceFacts()).raise();
+}
+
 bool BridgedExecutable::repair(const Launch& launch, const Report& refusal, const Sender& send) {
+  requireWorkingContext(launch);
   for (const rules::Repair repair : rules::repairsFor(refusal, launch.kernel, deviceFacts(), launch.range)) {
     if (repair == rules::Repair::Cpu && mayNeedDriver(launch))
       Refusal(refusal, refusal.code).note("--repair cannot help, since the CPU cannot reach the device's USM").raise();
@@ -91,7 +99,7 @@ std::shared_ptr<DriverKernel> BridgedExecutable::kernelFor(rules::Repair repair,
   const bool shrinks = repair == rules::Repair::SmallerGroups;
   if (shrinks && !kernel.observesGroups && kernel.requiredGroupSize[0] == 0) return kernelOf(kernel);
   if (module_->globalVariableBytes != 0) return nullptr;
-  const Amendment amendment = shrinks ? Amendment{.prelude = preludeForGroupsOf(size)}
+  const Amendment amendment = shrinks ? Amendment{.prelude = rules::preludeForGroupsOf(size)}
                                       : Amendment{.option = *rules::optionThatFits(deviceFacts(), volumeOf(size))};
   const DriverBuild build = buildInDriver(*session_, ModuleKind::Executable, module_->units, amendment);
   return build.program ? std::make_shared<DriverKernel>(*session_, build.program.get(), kernel) : nullptr;

@@ -38,6 +38,7 @@ class BridgedExecutable final : public Executable {
   }
   const DeviceFacts& deviceFacts() const { return fallback_.device().facts(); }
   Refusal explain(cl_int code, const Launch& launch) const;
+  void requireWorkingContext(const Launch& launch) const;
   bool repair(const Launch& launch, const Report& refusal, const Sender& send);
   std::shared_ptr<DriverKernel> kernelFor(rules::Repair repair, const Launch& launch) const;
   static RepairKey keyOf(const Launch& launch);

@@ -239,28 +239,4 @@ void adoptKernels(Module& module, Session& session, cl_program program) {
   }
 }
 
-std::string preludeForGroupsOf(const Size3& size) {
-  std::string text = format("#define CLARIFY_SIZE(d) (size_t)(d == 0 ? {} : d == 1 ? {} : d == 2 ? {} : 1)\n", size[0],
-                            size[1], size[2]);
-  text += R"(#define CLARIFY_PLACE(d) (get_global_id(d) - get_global_offset(d))
-#define CLARIFY_QUERY static inline __attribute__((unused)) size_t
-CLARIFY_QUERY clarify_local_id(uint d) { return CLARIFY_PLACE(d) % CLARIFY_SIZE(d); }
-CLARIFY_QUERY clarify_group_id(uint d) { return CLARIFY_PLACE(d) / CLARIFY_SIZE(d); }
-CLARIFY_QUERY clarify_num_groups(uint d) { return (get_global_size(d) - 1) / CLARIFY_SIZE(d) + 1; }
-CLARIFY_QUERY clarify_enqueued_local_size(uint d) { return CLARIFY_SIZE(d); }
-CLARIFY_QUERY clarify_local_size(uint d) {
-  size_t rest = get_global_size(d) - clarify_group_id(d) * CLARIFY_SIZE(d);
-  return rest < CLARIFY_SIZE(d) ? rest : CLARIFY_SIZE(d);
-}
-CLARIFY_QUERY clarify_local_linear_id(void) {
-  return (clarify_local_id(2) * clarify_local_size(1) + clarify_local_id(1)) * clarify_local_size(0) + clarify_local_id(0);
-}
-#define reqd_work_group_size(x, y, z)
-)";
-  for (const char* query :
-       {"local_id", "group_id", "num_groups", "enqueued_local_size", "local_size", "local_linear_id"})
-    text += format("#undef get_{0}\n#define get_{0} clarify_{0}\n", query);
-  return text;
-}
-
 }  // namespace clarify::bridge

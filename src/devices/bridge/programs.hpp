@@ -22,7 +22,4 @@ DriverBuild buildInDriver(Session& session, ModuleKind output, std::span<const S
 /// Makes the module's kernels those of the driver's program. What Clarify's compiler found is kept where it agrees.
 void adoptKernels(Module& module, Session& session, cl_program program);
 
-/// Source text after which work-items see groups of that size, whatever groups they run in.
-std::string preludeForGroupsOf(const Size3& size);
-
 }  // namespace clarify::bridge

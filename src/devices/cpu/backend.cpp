@@ -14,7 +14,10 @@ Backend::Backend(const DeviceFacts& facts, const Options& options) : device_(fac
 
 void Backend::noteRepair(rules::Repair repair, const Report& refusal, const Launch& launch) {
   if (const std::lock_guard lock(mutex_); !noted_.emplace(launch.kernel.name, repair).second) return;
-  publish(rules::launchRepaired(repair, refusal, launch.kernel, device_.facts(), launch.range));
+  Report report = rules::launchRepaired(repair, refusal, launch.kernel, device_.facts(), launch.range);
+  if (!device_.facts().isBridged)
+    report.notes.emplace_back("that is the way for the real device; its imitation runs the launch as it is");
+  publish(report);
 }
 
 Module rebuildBinary(std::string_view binary, Device& device) {

@@ -1,0 +1,88 @@
+#include "rewrite/headers.hpp"
+
+#include <deque>
+
+#include "support/file.hpp"
+#include "support/text.hpp"
+
+namespace clarify::rewrite {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The paths that every driver tries, in their order. Some try the working directory before those and some after.
+std::vector<fs::path> orderedPlaces(const SourceUnit& unit, const fs::path& name, bool isQuoted,
+                                    const SourceFile& includer) {
+  std::vector<fs::path> places;
+  if (isQuoted && !includer.path.empty()) places.push_back(fs::path(includer.path).parent_path() / name);
+  for (const std::string& option : unit.options) {
+    if (option.starts_with("-I")) places.push_back(option.substr(2) / name);
+  }
+  return places;
+}
+
+/// The names that stand in quotes or angle brackets on the lines of directives, which covers `#include MACRO` too.
+std::vector<std::string> namesInDirectives(std::string_view text) {
+  std::vector<std::string> names;
+  if (text.find("include") == std::string_view::npos) return names;
+  for (const std::string& line : split(text, '\n')) {
+    const size_t start = line.find_first_of("\"<", line.find('#'));
+    const size_t end = start == std::string::npos ? start : line.find(line[start] == '<' ? '>' : '"', start + 1);
+    if (end != std::string::npos) names.push_back(line.substr(start + 1, end - start - 1));
+  }
+  return names;
+}
+
+/// Two spellings of one path get one key, so that headers which include each other are read once.
+std::string keyOf(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path plain = path.lexically_normal();
+  return fs::exists(path, ignored) && !fs::equivalent(path, plain, ignored) ? fs::weakly_canonical(path, ignored)
+                                                                            : plain;
+}
+
+}  // namespace
+
+void readIncludedFiles(SourceUnit& unit) {
+  constexpr uintmax_t kLargestHeader = uintmax_t{64} << 20;
+  std::deque<SourceFile> pending = {{"", unit.source}};
+  for (const auto& [name, text] : unit.embeddedHeaders) pending.push_back({name, text});
+  for (; !pending.empty(); pending.pop_front()) {
+    for (const std::string& name : namesInDirectives(pending.front().text)) {
+      std::vector<fs::path> places = orderedPlaces(unit, name, /*isQuoted=*/true, pending.front());
+      places.emplace_back(name);
+      for (const fs::path& place : places) {
+        std::error_code ignored;
+        if (!fs::is_regular_file(place, ignored) || fs::file_size(place, ignored) > kLargestHeader) continue;
+        const std::string key = keyOf(place);
+        std::optional<std::string> text = unit.includedFiles.contains(key) ? std::nullopt : readFile(place);
+        if (text) pending.push_back({key, unit.includedFiles[key] = std::move(*text)});
+      }
+    }
+  }
+}
+
+std::optional<SourceFile> findHeader(const SourceUnit& unit, std::string_view name, bool isQuoted,
+                                     const SourceFile& includer) {
+  const auto findIn = [](const FileContents& files, const std::string& key) {
+    const auto found = files.find(key);
+    return found == files.end() ? std::nullopt : std::optional<SourceFile>({found->first, found->second});
+  };
+  const std::vector<fs::path> places = orderedPlaces(unit, name, isQuoted, includer);
+  const bool looksBeside = isQuoted && !includer.path.empty();
+  std::optional<SourceFile> found;
+  if (looksBeside) {
+    const bool isEmbedded = unit.embeddedHeaders.contains(includer.path);
+    found = findIn(isEmbedded ? unit.embeddedHeaders : unit.includedFiles, keyOf(places.front()));
+  }
+  if (!found) found = findIn(unit.embeddedHeaders, std::string(name));
+  if (found) return found;
+  for (const fs::path& place : places) {
+    if (!found) found = findIn(unit.includedFiles, keyOf(place));
+  }
+  const std::optional<SourceFile> here = findIn(unit.includedFiles, keyOf(name));
+  if (found && here && found->text != here->text) return std::nullopt;
+  return found ? found : here;
+}
+
+}  // namespace clarify::rewrite

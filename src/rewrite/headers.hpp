@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "protocol/module.hpp"
+
+// Finding the headers of a program that another driver compiles.
+
+namespace clarify::rewrite {
+
+/// Fills in the unit's `includedFiles` with each file that one of its `#include` lines may name, in any branch.
+void readIncludedFiles(SourceUnit& unit);
+
+/// The unit's source, or one of its headers.
+struct SourceFile {
+  std::string path;  ///< Empty for the source.
+  std::string_view text;
+};
+
+/// The file among the unit's that `includer` means. Nothing if there is none, or if drivers differ in their choice.
+std::optional<SourceFile> findHeader(const SourceUnit& unit, std::string_view name, bool isQuoted,
+                                     const SourceFile& includer);
+
+}  // namespace clarify::rewrite
