@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "api/exec_info.hpp"
 #include "api/handles.hpp"
 #include "rules/arguments.hpp"
 #include "rules/buffers.hpp"
@@ -111,20 +112,22 @@ SetArgument setUsmArgument(cl_kernel handle, cl_uint index, const void* pointer)
 auto setExecInfo(cl_kernel handle, cl_kernel_exec_info name, size_t size, const void* value) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   rules::checkExecInfo(name, size, value, kernel->context()->deviceFacts());
-  return [=] {
-    kernel->declare([&](DeclaredMemory& declared) {
-      if (const std::optional<AllocationKind> kind = rules::indirectKindOf(name)) {
-        declared.kinds.set(*kind, *static_cast<const cl_bool*>(value) != CL_FALSE);
-      } else if (name != CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM) {
-        const auto* pointers = static_cast<const void* const*>(value);
-        auto& list = name == CL_KERNEL_EXEC_INFO_SVM_PTRS ? declared.svm : declared.usm;
-        list.assign(pointers, pointers + size / sizeof(void*));
-      }
-    });
-  };
+  return [=] { applyExecInfo(*kernel, name, size, value); };
 }
 
 }  // namespace
+
+void applyExecInfo(Kernel& kernel, cl_kernel_exec_info name, size_t size, const void* value) {
+  kernel.declare([&](DeclaredMemory& declared) {
+    if (const std::optional<AllocationKind> kind = rules::indirectKindOf(name)) {
+      declared.kinds.set(*kind, *static_cast<const cl_bool*>(value) != CL_FALSE);
+    } else if (name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) {
+      const auto* pointers = static_cast<const void* const*>(value);
+      auto& list = name == CL_KERNEL_EXEC_INFO_SVM_PTRS ? declared.svm : declared.usm;
+      list.assign(pointers, pointers + size / sizeof(void*));
+    }
+  });
+}
 
 void SetArgument::operator()() { kernel->setArgument(index, std::move(value)); }
 

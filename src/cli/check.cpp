@@ -1,42 +1,10 @@
+#include "cli/choice.hpp"
 #include "cli/environment.hpp"
 #include "cli/session.hpp"
 #include "cli/supervisor.hpp"
-#include "report/publish.hpp"
 #include "support/check_set.hpp"
-#include "support/symbols.hpp"
 
 namespace clarify::cli {
-namespace {
-
-/// A misspelt kernel would otherwise pass for a run without findings.
-void warnOfUnmatchedChoice(const CheckRequest& request, const Notes& notes, bool hasChosen, std::string_view purpose) {
-  Words unmatched = splitNames(join(request.kernels, ","));
-  std::erase_if(unmatched, [&](const std::string& name) { return notes.chosenKernels.contains(name); });
-  if (hasChosen && (unmatched.empty() || notes.chosenKernels.empty())) return;
-  Report report{
-      .rule = Rule::ChoiceNeverLaunched,
-      .message = format("{}no process made {} of {}", hasChosen ? "" : format("no kernel was {}, since ", purpose),
-                        request.launch == 0 ? "a launch" : format("launch {}", request.launch),
-                        unmatched.empty() ? "any kernel" : format("'{}'", join(unmatched, "' or '")))};
-  for (const std::string& name : unmatched) {
-    const std::string_view nearest = nearestName(name, notes.launchedKernels);
-    if (!nearest.empty() && nearest != name) report.helps.push_back(format("did you mean '{}'?", nearest));
-  }
-  if (report.helps.empty())
-    report.helps = {"give --kernel the name that the source has, and --launch a number that the program reaches"};
-  publish(report);
-}
-
-/// Returns the flag that the driver raises at a chosen launch.
-FlagFile selectLaunches(Session& session, const CheckRequest& request) {
-  if (!request.kernels.empty()) setVariable("CLARIFY_KERNEL", join(request.kernels, ","));
-  if (request.launch != 0) setVariable("CLARIFY_LAUNCH", std::to_string(request.launch));
-  FlagFile hasChosen(session.folder(), "chosen");
-  setVariable("CLARIFY_CHOICE_WITNESS", hasChosen.path());
-  return hasChosen;
-}
-
-}  // namespace
 
 int checkCommand(Session& session, const Invocation& invocation, const CheckRequest& request) {
   for (const std::string& name : request.checks) {
@@ -46,10 +14,11 @@ int checkCommand(Session& session, const Invocation& invocation, const CheckRequ
   setVariable("CLARIFY_CHECK", "1");
   if (!request.checks.empty()) setVariable("CLARIFY_CHECKS", join(request.checks, ","));
   if (request.reportsLeaks) setVariable("CLARIFY_LEAKS", "1");
-  const FlagFile hasChosen = selectLaunches(session, request);
+  const FlagFile hasChosen = selectLaunches(session, request.kernels, request.launch);
   const int status = session.runOnClarify(invocation);
   if ((!request.kernels.empty() || request.launch != 0) && session.hasReachedDriver())
-    warnOfUnmatchedChoice(request, Notes(session.folder().path()), hasChosen.isRaised(), "checked");
+    warnOfUnmatchedChoice(request.kernels, request.launch, Notes(session.folder().path()), hasChosen.isRaised(),
+                          "checked");
   return status;
 }
 
@@ -64,12 +33,11 @@ int debugCommand(Session& session, const Words& command, const DebugRequest& req
   // gdb cannot start a script, so it starts a shell and follows its exec of the command.
   words.insert(words.end(), {"--args", "/bin/sh", "-c", "exec \"$@\"", "clarify"});
   words.insert(words.end(), command.begin(), command.end());
-  const FlagFile hasChosen = selectLaunches(session, {});
+  const FlagFile hasChosen = selectLaunches(session, {}, 0);
   const int status = runUnwatched(words);
   const Notes notes(session.folder().path());
   if (!notes.launchedKernels.empty())
-    warnOfUnmatchedChoice({.kernels = {request.kernel}, .launch = request.launch}, notes, hasChosen.isRaised(),
-                          "debugged");
+    warnOfUnmatchedChoice({request.kernel}, request.launch, notes, hasChosen.isRaised(), "debugged");
   return status;
 }
 

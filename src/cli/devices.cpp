@@ -1,5 +1,3 @@
-#include <dlfcn.h>
-
 #include <iostream>
 
 #include "cli/environment.hpp"
@@ -9,9 +7,7 @@
 namespace clarify::cli {
 
 int listDevices() {
-  // An installed .icd file has only the driver's name, and a new LD_LIBRARY_PATH does not affect this process.
-  if (!dlopen(installed("libclarify.so").c_str(), RTLD_LAZY | RTLD_LOCAL))
-    throw std::runtime_error(format("the driver cannot be loaded: {}", dlerror()));
+  loadDriver();
   // Asking through the system's loader shows what a program under `clarify run` gets.
   const vendor::OpenCl cl = vendor::openLoader();
   const std::vector<cl_device_id> devices = vendor::allDevices(cl);

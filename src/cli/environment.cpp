@@ -1,5 +1,7 @@
 #include "cli/environment.hpp"
 
+#include <dlfcn.h>
+
 #include <cstdlib>
 #include <filesystem>
 
@@ -103,6 +105,12 @@ void selectClarify(const DeviceOptions& devices) {
   // DPC++ hides every platform but Intel's, unless a list allows others.
   setVariable("SYCL_DEVICE_ALLOWLIST", "BackendName:opencl");
   unsetenv("ONEAPI_DEVICE_SELECTOR");
+}
+
+void loadDriver() {
+  // An installed .icd file has only the driver's name, and a new LD_LIBRARY_PATH does not affect this process.
+  if (!dlopen(installed("libclarify.so").c_str(), RTLD_LAZY | RTLD_LOCAL))
+    throw std::runtime_error(format("the driver cannot be loaded: {}", dlerror()));
 }
 
 void keepProgramSources() {

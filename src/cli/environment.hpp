@@ -26,6 +26,8 @@ void setVariable(const char* name, const std::string& value);
 
 /// Makes Clarify the only platform, and the one that common clients choose.
 void selectClarify(const DeviceOptions& devices);
+/// For this process itself to reach Clarify through the loader, after `selectClarify`.
+void loadDriver();
 /// Makes common clients build from source, where they would load binaries from a cache of their own.
 void keepProgramSources();
 /// Makes programs load the explain library in place of their ICD loader.

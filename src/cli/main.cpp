@@ -5,6 +5,7 @@
 #include <iostream>
 #include <span>
 
+#include "cli/capture.hpp"
 #include "cli/child_process.hpp"
 #include "cli/environment.hpp"
 #include "cli/session.hpp"
@@ -43,6 +44,7 @@ class CommandLine {
     addDevices();
 #endif
     addExplain();
+    addReplay();
     addReference();
   }
 
@@ -58,20 +60,22 @@ class CommandLine {
     rest_.assign(words.begin() + static_cast<ptrdiff_t>(own + hasSeparator), words.end());
     try {
       app_.parse(static_cast<int>(own), words.data());
-      if (!rest_.empty() && chosen().rest == Rest::None) throw CLI::ExtrasError(rest_);
+      if (!rest_.empty() && chosen().rest <= Rest::Itself) throw CLI::ExtrasError(rest_);
       if (rest_.empty() && chosen().rest == Rest::Command) throw CLI::ValidationError("name the program to run");
     } catch (const CLI::ParseError& error) {
       return W_EXITCODE(app_.exit(error) == 0 ? 0 : kUsageError, 0);
     }
     if (chosen().rest == Rest::None) return W_EXITCODE(chosen().action(), 0);
+    if (chosen().rest == Rest::Itself && replaysHere(words)) return W_EXITCODE(replayHere(replay_), 0);
     Session& session = session_.emplace(reports_, /*failsOnErrors=*/verb() == "check");
     const int status = chosen().action();
-    return session.finish(chosen().rest == Rest::Command ? status : W_EXITCODE(status, 0));
+    return session.finish(chosen().rest == Rest::Options ? W_EXITCODE(status, 0) : status);
   }
 
  private:
-  /// What may follow the options. The action of a verb with a command returns a status as waitpid gives it.
-  enum class Rest : uint8_t { None, Command, Options };
+  /// What may follow the options. The action of a verb with a command returns a status as waitpid gives it. With
+  /// `Itself` nothing follows, and the command is this program again.
+  enum class Rest : uint8_t { None, Itself, Command, Options };
   struct Subcommand {
     Rest rest;
     std::function<int()> action;
@@ -115,7 +119,27 @@ class CommandLine {
   }
 
   CLI::App& addWatched(const std::string& name, const std::string& description, std::function<int()> action) {
-    CLI::App& command = add(name, description, Rest::Command, std::move(action));
+    CLI::App& command = addSupervised(name, description, Rest::Command, [this, action = std::move(action)] {
+      return runWithCaptures(session(), verb(), capture_, action);
+    });
+    const bool checks = name == "check";
+    command
+        .add_option("--capture", capture_.folder,
+                    format("Write each chosen launch to a file here, for 'clarify replay'; by default {}",
+                           checks ? "one for each cause of a finding" : "the first of each kernel"))
+        ->envname("CLARIFY_CAPTURE")
+        ->type_name("DIR");
+    if (checks) return command;
+    command.add_option("--kernel", capture_.kernels, "Capture only the launches of these kernels; may be repeated")
+        ->allow_extra_args(false)
+        ->type_name("NAME,...");
+    addLaunch(command, capture_.launch, "Capture only this launch of each kernel, counted from 1");
+    return command;
+  }
+
+  CLI::App& addSupervised(const std::string& name, const std::string& description, Rest rest,
+                          std::function<int()> action) {
+    CLI::App& command = add(name, description, rest, std::move(action));
     command
         .add_flag("--strict", reports_.isStrict,
                   "Turn an exit status of 0 into 1 if there is any report, even a warning")
@@ -247,6 +271,51 @@ class CommandLine {
                });
   }
 
+  void addReplay() {
+    CLI::App& replay =
+        addSupervised("replay", "Run a captured launch again, and compare its outputs: clarify replay FILE",
+                      Rest::Itself, [this] { return superviseReplay(session(), replay_); });
+    supervisorsOptions_ = replay.get_options();
+    replay.footer("The exit status is 1 if an output differs or the launch fails, and 2 if it cannot be set up.");
+    replay.add_option("FILE", replay_.file, "A file that --capture has made")->required();
+    replay.add_option("--source", replay_.source, "Take the kernel from this file, and not from the capture")
+        ->envname("CLARIFY_REPLAY_SOURCE")
+        ->type_name("FILE.cl");
+    replay.add_flag("--print-source", replay_.printsSource, "Only print the captured source, to edit it for --source");
+    replay
+        .add_option("--tolerance", replay_.tolerance, "Let floating-point numbers differ by X plus X times their size")
+        ->check(CLI::Range(0.0, 1.0).description(""))
+        ->envname("CLARIFY_REPLAY_TOLERANCE")
+        ->type_name("X");
+    replay.add_option("--repeat", replay_.repeats, "Launch this often from the same inputs, to time the kernel")
+        ->check(CLI::Range(1, 1000000).description(""))
+        ->envname("CLARIFY_REPLAY_REPEAT")
+        ->type_name("N");
+#ifndef CLARIFY_EXPLAIN_ONLY
+    DeviceOptions& devices = replay_.devices;
+    CLI::Option* profile =
+        replay.add_option("--as", devices.profiles, "Imitate this device, or 'none'; by default the captured one")
+            ->expected(1)
+            ->allow_extra_args(false)
+            ->type_name("PROFILE");
+    replay.add_flag("--gpus", devices.usesGpus, "Replay on a GPU of the installed drivers")->excludes(profile);
+    replay.add_option("--driver", devices.drivers, "Replay on a device of this .icd file or folder")
+        ->allow_extra_args(false)
+        ->excludes(profile)
+        ->type_name("ICD");
+#endif
+  }
+
+  /// Under another verb, a replay is that one's program, unless it has been given options for watching itself.
+  bool replaysHere(std::span<char*> words) const {
+    const auto isForSupervisor = [&](const std::string& word) {
+      return word.starts_with("--") && std::ranges::any_of(supervisorsOptions_, [&](const CLI::Option* option) {
+               return option->check_name(word.substr(0, word.find('=')));
+             });
+    };
+    return replay_.printsSource || (isWatched() && std::ranges::none_of(words, isForSupervisor));
+  }
+
   void addReference() {
     CLI::App& profile = add("profile", "Show a shipped profile, or write one of an installed device, for --as",
                             Rest::None, [this] { return flag_ ? listProfiles() : writeProfile(name_, output_); });
@@ -270,6 +339,9 @@ class CommandLine {
   FitRequest fit_;
   CheckRequest check_;
   DebugRequest debug_;
+  CaptureRequest capture_;
+  ReplayRequest replay_;
+  std::vector<CLI::Option*> supervisorsOptions_;
   std::string name_;
   std::string output_;
   bool flag_ = false;

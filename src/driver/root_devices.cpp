@@ -4,6 +4,7 @@
 #include "devices/bridge/bridged_device.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/profile/profile_device.hpp"
+#include "observers/capture/capture_observer.hpp"
 #include "report/publish.hpp"
 #include "support/activity.hpp"
 #include "support/file.hpp"
@@ -30,6 +31,15 @@ std::atomic<const ObserversOfProcess*> observersAtExit;
   }
 }
 
+std::shared_ptr<Observer> createCaptureObserver(const Settings& chosen, const DeviceFacts& host) {
+  CallSite::alwaysCapture();
+  return std::make_shared<capture::CaptureObserver>(
+      chosen, [hostName = host.name](const DeviceFacts& device, capture::Description& description) {
+        description.profile = profile::toToml({.device = device, .hasImages = !device.images.formats.empty()});
+        description.isPlainCpu = !device.isBridged && device.name == hostName;
+      });
+}
+
 }  // namespace
 
 /// The settings are read here, and reach the devices as their options.
@@ -40,6 +50,8 @@ DeviceList findDevices() {
   publishSettingProblems(chosen);
   if (chosen.checks) CallSite::alwaysCapture();
   cpu::Options options = cpu::optionsFrom(chosen);
+  if (!chosen.captureFolder.empty())
+    options.device.observers.push_back(createCaptureObserver(chosen, options.hostFacts));
   DeviceList devices =
       bridge::createDevices({.forGpus = chosen.usesGpus ? chosen.installedDrivers : std::vector<std::string>(),
                              .forAllDevices = chosen.drivers},

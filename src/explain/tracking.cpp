@@ -45,6 +45,7 @@ class Tracker {
     if (!outcome_.result) return;
     const auto allocation = std::make_shared<Allocation>(commit.kind, outcome_.result, commit.size, origin());
     allocation->device = commit.device;
+    allocation->flags = commit.flags;
     commit.context->svm().add(allocation);
   }
   void operator()(const api::Free& commit) const {

@@ -2,6 +2,7 @@
 
 #include "explain/call_record.hpp"
 #include "explain/callbacks.hpp"
+#include "explain/capture_hooks.hpp"
 #include "explain/extension_functions.hpp"
 #include "explain/hooks.hpp"
 #include "rules/other_drivers.hpp"
@@ -63,6 +64,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     if (isWithheld(validation)) return finish({.code = validation.refusal->code}, all);
 
     const bool wasValid = validation.commit.has_value();
+    const CaptureHook<kCall> capture(arguments...);
     Outcome outcome = callAndTrack(validation.commit, all);
     if (outcome.code != CL_SUCCESS) {
       explainFailure(outcome, validation.refusal.get(), all);
@@ -74,6 +76,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
       Hooks<kCall>::after(wasValid, outcome, arguments...);
       if constexpr (kFindsFunction) outcome.result = watchedFunction(outcome.result, all);
     }
+    capture.finish(outcome, arguments...);
     return finish(outcome, all);
   }
 

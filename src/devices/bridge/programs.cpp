@@ -1,42 +1,12 @@
 #include "devices/bridge/programs.hpp"
 
 #include "devices/bridge/header_files.hpp"
+#include "devices/vendor/build_inputs.hpp"
 #include "devices/vendor/signatures.hpp"
 #include "rules/build_options.hpp"
 
 namespace clarify::bridge {
 namespace {
-
-/// Drivers split options in different ways, so macros go into the source, where nothing needs quoting.
-std::string sourceWithMacros(const SourceUnit& unit, std::string_view source, const std::string& prelude) {
-  std::string text = prelude;
-  for (const std::string& option : unit.options) {
-    const size_t equals = option.find('=');
-    if (option.starts_with("-U")) text += format("#undef {}\n", option.substr(2));
-    if (!option.starts_with("-D")) continue;
-    std::string value = equals == std::string::npos ? "1" : option.substr(equals + 1);
-    std::ranges::replace(value, '\n', ' ');
-    text += format("#define {} {}\n", option.substr(2, equals - 2), value);
-  }
-  if (!text.empty()) text += "#line 1\n";
-  return text.append(withoutByteOrderMark(source));
-}
-
-/// The options that only Clang knows, such as -O2 and -Wall, stay behind.
-std::string optionsOf(const SourceUnit& unit, const std::string& extra) {
-  std::vector<std::string> words = unit.vendorOptions;
-  for (const std::string& option : unit.options) {
-    if (option == kRemarksOption) continue;
-    if (option.starts_with("-cl-") || option == "-w" || option == "-Werror") words.push_back(option);
-    if (option.starts_with("-I"))
-      words.push_back(option.find(' ') == std::string::npos ? option : format("-I\"{}\"", option.substr(2)));
-  }
-  if (!extra.empty()) {
-    std::erase_if(words, [&](const std::string& word) { return word.starts_with(extra.substr(0, extra.find('='))); });
-    words.push_back(extra);
-  }
-  return join(words, " ");
-}
 
 class Builder {
  public:
@@ -81,12 +51,13 @@ class Builder {
   }
 
   Shared<cl_program> programOf(const SourceUnit& unit, std::string_view source) {
-    return unit.spirv.empty() ? fromSource(sourceWithMacros(unit, source, amendment_.prelude)) : fromSpirv(unit);
+    return unit.spirv.empty() ? fromSource(vendor::sourceWithMacros(unit, source, amendment_.prelude))
+                              : fromSpirv(unit);
   }
 
   Shared<cl_program> build(const SourceUnit& unit) {
     const Shared<cl_program> program = programOf(unit, unit.source);
-    const std::string options = optionsOf(unit, amendment_.option);
+    const std::string options = vendor::optionsOf(unit, amendment_.option);
     return outcome("clBuildProgram", program,
                    cl_.clBuildProgram(program.get(), 1, &device_, options.c_str(), nullptr, nullptr));
   }
@@ -101,7 +72,7 @@ class Builder {
       handles.push_back(owned.emplace_back(fromSource(contents)).get());
       names.push_back(name.c_str());
     }
-    const std::string options = optionsOf(unit, amendment_.option);
+    const std::string options = vendor::optionsOf(unit, amendment_.option);
     return outcome("clCompileProgram", program,
                    cl_.clCompileProgram(program.get(), 1, &device_, options.c_str(), handles.size(),
                                         handles.empty() ? nullptr : handles.data(),

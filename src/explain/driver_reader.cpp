@@ -1,0 +1,79 @@
+#include "explain/driver_reader.hpp"
+
+#include "explain/stand_ins.hpp"
+#include "observers/capture/capture_file.hpp"
+#include "observers/capture/image_boxes.hpp"
+#include "report/names.hpp"
+
+namespace clarify::explain {
+
+using vendor::ask;
+
+void checkDriverCall(std::string_view call, cl_int code) {
+  if (code != CL_SUCCESS) throw std::runtime_error(format("{} failed with {}", call, errorName(code)));
+}
+
+DriverReader::DriverReader(cl_command_queue queue, const Launch& launch)
+    : context_(ask<cl_context>(real().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT)),
+      device_(ask<cl_device_id>(real().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)),
+      queue_(nullptr, real().clReleaseCommandQueue),
+      staging_(nullptr, real().clReleaseMemObject) {
+  cl_int code = CL_SUCCESS;
+  queue_.reset(real().clCreateCommandQueue(context_, device_, 0, &code));
+  checkDriverCall("clCreateCommandQueue", code);
+  for (const Argument& argument : launch.arguments) {
+    if (!argument.memory) continue;
+    auto* handle = realHandleOf<cl_mem>(*argument.memory);
+    for (const Memory* memory = argument.memory.get(); memory->parent(); memory = memory->parent().get()) {
+      auto* parent = ask<cl_mem>(real().clGetMemObjectInfo, handle, CL_MEM_ASSOCIATED_MEMOBJECT);
+      handle = parent ? parent : realHandleOf<cl_mem>(*memory->parent());
+    }
+    roots_[&argument.memory->root()] = handle;
+  }
+}
+
+cl_mem DriverReader::staging() {
+  cl_int code = CL_SUCCESS;
+  if (!staging_) staging_.reset(real().clCreateBuffer(context_, 0, capture::kPieceBytes, nullptr, &code));
+  checkDriverCall("clCreateBuffer", code);
+  return staging_.get();
+}
+
+void DriverReader::readObject(Memory& root, Range range, char* to) {
+  const vendor::OpenCl& cl = real();
+  const MemoryFacts& facts = root.facts();
+  cl_mem object = roots_.at(&root);
+  const bool isStaged = (facts.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0;
+  if (facts.isImage()) {
+    for (const capture::ImageBox& box : capture::boxesOf(facts.image, range)) {
+      const Size3 origin = box.originInCall(facts.type);
+      checkDriverCall("reading an image",
+                      isStaged ? cl.clEnqueueCopyImageToBuffer(queue_.get(), object, staging(), origin.data(),
+                                                               box.region.data(), box.offset, 0, nullptr, nullptr)
+                               : cl.clEnqueueReadImage(queue_.get(), object, CL_TRUE, origin.data(), box.region.data(),
+                                                       0, 0, to + box.offset, 0, nullptr, nullptr));
+    }
+    if (!isStaged) return;
+  } else if (isStaged) {
+    checkDriverCall("clEnqueueCopyBuffer", cl.clEnqueueCopyBuffer(queue_.get(), object, staging(), range.begin, 0,
+                                                                  range.size(), 0, nullptr, nullptr));
+  }
+  checkDriverCall("clEnqueueReadBuffer",
+                  cl.clEnqueueReadBuffer(queue_.get(), isStaged ? staging() : object, CL_TRUE,
+                                         isStaged ? 0 : range.begin, range.size(), to, 0, nullptr, nullptr));
+}
+
+void DriverReader::readAllocation(Allocation& allocation, Range range, char* to) {
+  auto copy = real().clEnqueueSVMMemcpy;
+  if (allocation.facts.isUsm()) {
+    auto* platform = ask<cl_platform_id>(real().clGetDeviceInfo, device_, CL_DEVICE_PLATFORM);
+    copy = reinterpret_cast<decltype(copy)>(
+        real().clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueMemcpyINTEL"));
+  }
+  checkDriverCall(
+      format("reading {}", nameOf(allocation.facts.kind)),
+      copy ? copy(queue_.get(), CL_TRUE, to, allocation.data + range.begin, range.size(), 0, nullptr, nullptr)
+           : CL_INVALID_OPERATION);
+}
+
+}  // namespace clarify::explain

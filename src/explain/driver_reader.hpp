@@ -1,0 +1,32 @@
+#pragma once
+
+#include "devices/vendor/queries.hpp"
+#include "observers/capture/launch_memory.hpp"
+
+namespace clarify::explain {
+
+/// Throws std::runtime_error unless the code is CL_SUCCESS.
+void checkDriverCall(std::string_view call, cl_int code);
+
+/// Reads the memory of the watched driver, through a queue of its own.
+class DriverReader final : public capture::MemoryReader {
+ public:
+  /// The queue is the application's.
+  DriverReader(cl_command_queue queue, const Launch& launch);
+
+  void readObject(Memory& root, Range range, char* to) override;
+  void readAllocation(Allocation& allocation, Range range, char* to) override;
+
+ private:
+  /// Where the bytes of an object that the host may not read are copied first.
+  cl_mem staging();
+
+  cl_context context_;
+  cl_device_id device_;
+  vendor::Owned<cl_command_queue> queue_;
+  vendor::Owned<cl_mem> staging_;
+  /// The application may have released a root, so its handle is learnt from the objects in it.
+  std::map<const Memory*, cl_mem> roots_;
+};
+
+}  // namespace clarify::explain
