@@ -123,14 +123,10 @@ uint32_t LaunchMemory::blockOf(const std::shared_ptr<Allocation>& allocation, De
 /// Types do not tell where pointers are, so any aligned word that holds an address in an allocation counts as one.
 void LaunchMemory::followPointers(std::string_view bytes, const SvmHeap& heap, Description& description) {
   constexpr uintptr_t kLowestAddress = 1 << 16;
-  constexpr uintptr_t kHighestAddress = uintptr_t{1} << 56;
   for (size_t at = 0; at + sizeof(void*) <= bytes.size(); at += sizeof(void*)) {
     const void* pointer = nullptr;
     std::memcpy(static_cast<void*>(&pointer), bytes.data() + at, sizeof pointer);
-    // Intel's GPUs have their device USM at the very top.
-    const uintptr_t address = reinterpret_cast<uintptr_t>(pointer) % kHighestAddress;
-    const auto top = static_cast<uint8_t>(bytes[at + sizeof pointer - 1]);
-    if (address < kLowestAddress || (top != 0 && top != UINT8_MAX)) continue;
+    if (reinterpret_cast<uintptr_t>(pointer) < kLowestAddress) continue;
     if (const std::shared_ptr<Allocation> allocation = heap.find(pointer)) {
       const uint32_t block = blockOf(allocation, description);
       description.blocks[block].isPointedTo = true;
