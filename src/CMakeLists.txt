@@ -61,6 +61,7 @@ clarify_layer(clarify_observers observers/checker/*.cpp clarify_checker clarify_
 clarify_layer(clarify_cpu devices/cpu/*.cpp clarify_observers clarify_debug clarify_toolchain)
 clarify_layer(clarify_profile_device devices/profile/profile_device.cpp clarify_profile clarify_cpu)
 clarify_layer(clarify_bridge devices/bridge/*.cpp clarify_cpu clarify_vendor)
+set_source_files_properties(devices/bridge/offer.cpp PROPERTIES COMPILE_DEFINITIONS CLARIFY_VERSION="${PROJECT_VERSION}")
 if(CLARIFY_SANITIZE)
   add_custom_target(clarify-compiler COMMAND ${CMAKE_COMMAND} -E create_symlink
                     ${PROJECT_SOURCE_DIR}/build/lib/clarify/clarify-compiler ${CLARIFY_LIB_DIR}/clarify-compiler)

@@ -15,12 +15,17 @@ Location locationAt(Context& context, const char* parameter, const void* pointer
   return location;
 }
 
+bool canProvide(const DeviceFacts& device, const Allocate& request) {
+  if (request.kind != AllocationKind::Svm) return rules::hasUsm(device, request.kind);
+  const cl_device_svm_capabilities needed = rules::svmCapabilitiesFor(request.flags);
+  return (device.svm & needed) == needed;
+}
+
 /// Clarify's own devices can reach what another driver allocates for the host, but not the other way round.
 std::shared_ptr<Device> providerOf(const Allocate& request) {
-  if (request.kind == AllocationKind::Svm) return nullptr;
   if (request.device) return request.device->facts().isBridged ? request.device : nullptr;
   for (const std::shared_ptr<Device>& device : request.context->devices()) {
-    if (device->facts().isBridged && rules::hasUsm(device->facts(), request.kind)) return device;
+    if (device->facts().isBridged && canProvide(device->facts(), request)) return device;
   }
   return nullptr;
 }

@@ -199,10 +199,22 @@ Info partitionSchemes(const Device& device) {
   return Info::list(schemes);
 }
 
+/// Clarify answers these even for another driver's device. They are about its own objects, or about what it lacks.
+bool isAboutClarify(const DeviceFacts& device, cl_uint query) {
+  return query == CL_DEVICE_PLATFORM || (query >= CL_DEVICE_PARENT_DEVICE && query <= CL_DEVICE_REFERENCE_COUNT) ||
+         query == CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR ||
+         query == CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR ||
+         query == CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR || absentFeatureInfo(device, query);
+}
+
 }  // namespace
 
 std::optional<Info> deviceInfo(const Device& device, cl_uint query) {
-  if (const std::optional<std::string> bytes = device.ownAnswer(query)) return Info::list(*bytes);
+  if (!isAboutClarify(device.facts(), query)) {
+    if (const std::optional<std::string> bytes = device.ownAnswer(query))
+      return query == CL_DEVICE_EXTENSIONS_WITH_VERSION ? withOwnRevisions(*bytes) : Info::list(*bytes);
+    if (device.facts().isBridged) return hostExtensionInfo(device, query);
+  }
   if (std::optional<Info> info = hostExtensionInfo(device, query)) return info;
   if (std::optional<Info> info = languageInfo(device.facts(), query)) return info;
   if (std::optional<Info> info = spirvInfo(device.facts(), query)) return info;

@@ -85,4 +85,13 @@ Info extensionsWithVersions(std::span<const std::string> names) {
   return Info::list(entries);
 }
 
+Info withOwnRevisions(std::string_view answer) {
+  std::vector<cl_name_version> entries(answer.size() / sizeof(cl_name_version));
+  answer.copy(reinterpret_cast<char*>(entries.data()), entries.size() * sizeof(cl_name_version));
+  for (cl_name_version& entry : entries) {
+    if (std::string_view(entry.name) == kCommandBufferExtension) entry.version = versionOf(kCommandBufferExtension);
+  }
+  return Info::list(entries);
+}
+
 }  // namespace clarify::api

@@ -58,6 +58,19 @@ CreateMemory createImage3d(cl_context context, cl_mem_flags flags, const cl_imag
                         hostPointer);
 }
 
+/// Those that any of the devices has.
+std::vector<cl_image_format> formatsIn(const Context& context, cl_mem_flags flags, cl_mem_object_type type) {
+  std::vector<cl_image_format> formats;
+  for (const std::shared_ptr<Device>& device : context.devices()) {
+    const auto own = device->ownImageFormats(flags, type);
+    for (const cl_image_format& format : own ? *own : supportedFormats(std::array{&device->facts()}, type)) {
+      if (std::ranges::none_of(formats, [&](const cl_image_format& known) { return known == format; }))
+        formats.push_back(format);
+    }
+  }
+  return formats;
+}
+
 auto getSupportedFormats(cl_context handle, cl_mem_flags flags, cl_mem_object_type type, cl_uint capacity,
                          cl_image_format* formats, cl_uint* count) {
   const auto context = resolve<Context>(handle, "context");
@@ -65,7 +78,7 @@ auto getSupportedFormats(cl_context handle, cl_mem_flags flags, cl_mem_object_ty
   rules::checkImageType("image_type", type, CL_INVALID_VALUE);
   if (formats) rules::checkCapacity("num_entries", capacity, 1);
   return [=] {
-    const std::vector<cl_image_format> supported = supportedFormats(context->deviceFacts(), type);
+    const std::vector<cl_image_format> supported = formatsIn(*context, flags, type);
     if (formats) std::copy_n(supported.begin(), std::min<size_t>(capacity, supported.size()), formats);
     if (count) *count = supported.size();
   };

@@ -95,7 +95,7 @@ SetArgument setSvmArgument(cl_kernel handle, cl_uint index, const void* pointer)
   const auto kernel = resolve<Kernel>(handle, "kernel");
   rules::checkHasSvm(kernel->context()->deviceFacts());
   rules::checkPointerArgument(kernel->info(), index, "an SVM pointer");
-  if (pointer && !kernel->context()->svm().find(pointer)) {
+  if (pointer && !kernel->context()->svm().find(pointer) && !rules::hasSystemSvm(kernel->context()->deviceFacts())) {
     rules::notSvmPointer(rules::argumentName(kernel->info(), index), pointer, CL_INVALID_ARG_VALUE).raise();
   }
   return {kernel, index, pointerArgument(pointer)};

@@ -71,15 +71,27 @@ Device& deviceOf(const Kernel& kernel, cl_device_id handle) {
 }
 
 size_t largestGroup(const Kernel& kernel, Device& device) {
-  const auto& [info, executable] = kernel.definitionOn(device);
+  const auto& [info, executable, module] = kernel.definitionOn(device);
   const size_t limit = device.limitOf(*executable, *info).reported;
   const auto& required = info->requiredGroupSize;
   return required[0] == 0 ? limit : std::min(limit, required[0] * required[1] * required[2]);
 }
 
+Info groupInfoOfDriver(const Kernel& kernel, Device& device, cl_uint query) {
+  const Kernel::Definition& definition = kernel.definitionOn(device);
+  const std::optional<std::string> bytes = device.ownGroupAnswer(*definition.executable, *definition.info, query);
+  if (!bytes) rules::unknownQuery(query).raise();
+  if (query != CL_KERNEL_LOCAL_MEM_SIZE) return Info::list(*bytes);
+  // The driver gets the arguments only with a launch.
+  cl_ulong own = 0;
+  bytes->copy(reinterpret_cast<char*>(&own), sizeof own);
+  return Info::of<cl_ulong>(own + kernel.localMemoryUse(device) - rules::localMemoryUse(*definition.info, {}));
+}
+
 Info groupInfo(const Kernel& kernel, Device& device, cl_uint query) {
-  const auto& [built, executable] = kernel.definitionOn(device);
+  const auto& [built, executable, module] = kernel.definitionOn(device);
   const KernelInfo& info = *built;
+  if (device.facts().isBridged) return groupInfoOfDriver(kernel, device, query);
   switch (query) {
     case CL_KERNEL_WORK_GROUP_SIZE: return Info::of<size_t>(largestGroup(kernel, device));
     case CL_KERNEL_COMPILE_WORK_GROUP_SIZE: return Info::list(info.requiredGroupSize);
@@ -88,8 +100,7 @@ Info groupInfo(const Kernel& kernel, Device& device, cl_uint query) {
     case CL_KERNEL_PRIVATE_MEM_SIZE: return Info::of<cl_ulong>(info.privateBytes);
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL:
       if (!device.facts().has("cl_intel_required_subgroup_size")) rules::unknownQuery(query).raise();
-      return Info::of<cl_ulong>(
-          device.ownSubGroupAnswer(*executable, info, query, {}).value_or(Size3{info.privateBytes})[0]);
+      return Info::of<cl_ulong>(info.privateBytes);
     default: rules::unknownQuery(query).raise();
   }
 }
@@ -130,15 +141,16 @@ Answer getSubGroupInfo(cl_kernel handle, cl_device_id deviceHandle, cl_uint quer
                        size_t capacity, void* value, size_t* size) {
   const auto kernel = resolve<Kernel>(handle, "kernel");
   Device& device = deviceOf(*kernel, deviceHandle);
-  if (!device.facts().has("__opencl_c_subgroups") && !device.facts().has("cl_intel_subgroups"))
+  const auto has = [&](const char* name) { return device.facts().has(name); };
+  if (!has("__opencl_c_subgroups") && !has("cl_khr_subgroups") && !has("cl_intel_subgroups"))
     rules::unsupportedFeature("sub-groups", "CL_DEVICE_MAX_NUM_SUB_GROUPS").raise();
   const bool givesGroup = query == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT;
   const bool takesInput =
       givesGroup || query == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE || query == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE;
-  const bool isKnown =
-      takesInput || query == CL_KERNEL_MAX_NUM_SUB_GROUPS || query == CL_KERNEL_COMPILE_NUM_SUB_GROUPS ||
-      (query == CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL && device.facts().has("cl_intel_required_subgroup_size"));
-  const auto& [built, executable] = kernel->definitionOn(device);
+  const bool isKnown = takesInput || query == CL_KERNEL_MAX_NUM_SUB_GROUPS ||
+                       query == CL_KERNEL_COMPILE_NUM_SUB_GROUPS ||
+                       (query == CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL && has("cl_intel_required_subgroup_size"));
+  const auto& [built, executable, module] = kernel->definitionOn(device);
   if (!isKnown) rules::unknownQuery(query).raise();
   Size3 given = {1, 1, 1};
   if (takesInput) {
@@ -158,7 +170,10 @@ void addKernelQueries(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clGetKernelArgInfo, getArgumentInfo);
   CLARIFY_ENTRY(clGetKernelWorkGroupInfo, getGroupInfo);
   CLARIFY_ENTRY(clGetKernelSubGroupInfo, getSubGroupInfo);
-  CLARIFY_ENTRY(clGetKernelSubGroupInfoKHR, getSubGroupInfo);
+  // Intel's sub-groups bring this call to OpenCL 1.2.
+  addEntryPoint<
+      &cl_icd_dispatch::clGetKernelSubGroupInfoKHR,
+      Boundary<decltype(table.clGetKernelSubGroupInfoKHR), getSubGroupInfo, "clGetKernelSubGroupInfoKHR", 120>>(table);
 }
 
 }  // namespace clarify::api

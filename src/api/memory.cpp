@@ -2,6 +2,7 @@
 
 #include "api/info.hpp"
 #include "api/submission.hpp"
+#include "api/vendor_calls.hpp"
 #include "rules/buffers.hpp"
 #include "runtime/timekeeper.hpp"
 
@@ -35,6 +36,16 @@ CreateMemory createBufferForIntel(cl_context context, const cl_properties* list,
   resolve<Context>(context, "context");
   rules::readProperties(list, {}, CL_INVALID_VALUE);
   return createBufferWithProperties(context, list, flags, size, hostPointer);
+}
+
+/// NVIDIA's flags only say where its driver is to place the buffer.
+CreateMemory createBufferForNvidia(cl_context context, cl_mem_flags flags, cl_bitfield nvidiaFlags, size_t size,
+                                   void* hostPointer) {
+  constexpr cl_bitfield kOnHostOrPinned = 3;
+  CreateMemory creation = createBuffer(context, flags, size, hostPointer);
+  rules::checkKnownFlags("flags_NV", nvidiaFlags, kOnHostOrPinned);
+  creation.description.facts.nvidiaFlags = nvidiaFlags;
+  return creation;
 }
 
 CreateMemory createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type type, const void* description) {
@@ -114,6 +125,11 @@ void* CreateMemory::operator()() {
   const auto memory = std::make_shared<Memory>(context, std::move(description));
   if (span) span->memoryFilled(span.ticket(), *memory, copied);
   return handOut(memory);
+}
+
+void* bufferCreatorOfNvidia() {
+  using Function = cl_mem (*)(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
+  return reinterpret_cast<void*>(Boundary<Function, createBufferForNvidia, "clCreateBufferNV", 100>::validateAndCommit);
 }
 
 void addMemoryCalls(cl_icd_dispatch& table) {

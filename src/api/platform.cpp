@@ -1,6 +1,7 @@
 #include "api/platform.hpp"
 
 #include "api/extension_info.hpp"
+#include "api/vendor_calls.hpp"
 #include "report/publish.hpp"
 #include "rules/devices.hpp"
 #include "support/immortal.hpp"
@@ -46,7 +47,16 @@ void hintAtProfiles(cl_device_type type, bool isFound, bool isTaken) {
   if (isFound) publishLater(std::nullopt);
 }
 
+/// Programs choose their paths by these, so a platform that takes another's place gives that one's answers.
+bool identifiesPlatform(cl_uint query) {
+  return (query >= CL_PLATFORM_PROFILE && query <= CL_PLATFORM_VENDOR) || query == CL_PLATFORM_NUMERIC_VERSION;
+}
+
 std::optional<Info> platformInfo(const Platform& /*platform*/, cl_uint query) {
+  if (identifiesPlatform(query) && !rootDevices().empty()) {
+    if (const std::optional<std::string> bytes = rootDevices().front()->ownPlatformAnswer(query))
+      return Info::list(*bytes);
+  }
   switch (query) {
     case CL_PLATFORM_PROFILE: return Info::text("FULL_PROFILE");
     case CL_PLATFORM_VERSION: return Info::text(versionText(platformVersion()));
@@ -80,6 +90,13 @@ void* findExtensionFunction(std::string_view wanted) {
     const auto offers = [&](const std::shared_ptr<Device>& device) { return device->facts().has(extension); };
     return std::ranges::any_of(rootDevices(), offers) ? reinterpret_cast<void*>(function) : nullptr;
   };
+  if (wanted == "clCreateBufferNV") return ifOffered("cl_nv_create_buffer", bufferCreatorOfNvidia());
+  if (wanted == "clCreateCommandQueueWithPropertiesKHR")
+    return ifOffered("cl_khr_create_command_queue", queueCreatorOfExtension());
+  if (wanted == "clGetKernelSubGroupInfoKHR") {
+    void* function = ifOffered("cl_khr_subgroups", dispatchTable().clGetKernelSubGroupInfoKHR);
+    return function ? function : ifOffered("cl_intel_subgroups", dispatchTable().clGetKernelSubGroupInfoKHR);
+  }
 #define CLARIFY_EXTENSION_CALL(name, extension, ...) \
   if (wanted == #name) return ifOffered(extension, extensionTable.name);
 #include "rules/extension_calls.inc"

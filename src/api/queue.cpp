@@ -1,5 +1,6 @@
 #include "api/info.hpp"
 #include "api/recording.hpp"
+#include "api/vendor_calls.hpp"
 #include "rules/devices.hpp"
 #include "rules/events.hpp"
 #include "runtime/timekeeper.hpp"
@@ -7,13 +8,25 @@
 namespace clarify::api {
 namespace {
 
+/// Another driver gets the hints, and may refuse them.
+rules::Properties readProperties(const cl_queue_properties* list, const DeviceFacts& device) {
+  constexpr rules::PropertyName kFlags{CL_QUEUE_PROPERTIES, "CL_QUEUE_PROPERTIES"};
+  constexpr rules::PropertyName kSize{CL_QUEUE_SIZE, "CL_QUEUE_SIZE"};
+  if (!device.isBridged) return rules::readProperties(list, {kFlags, kSize}, CL_INVALID_VALUE);
+  return rules::readProperties(list,
+                               {kFlags,
+                                kSize,
+                                {CL_QUEUE_PRIORITY_KHR, "CL_QUEUE_PRIORITY_KHR"},
+                                {CL_QUEUE_THROTTLE_KHR, "CL_QUEUE_THROTTLE_KHR"}},
+                               CL_INVALID_VALUE);
+}
+
 CreateObject makeQueue(cl_context contextHandle, cl_device_id deviceHandle, cl_command_queue_properties flags,
                        const cl_queue_properties* list) {
   const auto context = resolve<Context>(contextHandle, "context");
   resolveDeviceIn(context->devices(), "context", deviceHandle, "device");
   const auto device = resolve<Device>(deviceHandle, "device");
-  const rules::Properties properties = rules::readProperties(
-      list, {{CL_QUEUE_PROPERTIES, "CL_QUEUE_PROPERTIES"}, {CL_QUEUE_SIZE, "CL_QUEUE_SIZE"}}, CL_INVALID_VALUE);
+  const rules::Properties properties = readProperties(list, device->facts());
   if (properties.contains(CL_QUEUE_PROPERTIES)) flags = properties.at(CL_QUEUE_PROPERTIES);
   rules::checkQueueProperties(flags, properties.contains(CL_QUEUE_SIZE), device->facts());
   return {
@@ -85,6 +98,11 @@ Enqueue enqueueWaitForEvents(cl_command_queue handle, cl_uint count, const cl_ev
 }
 
 }  // namespace
+
+void* queueCreatorOfExtension() {
+  return reinterpret_cast<void*>(Boundary<decltype(&clCreateCommandQueueWithPropertiesKHR), createQueueWithProperties,
+                                          "clCreateCommandQueueWithPropertiesKHR", 120>::validateAndCommit);
+}
 
 void addQueueCalls(cl_icd_dispatch& table) {
   CLARIFY_ENTRY(clCreateCommandQueue, createQueue);

@@ -15,6 +15,7 @@ Submission onSvmQueue(cl_command_queue queue, CLARIFY_EVENT_PARAMETERS) {
 /// `size` bytes from the pointer must lie in one allocation.
 void checkSvmRange(Context& context, ParameterName parameter, const void* pointer, size_t size) {
   const std::shared_ptr<Allocation> allocation = context.svm().find(pointer);
+  if (!allocation && pointer && rules::hasSystemSvm(context.deviceFacts())) return;
   if (!allocation) rules::notSvmPointer(parameter.text(), pointer, CL_INVALID_VALUE).raise();
   rules::checkInAllocation(parameter.text(), allocation->facts, pointer, size);
 }

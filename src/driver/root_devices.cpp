@@ -54,7 +54,8 @@ DeviceList findDevices() {
     options.device.observers.push_back(createCaptureObserver(chosen, options.hostFacts));
   DeviceList devices =
       bridge::createDevices({.forGpus = chosen.usesGpus ? chosen.installedDrivers : std::vector<std::string>(),
-                             .forAllDevices = chosen.drivers},
+                             .forAllDevices = chosen.drivers,
+                             .areHidden = !chosen.recordFolder.empty()},
                             options);
   if (chosen.profiles.empty()) devices.push_back(std::make_shared<cpu::CpuDevice>(options));
   static const Immortal<ObserversOfProcess> observers;

@@ -179,7 +179,8 @@ void checkExecInfo(cl_kernel_exec_info name, size_t size, const void* value, Dev
   if (name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL) checkHasUsm(devices);
   // SYCL's runtime sets these if the platform has USM, and another driver's device shares one with Clarify's own.
   if (kind && std::ranges::none_of(devices, &DeviceFacts::isBridged)) checkHasUsm(devices, kind);
-  if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && *static_cast<const cl_bool*>(value))
+  if (name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM && *static_cast<const cl_bool*>(value) &&
+      !hasSystemSvm(devices))
     unsupportedFeature("system SVM", "CL_DEVICE_SVM_CAPABILITIES").raise();
 }
 

@@ -119,6 +119,17 @@ void checkIsImage(std::string_view parameter, const MemoryFacts& memory) {
   if (!memory.isImage()) wrongKind(parameter, memory, "an image");
 }
 
+cl_device_svm_capabilities svmCapabilitiesFor(cl_svm_mem_flags flags) {
+  return CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+         (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
+         (flags & CL_MEM_SVM_ATOMICS ? CL_DEVICE_SVM_ATOMICS : 0);
+}
+
+bool hasSystemSvm(Devices devices) {
+  return std::ranges::any_of(
+      devices, [](const DeviceFacts* device) { return (device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0; });
+}
+
 void checkHasSvm(Devices devices, cl_device_svm_capabilities needed) {
   if (std::ranges::any_of(devices, [&](const DeviceFacts* device) { return (device->svm & needed) == needed; })) return;
   unsupportedFeature(needed == CL_DEVICE_SVM_COARSE_GRAIN_BUFFER ? "SVM" : "that kind of SVM",
@@ -135,9 +146,7 @@ void checkSvmAllocation(cl_svm_mem_flags flags, size_t size, size_t alignment, D
         .help("set both, or neither")
         .raise();
   }
-  checkHasSvm(devices, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
-                           (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER ? CL_DEVICE_SVM_FINE_GRAIN_BUFFER : 0) |
-                           (flags & CL_MEM_SVM_ATOMICS ? CL_DEVICE_SVM_ATOMICS : 0));
+  checkHasSvm(devices, svmCapabilitiesFor(flags));
   checkAllocationSize(size, devices, CL_INVALID_BUFFER_SIZE);
   if (alignment == 0 || (std::has_single_bit(alignment) && alignment <= kLargestAlignment)) return;
   Refusal(Rule::BadSvmAlignment, CL_INVALID_VALUE, "alignment is {}, but must be a power of two up to {}", alignment,

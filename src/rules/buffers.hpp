@@ -22,6 +22,9 @@ void checkIsBuffer(std::string_view parameter, const MemoryFacts& memory);
 void checkIsImage(std::string_view parameter, const MemoryFacts& memory);
 
 /// It is enough if one of the devices allows it.
+cl_device_svm_capabilities svmCapabilitiesFor(cl_svm_mem_flags flags);
+/// Whether some device can use any pointer of the host as SVM.
+bool hasSystemSvm(Devices devices);
 void checkHasSvm(Devices devices, cl_device_svm_capabilities needed = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
 void checkSvmAllocation(cl_svm_mem_flags flags, size_t size, size_t alignment, Devices devices);
 Refusal notSvmPointer(std::string_view parameter, const void* pointer, cl_int code);

@@ -123,15 +123,26 @@ bool mayMean(std::string_view typed, std::string_view known) {
   return std::ranges::all_of(typedWords, isKnown) && std::ranges::none_of(knownWords, addsNegation);
 }
 
+/// The option that was probably meant, or nothing.
+std::string_view meantBy(const std::string& word, BuildStep step) {
+  std::vector<std::string_view> candidates = fixedOptions(step);
+  std::erase_if(candidates, [&](std::string_view known) { return !mayMean(word, known); });
+  return word.size() > 3 ? nearestName(word, candidates) : std::string_view();
+}
+
+/// Only another driver knows all its options. It gets any that is no misspelling, and the word after one as its value.
+bool isLeftToDriver(const std::string& word, bool followsVendorOption, BuildStep step, Devices devices) {
+  return step != BuildStep::Link && std::ranges::all_of(devices, &DeviceFacts::isBridged) &&
+         (word.starts_with('-') ? meantBy(word, step).empty() : followsVendorOption);
+}
+
 [[noreturn]] void unknownOption(const std::string& word, std::string_view text, BuildStep step) {
   Refusal refusal(Rule::BadBuildOption, codeFor(step), "'{}' is not a {} option", word,
                   step == BuildStep::Link ? "linker" : "compiler");
   refusal.note("options: {}", text);
   if (!word.starts_with('-')) refusal.help("put double quotes around a path or a macro value that has spaces").raise();
-  std::vector<std::string_view> candidates = fixedOptions(step);
-  std::erase_if(candidates, [&](std::string_view known) { return !mayMean(word, known); });
-  const std::string_view nearest = nearestName(word, candidates);
-  if (!nearest.empty() && word.size() > 3) refusal.help("did you mean {}?", nearest).raise();
+  if (const std::string_view meant = meantBy(word, step); !meant.empty())
+    refusal.help("did you mean {}?", meant).raise();
   refusal.help("leave it out, or pass a vendor's option only on that vendor's devices").raise();
 }
 
@@ -193,7 +204,11 @@ BuildOptions parseBuildOptions(std::string_view text, BuildStep step, Devices de
     // Clang's warning switches, but not -Wl, and its kin, which pass on other options.
     const bool controlsWarning =
         step != BuildStep::Link && option.starts_with("-W") && option.find(',') == std::string::npos;
-    if (!controlsWarning && std::ranges::count(fixed, option) == 0) unknownOption(option, text, step);
+    if (controlsWarning || std::ranges::count(fixed, option) != 0) continue;
+    const bool followsVendorOption = !vendorOptions.empty() && vendorOptions.back() == word[-1];
+    if (!isLeftToDriver(option, followsVendorOption, step, devices)) unknownOption(option, text, step);
+    vendorOptions.push_back(*word);
+    options.pop_back();
   }
   const Language language = languageOf(options);
   for (const DeviceFacts* device : devices) {

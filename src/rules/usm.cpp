@@ -114,6 +114,12 @@ Refusal inaccessibleAllocation(std::string_view parameter, const AllocationFacts
   Refusal refusal(Rule::InaccessibleAllocation, CL_INVALID_OPERATION, "{} points to {} that {} cannot reach", parameter,
                   nameOf(allocation.kind), user.name);
   refusal.note("it is {}", allocation.text());
+  if (!allocation.isUsm()) {
+    return refusal
+        .note("SVM belongs to one driver's device, and this was made for {}",
+              owner ? owner->name : "Clarify's CPU device")
+        .help("give this device a context of its own, or use a buffer");
+  }
   if (!hasUsm(user, allocation.kind))
     return refusal.note("{} of that device is 0", queryFor(allocation.kind)).help("use a buffer on that device");
   if (owner) refusal.note("it was made for another device, which is {}", owner->name);

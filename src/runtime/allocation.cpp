@@ -35,7 +35,10 @@ void PendingCommands::appendTo(std::vector<std::shared_ptr<Event>>& commands) {
 }
 
 bool Allocation::isReachableFrom(const Device& user) const {
-  if (!facts.isUsm()) return true;
+  if (!facts.isUsm()) {
+    const bool reachesHost = (user.facts().svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
+    return !user.facts().isBridged || provider.get() == &user || (reachesHost && !needsDriver());
+  }
   if (!rules::hasUsm(user.facts(), facts.kind)) return false;
   // Each such device has a context of its own in its driver.
   if (user.facts().isBridged) return provider.get() == &user;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/coherence.hpp"
+#include "runtime/driver_svm.hpp"
 #include "runtime/host_execution.hpp"
 #include "runtime/operation_record.hpp"
 #include "runtime/queue.hpp"
@@ -117,6 +118,11 @@ void Command::submit(Thread thread) {
 std::shared_ptr<const checker::LaunchRecord> Command::run() {
   const record::Running running(
       recordOperation(*operation_, static_cast<uint64_t>(id()), record::CommandEntry::State::Running));
+  std::vector<std::shared_ptr<void>> loans;
+  if (context()->isBridged() && !context()->svm().isUnused()) {
+    loans = borrowDriverSvm(*operation_);
+    passOnMapping(*operation_, context()->svm());
+  }
   for (const std::shared_ptr<Observer>& observer : context()->observers()) {
     if (observer->takeOver(id(), *operation_)) return nullptr;
   }

@@ -51,6 +51,9 @@ void Memory::createStorage(const Description& description) {
   }
   if (facts_.flags & CL_MEM_USE_HOST_PTR) {
     storage_ = std::make_unique<Storage>(kind, description.hostPointer, facts_.size);
+    const std::shared_ptr<Allocation> around = context()->svm().find(description.hostPointer);
+    if (around && around->inDriver && !around->facts.isUsm() && storage_->data != around->data + around->size)
+      driverSvm_ = around;
   } else if (description.isStandIn) {
     storage_ = std::make_unique<Storage>(kind, nullptr, facts_.size);
   } else {

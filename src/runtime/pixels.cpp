@@ -3,6 +3,7 @@
 #include <CL/cl_half.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -15,9 +16,16 @@ namespace {
 /// For each stored channel, its place in the colour.
 std::string_view channelsOf(cl_channel_order order) {
   switch (order) {
-    case CL_RGBA: return "0123";
-    case CL_BGRA: return "2103";
+    case CL_RGBA:
+    case CL_sRGBA:
+    case CL_sRGBx: return "0123";
+    case CL_BGRA:
+    case CL_sBGRA: return "2103";
+    case CL_ABGR: return "3210";
+    case CL_sRGB:
+    case CL_RGx: return "012";
     case CL_ARGB: return "3012";
+    case CL_Rx:
     case CL_RG: return "01";
     case CL_RA: return "03";
     case CL_A: return "3";
@@ -49,15 +57,42 @@ int64_t encodeChannel(cl_channel_type type, uint32_t bits) {
   }
 }
 
+uint32_t toSrgb(uint32_t bits) {
+  const auto linear = std::bit_cast<float>(bits);
+  return std::bit_cast<uint32_t>(linear < 0.0031308F ? 12.92F * linear : 1.055F * std::pow(linear, 1 / 2.4F) - 0.055F);
+}
+
+/// The bits of red, green, blue and alpha, from the highest down. All are zero unless the type packs them in one word.
+std::array<unsigned, 4> packedWidths(cl_channel_type type) {
+  switch (type) {
+    case CL_UNORM_SHORT_565: return {5, 6, 5, 0};
+    case CL_UNORM_SHORT_555: return {5, 5, 5, 0};
+    case CL_UNORM_INT_101010: return {10, 10, 10, 0};
+    case CL_UNORM_INT_101010_2: return {10, 10, 10, 2};
+    default: return {};
+  }
+}
+
 }  // namespace
 
 std::string encodePixel(const cl_image_format& format, const void* colour) {
+  const auto bitsOf = [&](size_t place) {
+    uint32_t bits = 0;
+    std::memcpy(&bits, static_cast<const std::byte*>(colour) + place * sizeof bits, sizeof bits);
+    const bool isSrgb = format.image_channel_order >= CL_sRGB && format.image_channel_order <= CL_sBGRA;
+    return isSrgb && place < 3 ? toSrgb(bits) : bits;
+  };
+  if (const std::array<unsigned, 4> widths = packedWidths(format.image_channel_data_type); widths[0] != 0) {
+    int64_t word = 0;
+    for (size_t i = 0; i < widths.size(); ++i)
+      word =
+          word << widths[i] | (widths[i] == 0 ? 0 : normalized(bitsOf(i), 0, static_cast<float>((1 << widths[i]) - 1)));
+    return {reinterpret_cast<const char*>(&word), pixelBytes(format)};
+  }
   const std::string_view channels = channelsOf(format.image_channel_order);
   std::string pixel;
   for (const char channel : channels) {
-    uint32_t bits = 0;
-    std::memcpy(&bits, static_cast<const std::byte*>(colour) + (channel - '0') * sizeof bits, sizeof bits);
-    const int64_t encoded = encodeChannel(format.image_channel_data_type, bits);
+    const int64_t encoded = encodeChannel(format.image_channel_data_type, bitsOf(channel - '0'));
     pixel.append(reinterpret_cast<const char*>(&encoded), pixelBytes(format) / channels.size());
   }
   return pixel;

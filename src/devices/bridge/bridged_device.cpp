@@ -1,97 +1,15 @@
 #include "devices/bridge/bridged_device.hpp"
 
-#include <CL/cl_ext.h>
-
 #include "devices/bridge/bridged_stream.hpp"
 #include "devices/bridge/executable.hpp"
-#include "devices/cpu/facts.hpp"
-#include "protocol/spirv_features.hpp"
+#include "devices/bridge/offer.hpp"
+#include "devices/bridge/svm.hpp"
 #include "report/publish.hpp"
 #include "rules/other_drivers.hpp"
 #include "support/activity.hpp"
 
 namespace clarify::bridge {
 namespace {
-
-/// The driver answers these queries itself. They describe the hardware, and promise no feature that Clarify must
-/// bridge.
-bool isForwarded(cl_device_info query) {
-  constexpr std::array<std::pair<cl_device_info, cl_device_info>, 15> kRanges = {{
-      {CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, CL_DEVICE_MAX_CLOCK_FREQUENCY},
-      {CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE},
-      {CL_DEVICE_ERROR_CORRECTION_SUPPORT, CL_DEVICE_ENDIAN_LITTLE},
-      {CL_DEVICE_PROFILE, CL_DEVICE_PROFILE},
-      {CL_DEVICE_DOUBLE_FP_CONFIG, CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF},
-      {CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF},
-      {CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE},
-      {CL_DEVICE_MAX_NUM_SUB_GROUPS, CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS},
-      {CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, CL_DEVICE_ATOMIC_FENCE_CAPABILITIES},
-      {CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
-       CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR},
-      {kSpirvInstructionSetsQuery, kSpirvCapabilitiesQuery},
-      // The three queries of float atomics follow this one.
-      {CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT + 3},
-      {CL_DEVICE_UUID_KHR, CL_DEVICE_NODE_MASK_KHR},
-      {CL_DEVICE_IP_VERSION_INTEL, CL_DEVICE_FEATURE_CAPABILITIES_INTEL},
-      {CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV + 0x10},
-  }};
-  return std::ranges::any_of(kRanges, [&](const auto& range) { return range.first <= query && query <= range.second; });
-}
-
-void keepDriversFormats(DeviceFacts& facts, const FoundDevice& device) {
-  if (facts.images.formats.empty()) return;
-  const Session session(device, facts.name);
-  const auto known = vendor::enumerate<cl_image_format>(device.cl.clGetSupportedImageFormats, session.context(),
-                                                        CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D);
-  std::erase_if(facts.images.formats, [&](const cl_image_format& format) {
-    return std::ranges::none_of(known, [&](const cl_image_format& other) {
-      return format.image_channel_order == other.image_channel_order &&
-             format.image_channel_data_type == other.image_channel_data_type;
-    });
-  });
-}
-
-/// The device's facts, without what does not work through Clarify.
-DeviceFacts factsOf(const FoundDevice& device, const DeviceFacts& host) {
-  const DeviceFacts own = vendor::describeDevice(device.cl, device.id);
-  if (own.maxGroupSize == 0) throw std::runtime_error("a device does not answer its queries");
-  DeviceFacts facts = own;
-  // OpenCL 2 requires SVM and pipes, which the bridge lacks, so such a device is offered as OpenCL 1.2.
-  if (facts.version < 300) {
-    facts.version = std::min(facts.version, 120U);
-    facts.features.clear();
-    std::erase_if(facts.extensions, [](const std::string& name) { return name.find("subgroup") != std::string::npos; });
-    facts.nonUniformGroups = false;
-    facts.images.readWriteArguments = 0;
-  }
-  // Before OpenCL 2.1, a driver's dispatch table has no call for SPIR-V.
-  if (own.version < 210) {
-    facts.spirvVersion = 0;
-    std::erase(facts.extensions, "cl_khr_il_program");
-  }
-  facts.languageVersion = std::min(facts.languageVersion, 120U);
-  facts.version = std::min(facts.version, 300U);
-  // Clarify provides these itself, whatever the driver has.
-  for (const char* name : {"cl_khr_device_uuid", "cl_intel_create_buffer_with_properties", kCommandBufferExtension})
-    facts.extensions.emplace_back(name);
-  facts.usm = bridgedUsm(device, own.usm);
-  if (facts.usm.device == 0) std::erase(facts.extensions, kUsmExtension);
-  if (!device.extensions.clGetKernelSuggestedLocalWorkSizeKHR)
-    std::erase(facts.extensions, "cl_khr_suggested_local_work_size");
-  facts = cpu::limitedToHost(std::move(facts), !own.images.formats.empty(), host);
-  keepDriversFormats(facts, device);
-  facts.isBridged = true;
-  facts.outOfOrderQueues = true;
-  facts.nativeKernels = false;
-  facts.svm = 0;
-  for (const char* name : {"cl_nv_compiler_options", "cl_nv_device_attribute_query", "cl_nv_pragma_unroll",
-                           "cl_intel_device_attribute_query"}) {
-    if (own.has(name)) facts.extensions.emplace_back(name);
-  }
-  if (own.has("cl_khr_subgroups") && facts.has("__opencl_c_subgroups"))
-    facts.extensions.emplace_back("cl_khr_subgroups");
-  return facts;
-}
 
 /// Runs only if the stream does not take the launch, which happens when a repair leaves it to the CPU.
 class FallbackLaunch final : public PreparedLaunch {
@@ -109,20 +27,26 @@ class FallbackLaunch final : public PreparedLaunch {
 
 class BridgedDevice final : public Device {
  public:
-  BridgedDevice(FoundDevice device, const cpu::Options& options)
-      : Device(factsOf(device, options.hostFacts), options.device),
-        device_(std::move(device)),
-        fallback_(facts(), options),
+  BridgedDevice(Offer offer, bool speaksForPlatform, const cpu::Options& options)
+      : Device(offer.facts(), options.device),
+        offer_(std::move(offer)),
+        speaksForPlatform_(speaksForPlatform),
+        fallback_(offer_.factsOn(options.hostFacts), options),
         launchLimits_(facts()) {
     launchLimits_.constantBuffer = launchLimits_.maxAllocation;
     launchLimits_.constantArguments = launchLimits_.parameterBytes;
   }
 
-  std::optional<std::string> ownAnswer(cl_device_info query) const override {
-    if (!isForwarded(query) || (query == CL_DEVICE_MAX_NUM_SUB_GROUPS && !facts().has("__opencl_c_subgroups")))
-      return std::nullopt;
-    const std::vector<char> bytes = vendor::askList<char>(device_.cl.clGetDeviceInfo, device_.id, query);
-    return bytes.empty() ? std::nullopt : std::optional(std::string(bytes.begin(), bytes.end()));
+  std::optional<std::string> ownAnswer(cl_device_info query) const override { return offer_.answer(query); }
+  std::optional<std::string> ownPlatformAnswer(cl_platform_info query) const override {
+    return speaksForPlatform_ ? offer_.platformAnswer(query) : std::nullopt;
+  }
+  std::optional<std::string> ownGroupAnswer(Executable& executable, const KernelInfo& kernel,
+                                            cl_kernel_work_group_info query) override {
+    return static_cast<BridgedExecutable&>(executable).askAboutGroups(kernel, query);
+  }
+  std::optional<std::vector<cl_image_format>> ownImageFormats(cl_mem_flags flags, cl_mem_object_type type) override {
+    return offer_.imageFormats(flags, type);
   }
 
   /// Drivers accept more constant memory and larger groups than they report, so those two limits are left to the
@@ -145,12 +69,18 @@ class BridgedDevice final : public Device {
     for (const Module& input : request.inputs)
       module.units.insert(module.units.end(), input.units.begin(), input.units.end());
     const std::shared_ptr<Session> session = currentSession();
-    const DriverBuild built = buildInDriver(*session, module.kind, module.units);
+    DriverBuild built = buildInDriver(*session, module.kind, module.units);
     if (!built.program) return {.log = built.log};
     const auto lacksCode = [](const Module& input) { return input.bitcode.empty(); };
     if (std::ranges::none_of(request.inputs, lacksCode))
       module = fallback_.device().build(std::move(request)).module.value_or(module);
     if (module.kind == ModuleKind::Executable) {
+      // The driver must then tell the parameters, and a linked program has no source to build again for that.
+      if (module.bitcode.empty() && built.isLinked) {
+        const DriverBuild telling =
+            buildInDriver(*session, module.kind, module.units, {.option = "-cl-kernel-arg-info"});
+        if (telling.program) built.program = telling.program;
+      }
       adoptKernels(module, *session, built.program.get());
       module.vendorProgram = built.program;
     }
@@ -173,6 +103,7 @@ class BridgedDevice final : public Device {
 
   std::unique_ptr<DriverMemory> allocateInDriver(AllocationKind kind, size_t size, size_t alignment,
                                                  cl_bitfield flags) override {
+    if (kind == AllocationKind::Svm) return allocateSvm(currentSession(), size, alignment, flags);
     return allocateUsm(currentSession(), kind, size, alignment, flags);
   }
 
@@ -185,11 +116,12 @@ class BridgedDevice final : public Device {
   std::shared_ptr<Session> currentSession() {
     const std::lock_guard lock(mutex_);
     std::shared_ptr<Session> session = session_.lock();
-    if (!session) session_ = session = std::make_shared<Session>(device_, facts().name);
+    if (!session) session_ = session = std::make_shared<Session>(offer_.device(), facts().name);
     return session;
   }
 
-  FoundDevice device_;
+  Offer offer_;
+  bool speaksForPlatform_;
   cpu::Backend fallback_;
   DeviceFacts launchLimits_;
   std::mutex mutex_;
@@ -205,12 +137,14 @@ DeviceList createDevices(const Places& places, const cpu::Options& options) {
     publish(rules::driverUnavailable("--gpus", format("no driver in {} has a GPU", join(places.forGpus, " or "))));
   for (const std::string& place : places.forAllDevices) addDevicesAt(place, CL_DEVICE_TYPE_ALL, found);
   if (!found.empty()) Activity::forbidForks();
+  const auto isOfFirstPlatform = [&](const FoundDevice& device) { return device.platform == found.front().platform; };
+  const bool speakForPlatform = places.areHidden && std::ranges::all_of(found, isOfFirstPlatform);
   DeviceList devices;
   for (const FoundDevice& device : found) {
     try {
       if (devices.size() == Residency::kMostReplicas)
         throw std::runtime_error(format("Clarify joins at most {}", devices.size()));
-      devices.push_back(std::make_shared<BridgedDevice>(device, options));
+      devices.push_back(std::make_shared<BridgedDevice>(Offer(device), speakForPlatform, options));
     } catch (const std::exception& error) {
       publish(rules::driverUnavailable(device.cl.path, error.what()));
     }

@@ -8,6 +8,7 @@ namespace clarify::bridge {
 struct Places {
   std::vector<std::string> forGpus;  ///< Only the GPUs of these are taken.
   std::vector<std::string> forAllDevices;
+  bool areHidden = false;  ///< The application sees no platform but Clarify's.
 };
 
 /// The other drivers' devices, each with the CPU as its fallback. One that fails is reported and left out.

@@ -73,9 +73,9 @@ class BridgedStream final : public DriverQueue {
 
   Enqueue prepare(const Operation& operation) const {
     if (const auto* fill = operation.as<Fill>())
-      return fill->to.owner ? prepareFill(*fill, session()) : prepareUsmFill(*fill, session());
+      return fill->to.owner ? prepareFill(*fill, session()) : preparePointerFill(*fill, session());
     if (const auto* copy = operation.as<Copy>()) {
-      if (!copy->to.owner && !copy->from.owner) return prepareUsmCopy(*copy, session());
+      if (!copy->to.owner && !copy->from.owner) return preparePointerCopy(*copy, session());
       if (copy->to.needsDriver() || copy->from.needsDriver()) return {};
       return copy->to.owner || isBestReadHere(operation.accesses.back()) ? prepareCopy(*copy, session()) : Enqueue();
     }
@@ -89,6 +89,7 @@ class BridgedStream final : public DriverQueue {
 
   /// The host reads bytes that it has itself, and bytes that are on another device do not come here only to be read.
   bool isBestReadHere(const MemoryAccess& source) const {
+    if (isOf(session(), source.root->driverSvm())) return true;
     const Ranges ranges = rangesToMove(source);
     const Residency& residency = *source.root->residency();
     return !residency.isCurrent(ranges, nullptr) &&

@@ -1,7 +1,6 @@
 #include "devices/bridge/driver_kernel.hpp"
 
-#include <CL/cl_ext.h>
-
+#include "devices/bridge/offer.hpp"
 #include "devices/bridge/replicas.hpp"
 
 namespace clarify::bridge {
@@ -13,13 +12,19 @@ DriverKernel::DriverKernel(Session& session, cl_program program, const KernelInf
       reportedLimit_(std::max<size_t>(vendor::ask<size_t>(session.cl().clGetKernelWorkGroupInfo, handle_.get(),
                                                           session.device(), CL_KERNEL_WORK_GROUP_SIZE),
                                       1)),
+      ownLocalBytes_(
+          askBytes(session.cl().clGetKernelWorkGroupInfo, handle_.get(), session.device(), CL_KERNEL_LOCAL_MEM_SIZE)),
       arguments_(info.parameters.size()) {}
+
+std::optional<std::string> DriverKernel::askAboutGroups(cl_uint query) {
+  if (query == CL_KERNEL_LOCAL_MEM_SIZE) return ownLocalBytes_;
+  const auto held = session_.lock();
+  return askBytes(session_.cl().clGetKernelWorkGroupInfo, handle_.get(), session_.device(), query);
+}
 
 Size3 DriverKernel::askAboutSubGroups(cl_uint query, const Size3& given) {
   const auto held = session_.lock();
   const vendor::OpenCl& cl = session_.cl();
-  if (query == CL_KERNEL_SPILL_MEM_SIZE_INTEL)
-    return {vendor::ask<cl_ulong>(cl.clGetKernelWorkGroupInfo, handle_.get(), session_.device(), query)};
   if (!cl.clGetKernelSubGroupInfo) session_.check("clGetKernelSubGroupInfo", CL_INVALID_OPERATION);
   const bool givesGroup = query == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT;
   Size3 answer{};
@@ -37,6 +42,15 @@ bool DriverKernel::Remembered::equals(const Argument& argument) const {
          isSame(memory, argument.memory) && isSame(allocation, argument.svm);
 }
 
+/// A pointer into no allocation is system SVM or USM, or one that the kernel does not read through.
+cl_int DriverKernel::setPointer(cl_uint index, const void* pointer, const Allocation* allocation) {
+  const auto setUsm = session_.extensions().clSetKernelArgMemPointerINTEL;
+  const auto setSvm = session_.cl().clSetKernelArgSVMPointer;
+  if (allocation) return (allocation->facts.isUsm() ? setUsm : setSvm)(handle_.get(), index, pointer);
+  const cl_int code = setUsm ? setUsm(handle_.get(), index, pointer) : CL_INVALID_ARG_VALUE;
+  return code != CL_SUCCESS && setSvm ? setSvm(handle_.get(), index, pointer) : code;
+}
+
 cl_int DriverKernel::setArgument(cl_uint index, ParameterKind kind, const Argument& argument) {
   const auto set = [&](size_t size, const void* value) {
     return session_.cl().clSetKernelArg(handle_.get(), index, size, value);
@@ -46,7 +60,7 @@ cl_int DriverKernel::setArgument(cl_uint index, ParameterKind kind, const Argume
   if (kind == ParameterKind::LocalPointer) return set(std::max<size_t>(argument.localBytes, 1), nullptr);
   const void* handle = nullptr;
   if (argument.bytes.copy(reinterpret_cast<char*>(&handle), sizeof handle) != 0)
-    return session_.extensions().clSetKernelArgMemPointerINTEL(handle_.get(), index, handle);
+    return setPointer(index, handle, argument.svm.get());
   if (kind == ParameterKind::Sampler) handle = session_.sampler(argument.samplerBits);
   if (argument.memory) handle = BridgedMemory::of(*argument.memory, session_).handle();
   return set(sizeof handle, static_cast<const void*>(&handle));

@@ -10,6 +10,8 @@ class DriverKernel {
   DriverKernel(Session& session, cl_program program, const KernelInfo& info);
 
   size_t reportedLimit() const { return reportedLimit_; }
+  /// The local memory that it tells is that of the kernel without its arguments.
+  std::optional<std::string> askAboutGroups(cl_uint query);
   /// As in Device::ownSubGroupAnswer.
   Size3 askAboutSubGroups(cl_uint query, const Size3& given);
   /// Without `keepsGroups`, the driver chooses the groups.
@@ -30,6 +32,7 @@ class DriverKernel {
   };
 
   cl_int enqueue(const Launch& launch, bool keepsGroups, const EnqueueParameters& where);
+  cl_int setPointer(cl_uint index, const void* pointer, const Allocation* allocation);
   void makeReplicas(const Launch& launch);
   void setArguments(const Launch& launch);
   cl_int setArgument(cl_uint index, ParameterKind kind, const Argument& argument);
@@ -37,6 +40,7 @@ class DriverKernel {
   Session& session_;
   Shared<cl_kernel> handle_;
   size_t reportedLimit_;
+  std::optional<std::string> ownLocalBytes_;
   // These two are under the session's lock.
   std::vector<Remembered> arguments_;
   IndirectAccess indirectAccess_;

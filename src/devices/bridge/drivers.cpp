@@ -110,6 +110,13 @@ std::optional<vendor::OpenCl> callsOf(cl_platform_id platform, const DriverLibra
                       : number < 220 ? offsetof(cl_icd_dispatch, clGetKernelSubGroupInfo)
                                      : offsetof(cl_icd_dispatch, clSetProgramSpecializationConstant);
   std::memcpy(static_cast<cl_icd_dispatch*>(&cl), table, last + sizeof(void*));
+  // Before OpenCL 2.1, extensions have these two.
+  const auto addByName = [&]<class Function>(Function& entry, const char* name) {
+    const auto find = cl.clGetExtensionFunctionAddressForPlatform;
+    if (!entry && find) entry = reinterpret_cast<Function>(find(platform, name));
+  };
+  addByName(cl.clGetKernelSubGroupInfo, "clGetKernelSubGroupInfoKHR");
+  addByName(cl.clCreateProgramWithIL, "clCreateProgramWithILKHR");
   return cl;
 }
 

@@ -13,6 +13,9 @@ class BridgedExecutable final : public Executable {
   BridgedExecutable(std::shared_ptr<const Module> module, std::shared_ptr<Session> session, cpu::Backend& fallback);
 
   size_t reportedLimit(const KernelInfo& kernel) const { return kernelOf(kernel)->reportedLimit(); }
+  std::optional<std::string> askAboutGroups(const KernelInfo& kernel, cl_uint query) const {
+    return kernelOf(kernel)->askAboutGroups(query);
+  }
   Size3 askAboutSubGroups(const KernelInfo& kernel, cl_uint query, const Size3& given) const {
     return kernelOf(kernel)->askAboutSubGroups(query, given);
   }

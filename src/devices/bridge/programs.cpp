@@ -23,15 +23,23 @@ class Builder {
     for (const SourceUnit& unit : units) {
       parts.push_back(isWhole ? build(unit) : compile(unit));
       if (parts.back()) continue;
-      if (const Language language = languageOf(unit.options); language.isCxx && refusedOptions_)
+      if (const Language language = languageOf(unit.options); language.isCxx && refusedOptions_ != CL_SUCCESS)
         rules::checkLanguage(language, vendor::describeDevice(cl_, device_), BuildStep::Build);
+      if (refusedOptions_ != CL_SUCCESS && !unit.vendorOptions.empty()) refuseVendorOptions(unit);
       return {nullptr, log_};
     }
     Shared<cl_program> program = isWhole || output != ModuleKind::Executable ? parts.front() : link(parts);
-    return {std::move(program), log_};
+    return {std::move(program), log_, !isWhole};
   }
 
  private:
+  [[noreturn]] void refuseVendorOptions(const SourceUnit& unit) const {
+    Refusal(Rule::BadBuildOption, refusedOptions_, "the driver refuses the options '{}'", join(unit.vendorOptions, " "))
+        .note("they are not OpenCL's own, and the driver is {}", cl_.path)
+        .help("leave them out, or pass a vendor's option only on that vendor's devices")
+        .raise();
+  }
+
   Shared<cl_program> fromSource(const std::string& source) {
     const char* text = source.empty() ? "\n" : source.c_str();
     return session_.create("clCreateProgramWithSource", cl_.clCreateProgramWithSource, cl_.clReleaseProgram,
@@ -94,7 +102,7 @@ class Builder {
     const bool saysNothing = log.find_first_not_of(" \n") == std::string::npos;
     if (!saysNothing) log_ += log;
     if (code == CL_SUCCESS) return program;
-    refusedOptions_ = code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS;
+    if (code == CL_INVALID_BUILD_OPTIONS || code == CL_INVALID_COMPILER_OPTIONS) refusedOptions_ = code;
     if (saysNothing) log_ += format("error: {}\n", session_.failure(call, code).what());
     return nullptr;
   }
@@ -104,7 +112,7 @@ class Builder {
   cl_device_id device_;
   const Amendment& amendment_;
   std::string log_;
-  bool refusedOptions_ = false;
+  cl_int refusedOptions_ = CL_SUCCESS;  ///< The code with which the driver has refused them.
 };
 
 /// Whether the driver's preprocessor keeps the same parts of the unit as Clarify's did. The answer is the name of a

@@ -1,5 +1,6 @@
 #include "devices/bridge/replicas.hpp"
 
+#include "devices/bridge/usm.hpp"
 #include "runtime/timekeeper.hpp"
 
 namespace clarify::bridge {
@@ -22,6 +23,11 @@ cl_image_desc describeImage(const MemoryFacts& facts, cl_mem parent) {
   return description;
 }
 
+/// The replica of such a buffer is that very memory, so nothing is ever copied.
+bool isOwnSvm(const Memory& memory, const Session& session) {
+  return isOf(session, memory.driverSvm()) && !memory.root().facts().isImage();
+}
+
 Shared<cl_mem> create(Memory& memory, Session& session) {
   const vendor::OpenCl& cl = session.cl();
   const MemoryFacts& facts = memory.facts();
@@ -30,6 +36,15 @@ Shared<cl_mem> create(Memory& memory, Session& session) {
     const cl_image_desc description = describeImage(facts, parent);
     return session.create("clCreateImage", cl.clCreateImage, cl.clReleaseMemObject, session.context(),
                           imageFlags(facts), &facts.image.format, &description, nullptr);
+  }
+  if (!parent && isOwnSvm(memory, session)) {
+    return session.create("clCreateBuffer", cl.clCreateBuffer, cl.clReleaseMemObject, session.context(),
+                          CL_MEM_USE_HOST_PTR, facts.size, memory.data());
+  }
+  using CreateForNvidia = cl_mem(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
+  if (auto* create = facts.nvidiaFlags != 0 ? session.find<CreateForNvidia>("clCreateBufferNV") : nullptr) {
+    return session.create("clCreateBufferNV", create, cl.clReleaseMemObject, session.context(), CL_MEM_READ_WRITE,
+                          facts.nvidiaFlags, facts.size, nullptr);
   }
   if (!parent) {
     return session.create("clCreateBuffer", cl.clCreateBuffer, cl.clReleaseMemObject, session.context(),
@@ -58,6 +73,8 @@ BridgedMemory::BridgedMemory(Memory& memory, Session& session)
 
 template <class BufferCall, class ImageCall>
 void BridgedMemory::transfer(const char* what, BufferCall forBuffer, ImageCall forImage, Range range) {
+  if (isOwnSvm(memory_, session_)) return;
+  const std::shared_ptr<void> loan = memory_.driverSvm() ? memory_.driverSvm()->inDriver->lendToHost() : nullptr;
   const TimedSpan span(timekeeperOf(*memory_.context()), &Timekeeper::workBegan, HostWork::Transfer, what, "",
                        range.size());
   const auto held = session_.lock();

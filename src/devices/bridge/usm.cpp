@@ -5,39 +5,35 @@
 namespace clarify::bridge {
 namespace {
 
-class UsmInDriver final : public DriverMemory {
+class UsmInDriver final : public SessionMemory {
  public:
   UsmInDriver(std::shared_ptr<Session> session, AllocationKind kind, void* address)
-      : session_(std::move(session)), kind_(kind), address_(address) {}
+      : SessionMemory(std::move(session), address), kind_(kind) {}
 
   ~UsmInDriver() override {
     if (Session::isExiting()) return;
-    const auto held = session_->lock();
-    session_->extensions().clMemFreeINTEL(session_->context(), address_);
+    const auto held = session().lock();
+    session().extensions().clMemFreeINTEL(session().context(), address());
   }
 
-  void* address() const override { return address_; }
   bool isAlwaysOnHost() const override { return kind_ != AllocationKind::Device; }
 
-  bool belongsTo(const Session& session) const { return session_.get() == &session; }
-
   void copy(void* to, const void* from, size_t bytes) override {
-    const auto held = session_->lock();
-    session_->check("copying USM", session_->extensions().clEnqueueMemcpyINTEL(session_->transferQueue(), CL_TRUE, to,
+    const auto held = session().lock();
+    session().check("copying USM", session().extensions().clEnqueueMemcpyINTEL(session().transferQueue(), CL_TRUE, to,
                                                                                from, bytes, 0, nullptr, nullptr));
   }
 
  private:
-  std::shared_ptr<Session> session_;
   AllocationKind kind_;
-  void* address_;
 };
 
-bool isOf(const Session& session, const std::shared_ptr<Allocation>& allocation) {
-  return allocation && allocation->inDriver && static_cast<UsmInDriver&>(*allocation->inDriver).belongsTo(session);
-}
-
 }  // namespace
+
+bool isOf(const Session& session, const std::shared_ptr<Allocation>& allocation) {
+  return allocation && allocation->inDriver &&
+         &static_cast<SessionMemory&>(*allocation->inDriver).session() == &session;
+}
 
 UsmCapabilities bridgedUsm(const FoundDevice& device, UsmCapabilities own) {
   const ExtensionCalls& calls = device.extensions;
@@ -68,26 +64,32 @@ std::unique_ptr<DriverMemory> allocateUsm(std::shared_ptr<Session> session, Allo
   return std::make_unique<UsmInDriver>(session, kind, address);
 }
 
-Enqueue prepareUsmCopy(const Copy& copy, Session& session) {
+Enqueue preparePointerCopy(const Copy& copy, Session& session) {
   const auto isOwn = [&](const Location& side) { return isOf(session, side.allocation); };
   const auto isReachable = [&](const Location& side) { return isOwn(side) || !side.needsDriver(); };
   if (copy.region[0] == 0 || !(isOwn(copy.to) || isOwn(copy.from)) || !isReachable(copy.to) || !isReachable(copy.from))
     return {};
-  return [&copy, &calls = session.extensions()](const EnqueueParameters& where) {
-    return calls.clEnqueueMemcpyINTEL(where.queue, CL_FALSE, copy.to.start, copy.from.start, copy.region[0],
-                                      where.waitCount, where.waitList, where.event);
+  const auto isOwnUsm = [&](const Location& side) { return isOwn(side) && side.allocation->facts.isUsm(); };
+  const auto call = isOwnUsm(copy.to) || isOwnUsm(copy.from) ? session.extensions().clEnqueueMemcpyINTEL
+                                                             : session.cl().clEnqueueSVMMemcpy;
+  return [&copy, call](const EnqueueParameters& where) {
+    return call(where.queue, CL_FALSE, copy.to.start, copy.from.start, copy.region[0], where.waitCount, where.waitList,
+                where.event);
   };
 }
 
-Enqueue prepareUsmFill(const Fill& fill, Session& session) {
+Enqueue preparePointerFill(const Fill& fill, Session& session) {
   if (fill.region[0] == 0 || !isOf(session, fill.to.allocation)) return {};
-  return [&fill, &calls = session.extensions()](const EnqueueParameters& where) {
-    return calls.clEnqueueMemFillINTEL(where.queue, fill.to.start, fill.pattern.data(), fill.pattern.size(),
-                                       fill.region[0], where.waitCount, where.waitList, where.event);
+  const auto call =
+      fill.to.allocation->facts.isUsm() ? session.extensions().clEnqueueMemFillINTEL : session.cl().clEnqueueSVMMemFill;
+  return [&fill, call](const EnqueueParameters& where) {
+    return call(where.queue, fill.to.start, fill.pattern.data(), fill.pattern.size(), fill.region[0], where.waitCount,
+                where.waitList, where.event);
   };
 }
 
 void IndirectAccess::declare(const Launch& launch, cl_kernel kernel, const Session& session) {
+  if (launch.indirectKinds == kinds_ && launch.declaredAllocations.empty() && !hasSvm_ && !hasUsm_) return;
   const auto set = [&](cl_kernel_exec_info name, size_t size, const void* value) {
     session.check("clSetKernelExecInfo", session.cl().clSetKernelExecInfo(kernel, name, size, value));
   };
@@ -101,17 +103,21 @@ void IndirectAccess::declare(const Launch& launch, cl_kernel kernel, const Sessi
     set(name, sizeof value, &value);
     kinds_.set(kind, isWanted);
   }
-  std::vector<const void*> pointers;
-  for (const std::shared_ptr<Allocation>& allocation : launch.declaredAllocations) {
-    if (isOf(session, allocation)) pointers.push_back(allocation->data);
+  for (const bool isUsm : {false, true}) {
+    const cl_kernel_exec_info name = isUsm ? CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL : CL_KERNEL_EXEC_INFO_SVM_PTRS;
+    bool& hadPointers = isUsm ? hasUsm_ : hasSvm_;
+    std::vector<const void*> pointers;
+    for (const std::shared_ptr<Allocation>& allocation : launch.declaredAllocations) {
+      if (isOf(session, allocation) && allocation->facts.isUsm() == isUsm) pointers.push_back(allocation->data);
+    }
+    if (!pointers.empty()) {
+      set(name, pointers.size() * sizeof(void*), static_cast<const void*>(pointers.data()));
+    } else if (hadPointers) {
+      // Some drivers refuse an empty list, and then keep the old one.
+      session.cl().clSetKernelExecInfo(kernel, name, 0, nullptr);
+    }
+    hadPointers = !pointers.empty();
   }
-  if (!pointers.empty()) {
-    set(CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, pointers.size() * sizeof(void*), static_cast<const void*>(pointers.data()));
-  } else if (hasPointers_) {
-    // Some drivers refuse an empty list, and then keep the old one.
-    session.cl().clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL, 0, nullptr);
-  }
-  hasPointers_ = !pointers.empty();
 }
 
 bool mayNeedDriver(const Launch& launch) {

@@ -2,9 +2,26 @@
 
 #include "devices/bridge/transfers.hpp"
 
-// Unified shared memory of the driver. The application gets the driver's own addresses.
+// Unified shared memory of the driver, and what it has in common with SVM. The application gets the driver's own
+// addresses.
 
 namespace clarify::bridge {
+
+/// SVM or USM in one session.
+class SessionMemory : public DriverMemory {
+ public:
+  SessionMemory(std::shared_ptr<Session> session, void* address) : session_(std::move(session)), address_(address) {}
+
+  void* address() const final { return address_; }
+  Session& session() const { return *session_; }
+
+ private:
+  std::shared_ptr<Session> session_;
+  void* address_;
+};
+
+/// False for a null allocation.
+bool isOf(const Session& session, const std::shared_ptr<Allocation>& allocation);
 
 /// What the bridge can pass on of the device's own capabilities.
 UsmCapabilities bridgedUsm(const FoundDevice& device, UsmCapabilities own);
@@ -13,8 +30,8 @@ std::unique_ptr<DriverMemory> allocateUsm(std::shared_ptr<Session> session, Allo
                                           size_t alignment, cl_bitfield flags);
 
 /// For an operation that names no memory object.
-Enqueue prepareUsmCopy(const Copy& copy, Session& session);
-Enqueue prepareUsmFill(const Fill& fill, Session& session);
+Enqueue preparePointerCopy(const Copy& copy, Session& session);
+Enqueue preparePointerFill(const Fill& fill, Session& session);
 
 /// Tells the driver's kernel what a launch may reach besides its arguments. It remembers what it last said.
 class IndirectAccess {
@@ -24,7 +41,8 @@ class IndirectAccess {
 
  private:
   AllocationKinds kinds_;
-  bool hasPointers_ = false;
+  bool hasSvm_ = false;
+  bool hasUsm_ = false;
 };
 
 /// Whether the launch may reach memory that only a driver can.
