@@ -12,3 +12,8 @@ set_target_properties(measure PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
 target_link_libraries(measure PRIVATE opencl_headers OpenCL::OpenCL)
 # So that a driver which needs a newer C++ library can load its own.
 target_link_options(measure PRIVATE -static-libstdc++ -static-libgcc)
+
+add_executable(timed-launches timed_launches.cpp)
+set_target_properties(timed-launches PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+target_link_libraries(timed-launches PRIVATE opencl_headers OpenCL::OpenCL)
+target_link_options(timed-launches PRIVATE -static-libstdc++ -static-libgcc)

@@ -12,6 +12,8 @@
 #include <memory>
 #include <mutex>
 
+#include "report/python_frames.hpp"
+#include "support/hash.hpp"
 #include "support/immortal.hpp"
 
 namespace clarify {
@@ -30,6 +32,11 @@ Value readSafely(Address address) {
   return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof value ? value : Value{};
 }
 
+/// Reads a word of the interpreter's.
+using Reader = Address (*)(Address);
+
+Address readDirectly(Address address) { return *reinterpret_cast<const Address*>(address); }
+
 /// Where CPython keeps a thread's stack, in words from the start of each structure. It is fixed within a minor version.
 struct Layout {
   int firstMinorVersion;
@@ -45,6 +52,7 @@ constexpr std::array kLayouts = {Layout{13, 9, std::nullopt, 0, 1}, Layout{12, 7
 /// The start of a frame, in every version.
 using Frame = std::array<Address, 10>;
 constexpr size_t kInstructionInFrame = 7;
+constexpr int kLastKnownMinorVersion = 14;
 
 void appendUtf8(char32_t character, std::string& text) {
   // Python stores a byte of a file name that is not UTF-8 as one of these surrogates.
@@ -69,7 +77,7 @@ class Interpreter {
   void visitStack(const std::function<bool(HostFrame)>& visit) const {
     constexpr size_t kMostFrames = 1024;
     if (!layout_ || !isInitialized_() || isFinalizing_()) return;
-    Address address = innermostFrame();
+    Address address = innermostFrame(readSafely);
     for (size_t depth = 0; address != 0 && depth < kMostFrames; ++depth) {
       const auto frame = readSafely<Frame>(address);
       // From 3.14 on, the low bits are a tag. A frame that marks a call from C may have no code.
@@ -78,6 +86,25 @@ class Interpreter {
       if (hasCode && !visit({fileOf(code), lineOf(address, frame, code)})) return;
       address = frame[layout_->callerInFrame];
     }
+  }
+
+  uint64_t hashOfStack() const {
+    constexpr size_t kMostFrames = 64;
+    if (!layout_ || !isInitialized_() || isFinalizing_()) return 0;
+    // The main thread is the one that shuts Python down, so its own frames cannot vanish meanwhile.
+    static thread_local const bool kIsMainThread = gettid() == getpid();
+    const bool isDirect = kIsMainThread && minorVersion_ <= kLastKnownMinorVersion && isPythonProgram();
+    uint64_t hash = 0;
+    Address address = innermostFrame(isDirect ? readDirectly : readSafely<Address>);
+    for (size_t depth = 0; address != 0 && depth < kMostFrames; ++depth) {
+      using Start = std::array<Address, kInstructionInFrame + 1>;
+      const Start frame = isDirect ? *reinterpret_cast<const Start*>(address) : readSafely<Start>(address);
+      const Address code = frame[layout_->codeInFrame] & ~Address{7};
+      if (code == 0 && minorVersion_ < 11) break;
+      hash = mixIntoHash(mixIntoHash(hash, code), minorVersion_ < 11 ? lineOfFrameObject_(address) : frame.back());
+      address = frame[layout_->callerInFrame];
+    }
+    return hash;
   }
 
  private:
@@ -112,19 +139,20 @@ class Interpreter {
     return fileOffset_ != 0;
   }
 
-  Address innermostFrame() const {
+  Address innermostFrame(Reader read) const {
     const Address thread = ownThread_();
     if (thread == 0) return 0;
-    Address stack = readSafely(thread + layout_->stackInThread * sizeof(Address));
+    Address stack = read(thread + layout_->stackInThread * sizeof(Address));
     if (!layout_->frameInCFrame) return stack;
-    if (minorVersion_ == 11 && lockHolder_) {
+    if (const Address holder = minorVersion_ == 11 && lockHolder_ ? lockHolder_() : 0;
+        holder != 0 && holder != thread) {
       // In a sub-interpreter, `thread` is still the state that this thread has in the main one. The state that holds
       // the GIL is this thread's too if its record lies on this thread's C stack.
-      const Address inner = readSafely(lockHolder_() + layout_->stackInThread * sizeof(Address));
+      const Address inner = readSafely(holder + layout_->stackInThread * sizeof(Address));
       const bool isOnStack = stack - thread > kLargestThreadState;
       if (isOnStack && inner > reinterpret_cast<Address>(__builtin_frame_address(0)) && inner < stack) stack = inner;
     }
-    return readSafely(stack + *layout_->frameInCFrame * sizeof(Address));
+    return read(stack + *layout_->frameInCFrame * sizeof(Address));
   }
 
   std::string fileOf(Address code) const {
@@ -212,5 +240,7 @@ std::shared_ptr<const Interpreter> currentInterpreter() {
 }  // namespace
 
 void visitPythonStack(const std::function<bool(HostFrame)>& visit) { currentInterpreter()->visitStack(visit); }
+
+uint64_t hashOfPythonStack() { return currentInterpreter()->hashOfStack(); }
 
 }  // namespace clarify

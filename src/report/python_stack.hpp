@@ -13,4 +13,7 @@ namespace clarify {
 /// A thread's own frames cannot change while it is in an OpenCL call, so they are read directly, as profilers do.
 void visitPythonStack(const std::function<bool(HostFrame)>& visit);
 
+/// A hash of where those frames are, which takes far less time than visiting them. Zero if there are none.
+uint64_t hashOfPythonStack();
+
 }  // namespace clarify
