@@ -150,14 +150,15 @@ Journal::Arena& Journal::addArena() {
 
 void Journal::layOut(JournalArea& area) const {
   Shadow& shadow = *area.shadow;
-  const auto [isRead, isWritten, granule] = area.use;
+  const bool isRead = area.use.isRead;
+  const bool isWritten = area.use.isWritten;
   const CheckSet checks = options_.checks;
   const bool mayRace = isWritten && checks.has(Check::Races) && !options_.isInOrder;
   area.expectsSingleWrites = mayRace && !isRead && !options_.stampsAllWrites;
   const bool stamps = mayRace && !area.expectsSingleWrites;
   // A second pass writes the same bytes again, so old ones matter only if the kernel reads them.
   const bool saves = isWritten && !options_.isFinal && (isRead || options_.savesAllWrites);
-  area.granules = Granules::of(shadow.size, granule);
+  area.granules = Granules::of(shadow.size, area.use.granule);
   area.followsWrites = mayRace || saves || (isWritten && (checks.has(Check::Uninitialised) || checks.has(Check::Host)));
   area.followsReads = stamps || (isWritten && checks.has(Check::Uninitialised)) ||
                       (checks.has(Check::Host) && (options_.recordsReads || shadow.isMapped()));
