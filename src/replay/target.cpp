@@ -1,5 +1,7 @@
 #include "replay/target.hpp"
 
+#include <CL/cl_ext.h>
+
 #include "report/names.hpp"
 #include "support/text.hpp"
 
@@ -13,7 +15,7 @@ Target::Target(const vendor::OpenCl& cl, cl_device_id device)
     : cl(cl),
       device(device),
       platform(vendor::ask<cl_platform_id>(cl.clGetDeviceInfo, device, CL_DEVICE_PLATFORM)),
-      isClarify(vendor::askText(cl.clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "Clarify"),
+      isClarify(vendor::askText(cl.clGetPlatformInfo, platform, CL_PLATFORM_ICD_SUFFIX_KHR) == "CLARIFY"),
       facts(vendor::describeDevice(cl, device)),
       context(
           create("clCreateContext", cl.clCreateContext, cl.clReleaseContext, nullptr, 1, &device, nullptr, nullptr)),
