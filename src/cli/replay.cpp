@@ -9,6 +9,7 @@
 #include "replay/sources.hpp"
 #include "report/names.hpp"
 #include "support/symbols.hpp"
+#include "toolchain/program_binary.hpp"
 
 namespace clarify::cli {
 namespace {
@@ -126,9 +127,29 @@ std::string describeTimes(std::vector<cl_ulong> times) {
                 milliseconds(times[times.size() / 2]));
 }
 
-int runAndCompare(const replay::Target& target, const CaptureReader& file, cl_kernel kernel,
-                  const ReplayRequest& request) {
-  const Description& description = file.description();
+/// Other drivers do not resolve typedefs, and tell nothing of a binary's parameters. Clarify's own build knows more.
+void learnTypes([[maybe_unused]] const replay::Target& target, [[maybe_unused]] cl_program program,
+                [[maybe_unused]] Description& description) {
+#ifndef CLARIFY_EXPLAIN_ONLY
+  std::string binary(vendor::ask<size_t>(target.cl.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+  char* place = binary.data();
+  replay::check("clGetProgramInfo", target.cl.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof place,
+                                                               static_cast<void*>(&place), nullptr));
+  const std::vector<KernelInfo> kernels = toolchain::readStoredModule(binary).kernels;
+  const auto kernel = std::ranges::find(kernels, description.kernel, &KernelInfo::name);
+  if (kernel == kernels.end() || kernel->parameters.size() != description.arguments.size()) return;
+  for (size_t i = 0; i < description.arguments.size(); ++i) {
+    const Parameter& parameter = kernel->parameters[i];
+    capture::Argument& argument = description.arguments[i];
+    if (!parameter.name.empty()) argument.name = parameter.name;
+    if (argument.element.size == 1 && parameter.kind != ParameterKind::Image)
+      argument.element = rules::layoutOf(parameter);
+  }
+#endif
+}
+
+int runAndCompare(const replay::Target& target, const CaptureReader& file, const Description& description,
+                  cl_kernel kernel, const ReplayRequest& request) {
   const bool isChecked =
       target.isClarify && (variable("CLARIFY_CHECK") == "1" || !variable("CLARIFY_DEBUG_DIR").empty());
   replay::ReplayedMemory memory(target, file, /*leavesGaps=*/isChecked);
@@ -207,7 +228,8 @@ int replayHere(const ReplayRequest& request) {
   const vendor::Owned<cl_program> program = replay::buildProgram(target, description, folder);
   const vendor::Owned<cl_kernel> kernel = replay::Target::create(
       "clCreateKernel", cl.clCreateKernel, cl.clReleaseKernel, program.get(), description.kernel.c_str());
-  return runAndCompare(target, file, kernel.get(), request);
+  if (target.isClarify) learnTypes(target, program.get(), description);
+  return runAndCompare(target, file, description, kernel.get(), request);
 }
 
 }  // namespace clarify::cli

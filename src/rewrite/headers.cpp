@@ -1,6 +1,7 @@
 #include "rewrite/headers.hpp"
 
 #include <deque>
+#include <utility>
 
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -21,17 +22,44 @@ std::vector<fs::path> orderedPlaces(const SourceUnit& unit, const fs::path& name
   return places;
 }
 
-/// The names that stand in quotes or angle brackets on the lines of directives, which covers `#include MACRO` too.
-std::vector<std::string> namesInDirectives(std::string_view text) {
-  std::vector<std::string> names;
-  if (text.find("include") == std::string_view::npos) return names;
-  for (const std::string& line : split(text, '\n')) {
-    const size_t start = line.find_first_of("\"<", line.find('#'));
-    const size_t end = start == std::string::npos ? start : line.find(line[start] == '<' ? '>' : '"', start + 1);
-    if (end != std::string::npos) names.push_back(line.substr(start + 1, end - start - 1));
-  }
-  return names;
+/// What stands in the first quotes or angle brackets, if there are any.
+std::optional<std::string> enclosedIn(std::string_view text) {
+  const size_t start = text.find_first_of("\"<");
+  const size_t end = start == std::string::npos ? start : text.find(text[start] == '<' ? '>' : '"', start + 1);
+  return end == std::string::npos ? std::nullopt : std::optional<std::string>(text.substr(start + 1, end - start - 1));
 }
+
+/// Finds the names of headers in the directives of a unit's files.
+class HeaderNames {
+ public:
+  explicit HeaderNames(const SourceUnit& unit) {
+    for (const std::string& option : unit.options) {
+      if (option.starts_with("-D"))
+        inMacros_.push_back(enclosedIn(option).value_or(option.substr(option.find('=') + 1)));
+    }
+  }
+
+  /// A macro's text counts only where an `#include` uses a macro, since other files must stay out of a capture.
+  std::vector<std::string> in(std::string_view text) {
+    std::vector<std::string> names;
+    for (const std::string& line : split(text, '\n')) {
+      const size_t hash = line.find('#');
+      const size_t start = hash == std::string::npos ? hash : line.find_first_not_of(" \t", hash + 1);
+      if (start == std::string::npos) continue;
+      const std::string_view directive = std::string_view(line).substr(start);
+      const std::optional<std::string> name = enclosedIn(directive);
+      const bool includes = directive.starts_with("include") || directive.find("__has_include") != std::string::npos;
+      usesMacro_ |= includes && !name;
+      if (name && (includes || directive.starts_with("define"))) (includes ? names : inMacros_).push_back(*name);
+    }
+    if (usesMacro_) std::ranges::move(std::exchange(inMacros_, {}), std::back_inserter(names));
+    return names;
+  }
+
+ private:
+  std::vector<std::string> inMacros_;
+  bool usesMacro_ = false;
+};
 
 /// Two spellings of one path get one key, so that headers which include each other are read once.
 std::string keyOf(const fs::path& path) {
@@ -47,8 +75,9 @@ void readIncludedFiles(SourceUnit& unit) {
   constexpr uintmax_t kLargestHeader = uintmax_t{64} << 20;
   std::deque<SourceFile> pending = {{"", unit.source}};
   for (const auto& [name, text] : unit.embeddedHeaders) pending.push_back({name, text});
+  HeaderNames names(unit);
   for (; !pending.empty(); pending.pop_front()) {
-    for (const std::string& name : namesInDirectives(pending.front().text)) {
+    for (const std::string& name : names.in(pending.front().text)) {
       std::vector<fs::path> places = orderedPlaces(unit, name, /*isQuoted=*/true, pending.front());
       places.emplace_back(name);
       for (const fs::path& place : places) {

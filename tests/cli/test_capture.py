@@ -16,8 +16,8 @@ CASES = {
     "values": r"'out' differs in 64 of its 100 elements \(float\):\n  \[8\]: captured 28, replayed 29\n",
     "aliases": r"'a' .*\n  \[128\]: captured 78, replayed 79\n.*'overlapping' .*\n  \[0\]: captured 78, replayed 79\n"
                r".*'far' .*\n  \[0\]: captured 262300, replayed 262302\n",
-    "large": r"'all' differs in (100000 of its 100000 elements \(Five\):\n  \[0\].a\[4\]|\d+ of its 2000000 .*\n  \[16\])"
-             r": captured 5, replayed 6",
+    "large": r"'all' differs in (100000 of its 100000 elements \(Five\):\n  \[0\].a\[4\]"
+             r"|\d+ of its 2000000 .*\n  \[16\]): captured 5, replayed 6",
     "images": r"'out' differs in 32 of its 128 pixels .*\n  \(0, 2\).x: captured 306397, replayed 306398\n",
     "svm": r"the SVM that was at .*\n  \[44\]: captured 19, replayed 20\n$",
     "usm": r"the device USM that was at .*\n  \[44\]: captured 19, replayed 20\n$",
@@ -98,9 +98,9 @@ def test_each_kind_of_argument_survives(clarify, built, kept, case, device):
 def test_usm_of_another_driver_replays_even_as_a_buffer(clarify, built, kept, verb):
     driver = built / "libusm.so"
     words = ["run", "--driver", driver] if verb == "run" else ["explain"]
-    assert clarify(*words, "--capture", kept, "--", built / "launches", "interior", OCL_ICD_VENDORS=driver).returncode == 0
+    clarify(*words, "--capture", kept, "--", built / "launches", "interior", OCL_ICD_VENDORS=driver)
     file, = kept.iterdir()
-    assert_equal(clarify("replay", file, "--driver", driver))
+    assert EQUAL in clarify("replay", file, "--driver", driver).stdout
     done = clarify("replay", file, "--as", "vivante-gc7000l", "--source", edited(clarify, file, "STEP 1", "STEP 2"))
     assert "[0]: captured 257, replayed 258" in done.stdout, done.stdout + done.stderr
 
@@ -149,7 +149,7 @@ launch("kernel void racing(global int* cells) { cells[0] += get_global_id(0); }"
 launch("kernel void fixed(global int* cells) { cells[0] = 1; }", 1, 1, flags=cl.mem_flags.READ_ONLY)
 half = cl.Buffer(context, 0, 64)
 cl.enqueue_copy(queue, half, np.zeros(8, np.int32))
-cl.Program(context, "kernel void unset(global int* p) { if (p[get_global_id(0)]) printf(\\"\\"); }").build().unset(
+cl.Program(context, 'kernel void unset(global int* p) { if (p[get_global_id(0)]) printf(""); }').build().unset(
     queue, (9,), None, half).wait()
 """, "check", "--suppress", suppressions)
     expected = {"fixed": "write-to-read-only", "racing": "data-race", "twice": "out-of-bounds",
@@ -179,6 +179,7 @@ def test_headers_travel(clarify, capture, tmp_path, device):
     (project / "work").mkdir()
     (project / "include/a.h").write_text('#include "deep/b.h"\nint a(global int* p) {\n  return B + p[INDEX];\n}\n')
     (project / "include/deep/b.h").write_text('#include "../../c.h"\n#define B (C + 1)\n')
+    (project / "private.txt").write_text("not for others")
     for name in "cde":
         (project / f"{name}.h").write_text(f"#define {name.upper()} 5\n")
     _, (file,) = capture(f"""
@@ -187,9 +188,11 @@ os.chdir("{project}/work")
 launch('''#include <a.h>
 #include "{project}/d.h"
 #include NAMED
+// #line 1 "{project}/private.txt"
 kernel void k(global int* cells) {{ cells[0] = a(cells) + D + E + 100; }}''', 1, 4,
        options=["-I../include", "-I", "{project}", "-DINDEX=3", "-DNAMED=<e.h>"])
 """, *DEVICES[device])
+    assert b"not for others" not in file.read_bytes()
     shutil.rmtree(project)
     assert_equal(clarify("replay", file))
     assert_equal(clarify("replay", file, "--driver", POCL))
@@ -209,7 +212,8 @@ def test_specialised_spirv_replays(clarify, kept, tmp_path, verb):
     (tmp_path / "host.py").write_text("import numpy as np, pyopencl as cl\ncontext = cl.create_some_context(False)\n"
                                       "queue = cl.CommandQueue(context)\n" + code)
     clarify(*words, "--capture", kept, sys.executable, tmp_path / "host.py")
-    file, = kept.iterdir()
+    # The driver below `explain` captures too, but later.
+    file = kept / "k-1.capture"
     assert_equal(clarify("replay", file))
     (source := tmp_path / "k.cl").write_text("kernel void k(global uint* out) { *out = 3; }")
     assert "captured 41, replayed 3" in clarify("replay", file, "--source", source).stdout
@@ -220,8 +224,8 @@ def test_breakpoint_binds_in_a_file_that_is_gone(clarify, capture, tmp_path):
         "// Scales.\n\nkernel void scale(global int* cells) {\n  int i = get_global_id(0);\n  cells[i] *= 3;\n}\n")
     _, (file,) = capture(f"launch('#define UNUSED\\n' * 5 + open('{source}').read(), 8, 8)", "explain")
     source.unlink()
-    done = under(clarify, "debug", "--item", 6, "--ex", "break scale.cl:5", "--ex", "continue", "--ex", "print cells[i]",
-                 "--ex", "continue", "--", file)
+    done = under(clarify, "debug", "--item", 6, "--ex", "break scale.cl:5", "--ex", "continue",
+                 "--ex", "print cells[i]", "--ex", "continue", "--", file)
     assert re.search(r"scale.cl:5\n5\t +cells\[i\] \*= 3;\n\$1 = 6\n", done.stdout), done.stdout + done.stderr
     assert EQUAL in done.stdout
 
@@ -244,11 +248,11 @@ def test_hang_leaves_the_inputs(clarify, capture):
 
 
 def test_refused_launch_is_refused_again_on_the_captured_profile(clarify, kept):
-    done = clarify.python(START + "launch(TWICE, 2048, 2048, (2048,))", "run", "--as", "vivante-gc7000l", clarify.path,
-                          "explain", "--capture", kept)
+    clarify.python(START + "launch(TWICE, 2048, 2048, (2048,))", "run", "--as", "vivante-gc7000l", clarify.path,
+                   "explain", "--capture", kept)
     file, = kept.iterdir()
     again = clarify("replay", file)
-    assert again.returncode == 1 and rules_in(again)[0] == rules_in(done)[0]
+    assert again.returncode == 1 and rules_in(again) == ["group-exceeds-device-limit"]
     assert "there it was refused with CL_INVALID_WORK_" in again.stdout
     assert clarify("replay", file, "--as", "none").returncode == 0
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "devices/cpu/printf_format.hpp"
+#include "observers/capture/capture_file.hpp"
 #include "protocol/messages.hpp"
 #include "rules/build_options.hpp"
 #include "rules/spirv.hpp"
@@ -31,6 +32,16 @@ void parseBinary(std::string_view input) {
   binary.append(reinterpret_cast<const char*>(versionAndLength.data()), sizeof versionAndLength);
   binary.append(digest({input})).append(kDigestLength, '0').append(input);
   mayRefuseWith<Refusal>([&] { toolchain::readStoredModule(binary); });
+}
+
+/// The input is also taken as each kind of record, since no fuzzer guesses a checksum.
+void parseCapture(std::string_view input) {
+  mayRefuseWith<std::runtime_error>([&] { capture::CaptureReader(createMemoryFile("fuzzed", input), "the input"); });
+  mayRefuseWith<std::runtime_error>([&] { capture::endingFrom(input); });
+  mayRefuseWith<std::runtime_error>([&] {
+    const std::string stored = capture::toRecord(capture::descriptionFrom(input));
+    if (capture::toRecord(capture::descriptionFrom(stored)) != stored) std::abort();
+  });
 }
 
 void parseOptions(std::string_view input) {
@@ -77,11 +88,9 @@ void parsePrintf(std::string_view input) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace clarify;
   static const auto kParse = [] {
-    const std::map<std::string_view, void (*)(std::string_view)> parsers = {{"binaries", parseBinary},
-                                                                            {"options", parseOptions},
-                                                                            {"messages", parseMessages},
-                                                                            {"printf", parsePrintf},
-                                                                            {"spirv", parseSpirv}};
+    const std::map<std::string_view, void (*)(std::string_view)> parsers = {
+        {"binaries", parseBinary},   {"captures", parseCapture}, {"options", parseOptions},
+        {"messages", parseMessages}, {"printf", parsePrintf},    {"spirv", parseSpirv}};
     const char* chosen = std::getenv("FUZZED_PARSER");
     return parsers.at(chosen ? chosen : "binaries");
   }();
