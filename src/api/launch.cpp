@@ -38,7 +38,7 @@ Launch checkRepair(const Refusal& refusal, const DeviceFacts& limits, const Kern
     return launch;
   } catch (const Refusal& other) {
     if (!rules::isRepairable(other.report())) throw;
-    Refusal(refusal).note("--repair cannot help, since Clarify's CPU device would refuse it too").raise();
+    Refusal(refusal).note("--repair cannot help, since the launch exceeds even the limits of repairs").raise();
   }
 }
 

@@ -264,11 +264,15 @@ class CommandLine {
 #endif
 
   void addExplain() {
-    addWatched("explain", "Run a program on its own driver, with Clarify's reports: clarify explain COMMAND...",
-               [this] {
-                 selectExplain();
-                 return session().run(invocation());
-               });
+    CLI::App& explain = addWatched(
+        "explain", "Run a program on its own driver, with Clarify's reports: clarify explain COMMAND...", [this] {
+          selectExplain();
+          if (devices_.repairs) setVariable("CLARIFY_EXPLAIN_REPAIR", "1");
+          if (variable("CLARIFY_EXPLAIN_REPAIR") == "1" || variable("CLARIFY_REPAIR") == "1") keepProgramSources();
+          return session().run(invocation());
+        });
+    explain.add_flag("--repair", devices_.repairs,
+                     "Run launches that the driver refuses for their group size or registers");
   }
 
   void addReplay() {

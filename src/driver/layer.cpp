@@ -2,12 +2,10 @@
 // call's first handle, so it crashes on an invalid handle and rejects a null one without a message. A layer is called
 // before that happens, which lets Clarify report both mistakes.
 
-#include <CL/cl_layer.h>
-
 #include <atomic>
-#include <cstring>
 
 #include "api/boundary.hpp"
+#include "api/layer_info.hpp"
 #include "api/platform.hpp"
 #include "runtime/handle_table.hpp"
 
@@ -72,17 +70,7 @@ DispatchTable createTable() {
 
 CLARIFY_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* param_value,
                                      size_t* param_value_size_ret) {
-  const auto answer = [&](const auto& value) {
-    if (param_value && param_value_size < sizeof value) return CL_INVALID_VALUE;
-    if (param_value) std::memcpy(param_value, &value, sizeof value);
-    if (param_value_size_ret) *param_value_size_ret = sizeof value;
-    return CL_SUCCESS;
-  };
-  switch (param_name) {
-    case CL_LAYER_API_VERSION: return answer(cl_layer_api_version{CL_LAYER_API_VERSION_100});
-    case CL_LAYER_NAME: return answer("Clarify");
-    default: return CL_INVALID_VALUE;
-  }
+  return clarify::api::describeLayer("Clarify", param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 CLARIFY_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,

@@ -6,6 +6,7 @@
 
 #include "api/exec_info.hpp"
 #include "devices/profile/profile.hpp"
+#include "explain/attached.hpp"
 #include "explain/driver_reader.hpp"
 #include "explain/program_sources.hpp"
 #include "explain/stand_ins.hpp"
@@ -22,23 +23,6 @@ namespace clarify::explain {
 namespace {
 
 using vendor::ask;
-
-/// A value for each of some stand-ins, which goes some time after the stand-in does.
-template <class Value>
-class Attached {
- public:
-  Value& operator[](const std::shared_ptr<Object>& object) {
-    if (values_.size() > 2 * afterPruning_) {
-      std::erase_if(values_, [](const auto& entry) { return entry.first.expired(); });
-      afterPruning_ = values_.size();
-    }
-    return values_[object];
-  }
-
- private:
-  std::map<std::weak_ptr<Object>, Value, std::owner_less<>> values_;
-  size_t afterPruning_ = 0;
-};
 
 /// A driver does not tell the kinds of a binary's parameters, so the kind is that of what was given.
 struct GivenArgument {

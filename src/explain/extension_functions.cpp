@@ -96,6 +96,7 @@ cl_int suggestWithoutLoader(cl_command_queue queue, cl_kernel kernel, cl_uint di
 }  // namespace
 
 void* watchExtensionFunction(cl_platform_id platform, std::string_view name, void* function) {
+  noteSetterLookUp(name);
   if (void* watcher = findWatcher(platform, name, function)) return watcher;
   noteExtensionFunction(name);
   return function;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/boundary.hpp"
+#include "explain/kernel_arguments.hpp"
 #include "explain/program_sources.hpp"
 #include "explain/stand_ins.hpp"
 #include "explain/tracking.hpp"
@@ -99,11 +100,35 @@ struct ArgumentHooks : NoHooks {
   }
 };
 template <>
-struct Hooks<&cl_icd_dispatch::clSetKernelArg> : ArgumentHooks {};
+struct Hooks<&cl_icd_dispatch::clSetKernelArg> : ArgumentHooks {
+  static void after(bool wasValid, const Outcome& outcome, auto... arguments) {
+    ArgumentHooks::after(wasValid, outcome, arguments...);
+    keepArgument(arguments...);
+  }
+};
 template <>
-struct Hooks<&cl_icd_dispatch::clSetKernelArgSVMPointer> : ArgumentHooks {};
+struct Hooks<&cl_icd_dispatch::clSetKernelArgSVMPointer> : ArgumentHooks {
+  static void after(bool wasValid, const Outcome& outcome, auto... arguments) {
+    ArgumentHooks::after(wasValid, outcome, arguments...);
+    keepSvmArgument(arguments...);
+  }
+};
 template <>
 struct Hooks<&ExtensionCalls::clSetKernelArgMemPointerINTEL> : ArgumentHooks {};
+
+template <>
+struct Hooks<&cl_icd_dispatch::clSetKernelExecInfo> : NoHooks {
+  static void after(bool /*wasValid*/, const Outcome& /*outcome*/, auto... arguments) {
+    keepExecutionInfo(arguments...);
+  }
+};
+
+template <>
+struct Hooks<&cl_icd_dispatch::clCloneKernel> : NoHooks {
+  static void after(bool /*wasValid*/, const Outcome& outcome, cl_kernel original, cl_int* /*code*/) {
+    keepForClone(original, static_cast<cl_kernel>(outcome.result));
+  }
+};
 
 struct MapHooks : NoHooks {
   static void after(bool wasValid, const Outcome& outcome, cl_command_queue /*queue*/, cl_mem memory,

@@ -7,7 +7,7 @@
 namespace clarify::explain {
 namespace {
 
-bool keepsSources() { return settings().repairs || !settings().captureFolder.empty(); }
+bool keepsSources() { return settings().explainRepairs || !settings().captureFolder.empty(); }
 
 std::vector<SourceUnit> unitsOf(const Program& program, size_t device) {
   const std::shared_ptr<const Module> module = program.builds()[device].module;

@@ -9,6 +9,8 @@
 #include "api/boundary.hpp"
 #include "api/platform.hpp"
 #include "devices/vendor/signatures.hpp"
+#include "explain/layer.hpp"
+#include "explain/program_repairs.hpp"
 #include "explain/program_sources.hpp"
 #include "explain/watched_device.hpp"
 #include "report/publish.hpp"
@@ -193,6 +195,7 @@ Program::Build describeBuild(cl_program program, cl_device_id device, const Modu
   if (noted && std::ranges::any_of(noted->units, isKnown)) module.units = noted->units;
   if (build.status == CL_BUILD_SUCCESS && !isLinkable) {
     const auto executable = std::make_shared<WatchedExecutable>();
+    if (settings().explainRepairs) executable->repairs = std::make_shared<ProgramRepairs>();
     for (auto& [info, groupLimit] : vendor::describeKernels(real(), program, device)) {
       executable->groupLimits[info.name] = groupLimit;
       module.kernels.push_back(std::move(info));
@@ -207,6 +210,7 @@ vendor::OpenCl start(const Settings& chosen) {
   publishSettingProblems(chosen);
   api::dispatchTable();  // This also sets the validators.
   HandleTable::instance().setAdopter(adopt);
+  if (std::optional<vendor::OpenCl> next = takeLayerTarget()) return std::move(*next);
   try {
     if (chosen.loader.empty())
       throw std::runtime_error("CLARIFY_LOADER must name the real libOpenCL; 'clarify explain' sets it");
@@ -220,7 +224,8 @@ vendor::OpenCl start(const Settings& chosen) {
 }  // namespace
 
 const vendor::OpenCl& real() {
-  static const Immortal<vendor::OpenCl> library(start(settings()));
+  static const Immortal<vendor::OpenCl> library(settings().explainRepairs ? withRepairs(start(settings()))
+                                                                          : start(settings()));
   return *library;
 }
 

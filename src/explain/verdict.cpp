@@ -1,7 +1,8 @@
 #include "explain/verdict.hpp"
 
 #include "api/submission.hpp"
-#include "explain/watched_device.hpp"
+#include "explain/repairs.hpp"
+#include "explain/stand_ins.hpp"
 #include "report/names.hpp"
 #include "report/publish.hpp"
 #include "rules/other_drivers.hpp"
@@ -31,21 +32,12 @@ bool restsOnQueries(Rule rule) {
              Rule::ProgramLacksSource, Rule::PartitionTooLarge, Rule::PartitionFailed, Rule::AwaitedEventFailed});
 }
 
+}  // namespace
+
 void publishHere(Report report) {
   report.site = CallSite::capture().place();
   publish(report);
 }
-
-Report causeOfRefusedLaunch(const Launch& launch, const DeviceFacts& device, cl_int code) {
-  const size_t limit = static_cast<WatchedExecutable&>(*launch.executable).groupLimits.at(launch.kernel.name);
-  Report report =
-      rules::driverRefusedLaunch(code, launch.kernel, device, launch.range, limit == 0 ? device.maxGroupSize : limit)
-          .report();
-  rules::nameLaunchedKernel(report, launch.kernel.name);
-  return report;
-}
-
-}  // namespace
 
 void dropIfInconclusive(api::Validation& validation) {
   const Report* refusal = validation.refusal.get();
@@ -103,6 +95,11 @@ std::optional<Report> causeOfFailure(const api::NamedCommit& commit, cl_int code
   const auto* enqueue = std::get_if<api::Enqueue>(&commit);
   if (const auto* launch = enqueue ? enqueue->operation->as<Launch>() : nullptr)
     return causeOfRefusedLaunch(*launch, enqueue->queue->device()->facts(), code);
+  const auto* record = std::get_if<api::RecordCommand>(&commit);
+  if (const auto* launch = record ? record->operation->as<Launch>() : nullptr; launch && launch->refusal)
+    return Refusal(*launch->refusal, code)
+        .note("--repair cannot help, since the launch is in a command buffer")
+        .report();
   try {
     if (enqueue && enqueue->isBlocking) api::checkNoneFailed("event_wait_list", enqueue->waitList);
     if (const auto* wait = std::get_if<api::WaitForEvents>(&commit)) api::checkNoneFailed("event_list", wait->events);

@@ -6,6 +6,9 @@
 
 namespace clarify::explain {
 
+/// Publishes it with the line of the application that is making the call.
+void publishHere(Report report);
+
 /// Drops a refusal which only says that Clarify could not validate the call.
 void dropIfInconclusive(api::Validation& validation);
 

@@ -85,7 +85,9 @@ void readIncludedFiles(SourceUnit& unit) {
         if (!fs::is_regular_file(place, ignored) || fs::file_size(place, ignored) > kLargestHeader) continue;
         const std::string key = keyOf(place);
         std::optional<std::string> text = unit.includedFiles.contains(key) ? std::nullopt : readFile(place);
-        if (text) pending.push_back({key, unit.includedFiles[key] = std::move(*text)});
+        if (!text) continue;
+        const auto file = unit.includedFiles.emplace(key, std::move(*text)).first;
+        pending.push_back({file->first, file->second});
       }
     }
   }
@@ -101,7 +103,7 @@ std::optional<SourceFile> findHeader(const SourceUnit& unit, std::string_view na
   const bool looksBeside = isQuoted && !includer.path.empty();
   std::optional<SourceFile> found;
   if (looksBeside) {
-    const bool isEmbedded = unit.embeddedHeaders.contains(includer.path);
+    const bool isEmbedded = unit.embeddedHeaders.contains(std::string(includer.path));
     found = findIn(isEmbedded ? unit.embeddedHeaders : unit.includedFiles, keyOf(places.front()));
   }
   if (!found) found = findIn(unit.embeddedHeaders, std::string(name));

@@ -13,7 +13,7 @@ void readIncludedFiles(SourceUnit& unit);
 
 /// The unit's source, or one of its headers.
 struct SourceFile {
-  std::string path;  ///< Empty for the source.
+  std::string_view path;  ///< Empty for the source.
   std::string_view text;
 };
 

@@ -3,10 +3,18 @@
 #include "report/names.hpp"
 
 namespace clarify::rules {
+namespace {
+
+/// PoCL and many programs fail an event with -1 whatever the reason, and do not mean CL_DEVICE_NOT_FOUND.
+std::string statusText(cl_int status) {
+  return format("{} ({})", status, status == CL_DEVICE_NOT_FOUND ? "which names no cause" : errorName(status));
+}
+
+}  // namespace
 
 Refusal awaitedEventFailed(std::string_view event, const Origin& madeBy, cl_int status) {
-  return Refusal(Rule::AwaitedEventFailed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-                 "{} failed with status {} ({})", event, status, errorName(status))
+  return Refusal(Rule::AwaitedEventFailed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "{} failed with status {}",
+                 event, statusText(status))
       .note("it was made by {}", madeBy)
       .note("a command that waits for a failed event does not run, and fails too");
 }
@@ -14,7 +22,7 @@ Refusal awaitedEventFailed(std::string_view event, const Origin& madeBy, cl_int 
 void checkNoEarlierFailure(cl_int status) {
   if (status == CL_SUCCESS) return;
   Refusal(Rule::AwaitedEventFailed, status == CL_OUT_OF_HOST_MEMORY ? status : CL_OUT_OF_RESOURCES,
-          "an earlier command in the queue failed with status {} ({})", status, errorName(status))
+          "an earlier command in the queue failed with status {}", statusText(status))
       .note("the memory that it was to write may hold old or partial results")
       .help("the report of that command, above, has the cause")
       .raise();

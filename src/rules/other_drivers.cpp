@@ -103,7 +103,7 @@ Refusal driverRefusedLaunch(cl_int code, const KernelInfo& kernel, const DeviceF
       .help("use groups of at most {} work-items{}", reportedLimit,
             kernel.observesGroups ? ", after adapting the kernel if it depends on their size" : "");
   if (const auto option = optionThatFits(device, items)) refusal.help("or build with {}", *option);
-  return refusal.help("or use 'clarify run --gpus --repair'");
+  return refusal.help("or run with --repair");
 }
 
 std::vector<SourcePlace> undefinedCallsIn(std::string_view source, std::string_view log) {

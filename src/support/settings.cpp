@@ -62,6 +62,7 @@ class SettingsReader {
     result_.profiles = split(variable("CLARIFY_AS"), ',');
     readDrivers();
     result_.repairs = flag("CLARIFY_REPAIR", false);
+    result_.explainRepairs = flag("CLARIFY_EXPLAIN_REPAIR", result_.repairs);
     result_.loader = variable("CLARIFY_LOADER");
     return result_;
   }

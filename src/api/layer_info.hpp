@@ -1,0 +1,24 @@
+#pragma once
+
+#include <CL/cl_layer.h>
+
+#include <cstring>
+
+namespace clarify::api {
+
+/// Does clGetLayerInfo for a layer of that name.
+inline cl_int describeLayer(const auto& name, cl_layer_info query, size_t size, void* value, size_t* sizeWritten) {
+  const auto answer = [&](const auto& bytes) {
+    if (value && size < sizeof bytes) return CL_INVALID_VALUE;
+    if (value) std::memcpy(value, &bytes, sizeof bytes);
+    if (sizeWritten) *sizeWritten = sizeof bytes;
+    return CL_SUCCESS;
+  };
+  switch (query) {
+    case CL_LAYER_API_VERSION: return answer(cl_layer_api_version{CL_LAYER_API_VERSION_100});
+    case CL_LAYER_NAME: return answer(name);
+    default: return CL_INVALID_VALUE;
+  }
+}
+
+}  // namespace clarify::api
