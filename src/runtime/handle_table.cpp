@@ -27,6 +27,9 @@ HandleTable::Slot& HandleTable::claimSlot() {
   if (retired_.size() > (adopter_ ? kQuarantineOfAliases : kQuarantine)) {
     Slot* oldest = retired_.front();
     retired_.pop_front();
+    // The next one has been unused for so long that it has left the cache.
+    for (size_t at = 0; at < sizeof(Slot); at += alignof(Slot))
+      __builtin_prefetch(reinterpret_cast<const char*>(retired_.front()) + at, /*rw=*/1);
     return *oldest;
   }
   if (blocks_[lastBlock_].count == kFirstBlock << lastBlock_) ++lastBlock_;

@@ -109,21 +109,27 @@ const Kernel::Definition& Kernel::definitionOn(const Device& device) const {
 }
 
 void Kernel::setArgument(cl_uint index, Argument value) {
-  const rules::ArgumentFacts facts = factsOf(value, info_->parameters[index]);
-  StoredArgument stored;
-  if (const std::shared_ptr<Memory> memory = std::move(value.memory))
-    stored = {.memory = memory, .handle = memory->handle()};
-  stored.value = std::move(value);
+  const std::shared_ptr<Memory> memory = std::move(value.memory);
+  const void* handle = memory ? memory->handle() : nullptr;
   const std::lock_guard lock(mutex_);
+  StoredArgument& stored = arguments_[index];
   if (context()->isObserved()) {
-    const StoredArgument& old = arguments_[index];
-    const bool isSame = old.value && old.handle == stored.handle && old.value->bytes == stored.value->bytes &&
-                        old.value->localBytes == stored.value->localBytes &&
-                        old.value->samplerBits == stored.value->samplerBits;
+    const bool isSame = stored.value && stored.handle == handle && stored.value->bytes == value.bytes &&
+                        stored.value->localBytes == value.localBytes && stored.value->samplerBits == value.samplerBits;
     turns_.noteSet(index, thisThread(), /*changesValue=*/!isSame);
   }
-  arguments_[index] = std::move(stored);
-  facts_[index] = facts;
+  // Many programs set the same buffers before each launch.
+  const bool hasThatMemory =
+      memory && stored.memory && !stored.memory->owner_before(memory) && !memory.owner_before(*stored.memory);
+  if (!hasThatMemory) {
+    if (info_->parameters[index].kind != ParameterKind::Value) {
+      facts_[index] = factsOf(value, info_->parameters[index]);
+      if (memory) facts_[index].memory = memory->facts();
+      memory ? static_cast<void>(stored.memory.emplace(memory)) : stored.memory.reset();
+      stored.handle = handle;
+    }
+    stored.value = std::move(value);
+  }
   history_[index].thread = thisThread();
 }
 
@@ -139,10 +145,11 @@ std::vector<Argument> Kernel::argumentsFor(const KernelInfo& built, const Device
   for (size_t i = 0; i < arguments_.size(); ++i) {
     const StoredArgument& stored = arguments_[i];
     if (!stored.value) rules::argumentNotSet(*info_, i, history_, thisThread()).raise();
-    values.push_back(*stored.value);
-    if (!stored.memory) continue;
-    values.back().memory = stored.memory->lock();
-    if (values.back().memory) continue;
+    if (!stored.memory) {
+      values.push_back(*stored.value);
+      continue;
+    }
+    if ((values.emplace_back().memory = stored.memory->lock())) continue;
     rules::argumentReleased(*info_, i, HandleTable::instance().factsOf(stored.handle), history_[i].thread, thisThread())
         .raise();
   }

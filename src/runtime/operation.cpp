@@ -34,8 +34,15 @@ Accesses accessesOfKind(const Launch& launch) {
   Accesses accesses;
   accesses.reserve(launch.arguments.size());
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
-    if (const auto& memory = launch.arguments[i].memory)
-      accesses.push_back(accessToWhole(launch.kernel.parameters[i].mayBeWritten ? Mode::Modify : Mode::Read, *memory));
+    const Memory* memory = launch.arguments[i].memory.get();
+    if (!memory) continue;
+    // Made in place, since copying what was just written stalls the processor.
+    MemoryAccess& access = accesses.emplace_back();
+    access.mode = launch.kernel.parameters[i].mayBeWritten ? Mode::Modify : Mode::Read;
+    access.box.offset = memory->facts().rootOffset;
+    access.region = lineOf(memory->facts().size);
+    access.storage = &memory->storage();
+    access.root = &memory->root();
   }
   return accesses;
 }

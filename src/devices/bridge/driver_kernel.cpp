@@ -69,10 +69,16 @@ cl_int DriverKernel::setArgument(cl_uint index, ParameterKind kind, const Argume
 void DriverKernel::setArguments(const Launch& launch) {
   for (size_t i = 0; i < arguments_.size(); ++i) {
     const Argument& argument = launch.arguments[i];
-    if (arguments_[i].equals(argument)) continue;
-    arguments_[i].isSet = false;
+    Remembered& last = arguments_[i];
+    if (last.equals(argument)) continue;
+    last.isSet = false;
     session_.check("clSetKernelArg", setArgument(i, launch.kernel.parameters[i].kind, argument));
-    arguments_[i] = {true, argument.bytes, argument.memory, argument.svm, argument.localBytes, argument.samplerBits};
+    last.bytes = argument.bytes;
+    last.memory = argument.memory;
+    last.allocation = argument.svm;
+    last.localBytes = argument.localBytes;
+    last.samplerBits = argument.samplerBits;
+    last.isSet = true;
   }
   indirectAccess_.declare(launch, handle_.get(), session_);
 }

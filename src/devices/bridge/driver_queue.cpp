@@ -12,6 +12,9 @@ namespace {
 
 /// Of the events that the application has released, the driver is asked about one in so many.
 constexpr ptrdiff_t kEventStride = 32;
+/// The sending thread finishes this many commands at a time. The allocator keeps about as many blocks of a size at
+/// hand.
+constexpr size_t kSmallBatch = 6;
 
 }  // namespace
 
@@ -69,8 +72,10 @@ void DriverQueue::track(SentCommand sent, bool isLaunch) {
   isMonitored_ = true;
   SentCommand& kept = sent_.emplace_back(std::move(sent));
   joinable_ = isLaunch && !kept.event ? &kept : nullptr;
-  if (kept.event && ++eventsSent_ % kEventStride == 0 && sent_.size() > 2 * kEventStride && tidying_ == Tidying::None)
-    tidying_ = Tidying::Events;
+  if (!kept.event || sent_.size() < 2 * kEventStride) return;
+  const size_t period = sent_.front().outcome ? kSmallBatch - 1 : kEventStride / 4;
+  if (++eventsSent_ % period == 0 && tidying_ == Tidying::None)
+    tidying_.store(Tidying::Events, std::memory_order_relaxed);
 }
 
 void DriverQueue::flush() {
@@ -125,7 +130,6 @@ Shared<cl_event> DriverQueue::eventAfterAll() {
 }
 
 bool DriverQueue::isUsedByOneThreadAlone() {
-  const std::lock_guard lock(mutex_);
   return !isWatchedClosely_ && !hasOtherSender_ && firstSender_ == std::this_thread::get_id();
 }
 
@@ -158,33 +162,40 @@ void DriverQueue::await(const Command& command) {
 
 void DriverQueue::watchClosely() {
   const std::lock_guard lock(mutex_);
-  if (!sent_.empty() && !std::exchange(isWatchedClosely_, true)) wakeMonitor_.notify_one();
+  if (!sent_.empty() && !isWatchedClosely_.exchange(true)) wakeMonitor_.notify_one();
 }
 
-/// Removes the commands up to the first that has an event or an outcome, if that one has ended.
-std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished() {
-  std::unique_lock lock(mutex_);
+/// If the first command with a known end has ended, this gives its outcome to those before it too.
+void DriverQueue::askAboutFirst(std::unique_lock<std::mutex>& lock) {
   const auto known = firstWithKnownEnd();
-  if (known == sent_.end()) return {};
+  if (known == sent_.end()) return;
   const auto count = known - sent_.begin() + 1;
-  cl_event event = known->event.get();
   cl_int status = known->outcome.value_or(CL_QUEUED);
-  // Only the polling thread removes commands, so these stay.
-  lock.unlock();
-  if (event) {
-    const auto held = session_->lock();
+  if (cl_event event = known->event.get()) {
+    // Only the polling thread removes commands, so these stay.
+    lock.unlock();
+    auto held = session_->lock();
     const cl_int code = cl_.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
     if (code != CL_SUCCESS) status = code;
+    held.unlock();
+    lock.lock();
   }
-  if (status > CL_COMPLETE) return {};
-  lock.lock();
-  std::vector<SentCommand> finished(std::move_iterator(sent_.begin()), std::move_iterator(sent_.begin() + count));
-  sent_.erase(sent_.begin(), sent_.begin() + count);
-  for (SentCommand& sent : finished) {
-    sent.outcome = status;
-    if (!index_.empty()) index_.erase(sent.command.get());
+  if (status <= CL_COMPLETE) std::for_each_n(sent_.begin(), count, [&](SentCommand& sent) { sent.outcome = status; });
+}
+
+/// Removes the first commands, if they have ended. They have the same outcome.
+std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished(size_t most) {
+  std::vector<SentCommand> finished;
+  std::unique_lock lock(mutex_);
+  if (!sent_.empty() && !sent_.front().outcome) askAboutFirst(lock);
+  const std::optional<cl_int> outcome = sent_.empty() ? std::nullopt : sent_.front().outcome;
+  if (!outcome) return finished;
+  finished.reserve(std::min(sent_.size(), kSmallBatch));
+  for (; finished.size() < most && !sent_.empty() && sent_.front().outcome == outcome; sent_.pop_front()) {
+    if (!index_.empty()) index_.erase(sent_.front().command.get());
+    finished.push_back(std::move(sent_.front()));
   }
-  if (sent_.empty()) isWatchedClosely_ = false;
+  if (sent_.empty() && isWatchedClosely_) isWatchedClosely_ = false;
   return finished;
 }
 
@@ -202,35 +213,36 @@ std::optional<Command::Times> DriverQueue::timesOf(const SentCommand& sent) cons
   return times;
 }
 
-bool DriverQueue::finishEnded() {
+bool DriverQueue::finishEnded(size_t most) {
   // One thread at a time, so that commands finish in order. No lock is held for their callbacks.
   if (isPolling_.exchange(true)) return false;
-  bool hasFinishedAny = false;
-  for (std::vector<SentCommand> finished = takeFinished(); !finished.empty(); finished = takeFinished()) {
+  size_t count = 0;
+  while (count < most) {
+    std::vector<SentCommand> finished = takeFinished(most - count);
+    if (finished.empty()) break;
     const cl_int outcome = *finished.back().outcome;
     if (outcome < 0) finished.back().command->context()->report(session_->failure("a command", outcome).report());
     for (SentCommand& sent : finished) {
       sent.kept.clear();
       sent.command->finishInStream(outcome, timesOf(sent));
     }
-    hasFinishedAny = true;
+    count += finished.size();
   }
-  isPolling_ = false;
-  return hasFinishedAny;
+  isPolling_.store(false, std::memory_order_release);
+  return count != 0;
 }
 
 void DriverQueue::poll() {
   const auto self = shared_from_this();
   flush();
-  finishEnded();
+  finishEnded(SIZE_MAX);
 }
 
 void DriverQueue::tidy() {
   // The application may hold a lock while it enqueues, and take the same in a callback.
-  if (hasDestructorCallbacks) return;
-  if (const std::lock_guard lock(mutex_); isWatchedClosely_) return;
+  if (hasDestructorCallbacks || isWatchedClosely_) return;
   const bool isForMonitor = tidying_.exchange(Tidying::None) == Tidying::All;
-  const bool driverIsAtWork = finishEnded();
+  const bool driverIsAtWork = finishEnded(isForMonitor ? SIZE_MAX : kSmallBatch);
   if (!isForMonitor) return;
   eventAfterAll();
   if (!driverIsAtWork) flush();
@@ -243,7 +255,7 @@ void DriverQueue::monitor() {
   constexpr int kIdlePeriods = 50;
   for (int idle = 0;;) {
     std::unique_lock lock(mutex_);
-    const bool isWatchedClosely = wakeMonitor_.wait_for(lock, kPeriod, [&] { return isWatchedClosely_; });
+    const bool isWatchedClosely = wakeMonitor_.wait_for(lock, kPeriod, [&] { return isWatchedClosely_.load(); });
     const bool wasUsed = wasUsed_.exchange(false);
     idle = wasUsed || !sent_.empty() ? 0 : idle + 1;
     isMonitored_ = idle < kIdlePeriods;

@@ -72,10 +72,11 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   bool isUsedByOneThreadAlone();
   void finishAll();
   void waitFor(const Shared<cl_event>& event);
-  std::vector<SentCommand> takeFinished();
+  void askAboutFirst(std::unique_lock<std::mutex>& lock);
+  std::vector<SentCommand> takeFinished(size_t most);
   std::optional<Command::Times> timesOf(const SentCommand& sent) const;
   /// Whether any command has finished.
-  bool finishEnded();
+  bool finishEnded(size_t most);
   void tidy();
   void monitor();
 
@@ -97,7 +98,7 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   /// The first of those commands. It is filled only when one is looked up.
   std::unordered_map<const Command*, const SentCommand*> index_;
   size_t eventsSent_ = 0;
-  bool isWatchedClosely_ = false;
+  std::atomic<bool> isWatchedClosely_ = false;  ///< It changes only under the mutex.
   bool isMonitored_ = false;
 };
 
