@@ -115,6 +115,8 @@ std::string describeDifferences(const Description& description, ReplayedMemory& 
     }
     for (const Output& output : outputs) text += output.describe();
   }
+  if (!text.empty() && memory.hasLeftGaps())
+    text += "note: bytes that nothing had written hold other values here than in the capture\n";
   return text;
 }
 

@@ -225,6 +225,7 @@ void ReplayedMemory::loadInputs() {
       const size_t start = pieceRange(blockAt(block), piece).begin;
       Ranges gaps = gapsIn(block, piece);
       places_[block].hasGaps |= !gaps.empty();
+      hasLeftGaps_ |= !gaps.empty();
       gaps.push_back({bytes.size(), bytes.size()});
       size_t next = 0;
       for (const Range& gap : gaps) {

@@ -13,6 +13,8 @@ class ReplayedMemory {
 
   void loadInputs();
   void setArguments(cl_kernel kernel);
+  /// Whether some inputs were left unwritten.
+  bool hasLeftGaps() const { return hasLeftGaps_; }
 
   struct Results {
     std::string captured;
@@ -47,6 +49,7 @@ class ReplayedMemory {
   const vendor::OpenCl& cl_;
   const capture::CaptureReader& file_;
   bool leavesGaps_;
+  bool hasLeftGaps_ = false;
   std::vector<Place> places_;
   std::map<uint64_t, size_t> blocksByAddress_;
   std::vector<vendor::Owned<cl_mem>> derived_;

@@ -144,6 +144,7 @@ def test_check_keeps_one_launch_for_each_cause(clarify, capture, tmp_path):
     done, files = capture("""
 launch(TWICE, 64, 64, repeats=20)
 launch(TWICE, 65, 64, repeats=20)
+launch(TWICE.replace("twice", "clean"), 64, 64)
 launch(TWICE.replace("twice", "known"), 65, 64)
 launch("kernel void racing(global int* cells) { cells[0] += get_global_id(0); }", 64, 64)
 launch("kernel void fixed(global int* cells) { cells[0] = 1; }", 1, 1, flags=cl.mem_flags.READ_ONLY)
@@ -239,9 +240,10 @@ def test_crash_leaves_the_inputs(clarify, capture, device):
     assert rules_in(done) == ["out-of-bounds"] and "not seen to end" in done.stdout and "no outputs" in done.stdout
 
 
-def test_hang_leaves_the_inputs(clarify, capture):
+@pytest.mark.parametrize("verb", ["run", "check"])
+def test_hang_leaves_the_inputs(clarify, capture, verb):
     done, (file,) = capture("launch('kernel void stuck(volatile global int* p) { while (p[1]) {} }', 1, 4)",
-                            "run", "--timeout", 1)
+                            verb, "--timeout", 1)
     assert done.returncode == 124
     done = clarify("replay", file, "--timeout", 0.5)
     assert done.returncode == 124 and "'stuck'" in done.stderr

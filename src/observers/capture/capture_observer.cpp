@@ -6,6 +6,7 @@
 #include "observers/capture/image_boxes.hpp"
 #include "report/publish.hpp"
 #include "support/settings.hpp"
+#include "support/symbols.hpp"
 
 namespace clarify::capture {
 namespace {
@@ -84,11 +85,11 @@ Reports CaptureObserver::commandStarted(EventId id, const Operation& /*operation
 }
 
 /// Most checked launches have no finding, so their inputs are written only once they are suspected. But nothing
-/// foretells that another driver's results will differ.
+/// foretells that another driver's results will differ, or that a kernel's first launch will never end.
 bool CaptureObserver::takeOver(EventId id, const Operation& /*operation*/) {
   running = id;
   Candidate* candidate = find(id);
-  if (candidate && (!selection_.keepsOnlyFindings() || candidate->device.facts().isBridged))
+  if (candidate && (!selection_.keepsOnlyFindings() || candidate->number == 1 || candidate->device.facts().isBridged))
     begin(*candidate, /*holdsShadowMutex=*/false);
   return false;
 }
@@ -138,7 +139,7 @@ void CaptureObserver::end(Candidate& candidate, const FinishedCommand& command) 
   if (cause) candidate.recording->nameAfter(cause->first, cause->second);
   Ending ending{.status = command.status};
   for (const Report& finding : findingsOf(command))
-    ending.findings.push_back(format("{}: {}", infoOf(finding.rule).name, finding.message));
+    makeKernelNamesReadable(ending.findings.emplace_back(format("{}: {}", infoOf(finding.rule).name, finding.message)));
   HostReader reader(/*holdsShadowMutex=*/false);
   candidate.recording->finish(ending, reader);
 }

@@ -19,8 +19,9 @@ bool hasChoice(const Settings& settings) { return !settings.chosenKernels.empty(
 std::string stemFor(const std::string& kernel) {
   constexpr size_t kMostCharacters = 80;
   std::string stem = readableKernelName(kernel).substr(0, kMostCharacters);
-  std::ranges::replace_if(stem, [](unsigned char one) { return one > 127 || !std::isalnum(one); }, '_');
-  return stem;
+  std::ranges::replace_if(stem, [](unsigned char one) { return one > 127 || (!std::isalnum(one) && one != '_'); }, ' ');
+  const std::vector<std::string> words = split(stem, ' ');
+  return words.empty() ? "kernel" : join(words, "_");
 }
 
 /// Takes the first name that no other launch, process or run has. The file is `partial` until it can be replayed.
