@@ -208,6 +208,7 @@ std::shared_ptr<LaunchCapture> writeInputs(const LaunchCall& call, const Origin&
   capture::Description description = capture::describeLaunch(capture->launch(), device.facts(), origin, number);
   description.profile =
       profile::toToml({.device = device.facts(), .hasImages = !device.facts().images.formats.empty()});
+  description.wasRepaired = settings().explainRepairs;
   if (!hasSources(*capture->launch().module)) findSourcesOfBinary(kernel->program(), deviceHandle, description);
   auto* program = ask<cl_program>(real().clGetKernelInfo, call.kernel, CL_KERNEL_PROGRAM);
   if (device.facts().has("__opencl_c_program_scope_global_variables") &&

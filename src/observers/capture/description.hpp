@@ -62,7 +62,7 @@ struct Description {
   uint32_t vendorId = 0;
   std::string profile;       ///< The text of a profile file.
   bool isPlainCpu = false;   ///< The device was Clarify's own, and imitated nothing.
-  bool wasRepaired = false;  ///< The launch was too large for the device, and ran under --repair.
+  bool wasRepaired = false;  ///< It ran under --repair, and may be too large for the device.
   uint64_t groupLimit = 0;   ///< CL_KERNEL_WORK_GROUP_SIZE
 
   std::vector<Unit> units;
