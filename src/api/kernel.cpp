@@ -58,12 +58,28 @@ std::shared_ptr<Class> resolveArgument(const Kernel& kernel, cl_uint index, cons
   return object;
 }
 
+/// Neither compiler has told what the parameter is, so the argument does. No number equals a live handle by chance.
+Argument readUntoldArgument(const Kernel& kernel, size_t size, const void* value) {
+  if (!value) return {.localBytes = size};
+  const void* handle = nullptr;
+  if (size == sizeof handle) std::memcpy(static_cast<void*>(&handle), value, size);
+  const auto find = [&](ObjectKind kind) {
+    const std::shared_ptr<Object> object = HandleTable::instance().find(handle, kind);
+    if (object) requireSameContext(*object, "arg_value", kernel, "kernel");
+    return object;
+  };
+  if (const auto memory = find(Memory::kKind)) return {.memory = std::static_pointer_cast<Memory>(memory)};
+  if (const auto sampler = find(Sampler::kKind)) return {.samplerBits = static_cast<Sampler&>(*sampler).bits()};
+  return {.bytes = {static_cast<const char*>(value), size}};
+}
+
 Argument readArgument(const Kernel& kernel, cl_uint index, size_t size, const void* value) {
   // The platform's version counts, and another driver's device shares the platform with Clarify's own.
   const Context& context = *kernel.context();
   rules::checkArgumentForm(kernel.info(), index, size, value, context.isBridged() ? 310 : context.newest().version);
   const ParameterKind kind = kernel.info().parameters[index].kind;
   if (kind == ParameterKind::Value) return {.bytes = {static_cast<const char*>(value), size}};
+  if (kind == ParameterKind::Unknown && context.isBridged()) return readUntoldArgument(kernel, size, value);
   // Without a value, only a null buffer has the size of a handle.
   if (kind == ParameterKind::Unknown) return {.localBytes = !value && size != sizeof(cl_mem) ? size : 0};
   if (kind == ParameterKind::LocalPointer) return {.localBytes = size};

@@ -57,7 +57,7 @@ Launch checkLaunch(const Kernel& kernel, Device& device, const RangeParameters& 
 void attachAllocations(Launch& launch, const Kernel& kernel, const Device& device) {
   for (size_t i = 0; i < launch.arguments.size(); ++i) {
     Argument& argument = launch.arguments[i];
-    if (launch.kernel.parameters[i].kind == ParameterKind::Value || argument.bytes.empty()) continue;
+    if (launch.kernel.parameters[i].kind == ParameterKind::Value || argument.bytes.size() != sizeof(void*)) continue;
     const void* pointer = nullptr;
     std::memcpy(static_cast<void*>(&pointer), argument.bytes.data(), sizeof pointer);
     argument.svm = launch.svm->find(pointer);

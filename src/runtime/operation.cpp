@@ -84,8 +84,9 @@ Location::Location(std::shared_ptr<Memory> memory, const Box& box)
     : start(memory->data()), box(box), owner(std::move(memory)) {}
 
 rules::ArgumentFacts factsOf(const Argument& argument, const Parameter& parameter) {
-  return {argument.memory ? std::optional(argument.memory->facts()) : std::nullopt, argument.localBytes,
-          parameter.kind != ParameterKind::Value && !argument.bytes.empty()};
+  return {
+      argument.memory ? std::optional(argument.memory->facts()) : std::nullopt, argument.localBytes,
+      parameter.kind != ParameterKind::Value && parameter.kind != ParameterKind::Unknown && !argument.bytes.empty()};
 }
 
 std::vector<MemoryAccess> accessesOf(const Action& action) {

@@ -22,10 +22,8 @@ std::string_view channelsOf(cl_channel_order order) {
     case CL_BGRA:
     case CL_sBGRA: return "2103";
     case CL_ABGR: return "3210";
-    case CL_sRGB:
-    case CL_RGx: return "012";
+    case CL_sRGB: return "012";
     case CL_ARGB: return "3012";
-    case CL_Rx:
     case CL_RG: return "01";
     case CL_RA: return "03";
     case CL_A: return "3";

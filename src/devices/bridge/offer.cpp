@@ -18,6 +18,11 @@ std::string bytesOf(Value value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
+/// Drivers disagree on whether the unused channel of CL_Rx and CL_RGx takes room.
+bool hasKnownSize(const cl_image_format& format) {
+  return pixelBytes(format) != 0 && format.image_channel_order != CL_Rx && format.image_channel_order != CL_RGx;
+}
+
 DeviceFacts factsOf(const FoundDevice& device) {
   DeviceFacts facts = vendor::describeDevice(device.cl, device.id);
   if (facts.maxGroupSize == 0) throw std::runtime_error("a device does not answer its queries");
@@ -58,7 +63,7 @@ void Offer::readImageFormats() {
       auto& formats = formats_[{access, type}];
       formats =
           vendor::enumerate<cl_image_format>(device_.cl.clGetSupportedImageFormats, session.context(), access, type);
-      std::erase_if(formats, [](const cl_image_format& format) { return pixelBytes(format) == 0; });
+      std::erase_if(formats, std::not_fn(hasKnownSize));
       for (const cl_image_format& format : formats) {
         if (std::ranges::none_of(all, [&](const cl_image_format& known) { return known == format; }))
           all.push_back(format);

@@ -205,11 +205,8 @@ void adoptKernels(Module& module, Session& session, cl_program program) {
     const auto own = std::ranges::find(module.kernels, told.info.name, &KernelInfo::name);
     if (own != module.kernels.end()) {
       correct(*own, told.info);
-    } else if (std::ranges::count(told.info.parameters, ParameterKind::Unknown, &Parameter::kind) == 0) {
-      module.kernels.push_back(std::move(told.info));
     } else {
-      throw std::runtime_error(format(
-          "Clarify's compiler does not accept '{}', and its driver does not tell its parameters", told.info.name));
+      module.kernels.push_back(std::move(told.info));
     }
   }
   for (KernelInfo& kernel : module.kernels) {
