@@ -61,7 +61,7 @@ class BuildCall {
     const std::shared_ptr<const Module> module = span && !failure ? program.builds()[devices.front()].module : nullptr;
     if (module) {
       const std::string kernels = join(module->kernels, ";", [](const KernelInfo& kernel) { return kernel.name; });
-      span->programBuilt(span.ticket(), call, program, devices, text_, kernels);
+      span->programBuilt(span.ticket(), {call, program, devices, text_, kernels});
     }
     return failure;
   }

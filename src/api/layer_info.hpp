@@ -1,10 +1,17 @@
 #pragma once
 
 #include <CL/cl_layer.h>
+#include <dlfcn.h>
 
 #include <cstring>
 
 namespace clarify::api {
+
+/// Whether a library of `clarify explain` stands in the loader's place, and watches the application's calls.
+inline bool isWatchedByExplain() {
+  const auto watches = reinterpret_cast<bool (*)()>(dlsym(dlopen(nullptr, RTLD_LAZY), "clarifyWatchesCalls"));
+  return watches && watches();
+}
 
 /// Does clGetLayerInfo for a layer of that name.
 inline cl_int describeLayer(const auto& name, cl_layer_info query, size_t size, void* value, size_t* sizeWritten) {

@@ -155,6 +155,13 @@ class CommandLine {
         })
         ->envname("CLARIFY_TIMEOUT")
         ->type_name("SECONDS");
+    command
+        .add_flag("--times", reports_.printsTimes, "At the end, print a table of kernels, transfers, builds and waits")
+        ->envname("CLARIFY_TIMES");
+    command
+        .add_option("--trace", reports_.traceFile, "Write a timeline for Perfetto, or one page if FILE ends in .html")
+        ->envname("CLARIFY_TRACE")
+        ->type_name("FILE");
     return command;
   }
 

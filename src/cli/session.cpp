@@ -35,6 +35,8 @@ Session::Session(SessionOptions options, bool failsOnErrors)
     folder_.reset();
   }
   if (failsOnErrors_) setVariable("CLARIFY_VERDICT", hasFailed_.emplace(folder(), "error").path());
+  if (options_.printsTimes || !options_.traceFile.empty())
+    timeline_.emplace(folder().path(), options_.printsTimes, options_.traceFile);
 }
 
 void Session::selectReportFile() {
@@ -51,6 +53,7 @@ void Session::selectReportFile() {
 const TemporaryFolder& Session::folder() { return folder_ ? *folder_ : folder_.emplace(); }
 
 int Session::run(const Invocation& invocation) {
+  command_ = join(invocation.command, " ");
   const int status =
       folder_ ? supervise(invocation, folder_->path(), options_.timeout) : runUnwatched(invocation.command);
   hasRunCommand_ = WIFEXITED(status) && WEXITSTATUS(status) != kCannotRun && WEXITSTATUS(status) != kNotFound;
@@ -82,6 +85,7 @@ std::string Session::unusedSuppressions(const Notes& notes) const {
 
 int Session::finish(int status) {
   if (!folder_) return status;
+  const bool hasLostTrace = timeline_ && !timeline_->fulfil(command_);
   Notes notes(folder_->path());
   if (!sarifFile_.empty()) writeSarifFile(sarifFile_, notes.findings);
   // The command has only just printed its own reports.
@@ -91,6 +95,7 @@ int Session::finish(int status) {
                                options_.isStrict};
     writeAll(STDERR_FILENO, summaryOf(notes.findings, style) + unusedSuppressions(notes));
   }
+  if (status == 0 && hasLostTrace) return W_EXITCODE(2, 0);
   return status == 0 && hasFailed_ && hasFailed_->isRaised() ? W_EXITCODE(1, 0) : status;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/endings.hpp"
 #include "cli/notes.hpp"
 #include "cli/temporary_folder.hpp"
+#include "cli/timeline/timeline_request.hpp"
 
 namespace clarify::cli {
 
@@ -12,6 +13,8 @@ struct SessionOptions {
   bool isQuiet = false;
   bool isStrict = false;
   double timeout = 0;  ///< In seconds. Zero for none.
+  bool printsTimes = false;
+  std::string traceFile;
 };
 
 /// One use of a verb that can make reports. It sets the variables that say where reports go, collects those of all
@@ -29,7 +32,8 @@ class Session {
   int runOnClarify(const Invocation& invocation);
   bool hasReachedDriver() const { return isReached_ && isReached_->isRaised(); }
 
-  /// Prints the summary and writes the SARIF file. Returns the status, in which findings may have turned a 0 into 1.
+  /// Prints the times and the summary, and writes the trace and the SARIF file. Returns the status, in which findings
+  /// may have turned a 0 into 1, or a trace that could not be written into 2.
   int finish(int status);
 
  private:
@@ -42,6 +46,8 @@ class Session {
   std::optional<TemporaryFolder> folder_;
   std::optional<FlagFile> hasFailed_;
   std::optional<FlagFile> isReached_;
+  std::optional<TimelineRequest> timeline_;
+  std::string command_;
   bool hasRunCommand_ = false;
 };
 

@@ -1,10 +1,12 @@
 #include <unistd.h>
 
+#include "api/layer_info.hpp"
 #include "api/platform.hpp"
 #include "devices/bridge/bridged_device.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/profile/profile_device.hpp"
 #include "observers/capture/capture_observer.hpp"
+#include "observers/timeline/timeline.hpp"
 #include "report/publish.hpp"
 #include "support/activity.hpp"
 #include "support/file.hpp"
@@ -50,6 +52,9 @@ DeviceList findDevices() {
   publishSettingProblems(chosen);
   if (chosen.checks) CallSite::alwaysCapture();
   cpu::Options options = cpu::optionsFrom(chosen);
+  // `explain` keeps a timeline of its own, and each call would be in both.
+  if (!chosen.timelineFolder.empty() && !api::isWatchedByExplain())
+    options.device.timekeeper = timeline::start(chosen.timelineFolder);
   if (!chosen.captureFolder.empty())
     options.device.observers.push_back(createCaptureObserver(chosen, options.hostFacts));
   DeviceList devices =

@@ -17,7 +17,8 @@ add_library(clarify-explain SHARED ${sources})
 clarify_loadable_library(clarify-explain ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 set_target_properties(clarify-explain PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1
                                                  LIBRARY_OUTPUT_DIRECTORY ${CLARIFY_LIB_DIR}/explain)
-target_link_libraries(clarify-explain PRIVATE clarify_api clarify_capture clarify_profile clarify_rewrite clarify_vendor)
+target_link_libraries(clarify-explain PRIVATE clarify_api clarify_capture clarify_profile clarify_rewrite clarify_timeline
+                                              clarify_vendor)
 
 # LD_PRELOAD cannot hold a path with a space. In such a tree the library is preloaded by this name, which no other has.
 # It is also the name for OPENCL_LAYERS.

@@ -15,12 +15,6 @@ std::atomic<bool> hasRole;
 /// The next table in the loader's chain.
 std::atomic<const cl_icd_dispatch*> target;
 
-/// That of another installation may stand in the loader's place.
-bool isWatchedByAnotherCopy() {
-  const auto watches = reinterpret_cast<bool (*)()>(dlsym(dlopen(nullptr, RTLD_LAZY), "clarifyWatchesCalls"));
-  return watches && watches();
-}
-
 /// The stand-ins last as long as the process, so the loader and its drivers must too.
 void keepLoaded(const void* codeOfLoader) {
   Dl_info loader{};
@@ -46,7 +40,8 @@ cl_int startLayer(const void* caller, cl_uint entries, const cl_icd_dispatch* ne
   static const DispatchTable kTable = createTable();
   constexpr cl_uint kEntries = DispatchTable::kEntriesOf30;
   if (entries < kEntries || !next || !ownEntries || !own) return CL_INVALID_VALUE;
-  if (isWatchedByAnotherCopy() || hasRole.exchange(true)) return CL_INVALID_OPERATION;
+  // That of another installation may stand in the loader's place.
+  if (api::isWatchedByExplain() || hasRole.exchange(true)) return CL_INVALID_OPERATION;
   target = next;
   keepLoaded(caller);
   // The table of an older loader ends before the entry of OpenCL 3.1.

@@ -28,7 +28,9 @@ class Tracker {
   void operator()(api::SetArgument& commit) const { commit(); }
 
   void operator()(const api::Enqueue& commit) const {
-    if (outcome_.event) standIn(outcome_.event, std::make_shared<Command>(commit.queue, commit.operation->type));
+    // An event that only the timeline has asked for needs no stand-in.
+    if (commit.event && outcome_.event)
+      standIn(outcome_.event, std::make_shared<Command>(commit.queue, commit.operation->type));
     if (const auto* map = commit.operation->as<Map>()) {
       Mapping mapping = map->mapping;
       mapping.pointer = outcome_.result;

@@ -5,6 +5,7 @@
 #include "explain/capture_hooks.hpp"
 #include "explain/extension_functions.hpp"
 #include "explain/hooks.hpp"
+#include "explain/timing.hpp"
 #include "rules/other_drivers.hpp"
 #include "rules/parameters.hpp"
 
@@ -65,7 +66,8 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
 
     const bool wasValid = validation.commit.has_value();
     const CaptureHook<kCall> capture(arguments...);
-    Outcome outcome = callAndTrack(validation.commit, all);
+    const auto make = [&](const Arguments& given) { return callAndTrack(validation.commit, given); };
+    Outcome outcome = timekeeper() ? withTimeline<kName>(all, validation.commit, make) : make(all);
     if (outcome.code != CL_SUCCESS) {
       explainFailure(outcome, validation.refusal.get(), all);
     } else {

@@ -11,6 +11,16 @@ class Program;
 /// What a thread of the host does itself, outside any queue.
 enum class HostWork : uint8_t { Build, Transfer };
 
+/// A build that has succeeded.
+struct BuiltProgram {
+  const char* call;
+  const Program& program;
+  std::span<const size_t> devices;  ///< Positions among the program's.
+  std::string_view options;
+  std::string_view kernels;   ///< Their names, separated by semicolons.
+  std::string_view binaries;  ///< A digest, if the program is made of another driver's binaries.
+};
+
 /// A command that another driver has taken.
 struct SentToDriver {
   const cl_icd_dispatch& driver;
@@ -38,9 +48,7 @@ class Timekeeper {
   virtual TimelineTicket workBegan(HostWork kind, const char* call, std::string_view subject, size_t bytes) = 0;
   virtual void spanEnded(const TimelineTicket& ticket) = 0;
 
-  /// A span of building has succeeded. `devices` are positions among the program's, and `kernels` names what it has.
-  virtual void programBuilt(const TimelineTicket& ticket, const char* call, const Program& program,
-                            std::span<const size_t> devices, std::string_view options, std::string_view kernels) = 0;
+  virtual void programBuilt(const TimelineTicket& ticket, const BuiltProgram& built) = 0;
   /// A span of transfer has made a memory object from the application's bytes.
   virtual void memoryFilled(const TimelineTicket& ticket, const Memory& memory, const void* bytes) = 0;
 

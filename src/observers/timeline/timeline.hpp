@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "runtime/timekeeper.hpp"
+
+namespace clarify::timeline {
+
+/// The timekeeper of this process, which logs to the folder. Null if that is empty. Call it once.
+Timekeeper* start(const std::filesystem::path& folder);
+
+// The rest is for `explain`, whose application shares the driver's objects with the timeline.
+
+/// Releases the events of the commands that have finished, so that they keep no queue or context alive.
+void releaseFinishedEvents();
+/// Whether the timeline has a reference to the event.
+bool holdsEvent(cl_event event);
+
+}  // namespace clarify::timeline
