@@ -89,6 +89,7 @@ class Builder {
     const bool isWhole = description_.units.size() == 1 && description_.units.front().embeddedHeaders.empty();
     std::vector<Program> parts;
     std::vector<cl_program> handles;
+    handles.reserve(description_.units.size());
     for (const Unit& unit : description_.units) handles.push_back(parts.emplace_back(compile(unit, isWhole)).get());
     if (isWhole) return std::move(parts.front());
     return Target::create("clLinkProgram", cl_.clLinkProgram, cl_.clReleaseProgram, target_.context.get(), 1,
