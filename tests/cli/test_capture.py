@@ -291,8 +291,8 @@ def test_tolerance_and_repeats(clarify, capture):
     _, (file,) = capture("launch('kernel void k(global float* p) { p[0] += 1000.0f; }', 1, 1)")
     source = edited(clarify, file, "1000.0f", "1000.1f")
     assert clarify("replay", file, "--source", source, "--tolerance", 1e-5).returncode == 1
-    done = clarify("replay", file, "--source", source, "--tolerance", 1e-3, "--repeat", 3)
-    assert done.returncode == 0 and "3 launches took" in done.stdout
+    done = clarify("replay", file, "--source", source, "--tolerance", 1e-3, "--repeat", 3, "--times")
+    assert done.returncode == 0 and "3 launches took" in done.stdout and re.search(r"\n +k +3 ", done.stderr)
     done = clarify("replay", file, "--source", edited(clarify, file, "+=", "+*="))
     assert done.returncode == 2 and "edited.cl:1:" in done.stderr
 

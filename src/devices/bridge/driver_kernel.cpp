@@ -2,18 +2,9 @@
 
 #include "devices/bridge/offer.hpp"
 #include "devices/bridge/replicas.hpp"
+#include "runtime/argument_kind.hpp"
 
 namespace clarify::bridge {
-namespace {
-
-/// For a parameter that neither compiler has described.
-ParameterKind kindOf(const Argument& argument) {
-  if (argument.localBytes != 0) return ParameterKind::LocalPointer;
-  if (argument.samplerBits != 0) return ParameterKind::Sampler;
-  return argument.bytes.empty() || argument.svm ? ParameterKind::GlobalPointer : ParameterKind::Value;
-}
-
-}  // namespace
 
 DriverKernel::DriverKernel(Session& session, cl_program program, const KernelInfo& info)
     : session_(session),
@@ -62,7 +53,7 @@ cl_int DriverKernel::setPointer(cl_uint index, const void* pointer, const Alloca
 }
 
 cl_int DriverKernel::setArgument(cl_uint index, ParameterKind kind, const Argument& argument) {
-  if (kind == ParameterKind::Unknown) kind = kindOf(argument);
+  kind = kindOf(kind, argument);
   const auto set = [&](size_t size, const void* value) {
     return session_.cl().clSetKernelArg(handle_.get(), index, size, value);
   };

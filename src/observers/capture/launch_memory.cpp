@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "observers/capture/capture_file.hpp"
+#include "runtime/argument_kind.hpp"
 
 namespace clarify::capture {
 namespace {
@@ -80,10 +81,11 @@ void LaunchMemory::addObjects(const Launch& launch, Description& description) {
 Argument LaunchMemory::describe(const clarify::Argument& argument, const Parameter& parameter,
                                 Description& description) {
   using enum Argument::Kind;
+  const ParameterKind kind = kindOf(parameter.kind, argument);
   Argument stored{.name = parameter.name};
-  if (parameter.kind == ParameterKind::Value) {
+  if (kind == ParameterKind::Value) {
     stored.bytes = argument.bytes;
-  } else if (parameter.kind == ParameterKind::Sampler) {
+  } else if (kind == ParameterKind::Sampler) {
     stored.kind = Sampler;
     stored.number = argument.samplerBits;
   } else if (argument.memory) {
@@ -92,7 +94,7 @@ Argument LaunchMemory::describe(const clarify::Argument& argument, const Paramet
     stored.element = facts.isImage() ? rules::layoutOf(facts.image) : rules::layoutOf(parameter);
   } else if (argument.bytes.empty()) {
     stored.kind = NoValue;
-    stored.number = parameter.kind == ParameterKind::LocalPointer ? argument.localBytes : sizeof(cl_mem);
+    stored.number = kind == ParameterKind::LocalPointer ? argument.localBytes : sizeof(cl_mem);
   } else {
     stored.kind = argument.svm ? Pointer : StrayPointer;
     argument.bytes.copy(reinterpret_cast<char*>(&stored.number), sizeof stored.number);
