@@ -22,7 +22,6 @@ class Surveyor {
     for (size_t at = span.begin; at < span.end; ++at) {
       const Token& token = code_[at];
       if (!token.isName()) continue;
-      survey_.hasLocalMemory |= isAmong(token.text, " local __local ");
       if (isAmong(token.text, " asm __asm __asm__ address_space opencl_local intel_reqd_sub_group_size "))
         throw Declined(token, format("uses '{}', whose effect on a group Clarify does not know", token.text));
       if (token.text.starts_with("clarify_")) throw Declined(token, "has a name that starts with 'clarify_'");
@@ -34,9 +33,14 @@ class Surveyor {
   void noteTypedef(Span span) {
     for (const Declarator& declarator : parseDeclaration(code_, span, typeFinder())) {
       types_.insert(code_[declarator.name].text);
+      if (mentionsLocalMemory(span)) localWords_.insert(code_[declarator.name].text);
       if (std::ranges::any_of(code_[span], std::bind_front(&Surveyor::isVolatileWord, this)))
         volatileTypes_.insert(code_[declarator.name].text);
     }
+  }
+
+  bool mentionsLocalMemory(Span span) const {
+    return std::ranges::any_of(code_[span], [&](const Token& token) { return localWords_.contains(token.text); });
   }
 
   bool isVolatileWord(const Token& token) const {
@@ -71,6 +75,7 @@ class Surveyor {
     for (auto [one, end] = outline_.functions.equal_range(name.text); one != end; ++one) {
       const Definition& definition = outline_.definitions[one->second];
       noteWords(definition.span);
+      survey_.hasLocalMemory |= mentionsLocalMemory(definition.span);
       const Span body = {definition.body, definition.span.end};
       const std::optional<size_t> watcher = scan(body, behaviour);
       if (watcher && std::ranges::count(code_[body], "goto", &Token::text) != 0) mayWait(*watcher);
@@ -165,6 +170,7 @@ class Surveyor {
   const Code& code_;
   std::set<std::string> callers_;
   std::set<std::string> types_;
+  std::set<std::string> localWords_ = {"local", "__local"};
   std::set<std::string> volatileTypes_;
   std::set<std::string> volatileNames_;
 };

@@ -2,9 +2,11 @@
 //   registers  is NVIDIA's, and refuses groups over 256 unless the program was built with a limit on registers
 //   strict     refuses groups over 16, and reports that limit for each kernel
 //   broken     ends each command with an error
+//   crashes    is NVIDIA's, and after a launch of 13 work-items refuses all launches and writes
+// It is also a layer, which does the same in front of any driver.
 
 #define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_icd.h>
+#include <CL/cl_layer.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +15,7 @@
 static cl_icd_dispatch real, table;
 static cl_platform_id realPlatform;
 static const cl_icd_dispatch* platform = &table;
-static int hasRegisterLimit;
+static int hasRegisterLimit, hasCrashed;
 
 static int isMode(const char* mode) { return getenv("SPY_MODE") && strcmp(getenv("SPY_MODE"), mode) == 0; }
 
@@ -32,7 +34,7 @@ static cl_int getDeviceInfo(cl_device_id device, cl_uint query, size_t capacity,
   if (value && query == CL_DEVICE_MAX_WORK_GROUP_SIZE) *(size_t*)value = 1024;
   if (value && query == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong*)value = 49152;
   if (value && query == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE) *(cl_ulong*)value = 65536;
-  if (value && query == CL_DEVICE_VENDOR_ID && isMode("registers")) *(cl_uint*)value = 0x10de;
+  if (value && query == CL_DEVICE_VENDOR_ID && (isMode("registers") || isMode("crashes"))) *(cl_uint*)value = 0x10de;
   return code;
 }
 
@@ -43,7 +45,7 @@ static cl_context createContext(const cl_context_properties* properties, cl_uint
 
 static cl_int buildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                            void (*notify)(cl_program, void*), void* data) {
-  hasRegisterLimit = strstr(options, "-cl-nv-maxrregcount=64") != NULL;
+  hasRegisterLimit = options && strstr(options, "-cl-nv-maxrregcount=64") != NULL;
   return real.clBuildProgram(program, count, devices, hasRegisterLimit ? "" : options, notify, data);
 }
 
@@ -58,6 +60,8 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
                      const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
   size_t items = 1;
   for (cl_uint d = 0; local && d < dimensions; ++d) items *= local[d];
+  if (hasCrashed) return CL_OUT_OF_RESOURCES;
+  hasCrashed = isMode("crashes") && *global == 13;
   if (isMode("registers") && items > 256 && !hasRegisterLimit) return CL_OUT_OF_RESOURCES;
   if (isMode("strict") && items > 16) return CL_INVALID_WORK_GROUP_SIZE;
   dprintf(1, "spy: launch after %u events\n", count);
@@ -78,27 +82,45 @@ static cl_int readBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, 
 
 static cl_int writeBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size,
                           const void* from, cl_uint count, const cl_event* list, cl_event* event) {
+  if (hasCrashed) return CL_OUT_OF_RESOURCES;
   dprintf(1, "spy: write %zu at %zu\n", size, offset);
   return real.clEnqueueWriteBuffer(queue, buffer, blocks, offset, size, from, count, list, event);
 }
 
-static cl_int getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
-  void* (*findFunction)(const char*) = dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress");
-  ((cl_int(*)(cl_uint, cl_platform_id*, cl_uint*))findFunction("clIcdGetPlatformIDsKHR"))(1, &realPlatform, NULL);
-  table = real = **(const cl_icd_dispatch**)realPlatform;
-  table.clGetPlatformInfo = getPlatformInfo;
-  table.clGetDeviceIDs = getDeviceIds;
+static void standBefore(const cl_icd_dispatch* next) {
+  table = real = *next;
   table.clGetDeviceInfo = getDeviceInfo;
-  table.clCreateContext = createContext;
   table.clBuildProgram = buildProgram;
   table.clGetKernelWorkGroupInfo = getGroupInfo;
   table.clEnqueueNDRangeKernel = launch;
   table.clGetEventInfo = getEventInfo;
   table.clEnqueueReadBuffer = readBuffer;
   table.clEnqueueWriteBuffer = writeBuffer;
+}
+
+static cl_int getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  void* (*findFunction)(const char*) = dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress");
+  ((cl_int(*)(cl_uint, cl_platform_id*, cl_uint*))findFunction("clIcdGetPlatformIDsKHR"))(1, &realPlatform, NULL);
+  standBefore(*(const cl_icd_dispatch**)realPlatform);
+  table.clGetPlatformInfo = getPlatformInfo;
+  table.clGetDeviceIDs = getDeviceIds;
+  table.clCreateContext = createContext;
   if (platforms) *platforms = (cl_platform_id)&platform;
   if (count) *count = 1;
   return CL_SUCCESS;
 }
 
 void* clGetExtensionFunctionAddress(const char* name) { return getPlatformIds; }
+
+cl_int clGetLayerInfo(cl_uint query, size_t capacity, void* value, size_t* size) {
+  if (query != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+  *(cl_uint*)value = CL_LAYER_API_VERSION_100;
+  return CL_SUCCESS;
+}
+
+cl_int clInitLayer(cl_uint count, const cl_icd_dispatch* next, cl_uint* ownCount, const cl_icd_dispatch** own) {
+  standBefore(next);
+  *ownCount = count;
+  *own = &table;
+  return CL_SUCCESS;
+}

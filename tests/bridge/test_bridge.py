@@ -204,6 +204,17 @@ def test_repair_takes_the_first_way_that_applies(spy, code, mode, refusal, way, 
     assert rules_in(done) == ["launch-repaired"] and way in done.stderr.splitlines()[0]
 
 
+@pytest.mark.parametrize("group", [1024, 2048])
+def test_no_repair_follows_a_crash(spy, group):
+    done = spy(f"""
+kernel = build("kernel void k() {{ barrier(CLK_LOCAL_MEM_FENCE); }}").k
+kernel(queue, (13,), None)
+kernel(queue, (2048,), ({group},)).wait()
+""", "--repair", mode="crashes")
+    assert done.returncode == 1 and "no longer runs any command" in done.stderr
+    assert "launch-repaired" not in rules_in(done)
+
+
 @pytest.mark.parametrize("code", [APART, TOGETHER % 65536], ids=["apart", "together"])
 def test_repair_works_on_a_profile(clarify, code):
     done = clarify.python(SET_UP + code, "run", "--as", "amd-tahiti", "--repair")

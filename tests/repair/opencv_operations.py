@@ -16,8 +16,20 @@ GREY = cv2.resize(RANDOM.integers(0, 256, (30, 40), np.uint8), (640, 480), inter
 MOVED = np.roll(GREY, 2, axis=1)
 COLOUR = cv2.merge([GREY, MOVED, GREY[::-1]])
 REAL = GREY.astype(np.float32) / 255
-TALL = cv2.resize(REAL, (1920, 1080))
+PAIRS = cv2.resize(cv2.merge([REAL, REAL[::-1]]), (1920, 1080))
 POINTS = RANDOM.uniform(100, 300, (20, 1, 2)).astype(np.float32)
+
+
+def product(of, left, right):
+    """OpenCV uses OpenCL only if it is given the result's matrix."""
+    result = np.zeros((len(left), *right.shape[1:]), np.float32)
+    return cv2.gemm(of(left.copy()), of(right.copy()), 2, of(result), 1, of(result))
+
+
+def flow(of):
+    found = cv2.calcOpticalFlowFarneback(of(GREY), of(MOVED), of(np.zeros((480, 640, 2), np.float32)), 0.5, 1, 9, 1, 5,
+                                         1.1, 0)
+    return plain(found).reshape(480, 640, 2)
 
 
 def matches(found):
@@ -26,16 +38,16 @@ def matches(found):
 
 # Each takes the function that makes an input of an array.
 OPERATIONS = {
-    "gemm": lambda of: cv2.gemm(of(REAL), of(REAL.T.copy()), 1, None, 0),
-    "gemm-odd": lambda of: cv2.gemm(of(REAL[:100, :77].copy()), of(REAL[:77, :50].copy()), 2, None, 0),
+    "gemm": lambda of: product(of, PAIRS[:160, :96], PAIRS[:96, :320]),
+    "gemm-odd": lambda of: product(of, REAL[:100, :77], REAL[:77, :50]),
     "sum": lambda of: cv2.sumElems(of(COLOUR)),
-    "norm": lambda of: cv2.norm(of(REAL), of(REAL[::-1].copy()), cv2.NORM_L2),
+    "norm": lambda of: cv2.norm(of(REAL), of(REAL[::-1].copy()), cv2.NORM_L2, of(GREY)),
     "count": lambda of: cv2.countNonZero(of(GREY)),
     "minmaxloc": lambda of: cv2.minMaxLoc(of(GREY)),
-    "meanstddev": lambda of: cv2.meanStdDev(of(GREY)),
+    "meanstddev": lambda of: cv2.meanStdDev(of(GREY), mask=of(MOVED)),
     "reduce": lambda of: cv2.reduce(of(REAL), 1, cv2.REDUCE_SUM),
-    "dft": lambda of: cv2.dft(of(cv2.merge([TALL, TALL[::-1]]))),
-    "idft": lambda of: cv2.idft(of(cv2.dft(TALL)), flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT),
+    "dft": lambda of: cv2.dft(of(PAIRS)),
+    "idft": lambda of: cv2.idft(of(cv2.dft(PAIRS[..., 0].copy())), flags=cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT),
     "transpose": lambda of: cv2.transpose(of(COLOUR)),
     "lut": lambda of: cv2.LUT(of(GREY), of(np.arange(256, dtype=np.uint8)[::-1].copy())),
     "equalize": lambda of: cv2.equalizeHist(of(GREY)),
@@ -58,8 +70,7 @@ OPERATIONS = {
     "denoise": lambda of: cv2.fastNlMeansDenoising(of(GREY[:64, :64].copy()), None, 3, 3, 7),
     "match": lambda of: matches(cv2.BFMatcher().match(of(REAL[:50, :64].copy()), of(REAL[50:200, :64].copy()))),
     "stereo": lambda of: cv2.StereoBM_create(32, 9).compute(of(MOVED), of(GREY)),
-    "farneback": lambda of: cv2.calcOpticalFlowFarneback(of(GREY), of(MOVED), of(np.zeros((480, 640, 2), np.float32)),
-                                                         0.5, 1, 9, 1, 5, 1.1, 0),
+    "farneback": lambda of: flow(of)[100:-100, 100:-100],
     "lucas-kanade": lambda of: cv2.calcOpticalFlowPyrLK(of(GREY), of(MOVED), of(POINTS), None)[0],
 }
 

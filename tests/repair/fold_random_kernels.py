@@ -1,0 +1,55 @@
+#!/usr/bin/python3
+"""Runs seeded random kernels as they are, and under `explain --repair` on a device that refuses groups over 4.
+
+The kernels are those of tests/random_kernels. A goto cannot be folded, so they are made without one.
+"""
+import argparse
+import os
+import re
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "random_kernels"))
+from compare import digest_of  # noqa: E402
+from generator import Generator  # noqa: E402
+
+PROFILE = Path(__file__).with_name("tiny-groups.toml")
+
+
+def work(seeds):
+    import pyopencl as cl
+    warnings.simplefilter("ignore", cl.CompilerWarning)
+    setattr(Generator, "tangle", Generator.switch)
+    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
+    for seed in seeds:
+        print(digest_of(queue, seed), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--clarify", default="build/bin/clarify")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    seeds = range(args.first, args.first + args.count)
+    if args.work:
+        return work(seeds)
+
+    def run(*words):
+        return subprocess.run([args.clarify, *words, sys.executable, __file__, "--work", *sys.argv[1:]], text=True,
+                              env=dict(os.environ, PYOPENCL_NO_CACHE="1", CLARIFY_CACHE="0", CLARIFY_LANES="1"),
+                              capture_output=True, check=False)
+    expected = run("run").stdout.split()
+    repaired = run("run", "--as", PROFILE, args.clarify, "explain", "--repair")
+    got = repaired.stdout.split()
+    wrong = [seed for i, seed in enumerate(seeds) if i >= min(len(got), len(expected)) or got[i] != expected[i]]
+    print(*re.findall("--repair cannot help.*", repaired.stderr), sep="\n")
+    print(f"{len(seeds) - len(wrong)} kernels agree; these seeds do not: {wrong}")
+    return bool(wrong) or "folded into one" not in repaired.stderr
+
+
+if __name__ == "__main__":
+    sys.exit(main())
