@@ -14,8 +14,6 @@
 #include "report/publish.hpp"
 #include "runtime/kernel.hpp"
 #include "runtime/sampler.hpp"
-#include "support/digest.hpp"
-#include "support/disk_cache.hpp"
 #include "support/immortal.hpp"
 #include "support/settings.hpp"
 
@@ -70,12 +68,6 @@ GivenArgument interpret(ParameterKind kind, size_t size, const void* value) {
   return {ParameterKind::Value, {.bytes = {static_cast<const char*>(value), size}}};
 }
 
-/// Clarify's cache remembers what a binary was built from.
-DiskCache sourceCache() { return DiskCache(settings().cacheFolder, settings().cacheBytes); }
-std::string keyOf(std::string_view binary) { return digest({"sources of a binary", binary}); }
-
-bool hasSources(const Module& module) { return !module.units.empty() && std::ranges::all_of(module.units, isKnown); }
-
 void findSourcesOfBinary(const std::shared_ptr<Program>& program, cl_device_id device,
                          capture::Description& description) {
   description.units.clear();
@@ -83,7 +75,7 @@ void findSourcesOfBinary(const std::shared_ptr<Program>& program, cl_device_id d
     const std::lock_guard lock(noted().mutex);
     description.binary = noted().binaries[program][device];
   }
-  if (const std::optional<std::string> record = sourceCache().find(keyOf(description.binary))) {
+  if (const std::optional<std::string> record = recordOfBinary(description.binary)) {
     description.units = capture::descriptionFrom(*record).units;
     description.binary.clear();
   }
@@ -274,18 +266,6 @@ void noteBinaries(cl_program program, std::span<const cl_device_id> devices, con
   const std::lock_guard lock(noted().mutex);
   for (size_t i = 0; standIn && i < devices.size(); ++i)
     noted().binaries[standIn][devices[i]].assign(reinterpret_cast<const char*>(binaries[i]), sizes[i]);
-}
-
-void noteBinariesTaken(cl_program program, const unsigned char* const* binaries) {
-  const auto standIn = standInFor<Program>(program);
-  if (!standIn) return;
-  const auto sizes = vendor::askList<size_t>(real().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
-  const std::vector<Program::Build> builds = standIn->builds();
-  for (size_t i = 0; i < std::min(sizes.size(), builds.size()); ++i) {
-    if (!binaries[i] || sizes[i] == 0 || !builds[i].module || !hasSources(*builds[i].module)) continue;
-    sourceCache().store(keyOf({reinterpret_cast<const char*>(binaries[i]), sizes[i]}),
-                        capture::toRecord({.kernel = "any", .units = capture::unitsOf(*builds[i].module)}));
-  }
 }
 
 std::function<void(cl_int)> beginCapture(const LaunchCall& call) {

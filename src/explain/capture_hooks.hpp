@@ -19,8 +19,6 @@ void noteUserEvent(cl_event event, bool isSet);
 /// The application has given these binaries for a new program.
 void noteBinaries(cl_program program, std::span<const cl_device_id> devices, const size_t* sizes,
                   const unsigned char* const* binaries);
-/// The application has asked for a program's binaries, perhaps to load them in a later run.
-void noteBinariesTaken(cl_program program, const unsigned char* const* binaries);
 
 struct LaunchCall {
   const char* name;
@@ -86,10 +84,6 @@ class CaptureHook {
                    cl_uint count, const cl_device_id* devices, const size_t* sizes, const unsigned char** binaries,
                    auto... /*codes*/) {
     noteBinaries(static_cast<cl_program>(outcome.result), {devices, count}, sizes, binaries);
-  }
-  static void note(Call<&Table::clGetProgramInfo> /*call*/, const Outcome& /*outcome*/, cl_program program,
-                   cl_program_info query, size_t /*size*/, void* value, size_t* /*needed*/) {
-    if (query == CL_PROGRAM_BINARIES && value) noteBinariesTaken(program, static_cast<unsigned char**>(value));
   }
 };
 

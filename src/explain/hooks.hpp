@@ -47,8 +47,19 @@ struct Hooks<&cl_icd_dispatch::clCompileProgram> : BuildHooks {};
 
 template <>
 struct Hooks<&cl_icd_dispatch::clCreateProgramWithBinary> : NoHooks {
-  static void after(bool /*wasValid*/, const Outcome& outcome, auto... /*arguments*/) {
+  static void after(bool /*wasValid*/, const Outcome& outcome, cl_context /*context*/, cl_uint count,
+                    const cl_device_id* /*devices*/, const size_t* sizes, const unsigned char** binaries,
+                    auto... /*codes*/) {
     markBuildsStale(static_cast<cl_program>(outcome.result));
+    recallSources(static_cast<cl_program>(outcome.result), {sizes, count}, binaries);
+  }
+};
+
+template <>
+struct Hooks<&cl_icd_dispatch::clGetProgramInfo> : NoHooks {
+  static void after(bool /*wasValid*/, const Outcome& /*outcome*/, cl_program program, cl_program_info query,
+                    size_t /*size*/, void* value, size_t* /*needed*/) {
+    if (query == CL_PROGRAM_BINARIES && value) noteBinariesTaken(program, static_cast<unsigned char**>(value));
   }
 };
 

@@ -1,7 +1,10 @@
 #include "explain/program_sources.hpp"
 
 #include "explain/stand_ins.hpp"
+#include "observers/capture/recording.hpp"
 #include "rewrite/headers.hpp"
+#include "support/digest.hpp"
+#include "support/disk_cache.hpp"
 #include "support/settings.hpp"
 
 namespace clarify::explain {
@@ -42,6 +45,9 @@ SourceUnit describe(const Program& program, const BuildCall& call) {
   return unit;
 }
 
+DiskCache sourceCache() { return DiskCache(settings().cacheFolder, settings().cacheBytes); }
+std::string keyOf(std::string_view binary) { return digest({"sources of a binary", binary}); }
+
 bool isChosen(const Device& device, const BuildCall& call) {
   const auto* handle = realHandleOf<cl_device_id>(device);
   return !call.devices || std::count(call.devices, call.devices + call.deviceCount, handle) != 0;
@@ -51,7 +57,7 @@ bool isChosen(const Device& device, const BuildCall& call) {
 
 void noteSources(const BuildCall& call, bool isAccepted) {
   const auto program = keepsSources() ? standInFor<Program>(call.program) : nullptr;
-  for (size_t i = 0; program && i < program->devices().size(); ++i) {
+  for (size_t i = 0; program && !program->isFromBinaries() && i < program->devices().size(); ++i) {
     if (!isChosen(*program->devices()[i], call)) continue;
     // Until the driver has answered, it is not known whether an earlier build or this one will count.
     const bool isInDoubt = !isAccepted && program->builds()[i].module;
@@ -70,6 +76,35 @@ void noteLinkedSources(cl_program linked, cl_uint count, const cl_program* input
       std::ranges::move(device ? unitsOf(*input, *device) : std::vector<SourceUnit>(1), std::back_inserter(units));
     }
     setUnits(linked, *program, i, std::move(units));
+  }
+}
+
+void noteBinariesTaken(cl_program program, const unsigned char* const* binaries) {
+  const auto standIn = keepsSources() ? standInFor<Program>(program) : nullptr;
+  if (!standIn) return;
+  const auto sizes = vendor::askList<size_t>(real().clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES);
+  const std::vector<Program::Build> builds = standIn->builds();
+  for (size_t i = 0; i < std::min(sizes.size(), builds.size()); ++i) {
+    if (!binaries[i] || sizes[i] == 0 || !builds[i].module || !hasSources(*builds[i].module)) continue;
+    sourceCache().store(keyOf({reinterpret_cast<const char*>(binaries[i]), sizes[i]}),
+                        capture::toRecord({.kernel = "any", .units = capture::unitsOf(*builds[i].module)}));
+  }
+}
+
+std::optional<std::string> recordOfBinary(std::string_view binary) { return sourceCache().find(keyOf(binary)); }
+
+void recallSources(cl_program program, std::span<const size_t> sizes, const unsigned char* const* binaries) {
+  const auto standIn = settings().explainRepairs ? standInFor<Program>(program) : nullptr;
+  for (size_t i = 0; standIn && standIn->devices().size() == sizes.size() && i < sizes.size(); ++i) {
+    const std::optional<std::string> record = recordOfBinary({reinterpret_cast<const char*>(binaries[i]), sizes[i]});
+    if (!record) continue;
+    try {
+      const std::vector<capture::Unit> units = capture::descriptionFrom(*record).units;
+      setUnits(program, *standIn, i, {units.begin(), units.end()});
+    } catch (const std::runtime_error&) {
+      // Another release has stored it, so the source counts as unknown.
+      continue;
+    }
   }
 }
 

@@ -2,12 +2,15 @@
 
 #include <set>
 
+#include "rewrite/loops.hpp"
+
 namespace clarify::rewrite {
 namespace {
 
 class Surveyor {
  public:
-  explicit Surveyor(KernelSurvey& survey) : survey_(survey), outline_(survey.outline), code_(outline_.code) {}
+  explicit Surveyor(KernelSurvey& survey)
+      : survey_(survey), outline_(survey.outline), code_(outline_.code), uses_(code_) {}
 
   void run() {
     for (const Definition& definition : outline_.definitions) {
@@ -79,7 +82,7 @@ class Surveyor {
       const Span body = {definition.body, definition.span.end};
       const std::optional<size_t> watcher = scan(body, behaviour);
       if (watcher && std::ranges::count(code_[body], "goto", &Token::text) != 0) mayWait(*watcher);
-      if (watcher) checkLoops(parseStatement(code_, definition.body));
+      if (watcher) checkLoops(parseStatement(code_, definition.body), body);
     }
     callers_.erase(name.text);
     return survey_.functions[name.text] = behaviour;
@@ -145,19 +148,21 @@ class Surveyor {
     return code_[next] == ")" || !isAmong(code_[call - 1].text, " ; { } else ");
   }
 
-  /// `slot = atomic_inc(p);` moves its counter each time, so it cannot wait for that to have some value.
+  /// `slot = atomic_inc(p);` and `slots[atomic_inc(p)]` move the counter each time, and do not wait for its value.
   bool drawsTicket(size_t call) const {
-    return isAmong(code_[call].text, " atomic_inc atom_inc ") && code_[call - 1] == "=" &&
-           code_[code_.after(call + 1)] == ";";
+    return isAmong(code_[call].text, " atomic_inc atom_inc ") &&
+           isAmong(code_[call - 1].text + code_[code_.after(call + 1)].text, " =; [] ");
   }
 
-  void checkLoops(const Statement& statement) {
-    if (statement.kind != Statement::Kind::Loop && statement.kind != Statement::Kind::Do) {
-      for (const Statement& child : statement.children) checkLoops(child);
-      return;
+  void checkLoops(const Statement& statement, Span function) {
+    const bool isLoop = statement.kind == Statement::Kind::Loop || statement.kind == Statement::Kind::Do;
+    if (isLoop && !yieldsEachRound(code_, statement)) {
+      const Span control = {statement.condition.begin, statement.step.end};
+      Behaviour ignored;
+      if (const auto watcher = scan(isCounted(code_, uses_, statement, function) ? control : statement.span, ignored))
+        mayWait(*watcher);
     }
-    Behaviour ignored;
-    if (const std::optional<size_t> watcher = scan(statement.span, ignored)) mayWait(*watcher);
+    for (const Statement& child : statement.children) checkLoops(child, function);
   }
 
   [[noreturn]] void mayWait(size_t at) const {
@@ -168,6 +173,7 @@ class Surveyor {
   KernelSurvey& survey_;
   const Outline& outline_;
   const Code& code_;
+  Uses uses_;
   std::set<std::string> callers_;
   std::set<std::string> types_;
   std::set<std::string> localWords_ = {"local", "__local"};

@@ -119,7 +119,10 @@ DECLINED = {
     "uses __LINE__": ("", "*out = __LINE__ + get_local_id(0);"),
     "applies # or ## to '__OPENCL_VERSION__'":
         ("#define A(v) f##v\n#define B(v) A(v)\n" + f"void f120() {{ {BARRIER} }}", "B(__OPENCL_VERSION__)();"),
-    "has a compound literal": ("typedef struct { int a[2]; } S;", f"int* p = (S){{{{1, 2}}}}.a; {BARRIER} *out = p[1];"),
+    "uses 'atomic_xor' in a loop": ("", "for (int i = 0; i < 1; ++i) i -= atomic_xor(out, 0);"),
+    "uses 'atomic_max' in a loop": ("", "for (int i = 0; i < 9999; ++i) if (!atomic_max(out, 0)) break;"),
+    "uses 'atomic_min' in a loop": ("", f"while (atomic_min(out, 1)) {{ if (out[1]) continue; {BARRIER} }}"),
+    "has a compound literal": ("typedef struct { int a[2]; } S;", f"S s = (S){{{{1, 2}}}}; {BARRIER} *out = s.a[1];"),
     "has a pragma that would apply to other code": ("void f() {}\n#pragma OPENCL FP_CONTRACT OFF\n", BARRIER),
     "needs more local memory than the device has": ("", f"local int a[99999]; a[*out] = 1; {BARRIER} *out = a[2];"),
 }
@@ -127,6 +130,9 @@ DECLINED = {
 REPAIRED = {
     "counts": ("folded", "local int n; for (int i = 0; i < 3; ++i) if (i) atomic_add((volatile global int*)out, 1);"),
     "draws": ("smaller", "for (int i = 0; i < 3; ++i) { int slot = atomic_inc(out); out[1] = slot < 0; }"),
+    "bounded": ("folded", "for (int i = 0; i < 3; ++i) out[1 + (atomic_dec(out) > 0)] = 0;"),
+    "yields": ("folded", f"if (get_group_id(0)) return; int n; do {{ atomic_inc(out); {BARRIER} n = atomic_or(out, 0);"
+                         f" {BARRIER} }} while (n < 90);"),
     "jumps": ("smaller", "if (get_local_id(0)) goto end; atomic_inc(out); end:;"),
     "unreached": ("smaller", f"/* {BARRIER} */\n#if 0\n{BARRIER}\n#endif\natomic_inc(out);"),
 }
@@ -139,7 +145,7 @@ def test_what_is_not_proved_is_declined_with_its_reason(clarify):
     # The imitated device refuses these launches too, so each goes to a line of its own.
     done = clarify.python(SET_UP + "".join(f"print(np.ravel(run(build({source!r}, '-w')))[0])\n" for source in sources),
                           *on_tiny_groups(clarify))
-    assert done.stdout.split() == ["-55"] * len(DECLINED) + ["128", "192", "2", "64"], done.stderr
+    assert done.stdout.split() == ["-55"] * len(DECLINED) + ["128", "192", "-192", "96", "2", "64"], done.stderr
     reasons = re.findall("--repair cannot help, since (.*)", done.stderr)
     assert [wanted for wanted, said in zip(DECLINED, reasons) if wanted in said] == list(DECLINED), reasons
     assert repairs_in(done) == {name: way for name, (way, _) in REPAIRED.items()}
@@ -207,12 +213,12 @@ def test_second_run_is_repaired_though_a_binary_was_cached(clarify, tmp_path):
     assert clarify.python(code, *on_tiny_groups(clarify), **variables).stdout == "True\n"
 
 
-def test_binary_is_declined_with_what_to_do(spy):
-    done = spy("""
-binaries = cl.Program(context, MIRROR).build().binaries
-print(run(cl.Program(context, context.devices, binaries).build().k))
-""")
-    assert (done.stdout, rules_in(done)) == ("-54\n", ["group-exceeds-kernel-limit"])
+def test_binary_is_repaired_if_it_was_seen_being_made(spy, tmp_path):
+    load = f"print(run(cl.Program(context, context.devices, [open('{tmp_path}/bin', 'rb').read()]).build().k) == mirrored())"
+    spy(f"open('{tmp_path}/bin', 'wb').write(cl.Program(context, MIRROR).build().binaries[0])", CLARIFY_CACHE_DIR=tmp_path / "a")
+    assert spy(load, CLARIFY_CACHE_DIR=tmp_path / "a").stdout == "True\n"
+    done = spy(load, CLARIFY_CACHE_DIR=tmp_path / "b")
+    assert (done.stdout, rules_in(done)) == ("False\n", ["group-exceeds-kernel-limit"])
     assert "loaded from a binary" in done.stderr and "PYOPENCL_NO_CACHE=1" in done.stderr
     assert "run with --repair" not in done.stderr
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "rewrite/uses.hpp"
+
+// Folded work-items take turns, and those of smaller groups may not run at the same time. So a loop in which one waits
+// for another might never end. These are the loops that cannot be such, whatever they read.
+
+namespace clarify::rewrite {
+
+/// Whether it is a `for` whose number of rounds nothing in its body can change. `function` is the span around it.
+bool isCounted(const Code& code, const Uses& uses, const Statement& loop, Span function);
+
+/// Whether each round has a barrier, at which all other work-items get their turn.
+bool yieldsEachRound(const Code& code, const Statement& loop);
+
+}  // namespace clarify::rewrite
