@@ -16,7 +16,8 @@ BUILD = Path(__file__).parent.parent / "build"
 
 
 def figures(command: list[str], environment: dict[str, str], rounds: int) -> dict[str, float]:
-    runs = [json.loads(subprocess.check_output(command, env=environment)) for _ in range(rounds)]
+    runs: list[dict[str, float]] = [json.loads(subprocess.check_output(command, env=environment))
+                                    for _ in range(rounds)]
     return runs[-1] | {name: statistics.median(run[name] for run in runs) for name in ("queued", "awaited")}
 
 

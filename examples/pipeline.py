@@ -1,4 +1,4 @@
-# Frames go through a pipeline of two queues, with three habits that waste time. Run it with:
+# Frames go through a pipeline of two queues, with habits that waste time. Run it with:
 #   clarify run --times --trace pipeline.html -- /usr/bin/python3 examples/pipeline.py
 import numpy as np
 import pyopencl as cl

@@ -8,7 +8,7 @@ set(cache CLARIFY_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${sources})
-target_link_libraries(unit-tests PRIVATE clarify_cpu GTest::gmock_main)
+target_link_libraries(unit-tests PRIVATE clarify_timeline clarify_cpu GTest::gmock_main)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST)
 
 # These see only what an application sees, through the system's loader.

@@ -91,9 +91,10 @@ class Interpreter {
   uint64_t hashOfStack() const {
     constexpr size_t kMostFrames = 64;
     if (!layout_ || !isInitialized_() || isFinalizing_()) return 0;
-    // The main thread is the one that shuts Python down, so its own frames cannot vanish meanwhile.
+    // Python cannot shut down and free the frames meanwhile if this is its main thread, or one that holds the GIL.
     static thread_local const bool kIsMainThread = gettid() == getpid();
-    const bool isDirect = kIsMainThread && minorVersion_ <= kLastKnownMinorVersion && isPythonProgram();
+    const bool areFramesSafe = (kIsMainThread && isPythonProgram()) || (lockHolder_ && lockHolder_() == ownThread_());
+    const bool isDirect = areFramesSafe && minorVersion_ <= kLastKnownMinorVersion;
     uint64_t hash = 0;
     Address address = innermostFrame(isDirect ? readDirectly : readSafely<Address>);
     for (size_t depth = 0; address != 0 && depth < kMostFrames; ++depth) {
@@ -179,7 +180,7 @@ class Interpreter {
   int (*isFinalizing_)() = find<int()>("Py_IsFinalizing", "_Py_IsFinalizing");
   const char* (*version_)() = find<const char*()>("Py_GetVersion");
   Address (*ownThread_)() = find<Address()>("PyGILState_GetThisThreadState");
-  Address (*lockHolder_)() = find<Address()>("_PyThreadState_UncheckedGet");
+  Address (*lockHolder_)() = find<Address()>("PyThreadState_GetUnchecked", "_PyThreadState_UncheckedGet");
   ptrdiff_t (*lengthOf_)(Address) = find<ptrdiff_t(Address)>("PyUnicode_GetLength");
   uint32_t (*characterOf_)(Address, ptrdiff_t) = find<uint32_t(Address, ptrdiff_t)>("PyUnicode_ReadChar");
   int (*lineOfFrameObject_)(Address) = find<int(Address)>("PyFrame_GetLineNumber");

@@ -15,6 +15,7 @@ from conftest import POCL, ROOT, rules_in
     ("wait_list", "run --as nvidia-gtx660ti,nvidia-gtx660ti,nvidia-gtx460", "every value is 3", ["context-mismatch"],
      "event_wait_list[1]"),
     ("split_job", f"run --driver {POCL}", "837799 takes the most steps: 524", [], ""),
+    ("pipeline", "run --times", "brightness of 0.73", [], "advice[unchanged-upload]"),
     ("single_step", "check", "add up to 13638", [], ""),
     ("single_step", "debug --ex next --ex print(number%512)", "$1 = 0", [], ""),
     ("opencv_on_a_board", "run --as vivante-gc7000l", "within 0", ["group-exceeds-kernel-limit"], "'pyrDown'"),

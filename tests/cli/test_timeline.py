@@ -78,7 +78,8 @@ def test_table_and_trace_have_every_command_with_its_site(clarify, mode):
     assert {names[run["tid"]].split(" on ")[0] for run in runs} == {"queue 1"}
     # The device's rows are on the host's clock.
     (finish,) = slices(events, "clFinish")
-    assert all(call["ts"] <= run["ts"] <= finish["ts"] and run["dur"] > 0 for call, run in zip(calls, runs, strict=True))
+    for call, run in zip(calls, runs, strict=True):
+        assert call["ts"] <= run["ts"] <= finish["ts"] and run["dur"] > 0
 
 
 @on_each_path
@@ -100,13 +101,12 @@ def test_rows_for_queues_and_threads_and_arrows_between_them(clarify, mode):
         "thread = threading.Thread(target=lambda: copy(other, (64,), None, a, b, wait_for=firsts).wait())",
         "queue.flush(), thread.start(), thread.join()"))
     assert sorted(name.split()[0] for name in row_names(events).values()) == ["main", "queue", "queue", "thread"]
-    (second,), (wait,) = slices(events, "copy"), slices(events, "clWaitForEvents")
+    (second,) = slices(events, "copy")
     assert second["args"]["site"].endswith(f"script.py:{FIRST_LINE + 3}")
     ends = [(event["tid"], event["ts"]) for event in events if event["name"] == "dependency"]
     arrows = list(zip(ends[::2], ends[1::2]))
     target = (second["tid"], second["ts"])
-    assert arrows[:5] == [((first["tid"], first["ts"]), target) for first in slices(events, "twice")]
-    assert [(start, end[0]) for start, end in arrows[5:]] == [(target, wait["tid"])]
+    assert arrows == [((first["tid"], first["ts"]), target) for first in slices(events, "twice")]
 
 
 @on_each_path
@@ -186,8 +186,10 @@ WASTEFUL = {
     "repeated-build": ("for i in range(5): cl.Program(context, SOURCE + ' ').build()",
                        r"the program with '\w+' was built 5 times where once would do"),
     "unchanged-upload": (f"for i in range(6): {UPLOAD}; {USE}", "uploaded again 6 times, 1.50 MiB in all"),
-    "unchanged-upload to new buffers": (f"for i in range(6): del a; {FRESH}; {USE}.wait()", "uploaded again [3-6] times"),
-    "idle-device": (f"for i in range(20): {USE}; queue.finish(); time.sleep(0.03)", "after 19 blocking calls of clFinish"),
+    "unchanged-upload to new buffers": (f"for i in range(6): del a; {FRESH}; {USE}.wait()",
+                                        "uploaded again [3-6] times"),
+    "idle-device": (f"for i in range(20): {USE}; queue.finish(); time.sleep(0.03)",
+                    "after 19 blocking calls of clFinish"),
 }
 
 

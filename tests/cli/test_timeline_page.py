@@ -94,7 +94,8 @@ def test_zoom_search_and_details(clarify, tmp_path, browser):
     ActionChains(browser).move_to_element_with_offset(page["canvas"], -550, 0).click().perform()
     assert page["selection"].text == "Nothing is selected."
     for x in range(size["width"] // 2 - 20, 0, -60):
-        ActionChains(browser, duration=0).move_to_element_with_offset(page["canvas"], x, size["height"] // 2 - 16).perform()
+        pointer = ActionChains(browser, duration=0)
+        pointer.move_to_element_with_offset(page["canvas"], x, size["height"] // 2 - 16).perform()
         if page["tip"].is_displayed():
             break
     ActionChains(browser).click().perform()

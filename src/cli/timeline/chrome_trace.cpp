@@ -69,7 +69,7 @@ class ChromeTrace final : public TraceWriter {
     size_t id;
     uint64_t freeFrom;
   };
-  /// Where an arrow meets an entry.
+  /// Where an arrow meets a command. None leads to a wait, since Perfetto turns round an arrow to what began earlier.
   struct Slice {
     uint64_t index = UINT64_MAX;
     size_t track = 0;
@@ -132,8 +132,6 @@ class ChromeTrace final : public TraceWriter {
       const size_t track = tracks_[row].empty() ? addTrack(row).id : tracks_[row].front().id;
       call = entry.isCommand() ? addSlice(texts.call, entry.isBlocking ? "wait" : "call", track, *time)
                                : addSlice(texts.name, categoryOf(entry.kind), track, *time);
-      if (entry.kind == Kind::Wait)
-        recent_[index % kMostRecent] = {index, track, std::max(time->end, call->time + 1) - 1};
     }
     if (std::optional<Interval> time = log.runOf(entry)) {
       const size_t track = trackFor(rows_->ofQueue(entry), *time, entry.isOutOfOrder);
