@@ -22,13 +22,10 @@ DriverReader::DriverReader(cl_command_queue queue, const Launch& launch)
   queue_.reset(real().clCreateCommandQueue(context_, device_, 0, &code));
   checkDriverCall("clCreateCommandQueue", code);
   for (const Argument& argument : launch.arguments) {
-    if (!argument.memory) continue;
-    auto* handle = realHandleOf<cl_mem>(*argument.memory);
-    for (const Memory* memory = argument.memory.get(); memory->parent(); memory = memory->parent().get()) {
-      auto* parent = ask<cl_mem>(real().clGetMemObjectInfo, handle, CL_MEM_ASSOCIATED_MEMOBJECT);
-      handle = parent ? parent : realHandleOf<cl_mem>(*memory->parent());
-    }
-    roots_[&argument.memory->root()] = handle;
+    const Memory* memory = argument.memory.get();
+    // The padding of an image that is made of a buffer can be read only through that buffer.
+    while (memory && memory->facts().isImage() && !memory->root().facts().isImage()) memory = memory->parent().get();
+    if (memory) objects_.push_back(memory);
   }
 }
 
@@ -40,9 +37,23 @@ cl_mem DriverReader::staging() {
 }
 
 void DriverReader::readObject(Memory& root, Range range, char* to) {
+  for (size_t at = range.begin; at < range.end;) {
+    const auto holds = [&](const Memory* object) {
+      return &object->root() == &root && at - object->facts().rootOffset < object->facts().size;
+    };
+    const auto found = std::ranges::find_if(objects_, holds);
+    const Memory& object = found == objects_.end() ? root : **found;
+    const size_t start = object.facts().rootOffset;
+    const size_t end = std::min(range.end, start + object.facts().size);
+    readPart(object, {at - start, end - start}, to + (at - range.begin));
+    at = end;
+  }
+}
+
+void DriverReader::readPart(const Memory& memory, Range range, char* to) {
   const vendor::OpenCl& cl = real();
-  const MemoryFacts& facts = root.facts();
-  cl_mem object = roots_.at(&root);
+  const MemoryFacts& facts = memory.facts();
+  auto* object = realHandleOf<cl_mem>(memory);
   const bool isStaged = (facts.flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) != 0;
   if (facts.isImage()) {
     for (const capture::ImageBox& box : capture::boxesOf(facts.image, range)) {

@@ -18,6 +18,7 @@ class DriverReader final : public capture::MemoryReader {
   void readAllocation(Allocation& allocation, Range range, char* to) override;
 
  private:
+  void readPart(const Memory& memory, Range range, char* to);
   /// Where the bytes of an object that the host may not read are copied first.
   cl_mem staging();
 
@@ -25,8 +26,8 @@ class DriverReader final : public capture::MemoryReader {
   cl_device_id device_;
   vendor::Owned<cl_command_queue> queue_;
   vendor::Owned<cl_mem> staging_;
-  /// The application may have released a root, so its handle is learnt from the objects in it.
-  std::map<const Memory*, cl_mem> roots_;
+  /// The bytes are read through these. Some drivers refuse the handle of a released buffer that still has sub-buffers.
+  std::vector<const Memory*> objects_;
 };
 
 }  // namespace clarify::explain
