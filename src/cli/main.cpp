@@ -216,6 +216,8 @@ class CommandLine {
         });
     check.footer(check.get_footer() + " An error turns a 0 into 1.");
     addProfiles(check, devices_.profiles, "Imitate these devices");
+    addDrivers(check);
+    check.add_flag("--remarks", devices_.printsRemarks, "Print which kernels have their bounds checked on a GPU");
     check.add_option("--checks", check_.checks, "Only these of bounds, races, uninitialised, numbers and host")
         ->delimiter(',')
         ->allow_extra_args(false)

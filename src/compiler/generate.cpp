@@ -5,6 +5,7 @@
 #include "compiler/kernel_remarks.hpp"
 #include "compiler/passes/large_functions.hpp"
 #include "compiler/passes/register_estimate.hpp"
+#include "compiler/ptx/guarded_code.hpp"
 #include "compiler/snapshot.hpp"
 #include "compiler/stages.hpp"
 #include "support/file.hpp"
@@ -46,6 +47,7 @@ CodeReply answer(const CodeRequest& request) {
   compilation.constraints = {.lanes = request.lanes, .packsVectors = request.packsVectors, .rival = request.rival};
   compilation.keepsSourceLines = request.keepsSourceLines;
   compilation.ownLines = request.ownLines;
+  if (request.variant.kind == CodeKind::Guarded) return ptx::makeGuardedCode(compilation);
   if (request.onlyRemarks) return {.remarks = remarksOn(compilation)};
   if (!request.onlyEstimates) return makeSharedObject(compilation, request.mayHurry);
   runStages(compilation, "optimize");

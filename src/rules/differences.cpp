@@ -124,8 +124,10 @@ double valueOf(const std::byte* scalar, ScalarType type) {
 bool Differences::agree(const std::byte* first, const std::byte* second, ScalarType type) const {
   if (type.kind == None || std::memcmp(first, second, type.bytes) == 0) return true;
   if (type.kind == Integer) {
-    const uint64_t distance = bitsOf(first, type) - bitsOf(second, type);
-    return std::min(distance, -distance) <= tolerance_.integerSteps;
+    // The distance wraps around, so that it does not matter whether the type is signed.
+    const unsigned unused = 64 - 8 * type.bytes;
+    const uint64_t distance = (bitsOf(first, type) - bitsOf(second, type)) << unused;
+    return std::min(distance, -distance) >> unused <= tolerance_.integerSteps;
   }
   const double a = valueOf(first, type);
   const double b = valueOf(second, type);

@@ -224,4 +224,10 @@ void checkSampler(cl_ulong normalized, cl_ulong addressing, cl_ulong filter) {
   }
 }
 
+size_t usedBytes(const MemoryFacts& facts) {
+  if (!facts.isImage()) return facts.size;
+  const ImageFacts& image = facts.image;
+  return Box{0, image.rowPitch, image.slicePitch}.end({image.size[0] * image.pixelBytes, image.size[1], image.size[2]});
+}
+
 }  // namespace clarify::rules

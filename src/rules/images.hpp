@@ -32,4 +32,7 @@ void checkNotOwnBuffer(const MemoryFacts& image, bool isMadeOfBuffer);
 
 void checkSampler(cl_ulong normalized, cl_ulong addressing, cl_ulong filter);
 
+/// The size of a buffer, or that of an image without the padding after its last row, which is never touched.
+size_t usedBytes(const MemoryFacts& facts);
+
 }  // namespace clarify::rules

@@ -2,19 +2,10 @@
 
 #include "protocol/launch_abi.hpp"
 #include "rules/buffers.hpp"
+#include "rules/images.hpp"
 #include "runtime/host_execution.hpp"
 
 namespace clarify {
-namespace {
-
-/// The padding after an image's last row is never touched.
-size_t usedBytes(const MemoryFacts& facts) {
-  if (!facts.isImage()) return facts.size;
-  const ImageFacts& image = facts.image;
-  return Box{0, image.rowPitch, image.slicePitch}.end({image.size[0] * image.pixelBytes, image.size[1], image.size[2]});
-}
-
-}  // namespace
 
 Memory::Memory(std::shared_ptr<Context> context, Description description)
     : Object(kKind, std::move(context)),
@@ -46,7 +37,7 @@ void Memory::createStorage(const Description& description) {
   std::optional<HostData> given;
   if (description.hostPointer && context()->isObserved()) {
     const auto address = reinterpret_cast<uintptr_t>(description.hostPointer);
-    given = {{address, address + usedBytes(facts_)}, facts_.flags};
+    given = {{address, address + rules::usedBytes(facts_)}, facts_.flags};
     context()->notify(&Observer::hostDataOffered, *given);
   }
   if (facts_.flags & CL_MEM_USE_HOST_PTR) {

@@ -72,10 +72,10 @@ class SettingsReader {
     result_.usesGpus = flag("CLARIFY_GPUS", false);
     result_.drivers = split(variable("CLARIFY_DRIVERS"), ':');
     result_.installedDrivers = installedDrivers();
-    if (!result_.checks || (!result_.usesGpus && result_.drivers.empty())) return;
+    if (result_.debugFolder.empty() || (!result_.usesGpus && result_.drivers.empty())) return;
     result_.usesGpus = false;
     result_.drivers.clear();
-    result_.problems.emplace_back("other drivers cannot be checked, so CLARIFY_GPUS and CLARIFY_DRIVERS are ignored");
+    result_.problems.emplace_back("other drivers cannot be debugged, so CLARIFY_GPUS and CLARIFY_DRIVERS are ignored");
   }
 
   unsigned number(const char* name, unsigned fallback, std::string_view expected, bool (*isValid)(unsigned)) {

@@ -6,6 +6,9 @@
 
 namespace clarify::compiler {
 
+/// The library keeps libclc's version of each function that SLEEF provides, under a name such as `portable.sin.float`.
+inline constexpr llvm::StringLiteral kPortablePrefix = "portable.";
+
 /// Copies functions of the built-in library into a program, together with everything that they use. The library is
 /// loaded lazily, so the other functions are never parsed.
 class Library final : llvm::ValueMaterializer {

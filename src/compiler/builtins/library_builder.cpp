@@ -5,10 +5,12 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 #include <cmath>
 #include <set>
 
+#include "compiler/builtins/library.hpp"
 #include "compiler/builtins/signature.hpp"
 #include "compiler/ir_support.hpp"
 #include "compiler/primitives.hpp"
@@ -62,17 +64,28 @@ void allowSignedOverflow(Function& function) {
   }
 }
 
+void keepPortableCopy(Function& function, const Signature& signature) {
+  ValueToValueMapTy copies;
+  Function* copy = CloneFunction(&function, copies);
+  copy->setName(kPortablePrefix + signature.name + "." + signature.parameters.front().element);
+  copy->setLinkage(GlobalValue::ExternalLinkage);
+}
+
 void selectFromLibclc(llvm::Module& libclc, const llvm::Module& own) {
   std::set<std::string> replaced;
+  std::set<StringRef> external;
   for (const Function& function : own) {
     const auto signature = Signature::demangle(function.getName());
     if (signature && !function.isDeclaration()) replaced.insert(signature->key());
+    if (const PrimitiveInfo* primitive = findPrimitive(function)) external.insert(primitive->externalName);
   }
-  for (Function& function : libclc) {
+  const auto originals = to_vector(make_pointer_range(libclc));
+  for (Function& function : make_pointee_range(originals)) {
     saturateConversions(function);
     allowSignedOverflow(function);
     const auto signature = Signature::demangle(function.getName());
     if (!signature || function.isDeclaration() || signature->name.starts_with("__")) continue;
+    if (external.contains(signature->name) && !signature->hasVectors()) keepPortableCopy(function, *signature);
     const bool elementwise = signature->hasVectors() && !kWholeVectorFunctions.contains(signature->name);
     if (elementwise || isGenerated(signature->name) || replaced.contains(signature->key())) {
       function.deleteBody();

@@ -180,6 +180,7 @@ Value* CheckWriter::notify(Builder& builder, CheckSite site, ArrayRef<Value*> de
 void CheckWriter::reportIf(Builder& builder, Value* condition, Check family, CheckSite site, ArrayRef<Value*> details) {
   if (!checks.has(family)) return;
   condition = anyOf(builder, condition);
+  if (onFault) return onFault(condition, std::move(site), details);
   if (isScreening) return emitSuspect(builder, condition, Suspicion::Fault);
   if (condition != builder.getFalse())
     notifyIf(builder, condition, addSite(std::move(site), builder.getCurrentDebugLocation()), details);

@@ -24,6 +24,8 @@ class CheckWriter {
   uint32_t meetings = 0;  ///< How many have been numbered.
   /// From `findUnlistedVariables`, if the whole kernel is one function.
   std::optional<std::vector<llvm::Value*>> unlistedVariables;
+  /// Guarded code sets this, and it then takes the place of `reportIf`.
+  std::function<void(llvm::Value* condition, CheckSite site, llvm::ArrayRef<llvm::Value*> details)> onFault;
 
   /// Gives the site its source location, and returns its number in the tables. Equal sites share a number.
   uint32_t addSite(CheckSite site, const llvm::DebugLoc& place);

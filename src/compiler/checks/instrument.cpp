@@ -9,6 +9,7 @@
 #include "compiler/checks/image_checks.hpp"
 #include "compiler/checks/number_faults.hpp"
 #include "compiler/checks/private_choices.hpp"
+#include "compiler/checks/results.hpp"
 #include "compiler/checks/roll_calls.hpp"
 #include "compiler/checks/screening.hpp"
 #include "compiler/checks/sub_group_checks.hpp"
@@ -79,6 +80,7 @@ void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer)
   const std::vector<BasicBlock*> conditionals = findConditionalOperators(item);
   numberLoops(item, writer);
   promoteVariables(item, writer);
+  writer.tables.arithmetic = describeArithmetic(item);
   if (!writer.isScreening) flattenConditionalOperators(conditionals);
   if (writer.checks.has(Check::Numbers)) markOwnOperations(item, assumesFinite);
   openBuiltins(item, writer, Leftovers::Remove);
@@ -95,6 +97,7 @@ void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer)
   ProvenanceBuilder provenance(writer, numbers);
   writer.isScreening ? addScreening(item, writer, provenance)
                      : addExactChecks(item, writer, provenance, /*followsValues=*/true);
+  if (writer.isScreening) describeStores(item, provenance, writer.tables);
   removeUnassignedMarks(item);
 }
 

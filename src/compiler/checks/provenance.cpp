@@ -61,11 +61,11 @@ uint64_t stepOf(const Value* pointer, const DataLayout& layout) {
   return constant.getZExtValue();
 }
 
+}  // namespace
+
 Provenance unbounded(Builder& builder, Value* object) {
   return {object, builder.getInt64(kUnknownOffset), builder.getInt64(2 * kUnknownOffset)};
 }
-
-}  // namespace
 
 uint32_t ProvenanceBuilder::numberOf(Value& variable) {
   CheckTables& tables = writer_.tables;
@@ -167,7 +167,7 @@ Provenance ProvenanceBuilder::compute(Value* pointer) {
   Builder builder(pointer->getContext());
   if (isa<AllocaInst, GlobalVariable>(pointer))
     return {builder.getInt32(numberOf(*pointer)), builder.getInt64(0), builder.getInt64(describe(*pointer).size)};
-  if (numbers_.contains(pointer)) return unbounded(builder, builder.getInt32(numbers_[pointer]));
+  if (numbers_.contains(pointer) && !describeRoot) return unbounded(builder, builder.getInt32(numbers_[pointer]));
   if (auto* instruction = dyn_cast<Instruction>(pointer)) builder.SetInsertPoint(instruction->getNextNode());
   if (Value* source = sourceOf(pointer)) {
     // The code for the source's provenance is inserted right after the source, so it dominates this point.
@@ -181,6 +181,7 @@ Provenance ProvenanceBuilder::compute(Value* pointer) {
     }
     return moved;
   }
+  if (describeRoot && !isa<SelectInst>(pointer)) return describeRoot(builder, pointer);
   if (isa<Constant>(pointer)) return unbounded(builder, builder.getInt32(kNoObject));
   if (auto* select = dyn_cast<SelectInst>(pointer)) {
     Provenance chosen = of(select->getTrueValue());

@@ -12,6 +12,8 @@ struct Provenance {
   llvm::Value* size;
 };
 
+Provenance unbounded(Builder& builder, llvm::Value* object);
+
 /// The kinds of object that a pointer may be derived from, as far as the compiler can tell.
 struct Roots {
   llvm::SmallVector<uint32_t, 2> objects;  ///< The parameters and variables.
@@ -32,6 +34,9 @@ class ProvenanceBuilder {
   /// The number of each variable, and of each argument that stands for one of the kernel's parameters.
   using Numbers = llvm::DenseMap<const llvm::Value*, uint32_t>;
   ProvenanceBuilder(CheckWriter& writer, Numbers& numbers) : writer_(writer), numbers_(numbers) {}
+
+  /// Guarded code has no checker to ask, and sets this. It describes each pointer that is derived from no variable.
+  std::function<Provenance(Builder& builder, llvm::Value* root)> describeRoot;
 
   Provenance of(llvm::Value* pointer);
   const Roots& rootsOf(llvm::Value* pointer);

@@ -17,15 +17,15 @@ CallInst* callScreen(Builder& builder, Primitive kind, ArrayRef<Value*> argument
   call->setOnlyAccessesInaccessibleMemory();
   call->setDoesNotThrow();
   // The others lack this, so that no access is moved before its test.
-  if (kind == Primitive::ScreenSuspect) call->addFnAttr(Attribute::WillReturn);
+  if (kind == Primitive::ScreenSuspect || kind == Primitive::FaultIf) call->addFnAttr(Attribute::WillReturn);
   return call;
 }
+
+}  // namespace
 
 bool isSettled(const Value* condition) {
   return isa<UndefValue>(condition) || (isa<ConstantInt>(condition) && cast<ConstantInt>(condition)->isZero());
 }
-
-}  // namespace
 
 ScreenedAccess ScreenedAccess::of(const CallInst& call) {
   const auto number = [&](unsigned operand) {
@@ -72,15 +72,25 @@ void emitRollCall(Builder& builder, uint32_t site) {
   callScreen(builder, Primitive::RollCall, {builder.getInt32(site)})->addFnAttr(Attribute::NoMerge);
 }
 
+void emitFaultIf(Builder& builder, Value* condition, Value* fault, Value* offset) {
+  if (!isSettled(condition)) callScreen(builder, Primitive::FaultIf, {condition, fault, offset});
+}
+
 bool removeSettledScreens(Function& function, function_ref<bool(ICmpInst&)> neverHolds) {
   std::vector<CallInst*> calls = instructionsOf<CallInst>(function);
   std::erase_if(calls, [&](const CallInst* call) {
-    const bool hasCondition = isCallOf(*call, Primitive::ScreenSuspect) || isCallOf(*call, Primitive::ScreenAbandon);
+    const bool hasCondition = isCallOf(*call, Primitive::ScreenSuspect) || isCallOf(*call, Primitive::ScreenAbandon) ||
+                              isCallOf(*call, Primitive::FaultIf);
     if (!hasCondition) return true;
     auto* test = dyn_cast<ICmpInst>(call->getArgOperand(0));
     return test ? !neverHolds(*test) : !isSettled(call->getArgOperand(0));
   });
-  for (CallInst* call : calls) call->eraseFromParent();
+  for (CallInst* call : calls) {
+    // In guarded code, the condition also decides whether the access is made.
+    if (auto* test = dyn_cast<ICmpInst>(call->getArgOperand(0)); test && isCallOf(*call, Primitive::FaultIf))
+      test->replaceAllUsesWith(ConstantInt::getFalse(call->getContext()));
+    call->eraseFromParent();
+  }
   return !calls.empty();
 }
 

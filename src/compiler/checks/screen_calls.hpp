@@ -30,7 +30,11 @@ void emitSuspect(Builder& builder, llvm::Value* condition, Suspicion suspicion);
 void emitAbandonIf(Builder& builder, llvm::Value* condition);
 /// Its operand is the site of a loop. Exact code has it too.
 void emitRollCall(Builder& builder, uint32_t site);
+/// For guarded code, as ptx/guards.hpp describes it.
+void emitFaultIf(Builder& builder, llvm::Value* condition, llvm::Value* fault, llvm::Value* offset);
 
+/// Whether the condition is known not to hold.
+bool isSettled(const llvm::Value* condition);
 /// Removes the calls whose condition has become false, or never holds. Returns whether there were any.
 bool removeSettledScreens(llvm::Function& function, llvm::function_ref<bool(llvm::ICmpInst&)> neverHolds);
 

@@ -9,6 +9,7 @@
 #include "compiler/kernel_remarks.hpp"
 #include "compiler/opt/input.hpp"
 #include "compiler/passes/large_functions.hpp"
+#include "compiler/ptx/guarded_code.hpp"
 #include "compiler/stages.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -74,6 +75,12 @@ void runChosenStages(Compilation& compilation, const Options& options, llvm::raw
 void compile(const Options& options, llvm::raw_ostream& out) {
   Input input(options);
   Compilation& compilation = input.compilation();
+  if (compilation.variant.kind == CodeKind::Guarded) {
+    const CodeReply reply = ptx::makeGuardedCode(compilation);
+    if (reply.ptx.empty()) throw std::runtime_error("the kernel cannot have guarded code, since " + reply.remarks);
+    out << reply.ptx;
+    return;
+  }
   const bool needsPlan = options.output == Output::Plan || options.output == Output::Remarks;
   if (needsPlan && compilation.variant.kind == CodeKind::Debuggable)
     throw std::runtime_error("debuggable code is not vectorised, so it has no plan and no remarks");

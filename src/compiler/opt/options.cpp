@@ -36,8 +36,10 @@ void addVariantOptions(CLI::App& app, Options& options) {
             {{"fast", CodeKind::Fast},
              {"screening", CodeKind::Screening},
              {"exact", CodeKind::Exact},
-             {"debuggable", CodeKind::Debuggable}},
-            "Code for 'clarify run', the two kinds for 'check', or that for 'debug'");
+             {"debuggable", CodeKind::Debuggable},
+             {"guarded", CodeKind::Guarded}},
+            "Code for 'clarify run', the two kinds for 'check', that for 'debug', or PTX with tests of bounds");
+  app.add_option("--compute-capability", variant.computeCapability, "Of the GPU for guarded code, such as 90 for 9.0");
   const auto setGroupSize = [&](const std::vector<uint32_t>& sizes) {
     options.hasGroupSize = true;
     variant.groupSize.fill(sizes.front() == 0 ? 0 : 1);

@@ -1,7 +1,7 @@
 #include "devices/bridge/bridged_device.hpp"
 
 #include "devices/bridge/bridged_stream.hpp"
-#include "devices/bridge/executable.hpp"
+#include "devices/bridge/launch_checker.hpp"
 #include "devices/bridge/offer.hpp"
 #include "devices/bridge/svm.hpp"
 #include "report/publish.hpp"
@@ -10,20 +10,6 @@
 
 namespace clarify::bridge {
 namespace {
-
-/// Runs only if the stream does not take the launch, which happens when a repair leaves it to the CPU.
-class FallbackLaunch final : public PreparedLaunch {
- public:
-  explicit FallbackLaunch(const Launch& launch) : launch_(launch) {}
-
-  std::shared_ptr<const checker::LaunchRecord> run() override {
-    static_cast<BridgedExecutable&>(*launch_.executable).runOnCpu(launch_);
-    return nullptr;
-  }
-
- private:
-  const Launch& launch_;
-};
 
 class BridgedDevice final : public Device {
  public:
@@ -35,6 +21,7 @@ class BridgedDevice final : public Device {
         launchLimits_(facts()) {
     launchLimits_.constantBuffer = launchLimits_.maxAllocation;
     launchLimits_.constantArguments = launchLimits_.parameterBytes;
+    if (options.checker) checker_.emplace(options, facts());
   }
 
   std::optional<std::string> ownAnswer(cl_device_info query) const override { return offer_.answer(query); }
@@ -94,7 +81,7 @@ class BridgedDevice final : public Device {
   }
 
   std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) override {
-    return std::make_unique<FallbackLaunch>(launch);
+    return checker_ ? checker_->prepare(launch) : std::make_unique<BridgedLaunch>(launch);
   }
 
   Size3 suggestGroupSize(const Launch& launch) override {
@@ -109,7 +96,10 @@ class BridgedDevice final : public Device {
 
   Executor& executor() override { return fallback_.device().executor(); }
   std::shared_ptr<Stream> openStream(bool isTimed, std::span<const cl_queue_properties> properties) override {
-    return bridge::openStream(currentSession(), isTimed, properties);
+    const bool leavesTransfers = checker_ && checker_->checksTransfers();
+    std::shared_ptr<DriverQueue> queue = bridge::openStream(currentSession(), isTimed, properties, leavesTransfers);
+    if (checker_) checker_->addQueue(queue);
+    return queue;
   }
 
  private:
@@ -124,6 +114,7 @@ class BridgedDevice final : public Device {
   bool speaksForPlatform_;
   cpu::Backend fallback_;
   DeviceFacts launchLimits_;
+  std::optional<LaunchChecker> checker_;
   std::mutex mutex_;
   std::weak_ptr<Session> session_;
 };

@@ -1,7 +1,6 @@
 #include "devices/bridge/bridged_stream.hpp"
 
-#include "devices/bridge/driver_queue.hpp"
-#include "devices/bridge/executable.hpp"
+#include "devices/bridge/bridged_launch.hpp"
 #include "devices/bridge/replicas.hpp"
 #include "runtime/coherence.hpp"
 #include "runtime/operation_record.hpp"
@@ -11,14 +10,18 @@ namespace {
 
 class BridgedStream final : public DriverQueue {
  public:
-  using DriverQueue::DriverQueue;
+  BridgedStream(std::shared_ptr<Session> session, bool isTimed, std::span<const cl_queue_properties> hints,
+                bool leavesTransfers)
+      : DriverQueue(std::move(session), isTimed, hints), leavesTransfers_(leavesTransfers) {}
 
   bool trySubmit(const std::shared_ptr<Command>& command, const Operation& operation,
                  std::span<const Predecessor> predecessors) override {
     {
       SentCommand sent{command};
       const auto sending = lockSending();
-      if (!submit(operation, [&](const Enqueue& enqueue) { return send(sent, predecessors, enqueue); })) return false;
+      auto* launch = static_cast<BridgedLaunch*>(command->preparedLaunch());
+      if (!submit(operation, launch, [&](const Enqueue& enqueue) { return send(sent, predecessors, enqueue); }))
+        return false;
       track(std::move(sent), operation.as<Launch>() != nullptr);
     }
     tidyIfDue();
@@ -32,7 +35,8 @@ class BridgedStream final : public DriverQueue {
       if (!joined) return false;
       recordOperation(operation, static_cast<uint64_t>(latest), record::CommandEntry::State::Submitted);
       keepMemory(*joined, operation);
-      if (!submit(operation, [&](const Enqueue& enqueue) { return sendJoined(enqueue); })) return false;
+      BridgedLaunch launch(*operation.as<Launch>());
+      if (!submit(operation, &launch, [&](const Enqueue& enqueue) { return sendJoined(enqueue); })) return false;
     }
     tidyIfDue();
     return true;
@@ -41,14 +45,14 @@ class BridgedStream final : public DriverQueue {
  private:
   /// Sends the operation after the data that it needs. False if the host must run it.
   template <class Send>
-  bool submit(const Operation& operation, Send send) {
+  bool submit(const Operation& operation, BridgedLaunch* launch, Send send) {
     const ReplicaFinder replicaOf = [&](Memory& root) { return &BridgedMemory::of(root, session()); };
     const auto sendWithData = [&](const Enqueue& enqueue) {
       fetchInputs(operation, replicaOf);
       return send(enqueue);
     };
-    if (const auto* launch = operation.as<Launch>()) {
-      if (!static_cast<BridgedExecutable&>(*launch->executable).launch(*launch, std::ref(sendWithData))) return false;
+    if (launch) {
+      if (!launch->send(std::ref(sendWithData))) return false;
     } else {
       const Enqueue enqueue = prepare(operation);
       if (!enqueue) return false;
@@ -75,6 +79,8 @@ class BridgedStream final : public DriverQueue {
     if (const auto* fill = operation.as<Fill>())
       return fill->to.owner ? prepareFill(*fill, session()) : preparePointerFill(*fill, session());
     if (const auto* copy = operation.as<Copy>()) {
+      const auto isApplications = [](const Location& side) { return !side.owner && !side.allocation; };
+      if (leavesTransfers_ && (isApplications(copy->to) || isApplications(copy->from))) return {};
       if (!copy->to.owner && !copy->from.owner) return preparePointerCopy(*copy, session());
       if (copy->to.needsDriver() || copy->from.needsDriver()) return {};
       return copy->to.owner || isBestReadHere(operation.accesses.back()) ? prepareCopy(*copy, session()) : Enqueue();
@@ -95,17 +101,19 @@ class BridgedStream final : public DriverQueue {
     return !residency.isCurrent(ranges, nullptr) &&
            residency.isCurrent(ranges, &BridgedMemory::of(*source.root, session()));
   }
+
+  bool leavesTransfers_;
 };
 
 }  // namespace
 
-std::shared_ptr<Stream> openStream(std::shared_ptr<Session> session, bool isTimed,
-                                   std::span<const cl_queue_properties> properties) {
+std::shared_ptr<DriverQueue> openStream(std::shared_ptr<Session> session, bool isTimed,
+                                        std::span<const cl_queue_properties> properties, bool leavesTransfers) {
   std::vector<cl_queue_properties> hints;
   for (size_t i = 0; i + 1 < properties.size(); i += 2) {
     if (properties[i] != CL_QUEUE_PROPERTIES) hints.insert(hints.end(), {properties[i], properties[i + 1]});
   }
-  return std::make_shared<BridgedStream>(std::move(session), isTimed, hints);
+  return std::make_shared<BridgedStream>(std::move(session), isTimed, hints, leavesTransfers);
 }
 
 }  // namespace clarify::bridge

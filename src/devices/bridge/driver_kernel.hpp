@@ -9,6 +9,7 @@ class DriverKernel {
  public:
   DriverKernel(Session& session, cl_program program, const KernelInfo& info);
 
+  cl_kernel handle() const { return handle_.get(); }
   size_t reportedLimit() const { return reportedLimit_; }
   /// The local memory that it tells is that of the kernel without its arguments.
   std::optional<std::string> askAboutGroups(cl_uint query);

@@ -26,6 +26,8 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   void poll() override;
   void await(const Command& command) override;
   void watchClosely() override;
+  /// Waits until the driver has run all that was sent. Those commands finish later, as usual.
+  void awaitDriver() const { cl_.clFinish(queue_.get()); }
 
  protected:
   struct SentCommand {

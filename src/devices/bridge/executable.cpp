@@ -105,8 +105,12 @@ std::shared_ptr<DriverKernel> BridgedExecutable::kernelFor(rules::Repair repair,
   return build.program ? std::make_shared<DriverKernel>(*session_, build.program.get(), kernel) : nullptr;
 }
 
+const std::shared_ptr<Executable>& BridgedExecutable::onCpu() {
+  return onCpu_.get([&] { return fallback_.device().load(module_); });
+}
+
 void BridgedExecutable::runOnCpu(Launch launch) {
-  launch.executable = onCpu_.get([&] { return fallback_.device().load(module_); });
+  launch.executable = onCpu();
   fallback_.device().prepareLaunch(launch)->run();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/bridge/driver_kernel.hpp"
+#include "devices/bridge/kernel_checks.hpp"
 #include "devices/bridge/programs.hpp"
 #include "devices/cpu/backend.hpp"
 #include "support/lazy.hpp"
@@ -28,6 +28,12 @@ class BridgedExecutable final : public Executable {
   /// Runs a launch that was left to the CPU.
   void runOnCpu(Launch launch);
 
+  Session& session() const { return *session_; }
+  /// The CPU device that stands in for this one, and the program as that has loaded it.
+  cpu::CpuDevice& cpu() const { return fallback_.device(); }
+  const std::shared_ptr<Executable>& onCpu();
+  KernelChecks& checksOf(const KernelInfo& kernel) { return checks_[&kernel - module_->kernels.data()]; }
+
  private:
   /// How launches of one kernel with one group size and one amount of local memory are run.
   struct KnownRepair {
@@ -53,6 +59,7 @@ class BridgedExecutable final : public Executable {
   std::mutex mutex_;
   std::map<RepairKey, KnownRepair> repairs_;
   Lazy<std::shared_ptr<Executable>> onCpu_;
+  std::vector<KernelChecks> checks_{module_->kernels.size()};
 };
 
 }  // namespace clarify::bridge

@@ -1,9 +1,8 @@
 #include "devices/cpu/checked_run.hpp"
 
-#include <cstring>
-
 #include "checker/argument_findings.hpp"
 #include "checker/layout_hints.hpp"
+#include "devices/cpu/kernel_objects.hpp"
 #include "devices/cpu/pass_sequence.hpp"
 #include "observers/checker/host_checker.hpp"
 #include "runtime/launch_choice.hpp"
@@ -23,43 +22,6 @@ GroupShape shapeFor(const Launch& launch, const DeviceFacts& device, const Optio
   return {launch.range.local.value_or(chooseGroupSize(launch, device, options.threads))};
 }
 
-KernelObject objectOf(const std::shared_ptr<Allocation>& allocation) {
-  return {.base = allocation->data,
-          .size = allocation->size,
-          .shadow = allocation->shadow,
-          .allocation = {allocation, &allocation->facts}};
-}
-
-KernelObject describeArgument(const Parameter& parameter, const Argument& argument) {
-  KernelObject object = argument.svm ? objectOf(argument.svm) : KernelObject();
-  const std::byte* pointer = nullptr;
-  if (argument.bytes.size() == sizeof pointer) std::memcpy(&pointer, argument.bytes.data(), sizeof pointer);
-  if (argument.svm) object.argumentOffset = pointer - object.base;
-  object.isDangling = pointer && !argument.svm && !argument.memory;
-  object.name = parameter.name;
-  object.isParameter = true;
-  object.isImage = parameter.kind == ParameterKind::Image;
-  if (parameter.kind == ParameterKind::ConstantPointer) {
-    object.space = MemorySpace::Constant;
-    object.isReadOnly = true;
-  }
-  if (const auto& memory = argument.memory) {
-    const cl_mem_flags flags = memory->facts().flags;
-    object.base = memory->data();
-    object.size = memory->facts().size;
-    object.isReadOnly |= (flags & CL_MEM_READ_ONLY) != 0;
-    object.isWriteOnly = (flags & CL_MEM_WRITE_ONLY) != 0;
-    object.shadow = memory->storage().shadow;
-  } else if (parameter.kind == ParameterKind::LocalPointer) {
-    object.space = MemorySpace::Local;
-    object.size = argument.localBytes;
-  } else if (parameter.kind == ParameterKind::Value || parameter.kind == ParameterKind::Sampler) {
-    object.space = MemorySpace::Private;
-    object.size = parameter.size;
-  }
-  return object;
-}
-
 std::vector<debug::ImageFormat> imageFormatsOf(const Launch& launch) {
   std::vector<debug::ImageFormat> formats;
   for (const Argument& argument : launch.arguments) {
@@ -70,12 +32,15 @@ std::vector<debug::ImageFormat> imageFormatsOf(const Launch& launch) {
   return formats;
 }
 
-class CheckedRun final : public PreparedLaunch {
+class CheckedRun final : public PreparedCheck {
  public:
   CheckedRun(const Launch& launch, const DeviceFacts& device, const Options& options, host::WorkerPool& pool)
-      : launch_(launch), device_(device), options_(options), pool_(pool), shape_(shapeFor(launch, device, options)) {
-    for (size_t i = 0; i < launch.arguments.size(); ++i)
-      parameters_.push_back(describeArgument(launch.kernel.parameters[i], launch.arguments[i]));
+      : launch_(launch),
+        device_(device),
+        options_(options),
+        pool_(pool),
+        shape_(shapeFor(launch, device, options)),
+        parameters_(describeArguments(launch)) {
     if (!options.debugger) {
       shape_ = {screening_.emplace(launch, device, shape_, CodeChoice{CodeKind::Screening, options.checks})
                     .block()
@@ -86,6 +51,8 @@ class CheckedRun final : public PreparedLaunch {
     if (options.debuggerChoice->takes(launch.kernel.name)) debugged_->chooseFromOptions(launch.kernel);
     if (debugged_->chosen()) debuggable();
   }
+
+  const CheckTables& tables() override { return (screening_ ? *screening_ : exact()).tables(); }
 
   std::shared_ptr<const checker::LaunchRecord> run() override {
     const std::lock_guard lock(checker::shadowMutex());
@@ -222,8 +189,8 @@ class CheckedRun final : public PreparedLaunch {
 
 }  // namespace
 
-std::unique_ptr<PreparedLaunch> prepareCheckedRun(const Launch& launch, const DeviceFacts& device,
-                                                  const Options& options, host::WorkerPool& pool) {
+std::unique_ptr<PreparedCheck> prepareCheckedRun(const Launch& launch, const DeviceFacts& device,
+                                                 const Options& options, host::WorkerPool& pool) {
   return std::make_unique<CheckedRun>(launch, device, options, pool);
 }
 

@@ -1,6 +1,5 @@
 #include "devices/cpu/cpu_device.hpp"
 
-#include "devices/cpu/checked_run.hpp"
 #include "devices/cpu/group_shape.hpp"
 #include "devices/cpu/kernel_run.hpp"
 #include "host/topology.hpp"
@@ -73,7 +72,11 @@ std::shared_ptr<Executable> CpuDevice::load(std::shared_ptr<const Module> module
 
 std::unique_ptr<PreparedLaunch> CpuDevice::prepareLaunch(const Launch& launch) {
   const bool isChecked = options_.checker && (!options_.choice || options_.choice->takes(launch.kernel.name));
-  return isChecked ? prepareCheckedRun(launch, facts(), options_, pool_) : prepareKernelRun(launch, facts(), pool_);
+  return isChecked ? prepareCheckedLaunch(launch) : prepareKernelRun(launch, facts(), pool_);
+}
+
+std::unique_ptr<PreparedCheck> CpuDevice::prepareCheckedLaunch(const Launch& launch) {
+  return prepareCheckedRun(launch, facts(), options_, pool_);
 }
 
 /// A kernel that cannot tell may run in groups that do not divide its range, which the application could not ask for.

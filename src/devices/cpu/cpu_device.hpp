@@ -1,7 +1,6 @@
 #pragma once
 
-#include "devices/cpu/options.hpp"
-#include "host/worker_pool.hpp"
+#include "devices/cpu/checked_run.hpp"
 
 namespace clarify::cpu {
 
@@ -18,6 +17,8 @@ class CpuDevice final : public Device {
   std::shared_ptr<Executable> load(std::shared_ptr<const Module> module) override;
 
   std::unique_ptr<PreparedLaunch> prepareLaunch(const Launch& launch) override;
+  /// Checks it whether or not it is a chosen one. The options must have a checker.
+  std::unique_ptr<PreparedCheck> prepareCheckedLaunch(const Launch& launch);
   Size3 suggestGroupSize(const Launch& launch) override;
   Executor& executor() override { return pool_; }
 

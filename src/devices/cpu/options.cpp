@@ -38,6 +38,12 @@ Options optionsFrom(const Settings& settings) {
                   .checks = settings.chosenChecks};
   if (settings.checks) options.enableChecks(std::make_shared<checker::HostChecker>(settings.chosenChecks));
   if (settings.checks) options.device.sourceChecks = settings.chosenChecks;
+  if (settings.checks && (settings.usesGpus || !settings.drivers.empty()))
+    options.device.turns = std::make_shared<std::recursive_mutex>();
+  CheckSet bounds;
+  bounds.add(Check::Bounds);
+  // A capture needs the inputs of a launch with a finding, and guarded code has overwritten those.
+  options.needsOnlyBounds = settings.chosenChecks == bounds && settings.captureFolder.empty();
   if (!settings.debugFolder.empty()) {
     options.debugger = debug::Options{settings.debugFolder, settings.debugItem};
     options.debuggerChoice =

@@ -34,8 +34,9 @@ struct Options {
   std::shared_ptr<const checker::HostChecker> checker;  ///< Null if launches run without checks.
   CheckSet checks = CheckSet::all();                    ///< Only with a checker.
   std::shared_ptr<LaunchChoice> choice;                 ///< Null if every launch is checked.
-  std::optional<debug::Options> debugger;               ///< Only with checks.
-  std::shared_ptr<LaunchChoice> debuggerChoice;         ///< The launches in which the debugger stops.
+  bool needsOnlyBounds = false;            ///< Guarded code on another driver's device can do all that is asked for.
+  std::optional<debug::Options> debugger;  ///< Only with checks.
+  std::shared_ptr<LaunchChoice> debuggerChoice;  ///< The launches in which the debugger stops.
 };
 
 /// The options that the CLARIFY_* variables ask for, with the cores that this process may use.

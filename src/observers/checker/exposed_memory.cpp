@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "observers/checker/host_findings.hpp"
+#include "runtime/memory.hpp"
 
 namespace clarify::checker {
 namespace {
@@ -222,12 +223,15 @@ void ExposedMemory::finish(const CommandTrace& command, const FinishedCommand& f
   }
   // One launch may write through one of two such buffers and read through the other.
   checkNotOverwritten(command, operation, possible, reports);
+  const bool mayHaveMoved = !finished.record || std::ranges::any_of(operation.accesses, [](const MemoryAccess& access) {
+    return access.root && access.root->residency();
+  });
   size_t hashed = 0;
   for (const ShadowAccess& access : possible) {
     ExposedState* state = stateOf(access);
     if (!state) continue;
-    // Any other command may have brought the bytes back from another driver's device, or have ended a mapping.
-    if (!finished.record || state->digestEpoch != epoch_) state->forgetDigests();
+    // The command may have brought the bytes back from another driver's device, or have ended a mapping.
+    if (mayHaveMoved || state->digestEpoch != epoch_) state->forgetDigests();
     const bool isIdle = --state->runningCommands == 0 && access.shadow->history->mappings.empty();
     if (isIdle && state->isCompared && state->digest.empty() && ++hashed <= kMostComparedBlocks)
       takeDigest(*access.shadow);

@@ -1,0 +1,173 @@
+#include "devices/bridge/result_comparison.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "rules/differences.hpp"
+#include "runtime/memory.hpp"
+
+namespace clarify::bridge {
+namespace {
+
+using Bytes = std::span<const std::byte>;
+using rules::ElementLayout;
+
+// docs/gpus.md states these.
+constexpr double kForDoubles = 1e-9;
+constexpr double kForFloats = 1e-3;
+constexpr double kForRelaxed = 2e-2;
+constexpr double kShareOfInputs = 1e-2;  ///< A result may be the small difference of large inputs.
+constexpr double kShareOfOutliers = 2e-2;
+
+uint8_t kindOf(rules::ScalarType type) {
+  if (type.kind != NumberKind::Floating) return kIntegers;
+  return type.bytes == 2 ? kHalves : type.bytes == 4 ? kFloats : kDoubles;
+}
+
+/// Many kernels take a pointer to bytes, and store other numbers through it. Empty if those are of several types.
+std::optional<ElementLayout> layoutAsStored(const Parameter& parameter, const ObjectUse& use) {
+  ElementLayout declared = rules::layoutOf(parameter);
+  uint8_t otherKinds = use.storedKinds & ~kCopiedBytes;
+  uint8_t otherSizes = use.storedIntegerBytes;
+  for (const ElementLayout::Scalar& scalar : declared.scalars) {
+    otherKinds &= ~kindOf(scalar.type);
+    if (scalar.type.kind == NumberKind::Integer) otherSizes &= ~scalar.type.bytes;
+  }
+  if (otherKinds == 0 && otherSizes == 0) return declared;
+  switch (use.storedKinds) {
+    case kHalves: return rules::layoutOf({NumberKind::Floating, 2});
+    case kFloats: return rules::layoutOf({NumberKind::Floating, 4});
+    case kDoubles: return rules::layoutOf({NumberKind::Floating, 8});
+    default:
+      if (use.storedKinds != kIntegers || !std::has_single_bit(use.storedIntegerBytes)) return std::nullopt;
+      return rules::layoutOf({NumberKind::Integer, use.storedIntegerBytes, true});
+  }
+}
+
+/// The median magnitude in a sample of the floating-point numbers that are not zero, nor the same as in `unlike`.
+double typicalMagnitude(Bytes bytes, const ElementLayout& layout, Bytes unlike = {}) {
+  constexpr size_t kSample = 4096;
+  const size_t elements = bytes.size() / layout.size;
+  std::vector<double> magnitudes;
+  const auto addEvery = [&](size_t step) {
+    for (size_t index = 0; index < elements && magnitudes.size() < 2 * kSample * layout.scalars.size(); index += step) {
+      for (const auto& [name, offset, type] : layout.scalars) {
+        const size_t at = index * layout.size + offset;
+        if (type.kind != NumberKind::Floating ||
+            (!unlike.empty() && std::memcmp(&bytes[at], &unlike[at], type.bytes) == 0))
+          continue;
+        if (const double value = rules::valueOf(&bytes[at], type); std::isnormal(value))
+          magnitudes.push_back(std::abs(value));
+      }
+    }
+  };
+  addEvery(elements / kSample | 1);
+  if (magnitudes.empty() && !unlike.empty()) addEvery(1);
+  if (magnitudes.empty()) return 0;
+  const auto middle = magnitudes.begin() + std::ssize(magnitudes) / 2;
+  std::ranges::nth_element(magnitudes, middle);
+  return *middle;
+}
+
+double relativeTolerance(const Arithmetic& arithmetic, const ElementLayout& layout) {
+  uint8_t kinds = arithmetic.roundedKinds;
+  if (kinds == 0) return 0;
+  for (const ElementLayout::Scalar& scalar : layout.scalars) kinds |= kindOf(scalar.type);
+  return arithmetic.isRelaxed || (kinds & kHalves) ? kForRelaxed : kinds & kFloats ? kForFloats : kForDoubles;
+}
+
+bool shareMemory(const Argument& a, const Argument& b) {
+  if (!a.memory || !b.memory) return a.svm && a.svm == b.svm;
+  const MemoryFacts& first = a.memory->facts();
+  const MemoryFacts& second = b.memory->facts();
+  return &a.memory->root() == &b.memory->root() && first.rootOffset < second.rootOffset + second.size &&
+         second.rootOffset < first.rootOffset + first.size;
+}
+
+std::string placeOf(size_t index, const Parameter& parameter, const ImageFacts* image) {
+  if (!image) return format("{}[{}]", parameter.name, index);
+  const size_t offset = index * image->pixelBytes;
+  const size_t inSlice = offset % image->slicePitch;
+  return format("{}({}, {}{})", parameter.name, inSlice % image->rowPitch / image->pixelBytes,
+                inSlice / image->rowPitch, image->size[2] > 1 ? format(", {}", offset / image->slicePitch) : "");
+}
+
+std::string describeTolerance(const rules::Tolerance& tolerance, size_t outliers) {
+  if (tolerance.relative == 0) return "the kernel rounds nothing, so its results must be the same";
+  return format("rounding may change a floating-point result by {:.3g} plus {:g} of its size, and an integer by 1{}",
+                tolerance.absolute, tolerance.relative,
+                outliers == 0 ? "" : format(", and may tip a decision in up to {} elements", outliers));
+}
+
+}  // namespace
+
+ResultComparison::ResultComparison(const Launch& launch, const CheckTables& tables, std::span<const Bytes> inputs)
+    : launch_(launch), tables_(tables), uses_(inputs.size()) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Parameter& parameter = launch.kernel.parameters[i];
+    if (tables.uses[i].isRead && parameter.kind != ParameterKind::Image)
+      typicalInput_ = std::max(typicalInput_, typicalMagnitude(inputs[i], rules::layoutOf(parameter)));
+    for (size_t other = 0; other < inputs.size(); ++other) {
+      if (!shareMemory(launch.arguments[i], launch.arguments[other])) continue;
+      uses_[i].storedKinds |= tables.uses[other].storedKinds;
+      uses_[i].storedIntegerBytes |= tables.uses[other].storedIntegerBytes;
+      uses_[i].dependsOnOrder |= tables.uses[other].dependsOnOrder;
+    }
+  }
+}
+
+std::optional<Report> ResultComparison::compare(const Results& results, std::string_view device) const {
+  const Parameter& parameter = launch_.kernel.parameters[results.parameter];
+  const Arithmetic& arithmetic = tables_.arithmetic;
+  const ObjectUse& use = uses_[results.parameter];
+  if (use.dependsOnOrder || std::ranges::equal(results.onCpu, results.onDevice)) return std::nullopt;
+  const Memory* memory = launch_.arguments[results.parameter].memory.get();
+  const ImageFacts* image = memory && memory->facts().isImage() ? &memory->facts().image : nullptr;
+  std::optional<ElementLayout> layout = image ? rules::layoutOf(*image) : layoutAsStored(parameter, use);
+  if (!layout && arithmetic.roundedKinds != 0) return std::nullopt;
+  if (!layout) layout = rules::layoutOf(rules::ScalarType());
+
+  // Elements are counted from the argument, and those before it are left out.
+  const Bytes before = results.before.subspan(results.argumentOffset);
+  const Bytes onCpu = results.onCpu.subspan(results.argumentOffset);
+  const Bytes onDevice = results.onDevice.subspan(results.argumentOffset);
+  const double relative = relativeTolerance(arithmetic, *layout);
+  // Even a plain copy into an image may round.
+  const rules::Tolerance tolerance{
+      relative, relative * (typicalMagnitude(onCpu, *layout, before) + kShareOfInputs * typicalInput_),
+      relative != 0 || image};
+  rules::Differences differences(*layout, tolerance, /*mostExamples=*/3);
+  size_t start = 0;
+  for (const Range& skipped : unionOf(results.undefined, {{results.onCpu.size(), results.onCpu.size() + 1}})) {
+    const size_t end = std::max(skipped.begin, results.argumentOffset) - results.argumentOffset;
+    if (start < end)
+      differences.compare(start, onDevice.subspan(start, end - start), onCpu.subspan(start, end - start));
+    start = std::max(skipped.end, results.argumentOffset) - results.argumentOffset;
+  }
+  rules::Differences changes(*layout, {}, 0);
+  changes.compare(0, before, onCpu);
+  const size_t outliers = arithmetic.hasSteps && relative != 0
+                              ? static_cast<size_t>(std::ceil(kShareOfOutliers * static_cast<double>(changes.count())))
+                              : 0;
+  // With a single result, an outlier could not be told from a fault.
+  if (differences.count() == 0 || (differences.count() <= outliers && differences.count() < changes.count()))
+    return std::nullopt;
+
+  Report report{.rule = Rule::ResultsDiffer,
+                .message = format("kernel '{}' gives other results on {} than on the CPU", launch_.kernel.name, device),
+                .kernel = launch_.kernel.name};
+  report.notes.push_back(format("{} element{} in '{}', where the launch changes {} of type {}", differences.count(),
+                                differences.count() == 1 ? " differs" : "s differ", parameter.name, changes.count(),
+                                layout->type));
+  for (const auto& [index, member, first, second] : differences.examples())
+    report.notes.push_back(
+        format("{}{} is {} on the device, and {} on the CPU", placeOf(index, parameter, image), member, first, second));
+  report.notes.push_back(describeTolerance(tolerance, outliers));
+  report.notes.emplace_back("no check has found a mistake in the kernel, so the device's compiler may be at fault");
+  report.helps = {"build with -cl-opt-disable: if that cures it, the device's optimiser is the likely cause",
+                  format("--capture DIR --kernel {} keeps such a launch for a bug report", launch_.kernel.name)};
+  return report;
+}
+
+}  // namespace clarify::bridge

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "protocol/check_abi.hpp"
+#include "runtime/operation.hpp"
+
+namespace clarify::bridge {
+
+/// The memory behind one argument that a launch may write: what it held before, and what each device made of that.
+struct Results {
+  size_t parameter;
+  std::span<const std::byte> before;
+  std::span<const std::byte> onCpu;
+  std::span<const std::byte> onDevice;
+  size_t argumentOffset = 0;  ///< How far into it the argument points.
+  Ranges undefined;           ///< Bytes to which the launch gave no defined value.
+};
+
+/// Compares a launch's results within what rounding and the order of atomic operations allow.
+class ResultComparison {
+ public:
+  /// `inputs` has the bytes behind each argument before the launch. The tables are those of screening code.
+  ResultComparison(const Launch& launch, const CheckTables& tables, std::span<const std::span<const std::byte>> inputs);
+
+  std::optional<Report> compare(const Results& results, std::string_view device) const;
+
+ private:
+  const Launch& launch_;
+  const CheckTables& tables_;
+  std::vector<ObjectUse> uses_;  ///< For each parameter, with those of the others that share memory with it.
+  double typicalInput_ = 0;
+};
+
+}  // namespace clarify::bridge

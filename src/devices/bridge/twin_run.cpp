@@ -1,0 +1,252 @@
+#include "devices/bridge/twin_run.hpp"
+
+#include "devices/bridge/replicas.hpp"
+#include "devices/bridge/result_comparison.hpp"
+#include "devices/cpu/checked_run.hpp"
+#include "protocol/sub_groups.hpp"
+#include "rules/image_formats.hpp"
+#include "rules/images.hpp"
+#include "runtime/coherence.hpp"
+
+namespace clarify::bridge {
+namespace {
+
+using Bytes = std::vector<std::byte>;
+
+bool mayHarmDevice(const Report& finding) {
+  return std::ranges::count(
+             std::array{Rule::OutOfBounds, Rule::InvalidPointer, Rule::MisalignedAccess, Rule::WriteToReadOnly,
+                        Rule::DivergentBarrier, Rule::UndeclaredSvm, Rule::UndeclaredUsm, Rule::AssertionFailed},
+             finding.rule) != 0;
+}
+
+/// A hint about a buffer's contents says nothing against the kernel's results.
+bool makesResultsUndefined(const Report& finding) {
+  return finding.rule != Rule::BufferElementType && finding.rule != Rule::BufferLayout;
+}
+
+bool isDeviceUsm(const Allocation& allocation) { return allocation.needsDriver() && allocation.facts.isUsm(); }
+
+std::string obstacleInArguments(const Launch& launch, const DeviceFacts& cpu) {
+  for (const Argument& argument : launch.arguments) {
+    // The host would take part in the first run, and the second would wait for it in vain.
+    if (argument.svm && !argument.svm->facts.isUsm() && (argument.svm->flags & CL_MEM_SVM_ATOMICS))
+      return "it may be talking to the host through SVM";
+    const MemoryFacts* image =
+        argument.memory && argument.memory->facts().isImage() ? &argument.memory->facts() : nullptr;
+    if (image && !offersFormat(cpu, image->image.format, image->type))
+      return format("the CPU has no images of {}", formatName(image->image.format));
+  }
+  return {};
+}
+
+std::string obstacleTo(const Launch& launch, BridgedExecutable& executable) {
+  const KernelInfo& kernel = launch.kernel;
+  const Size3 group = launch.range.local.value_or(Size3{1, 1, 1});
+  if (launch.module->bitcode.empty()) return "Clarify's compiler does not see the same program as the driver's";
+  if (launch.module->globalVariableBytes != 0) return "the CPU would not share the program's global variables";
+  if (volumeOf(group) > kMaxGroupSize) return format("the CPU has no groups of more than {}", kMaxGroupSize);
+  if (kernel.usesSubGroups && launch.range.local) {
+    const size_t size = executable.askAboutSubGroups(kernel, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE, group)[0];
+    if (std::min(size, volumeOf(group)) != std::min<size_t>(subGroupSize(kernel, group), volumeOf(group)))
+      return format("its sub-groups have {} work-items on the device, and {} on the CPU", size,
+                    subGroupSize(kernel, group));
+  }
+  return obstacleInArguments(launch, executable.cpu().facts());
+}
+
+class TwinRun {
+ public:
+  explicit TwinRun(const Launch& launch)
+      : launch_(launch),
+        executable_(static_cast<BridgedExecutable&>(*launch.executable)),
+        onCpu_(launch),
+        operation_{.accesses = accessesOf(launch)} {}
+
+  TwinOutcome run(bool comparesResults) {
+    TwinOutcome outcome{.obstacle = prepare()};
+    if (!outcome.obstacle.empty()) {
+      loans_.clear();
+      runOnDevice();
+      return outcome;
+    }
+    const std::shared_ptr<const checker::LaunchRecord> record = checked_->run();
+    if (standIns_.empty()) {
+      outcome.record = record;
+    } else {
+      outcome.findings = record->findings;
+    }
+    outcome.hasMistake = std::ranges::any_of(record->findings, makesResultsUndefined);
+    outcome.isUnsafe = std::ranges::any_of(record->findings, mayHarmDevice);
+    if (outcome.isUnsafe) return keepResultsOfCpu(), outcome;
+    // Two devices may choose different groups.
+    comparesResults &= !outcome.hasMistake && (launch_.range.local || !launch_.kernel.observesGroups);
+    for (Output& output : outputs_) {
+      if (comparesResults) output.onCpu.assign(output.bytes.begin(), output.bytes.end());
+    }
+    for (Output& output : outputs_) std::ranges::copy(output.before, output.bytes.begin());
+    const ResultComparison comparison(launch_, checked_->tables(), inputs_);
+    loans_.clear();
+    // Bytes that nothing has written count as current everywhere, but are not the same everywhere.
+    invalidateOtherCopies(operation_, onHost);
+    runOnDevice();
+    if (comparesResults) compare(comparison, outcome.findings);
+    return outcome;
+  }
+
+ private:
+  /// Memory that the launch may write.
+  struct Output {
+    std::optional<size_t> parameter;
+    std::span<std::byte> bytes;  ///< Where the CPU has it.
+    const checker::Shadow* shadow;
+    Bytes before;
+    Bytes onCpu;
+  };
+
+  static Replica* onHost(Memory& /*root*/) { return nullptr; }
+
+  /// Gives the obstacle, if there is one. Nothing has been changed then.
+  std::string prepare() {
+    try {
+      if (std::string obstacle = obstacleTo(launch_, executable_); !obstacle.empty()) return obstacle;
+      onCpu_.executable = executable_.onCpu();
+      onCpu_.heldOutput = &printed_;
+      std::ranges::for_each(onCpu_.arguments, std::bind_front(&TwinRun::replaceDeviceUsm, this));
+      const bool lacksSome =
+          std::erase_if(onCpu_.declaredAllocations, [](const auto& one) { return isDeviceUsm(*one); }) != 0;
+      checked_ = executable_.cpu().prepareCheckedLaunch(onCpu_);
+      const bool reachesAny =
+          std::ranges::any_of(kUsmKinds, [&](AllocationKind kind) { return launch_.indirectKinds.has(kind); });
+      if (checked_->tables().followsUnknownPointers && (lacksSome || reachesAny || !standIns_.empty()))
+        return "it may follow pointers into the driver's USM";
+      bringToHost();
+      saveOutputs();
+      return {};
+    } catch (const Refusal& refusal) {
+      return refusal.what();
+    } catch (const std::bad_alloc&) {
+      return "the host has no memory for copies of its buffers";
+    }
+  }
+
+  void replaceDeviceUsm(Argument& argument) {
+    if (!argument.svm || !isDeviceUsm(*argument.svm)) return;
+    const Allocation& original = *argument.svm;
+    std::shared_ptr<Allocation>& standIn = standIns_[argument.svm];
+    if (!standIn) {
+      standIn = std::make_shared<Allocation>(original.facts.kind, AlignedMemory(original.size, kBlockAlignment),
+                                             original.facts.madeBy);
+      standIn->shadow = std::make_shared<checker::Shadow>(standIn->data, standIn->size, /*isWritten=*/true);
+      const std::lock_guard lock(checker::shadowMutex());
+      for (const Range& range : original.shadow->unwritten.rangesIn({0, original.size}))
+        standIn->shadow->unwritten.assign(range, true);
+    }
+    const std::byte* pointer = standIn->data + offsetOf(argument);
+    argument.bytes.assign(reinterpret_cast<const char*>(&pointer), sizeof pointer);
+    argument.svm = standIn;
+  }
+
+  static size_t offsetOf(const Argument& argument) {
+    if (!argument.svm) return 0;
+    const std::byte* pointer = nullptr;
+    argument.bytes.copy(reinterpret_cast<char*>(&pointer), sizeof pointer);
+    return pointer - argument.svm->data;
+  }
+
+  void bringToHost() {
+    std::set<Allocation*> lent;
+    const auto borrow = [&](const std::shared_ptr<Allocation>& allocation) {
+      if (allocation && allocation->inDriver && lent.insert(allocation.get()).second)
+        loans_.push_back(allocation->inDriver->lendToHost());
+    };
+    fetchInputs(operation_, onHost);
+    for (const Argument& argument : onCpu_.arguments)
+      borrow(argument.memory ? argument.memory->driverSvm() : argument.svm);
+    std::ranges::for_each(onCpu_.declaredAllocations, borrow);
+    for (const auto& [original, standIn] : standIns_)
+      original->inDriver->copy(standIn->data, original->data, original->size);
+  }
+
+  void saveOutputs() {
+    const auto add = [&](std::optional<size_t> parameter, std::span<std::byte> bytes, const Storage& storage) {
+      outputs_.push_back({parameter, bytes, storage.shadow.get(), Bytes(bytes.begin(), bytes.end())});
+      outputs_.back().onCpu.reserve(parameter ? bytes.size() : 0);
+    };
+    for (size_t i = 0; i < onCpu_.arguments.size(); ++i) {
+      const auto& [value, memory, localBytes, sampler, svm] = onCpu_.arguments[i];
+      const Storage* storage = memory ? &memory->storage() : svm.get();
+      std::byte* start = memory ? memory->data() : svm ? svm->data : nullptr;
+      const std::span bytes(start, memory ? rules::usedBytes(memory->facts()) : svm ? svm->size : 0);
+      inputs_.emplace_back(bytes);
+      if (storage && launch_.kernel.parameters[i].mayBeWritten) add(i, bytes, *storage);
+    }
+    for (const std::shared_ptr<Allocation>& allocation : onCpu_.declaredAllocations)
+      add(std::nullopt, {allocation->data, allocation->size}, *allocation);
+  }
+
+  void keepResultsOfCpu() {
+    invalidateOtherCopies(operation_, onHost);
+    for (const auto& [original, standIn] : standIns_)
+      original->inDriver->copy(original->data, standIn->data, original->size);
+    std::fwrite(printed_.data(), 1, printed_.size(), stdout);
+    std::fflush(stdout);
+  }
+
+  void runOnDevice() {
+    Session& session = executable_.session();
+    const ReplicaFinder replicaOf = [&](Memory& root) { return &BridgedMemory::of(root, session); };
+    cl_command_queue queue = nullptr;
+    const bool isSent = executable_.launch(launch_, [&](const Enqueue& enqueue) {
+      fetchInputs(operation_, replicaOf);
+      const auto held = session.lock();
+      queue = session.transferQueue();
+      return enqueue({queue, 0, nullptr, nullptr});
+    });
+    if (isSent) {
+      session.check("a launch", session.cl().clFinish(queue));
+      invalidateOtherCopies(operation_, replicaOf);
+    } else {
+      fetchInputs(operation_, onHost);
+      executable_.runOnCpu(launch_);
+      invalidateOtherCopies(operation_, onHost);
+    }
+  }
+
+  static Ranges undefinedIn(const Output& output) {
+    const size_t start = output.bytes.data() - output.shadow->base;
+    const std::lock_guard lock(checker::shadowMutex());
+    Ranges ranges = output.shadow->unwritten.rangesIn({start, start + output.bytes.size()});
+    for (Range& range : ranges) range = {range.begin - start, range.end - start};
+    return ranges;
+  }
+
+  void compare(const ResultComparison& comparison, Reports& findings) {
+    bringToHost();
+    for (const Output& output : outputs_) {
+      if (!output.parameter) continue;
+      const Results results{
+          *output.parameter,  output.before, output.onCpu, output.bytes, offsetOf(onCpu_.arguments[*output.parameter]),
+          undefinedIn(output)};
+      if (std::optional<Report> difference = comparison.compare(results, executable_.cpu().facts().name))
+        return findings.push_back(std::move(*difference));
+    }
+  }
+
+  const Launch& launch_;
+  BridgedExecutable& executable_;
+  Launch onCpu_;
+  Operation operation_;
+  std::string printed_;
+  std::map<std::shared_ptr<Allocation>, std::shared_ptr<Allocation>> standIns_;  ///< For device USM.
+  std::vector<std::shared_ptr<void>> loans_;
+  std::unique_ptr<cpu::PreparedCheck> checked_;
+  std::vector<std::span<const std::byte>> inputs_;
+  std::vector<Output> outputs_;
+};
+
+}  // namespace
+
+TwinOutcome runOnBoth(const Launch& launch, bool comparesResults) { return TwinRun(launch).run(comparesResults); }
+
+}  // namespace clarify::bridge
