@@ -245,10 +245,13 @@ NDRange checkNDRange(const KernelInfo& kernel, const DeviceFacts& device, const 
         .raise();
   }
   NDRange range{.dimensions = dimensions};
-  if (offset) std::copy_n(offset, dimensions, range.offset.begin());
-  if (global) std::copy_n(global, dimensions, range.global.begin());
-  if (!global) range.global[0] = 0;
-  if (local) std::copy_n(local, dimensions, range.local.emplace(Size3{1, 1, 1}).begin());
+  // Calling memmove for so few sizes would take longer than all the checks.
+  const auto read = [&](const size_t* sizes, size_t otherwise) {
+    return Size3{sizes[0], dimensions > 1 ? sizes[1] : otherwise, dimensions > 2 ? sizes[2] : otherwise};
+  };
+  if (offset) range.offset = read(offset, 0);
+  range.global = global ? read(global, 1) : Size3{0, 1, 1};
+  if (local) range.local = read(local, 1);
   const auto& required = kernel.requiredGroupSize;
   if (!local && required[0] != 0) {
     if (device.version < 300) refuseForMissingSize(kernel, device);

@@ -54,7 +54,8 @@ void Command::dependOn(Event& event, bool sharesFailure) {
 }
 
 void Command::start(bool callerWaits) {
-  if (--pending_ != 0) return;
+  // If only this call is left, no other thread can change the count.
+  if (pending_ != 1 && --pending_ != 0) return;
   if (mayHandOver_) return handOver(callerWaits, /*isInEnqueueCall=*/true);
   // A sub-device keeps its work on its own cores.
   submit((callerWaits || isBrief()) && !queue_->device()->parent() ? Thread::ThisOne : Thread::Any);
@@ -109,7 +110,7 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
 void Command::submit(Thread thread) {
   recordTime(CL_PROFILING_COMMAND_SUBMIT);
   if (thread == Thread::ThisOne) return static_cast<void>(execute(/*endsTask=*/false));
-  advance(CL_SUBMITTED);
+  if (returnsEvent_) advance(CL_SUBMITTED);
   Executor& executor = queue_->device()->executor();
   std::function<void()> task = [self = self()] { self->execute(/*endsTask=*/true); };
   thread == Thread::ThisOneNext ? executor.postSuccessor(std::move(task)) : executor.post(std::move(task));
@@ -143,7 +144,8 @@ std::exception_ptr Command::execute(bool endsTask, bool isInEnqueueCall) {
   cl_int outcome = failure_;
   std::shared_ptr<const checker::LaunchRecord> record;
   if (outcome == CL_SUCCESS) {
-    advance(CL_RUNNING);
+    // Only the application can tell the states before the end apart.
+    if (returnsEvent_) advance(CL_RUNNING);
     try {
       const auto onHost = [](Memory& /*root*/) { return nullptr; };
       announceStart();

@@ -42,7 +42,6 @@ void Event::watch() {
 
 std::vector<Event::PendingCallback> Event::takeCallbacksDueAt(cl_int status) {
   std::vector<PendingCallback> due;
-  if (callbacks_.empty()) return due;
   const auto isDue = [&](const PendingCallback& pending) { return status <= pending.trigger; };
   std::ranges::copy_if(callbacks_, std::back_inserter(due), isDue);
   std::erase_if(callbacks_, isDue);
@@ -56,7 +55,7 @@ void Event::noteHandover(Stream& stream) {
     const std::lock_guard lock(mutex_);
     if (!isFinished()) {
       status_.store(CL_SUBMITTED, std::memory_order_release);
-      due = takeCallbacksDueAt(CL_SUBMITTED);
+      if (!callbacks_.empty()) due = takeCallbacksDueAt(CL_SUBMITTED);
     }
     stream_ = &stream;
     std::ranges::copy_if(dependents_, std::back_inserter(followers), &Dependent::followsInDriver);
@@ -134,7 +133,7 @@ bool Event::advance(cl_int status, bool endsTask) {
     if (isFinished()) return false;
     status_.store(status, std::memory_order_release);
     if (isFinished()) dependents.swap(dependents_);
-    due = takeCallbacksDueAt(status);
+    if (!callbacks_.empty()) due = takeCallbacksDueAt(status);
   }
   if (status <= CL_COMPLETE) finished_.notify_all();
   for (const Dependent& dependent : dependents) {

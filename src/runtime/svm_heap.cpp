@@ -103,9 +103,12 @@ std::optional<SvmHeap::Freed> SvmHeap::findFreed(const void* pointer) const {
 }
 
 void SvmHeap::noteUser(const std::shared_ptr<Event>& command, const Operation& operation) {
-  const std::lock_guard lock(mutex_);
   const auto* launch = operation.as<Launch>();
   const AllocationKinds indirect = launch ? launch->indirectKinds : AllocationKinds();
+  if (launch && indirect.isEmpty() && launch->declaredAllocations.empty() &&
+      std::ranges::all_of(launch->arguments, std::logical_not(), &Argument::svm))
+    return;
+  const std::lock_guard lock(mutex_);
   for (const AllocationKind kind : kUsmKinds) {
     if (indirect.has(kind)) indirectUsers_[kind].add(command);
   }
