@@ -120,7 +120,7 @@ std::shared_ptr<const checker::LaunchRecord> Command::run() {
   const record::Running running(
       recordOperation(*operation_, static_cast<uint64_t>(id()), record::CommandEntry::State::Running));
   std::vector<std::shared_ptr<void>> loans;
-  if (context()->isBridged() && !context()->svm().isUnused()) {
+  if (context()->isBridged() && !context()->svm().isUnused() && !(launch_ && launch_->movesItsData())) {
     loans = borrowDriverSvm(*operation_);
     passOnMapping(*operation_, context()->svm());
   }

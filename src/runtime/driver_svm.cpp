@@ -4,6 +4,11 @@
 
 namespace clarify {
 
+std::shared_ptr<Allocation> driverSvmAt(const void* address, const SvmHeap& heap) {
+  const std::shared_ptr<Allocation> found = heap.find(address);
+  return found && found->inDriver && !found->facts.isUsm() && address != found->data + found->size ? found : nullptr;
+}
+
 std::vector<std::shared_ptr<void>> borrowDriverSvm(const Operation& operation) {
   std::vector<std::shared_ptr<void>> loans;
   const auto borrow = [&](Allocation& allocation) {
@@ -20,12 +25,12 @@ std::vector<std::shared_ptr<void>> borrowDriverSvm(const Operation& operation) {
 
 void passOnMapping(const Operation& operation, const SvmHeap& heap) {
   const auto inDriver = [](const std::shared_ptr<Allocation>& allocation, auto call) {
-    if (allocation && allocation->inDriver) call(*allocation->inDriver);
+    if (allocation) call(*allocation->inDriver);
   };
   if (const auto* map = operation.as<SvmMap>())
-    inDriver(heap.find(map->pointer), [&](DriverMemory& svm) { svm.map(map->pointer, map->size, map->flags); });
+    inDriver(driverSvmAt(map->pointer, heap), [&](DriverMemory& svm) { svm.map(map->pointer, map->size, map->flags); });
   if (const auto* unmap = operation.as<SvmUnmap>())
-    inDriver(heap.find(unmap->pointer), [&](DriverMemory& svm) { svm.unmap(unmap->pointer); });
+    inDriver(driverSvmAt(unmap->pointer, heap), [&](DriverMemory& svm) { svm.unmap(unmap->pointer); });
   if (const auto* map = operation.as<Map>()) {
     inDriver(map->memory->driverSvm(), [&mapping = map->mapping](DriverMemory& svm) {
       svm.map(mapping.pointer, mapping.box.end(mapping.region) - mapping.box.offset,

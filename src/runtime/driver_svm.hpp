@@ -6,6 +6,9 @@
 
 namespace clarify {
 
+/// The SVM of another driver that holds the byte at that address, or null.
+std::shared_ptr<Allocation> driverSvmAt(const void* address, const SvmHeap& heap);
+
 /// Lets the host touch all such memory that the operation uses, until the result is destroyed.
 std::vector<std::shared_ptr<void>> borrowDriverSvm(const Operation& operation);
 

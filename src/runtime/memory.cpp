@@ -3,6 +3,7 @@
 #include "protocol/launch_abi.hpp"
 #include "rules/buffers.hpp"
 #include "rules/images.hpp"
+#include "runtime/driver_svm.hpp"
 #include "runtime/host_execution.hpp"
 
 namespace clarify {
@@ -34,17 +35,16 @@ Memory::~Memory() {
 
 void Memory::createStorage(const Description& description) {
   const auto kind = facts_.isImage() ? Storage::Kind::Image : Storage::Kind::Buffer;
+  if (facts_.flags & CL_MEM_USE_HOST_PTR) driverSvm_ = driverSvmAt(description.hostPointer, context()->svm());
   std::optional<HostData> given;
   if (description.hostPointer && context()->isObserved()) {
     const auto address = reinterpret_cast<uintptr_t>(description.hostPointer);
     given = {{address, address + rules::usedBytes(facts_)}, facts_.flags};
-    context()->notify(&Observer::hostDataOffered, *given);
+    // The host need not be able to read SVM that is not mapped.
+    if (!driverSvm_) context()->notify(&Observer::hostDataOffered, *given);
   }
   if (facts_.flags & CL_MEM_USE_HOST_PTR) {
     storage_ = std::make_unique<Storage>(kind, description.hostPointer, facts_.size);
-    const std::shared_ptr<Allocation> around = context()->svm().find(description.hostPointer);
-    if (around && around->inDriver && !around->facts.isUsm() && storage_->data != around->data + around->size)
-      driverSvm_ = around;
   } else if (description.isStandIn) {
     storage_ = std::make_unique<Storage>(kind, nullptr, facts_.size);
   } else {

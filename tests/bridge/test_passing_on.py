@@ -112,7 +112,7 @@ print(value_after(kernel, None, cl.LocalMemory(4), np.int64(20), sampler, cl.SVM
     assert (done.stdout, rules_in(done)) == ("327\n", []), done.stderr
 
 
-@pytest.mark.parametrize("verb", ["run"])
+@pytest.mark.parametrize("verb", ["run", "check"])
 def test_host_touches_coarse_svm_only_while_it_is_mapped(clarify, vendor, verb):
     done = clarify(verb, "--driver", vendor, "--", sys.executable, HERE / "coarse_svm.py")
     assert done.stdout.endswith("launch last fill fill copy indirect buffer ") and done.returncode == 0, done.stderr

@@ -1,5 +1,5 @@
 // A driver of OpenCL 2.0, made of Debian's PoCL, with extensions of a vendor. As on a GPU, its SVM is coarse-grained,
-// and the host crashes if it touches some that is not mapped.
+// and the host crashes if it touches some that is not mapped. It refuses a launch while some is mapped.
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
@@ -148,6 +148,9 @@ static cl_int readBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, 
 
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                      const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
+  for (struct Svm* svm = svms; svm < svms + svmCount; ++svm) {
+    if (svm->maps) return CL_INVALID_OPERATION;
+  }
   ON_DEVICE(clEnqueueNDRangeKernel, kernel, dimensions, offset, global, local, count, list, event);
 }
 

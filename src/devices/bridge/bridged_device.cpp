@@ -56,18 +56,12 @@ class BridgedDevice final : public Device {
     for (const Module& input : request.inputs)
       module.units.insert(module.units.end(), input.units.begin(), input.units.end());
     const std::shared_ptr<Session> session = currentSession();
-    DriverBuild built = buildInDriver(*session, module.kind, module.units);
+    const DriverBuild built = buildInDriver(*session, module.kind, module.units);
     if (!built.program) return {.log = built.log};
     const auto lacksCode = [](const Module& input) { return input.bitcode.empty(); };
     if (std::ranges::none_of(request.inputs, lacksCode))
       module = fallback_.device().build(std::move(request)).module.value_or(module);
     if (module.kind == ModuleKind::Executable) {
-      // The driver must then tell the parameters, and a linked program has no source to build again for that.
-      if (module.bitcode.empty() && built.isLinked) {
-        const DriverBuild telling =
-            buildInDriver(*session, module.kind, module.units, {.option = "-cl-kernel-arg-info"});
-        if (telling.program) built.program = telling.program;
-      }
       adoptKernels(module, *session, built.program.get());
       module.vendorProgram = built.program;
     }

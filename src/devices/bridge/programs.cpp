@@ -29,7 +29,7 @@ class Builder {
       return {nullptr, log_};
     }
     Shared<cl_program> program = isWhole || output != ModuleKind::Executable ? parts.front() : link(parts);
-    return {std::move(program), log_, !isWhole};
+    return {std::move(program), log_};
   }
 
  private:

@@ -13,7 +13,6 @@ struct Amendment {
 struct DriverBuild {
   Shared<cl_program> program;  ///< Null if the build failed.
   std::string log;
-  bool isLinked = false;
 };
 
 /// Compiles the units with the driver's own compiler, and links them unless an object is asked for.

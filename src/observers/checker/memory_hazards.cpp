@@ -2,6 +2,7 @@
 
 #include "observers/checker/host_findings.hpp"
 #include "observers/checker/unwritten_bytes.hpp"
+#include "runtime/guarded_memory.hpp"
 
 namespace clarify::checker {
 namespace {
@@ -81,7 +82,9 @@ void applyUnmap(const TracePointer& command, const Operation& unmap, const Shado
   const std::optional<LiveMapping> mapping = removeMapping(unmap, access);
   if (!mapping) return;
   const Use& use = mapping->use;
-  const bool wasWritten = mapping->watch && changes.end(*mapping->watch);
+  // Another driver may have taken its SVM away from the host by now.
+  const bool wasWritten = mapping->watch && changes.end(*mapping->watch) &&
+                          !firstUnreadable(addressBoundsOf({.shadow = access.shadow, .ranges = use.ranges}));
   if (wasWritten) reports.push_back(writeThroughReadMapping(use, *command));
   if (wasWritten || use.writes) markWritten(*access.shadow, use.ranges);
   const ShadowAccess mapped{.shadow = access.shadow, .ranges = use.ranges, .writes = use.writes};
