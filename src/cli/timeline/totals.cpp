@@ -108,6 +108,7 @@ std::vector<std::string> Totals::notes() const {
       }
     }
     std::vector<std::string> names;
+    names.reserve(counts.size());
     for (const auto& [name, count] : counts) names.push_back(count == 1 ? name : format("{} ({} times)", name, count));
     if (names.size() > kMostNames) {
       names.resize(kMostNames);
