@@ -268,6 +268,14 @@ def test_forked_and_started_processes_are_added_up(clarify):
     assert len({run["pid"] for run in slices(events, "twice")}) == 3
 
 
+def test_work_on_clarifys_own_threads_has_no_site(clarify):
+    _, events = traced(clarify, "bridged", script(
+        "gate = cl.UserEvent(context)", "done = twice(queue, (64,), None, a, wait_for=[gate])",
+        "gate.set_status(0), done.wait()"))
+    (upload,) = slices(events, "copying data to the device")
+    assert upload["args"] == {"site": "", "size": "256 KiB"}
+
+
 def test_explaining_clarify_itself_counts_once(clarify):
     done = clarify.python(script(USE + ".wait()"), "run", "--", clarify.path, "explain", "--times")
     assert re.search(r"\n    copy +1 ", done.stderr) and "processes" not in done.stderr

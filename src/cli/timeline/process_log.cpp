@@ -32,8 +32,10 @@ uint64_t firstTimeIn(const fs::path& path) {
   return first;
 }
 
-/// A place below the working directory is shown from there.
+/// A place below the working directory is shown from there. One of Clarify's own threads has none.
 std::string siteOf(const StackTrace& stack) {
+  const auto startsThreads = [](const CodeAddress& code) { return code.binary.ends_with("/libc.so.6"); };
+  if (stack.script.empty() && std::ranges::all_of(stack.native, startsThreads)) return {};
   std::optional<HostPlace> place = stack.place();
   if (!place) return {};
   std::error_code ignored;

@@ -29,8 +29,8 @@ function describe(entry) {
     (flags & cutShort ? "unfinished after " : "") + timeText(side.end[entry] - side.begin[entry]);
   const parts = [name, model.details[model.detail[entry]], flags & Flag.failed ? "failed" : ""];
   if (runs.has(entry)) {
-    const delay = calls.has(entry) ? `, ${timeText(Math.max(runs.begin[entry] - calls.begin[entry], 0))} after its call` : "";
-    parts.push(`${lengthOf(runs, Flag.runCutShort)} on the device${delay}`);
+    const delay = `, ${timeText(Math.max(runs.begin[entry] - calls.begin[entry], 0))} after its call`;
+    parts.push(`${lengthOf(runs, Flag.runCutShort)} on the device${calls.has(entry) ? delay : ""}`);
   }
   if (calls.has(entry)) parts.push(`${lengthOf(calls, Flag.callCutShort)} in ${call}`);
   return [...parts, site].filter(Boolean);
@@ -44,8 +44,8 @@ function select(entry) {
 
 function showMatches() {
   const count = matches.length.toLocaleString("en");
-  byId("matches").textContent =
-    currentMatch >= 0 ? `${(currentMatch + 1).toLocaleString("en")} of ${count}` : byId("search").value && `${count} found`;
+  const text = currentMatch < 0 ? `${count} found` : `${(currentMatch + 1).toLocaleString("en")} of ${count}`;
+  byId("matches").textContent = byId("search").value && text;
   byId("previous").disabled = byId("next").disabled = matches.length === 0;
   redraw();
 }
@@ -58,7 +58,7 @@ function search() {
 
 function goToMatch(step) {
   if (matches.length === 0) return;
-  currentMatch = currentMatch < 0 && step < 0 ? matches.length - 1 : (currentMatch + step + matches.length) % matches.length;
+  currentMatch = (Math.max(currentMatch + step, -1) + matches.length) % matches.length;
   const entry = matches[currentMatch];
   view.zoomTo(entry, model.mainSideOf(entry));
   select(entry);

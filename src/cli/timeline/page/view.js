@@ -165,7 +165,9 @@ class View {
       if (width > 26) {
         pen.fillStyle = strength < 1 ? this.colour("ink") : "#fff";
         pen.globalAlpha = strength < 1 ? 0.45 : 1;
-        pen.fillText(this.fitted(isCall ? label.call : label.name, width - 9), left + 4, top + Size.lane / 2 + 1);
+        const name = isCall ? label.call : label.name;
+        const text = pen.measureText(name).width > width - 9 ? name.replace(/^(clEnqueue|making machine )/, "") : name;
+        pen.fillText(this.fitted(text, width - 9), left + 4, top + Size.lane / 2 + 1);
       }
       ++i;
     }
@@ -182,7 +184,9 @@ class View {
       const isWait = model.labelOf(entry).kind === Kind.wait;
       if (!isWait && !runs.has(entry)) return;
       const target = isWait ? point(calls, entry, "end") : point(runs, entry, "begin");
-      for (const awaited of model.awaitedBy(entry).filter(one => runs.has(one)).slice(0, 100))
+      // What had ended before a wait began did not hold it up.
+      const matters = one => runs.has(one) && !(isWait && runs.end[one] < calls.begin[entry]);
+      for (const awaited of model.awaitedBy(entry).filter(matters).slice(0, 100))
         this.drawArrow(point(runs, awaited, "end"), target);
     };
     pen.strokeStyle = pen.fillStyle = this.colour("ink");
@@ -192,7 +196,8 @@ class View {
     for (const entry of [this.selected, this.hovered].filter(one => one >= 0)) {
       drawDependencies(entry);
       pen.setLineDash([4, 3]);
-      if (calls.has(entry) && runs.has(entry)) this.drawArrow(point(calls, entry, "begin"), point(runs, entry, "begin"));
+      if (calls.has(entry) && runs.has(entry))
+        this.drawArrow(point(calls, entry, "begin"), point(runs, entry, "begin"));
       pen.setLineDash([]);
       for (const side of [calls, runs].filter(one => one.has(entry))) {
         const [left, right] = [side.begin, side.end].map(times => this.clamped(this.xOf(times[entry])));
