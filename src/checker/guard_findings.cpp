@@ -48,8 +48,11 @@ void describe(Findings& findings, const RecordedFault& fault, const KernelObject
 
 std::vector<Report> describeFaults(const LaunchContext& context, std::vector<RecordedFault> faults) {
   const std::vector<KernelObject> objects = objectsOf(context);
-  std::ranges::sort(faults, {},
-                    [](const RecordedFault& fault) { return std::pair(fault.record.firstItem(), fault.what); });
+  const uint64_t groupItems = volumeOf(context.launch.groupSize);
+  // Sites are numbered in the order of the code, so the first place of a report is the one that the CPU would show.
+  std::ranges::sort(faults, {}, [&](const RecordedFault& fault) {
+    return std::pair(fault.record.firstItem() / groupItems, fault.what);
+  });
   Findings findings(context, CheckSet::all());
   for (const RecordedFault& fault : faults)
     describe(findings, fault, fault.what.object < objects.size() ? &objects[fault.what.object] : nullptr, context);

@@ -96,8 +96,8 @@ void selectClarify(const DeviceOptions& devices) {
   for (const char* name : {"OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "OCL_ICD_DEFAULT_PLATFORM"}) unsetenv(name);
   prepend("OPENCL_LAYERS", installed("libclarify.so"));
 
-  // OpenCV ignores a CPU device unless it is named, and then silently runs without OpenCL.
-  setVariable("OPENCV_OPENCL_DEVICE", "Clarify:ALL:");
+  // OpenCV ignores a CPU device unless it is asked for, and then silently runs without OpenCL.
+  setVariable("OPENCV_OPENCL_DEVICE", ":ALL:");
   if (variable("OPENCV_OPENCL_RUNTIME") == "disabled") unsetenv("OPENCV_OPENCL_RUNTIME");
   // The user's own choice of a platform is no longer valid, and without a choice PyOpenCL would prompt for one.
   setVariable("PYOPENCL_CTX", names.size() > 1 ? "0:0" : "0");
