@@ -6,6 +6,7 @@
 
 #include "api/exec_info.hpp"
 #include "api/handles.hpp"
+#include "api/platform.hpp"
 #include "rules/arguments.hpp"
 #include "rules/buffers.hpp"
 #include "rules/usm.hpp"
@@ -74,9 +75,10 @@ Argument readUntoldArgument(const Kernel& kernel, size_t size, const void* value
 }
 
 Argument readArgument(const Kernel& kernel, cl_uint index, size_t size, const void* value) {
-  // The platform's version counts, and another driver's device shares the platform with Clarify's own.
+  // The platform's version counts, and another driver's device may share the platform with newer ones.
   const Context& context = *kernel.context();
-  rules::checkArgumentForm(kernel.info(), index, size, value, context.isBridged() ? 310 : context.newest().version);
+  rules::checkArgumentForm(kernel.info(), index, size, value,
+                           context.isBridged() ? Platform::version() : context.newest().version);
   const ParameterKind kind = kernel.info().parameters[index].kind;
   if (kind == ParameterKind::Value) return {.bytes = {static_cast<const char*>(value), size}};
   if (kind == ParameterKind::Unknown && context.isBridged()) return readUntoldArgument(kernel, size, value);

@@ -23,7 +23,7 @@ const DeviceList& rootDevices() {
 }
 
 /// Clients choose their calls by the platform's version, so it is that of the newest device and no later.
-unsigned platformVersion() {
+unsigned newestVersion() {
   unsigned version = rootDevices().empty() ? 310 : 0;
   for (const auto& device : rootDevices()) version = std::max(version, device->facts().version);
   return version;
@@ -59,8 +59,8 @@ std::optional<Info> platformInfo(const Platform& /*platform*/, cl_uint query) {
   }
   switch (query) {
     case CL_PLATFORM_PROFILE: return Info::text("FULL_PROFILE");
-    case CL_PLATFORM_VERSION: return Info::text(versionText(platformVersion()));
-    case CL_PLATFORM_NUMERIC_VERSION: return Info::of<cl_version>(numericVersion(platformVersion()));
+    case CL_PLATFORM_VERSION: return Info::text(versionText(Platform::version()));
+    case CL_PLATFORM_NUMERIC_VERSION: return Info::of<cl_version>(numericVersion(Platform::version()));
     case CL_PLATFORM_NAME:
     case CL_PLATFORM_VENDOR: return Info::text("Clarify");
     case CL_PLATFORM_EXTENSIONS: return Info::text(join(platformExtensions(), " "));
@@ -139,6 +139,15 @@ const Platform& Platform::instance() {
     return *created;
   }();
   return platform;
+}
+
+unsigned Platform::version() {
+  static const unsigned kVersion = [] {
+    const auto own =
+        rootDevices().empty() ? std::nullopt : rootDevices().front()->ownPlatformAnswer(CL_PLATFORM_VERSION);
+    return rules::parseVersion(own.value_or("")).value_or(newestVersion());
+  }();
+  return kVersion;
 }
 
 void Platform::check(const void* handle, const char* parameter) {

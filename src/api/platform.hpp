@@ -17,6 +17,8 @@ class Platform final : public Object {
 
   Platform() : Object(kKind) {}
   static const Platform& instance();
+  /// The one that its queries give, such as 120.
+  static unsigned version();
   /// Refuses a handle that is neither the platform nor null.
   static void check(const void* handle, const char* parameter = "platform");
 

@@ -62,6 +62,12 @@ def test_platform_keeps_its_own_name_beside_several_drivers(clarify):
     assert clarify.python("print(queue.device.platform.name)", *THREE_DEVICES).stdout == "Clarify\n"
 
 
+def test_rules_follow_the_version_of_the_platform_that_is_shown(clarify):
+    code = 'cl.Program(context, "kernel void k(local int* p) {}").build().k.set_arg(0, cl.LocalMemory(0))'
+    assert rules_in(clarify.python(code, "run", "--driver", POCL)) == ["zero-size"]
+    assert clarify.python(code, *THREE_DEVICES).returncode == 0
+
+
 def test_unknown_extension_passes_only_if_its_family_needs_no_host(clarify, vendor):
     done = clarify.python(CALLS + """
 secret = ctypes.create_string_buffer(16)
