@@ -185,11 +185,10 @@ void Command::finish(cl_int outcome, const checker::LaunchRecord* record, bool e
     timekeeperOf(*context())->commandEnded(ticket_, outcome, times_[3]);
     ticket_.entry.reset();
   }
-  if (launch_ && outcome == CL_COMPLETE && context()->isObserved()) {
-    for (Report& finding : launch_->takeFindings())
-      context()->report(asFindingOf(operation_->origin, std::move(finding)));
-  }
-  context()->notify(&Observer::commandFinished, FinishedCommand{id(), *operation_, outcome, record});
+  const Reports findings =
+      launch_ && outcome == CL_COMPLETE && context()->isObserved() ? launch_->takeFindings() : Reports();
+  for (const Report& finding : findings) context()->report(asFindingOf(operation_->origin, finding));
+  context()->notify(&Observer::commandFinished, FinishedCommand{id(), *operation_, outcome, record, findings});
   if (outcome < 0 && outcome != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && !wasRefused_)
     queue_->noteFailure(outcome);
   // Whoever sees the command finished must find that it no longer holds its memory objects.

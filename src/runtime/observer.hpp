@@ -36,6 +36,8 @@ struct FinishedCommand {
   const Operation& operation;
   cl_int status;                        ///< CL_COMPLETE, or the error with which it failed.
   const checker::LaunchRecord* record;  ///< Null unless it is a launch that ran with checks.
+  /// What another driver's device has found in a launch besides. These are published already.
+  std::span<const Report> deviceFindings;
 };
 
 /// A thread of the application waits for one event, or for all the commands of a queue. An observer gets the same

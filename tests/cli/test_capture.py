@@ -10,7 +10,8 @@ from conftest import POCL, ROOT, rules_in
 
 ON_POCL = {"OCL_ICD_VENDORS": POCL}
 DEVICES = {"cpu": ["run"], "checked": ["check", "--launch", "1"], "imitated": ["run", "--as", "nvidia-h100"],
-           "bridged": ["run", "--driver", POCL], "explained": ["explain"]}
+           "bridged": ["run", "--driver", POCL], "compared": ["check", "--driver", POCL, "--launch", "1"],
+           "explained": ["explain"]}
 # What the replay says when STEP is 2.
 CASES = {
     "values": r"'out' differs in 64 of its 100 elements \(float\):\n  \[8\]: captured 28, replayed 29\n",
@@ -24,6 +25,7 @@ CASES = {
     "linked": r"\[5\]: captured 11, replayed 12",
     "binary": r"\[5\]: captured 6, replayed 7",
 }
+MISCOMPILES = {"POCL_EXTRA_BUILD_FLAGS": "-Dget_global_size=get_num_groups"}
 START = """
 def launch(source, size, cells, group=None, options=[], flags=0, repeats=1):
     data = cl.Buffer(context, flags | cl.mem_flags.COPY_HOST_PTR, hostbuf=np.arange(cells, dtype=np.int32))
@@ -83,7 +85,7 @@ def edited(clarify, file, old, new):
 def test_each_kind_of_argument_survives(clarify, built, kept, case, device):
     done = clarify(*DEVICES[device], "--capture", kept, "--", built / "launches", case, **ON_POCL)
     assert (done.returncode, rules_in(done)) == (0, []), done.stderr
-    assert f"captured the {'chosen launches' if device == 'checked' else 'first launch of each kernel'}" in done.stderr
+    assert ("the chosen launches" if "--launch" in DEVICES[device] else "first launch of each kernel") in done.stderr
     file, = kept.iterdir()
     assert_equal(under(clarify, "check", "--", file))
     if device == "cpu":
@@ -162,6 +164,18 @@ cl.Program(context, 'kernel void unset(global int* p) { if (p[get_global_id(0)])
         assert rules_in(again) == [rule] and f"found there: {rule}" in again.stdout, again.stdout + again.stderr
         assert again.stderr.splitlines()[0] in done.stderr and "script.py:" in again.stderr
         assert again.stdout.endswith(EQUAL)
+
+
+def test_findings_on_another_driver_are_kept(clarify, capture):
+    done, files = capture("""
+launch(TWICE, 64, 64, repeats=9)
+launch(TWICE, 65, 64)
+launch("kernel void odd(global int* p) { p[get_global_id(0)] = get_global_size(0); }", 4, 4, (2,))
+""", "check", "--driver", POCL, **MISCOMPILES)
+    assert [file.name.rsplit("-", 1)[0] for file in files] == ["odd-results-differ", "twice-out-of-bounds"], done.stderr
+    assert "[0]: captured 2, replayed 4" in clarify("replay", files[0]).stdout
+    assert_equal(clarify("replay", files[0], "--driver", POCL, **MISCOMPILES))
+    assert rules_in(under(clarify, "check", "--", files[1])) == ["out-of-bounds"]
 
 
 def test_unwritten_output_is_no_finding_of_the_replay(clarify, capture):

@@ -22,7 +22,7 @@ class HostReader final : public MemoryReader {
     const MemoryFacts& facts = root.facts();
     if (Residency* residency = root.residency())
       residency->fetch({facts.isImage() ? Range{0, facts.size} : range}, nullptr);
-    const std::shared_ptr<void> loan = root.driverSvm() ? root.driverSvm()->inDriver->lendToHost() : nullptr;
+    if (root.driverSvm()) borrow(*root.driverSvm());
     if (!facts.isImage()) return static_cast<void>(std::memcpy(to, root.data() + range.begin, range.size()));
     const ImageFacts& image = facts.image;
     for (const auto& [origin, region, offset] : boxesOf(image, range)) {
@@ -35,7 +35,8 @@ class HostReader final : public MemoryReader {
   }
 
   void readAllocation(Allocation& allocation, Range range, char* to) override {
-    if (allocation.needsDriver()) return allocation.inDriver->copy(to, allocation.data + range.begin, range.size());
+    if (allocation.needsDriver() && !borrow(allocation))
+      return allocation.inDriver->copy(to, allocation.data + range.begin, range.size());
     std::memcpy(to, allocation.data + range.begin, range.size());
   }
 
@@ -47,11 +48,22 @@ class HostReader final : public MemoryReader {
   }
 
  private:
+  /// False for memory that the host can never touch.
+  bool borrow(Allocation& allocation) {
+    const auto [loan, isNew] = loans_.try_emplace(&allocation);
+    if (isNew) loan->second = allocation.inDriver->lendToHost();
+    return loan->second != nullptr;
+  }
+
   bool holdsShadowMutex_;
+  std::map<const Allocation*, std::shared_ptr<void>> loans_;
 };
 
-std::span<const Report> findingsOf(const FinishedCommand& command) {
-  return command.record ? command.record->findings : std::span<const Report>();
+Reports findingsOf(const FinishedCommand& command) {
+  Reports findings = command.record ? command.record->findings : Reports();
+  std::ranges::copy_if(command.deviceFindings, std::back_inserter(findings),
+                       [](const Report& finding) { return finding.rule != Rule::LaunchNotChecked; });
+  return findings;
 }
 
 }  // namespace
@@ -76,20 +88,29 @@ Reports CaptureObserver::commandEnqueued(const EnqueuedCommand& command) {
   return {};
 }
 
-bool CaptureObserver::isolates(EventId id) { return !selection_.keepsOnlyFindings() && find(id); }
+/// Most checked launches have no finding, so their inputs are written only once they are suspected. But nothing
+/// foretells that a kernel's first launch will never end.
+bool CaptureObserver::isRecordedFromStart(const Candidate& candidate) const {
+  return !selection_.keepsOnlyFindings() || candidate.number == 1;
+}
+
+bool CaptureObserver::isolates(EventId id) {
+  const Candidate* candidate = find(id);
+  return candidate && isRecordedFromStart(*candidate);
+}
 
 Reports CaptureObserver::commandStarted(EventId id, const Operation& /*operation*/) {
-  Candidate* candidate = selection_.keepsOnlyFindings() ? nullptr : find(id);
-  if (candidate && (!isChecked_ || candidate->device.facts().isBridged)) begin(*candidate, /*holdsShadowMutex=*/false);
+  Candidate* candidate = find(id);
+  if (candidate && isRecordedFromStart(*candidate) && (!isChecked_ || candidate->device.facts().isBridged))
+    begin(*candidate, /*holdsShadowMutex=*/false);
   return {};
 }
 
-/// Most checked launches have no finding, so their inputs are written only once they are suspected. But nothing
-/// foretells that another driver's results will differ, or that a kernel's first launch will never end.
+/// The host runs a launch of another driver's device to compare the two, and no suspicion comes before a difference.
 bool CaptureObserver::takeOver(EventId id, const Operation& /*operation*/) {
   running = id;
   Candidate* candidate = find(id);
-  if (candidate && (!selection_.keepsOnlyFindings() || candidate->number == 1 || candidate->device.facts().isBridged))
+  if (candidate && (isRecordedFromStart(*candidate) || candidate->device.facts().isBridged))
     begin(*candidate, /*holdsShadowMutex=*/false);
   return false;
 }
@@ -115,7 +136,7 @@ void CaptureObserver::begin(Candidate& candidate, bool holdsShadowMutex) {
 
 std::optional<std::pair<Rule, std::string>> CaptureObserver::takeNewCause(const FinishedCommand& command) {
   std::optional<std::pair<Rule, std::string>> first;
-  for (Report finding : findingsOf(command)) {
+  for (Report& finding : findingsOf(command)) {
     finding.site = command.operation.origin.site.place();
     const std::optional<std::string> cause = causeOf(finding);
     const std::lock_guard lock(mutex_);
@@ -132,8 +153,10 @@ void CaptureObserver::end(Candidate& candidate, const FinishedCommand& command) 
   }
   if (!candidate.recording) {
     if (!candidate.failure.empty()) throw std::runtime_error(candidate.failure);
-    throw std::runtime_error(cause ? format("its finding came too late; use --kernel and --launch {}", candidate.number)
-                                   : "it has never run");
+    throw std::runtime_error(
+        cause ? format("its inputs were gone when the finding came; choose it with --kernel and --launch {}",
+                       candidate.number)
+              : "it has never run");
   }
   selection_.countFile();
   if (cause) candidate.recording->nameAfter(cause->first, cause->second);

@@ -32,6 +32,7 @@ class CaptureObserver final : public Observer {
   };
 
   Candidate* find(EventId id);
+  bool isRecordedFromStart(const Candidate& candidate) const;
   void begin(Candidate& candidate, bool holdsShadowMutex);
   /// The first finding for whose cause there is no file yet. From now on all count as having one.
   std::optional<std::pair<Rule, std::string>> takeNewCause(const FinishedCommand& command);
