@@ -1,6 +1,7 @@
 // What Clarify adds to a launch on another driver's device:
-//     clarify run --gpus -- build/bench/bridge-overhead libnvidia-opencl.so.1 [LAUNCHES]
-// Batches of launches take turns between Clarify's first device and the first device of that library.
+//     clarify run --gpus -- build/bench/bridge-overhead libnvidia-opencl.so.1 [LAUNCHES [LOOP]]
+// Batches of launches take turns between Clarify's first device and the first device of that library. For a
+// profiler, LOOP chooses the loops whose names have that text.
 
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
@@ -10,6 +11,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <vector>
 
 namespace {
@@ -126,12 +128,13 @@ int main(int argc, char** argv) {
   cl_platform_id driver = argc > 1 ? platformIn(argv[1]) : nullptr;
   const int launches = argc > 2 ? std::atoi(argv[2]) : 1000;
   if (!clarify || !driver || launches <= 0)
-    return std::fputs("Usage: clarify run --gpus -- bridge-overhead DRIVER-LIBRARY [LAUNCHES]\n", stderr), 2;
+    return std::fputs("Usage: clarify run --gpus -- bridge-overhead DRIVER-LIBRARY [LAUNCHES [LOOP]]\n", stderr), 2;
   Launcher bridged(clarify);
   Launcher bare(driver);
   std::printf("%-22s  %21s  %21s\n", "ns for each launch", "until queued", "until finished");
   std::printf("%-22s  %7s %7s %5s  %7s %7s %5s\n", "", "bare", "Clarify", "ratio", "bare", "Clarify", "ratio");
   for (const Loop& loop : kLoops) {
+    if (argc > 3 && !std::strstr(loop.name, argv[3])) continue;
     std::vector<Times> bareTimes;
     std::vector<Times> bridgedTimes;
     for (const auto end = Clock::now() + std::chrono::milliseconds(400); Clock::now() < end || bareTimes.size() < 3;) {

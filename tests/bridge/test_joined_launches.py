@@ -1,4 +1,5 @@
 """Launches without events share one command on another driver, which a program must not be able to tell."""
+import pytest
 from conftest import POCL
 
 SET_UP = """
@@ -59,6 +60,28 @@ fold(queue, (1,), (1,), cell, np.uint32(2), wait_for=[gate])
 launch(fold, cell, np.uint32(3))
 gate.set_status(0)
 print(read(cell) == folded([1, 2, 3]))
+""") == "True\n"
+
+
+@pytest.mark.parametrize("use", ["kept.wait()", "while kept.command_execution_status > 0: pass",
+                                 "cl.enqueue_marker(cl.CommandQueue(context), wait_for=[kept]).wait()"],
+                         ids=["wait", "poll", "other queue"])
+@pytest.mark.parametrize("later", ["", "launch(stay, cl.SVM(flag))"], ids=["last", "before an endless one"])
+def test_event_that_is_kept_after_many_were_released_ends_with_its_launch(clarify, use, later):
+    assert run(clarify, f"""
+fold, stay = program.fold, program.stay
+gate, flag, cell = (cl.fsvm_empty(context, 1, np.uint32) for _ in range(3))
+gate[0] = flag[0] = cell[0] = 0
+launch(stay, cl.SVM(gate))
+for n in range(10):
+    fold(queue, (1,), (1,), cl.SVM(cell), np.uint32(n))
+kept = fold(queue, (1,), (1,), cl.SVM(cell), np.uint32(10))
+{later}
+gate[0] = 1
+{use}
+print(cell[0] == folded(range(11)))
+flag[0] = 1
+queue.finish()
 """) == "True\n"
 
 

@@ -18,9 +18,10 @@ class BridgedStream final : public DriverQueue {
                  std::span<const Predecessor> predecessors) override {
     {
       SentCommand sent{command};
+      const std::vector<Shared<cl_event>> awaited = eventsToAwait(predecessors);
       const auto sending = lockSending();
       auto* launch = static_cast<BridgedLaunch*>(command->preparedLaunch());
-      if (!submit(operation, launch, [&](const Enqueue& enqueue) { return send(sent, predecessors, enqueue); }))
+      if (!submit(operation, launch, [&](const Enqueue& enqueue) { return send(sent, awaited, enqueue); }))
         return false;
       track(std::move(sent), operation.as<Launch>() != nullptr);
     }

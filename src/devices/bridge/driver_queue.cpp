@@ -21,25 +21,44 @@ constexpr size_t kSmallBatch = 6;
 DriverQueue::DriverQueue(std::shared_ptr<Session> session, bool isTimed, std::span<const cl_queue_properties> hints)
     : session_(std::move(session)), cl_(session_->cl()), queue_(session_->createQueue(isTimed, hints)) {}
 
-cl_int DriverQueue::send(SentCommand& sent, std::span<const Predecessor> predecessors, const Enqueue& enqueue) {
-  std::vector<Shared<cl_event>> kept;
-  std::vector<cl_event> waitList;
+std::vector<Shared<cl_event>> DriverQueue::eventsToAwait(std::span<const Predecessor> predecessors) {
+  std::vector<Shared<cl_event>> events;
   for (const Predecessor& predecessor : predecessors) {
     auto& other = static_cast<DriverQueue&>(*predecessor.command->queue()->stream());
     if (&other == this) continue;
-    // A predecessor on another queue came from a wait list, so it has an event in the driver.
-    if (Shared<cl_event> event = other.eventOf(*predecessor.command))
-      waitList.push_back(kept.emplace_back(std::move(event)).get());
+    // A predecessor on another queue came from a wait list, so the application has its event.
+    if (Shared<cl_event> event = other.eventOf(*predecessor.command)) events.push_back(std::move(event));
     other.flush();
   }
+  return events;
+}
+
+/// This queue refers to the command, and so does the runtime's queue or the command that is being sent.
+bool DriverQueue::judgeLastEvent(const SentCommand& last) {
+  const bool isKept = last.command.use_count() > 2 || isWatchedClosely_;
+  releasedInARow_.store(isKept ? 0 : releasedInARow_ + 1, std::memory_order_relaxed);
+  return isKept;
+}
+
+bool DriverQueue::needsEvent(const Command& command) const {
+  constexpr unsigned kConvincing = 4;
+  // An event now and then tells that the commands before it have ended.
+  return command.returnsEvent() && (releasedInARow_ < kConvincing || releasedInARow_ % kEventStride == 0 ||
+                                    command.isTimed() || command.context()->isObserved());
+}
+
+cl_int DriverQueue::send(SentCommand& sent, std::span<const Shared<cl_event>> awaited, const Enqueue& enqueue) {
+  if (const SentCommand* last = unmarked_; last && judgeLastEvent(*last)) markLast();
+  std::vector<cl_event> waitList(awaited.size());
+  std::ranges::transform(awaited, waitList.begin(), &Shared<cl_event>::get);
   cl_event event = nullptr;
   const auto held = session_->lock();
   std::shared_ptr<timeline::Entry>& entry = sent.command->ticket().entry;
   if (sent.command->isTimed() || entry) sent.sentAt = currentTime();
-  const cl_int code =
-      enqueue({queue_.get(), static_cast<cl_uint>(waitList.size()), waitList.empty() ? nullptr : waitList.data(),
-               sent.command->returnsEvent() || entry ? &event : nullptr});
-  if (code == CL_SUCCESS && sent.command->returnsEvent()) sent.event = session_->own(event, cl_.clReleaseEvent);
+  const bool getsEvent = needsEvent(*sent.command);
+  const cl_int code = enqueue({queue_.get(), static_cast<cl_uint>(waitList.size()),
+                               waitList.empty() ? nullptr : waitList.data(), getsEvent || entry ? &event : nullptr});
+  if (code == CL_SUCCESS && getsEvent) sent.event = session_->own(event, cl_.clReleaseEvent);
   if (code == CL_SUCCESS && entry) {
     if (sent.event) cl_.clRetainEvent(event);
     timekeeperOf(*sent.command->context())->commandSent(std::move(entry), {cl_, event, sent.sentAt, queue_});
@@ -70,9 +89,12 @@ void DriverQueue::track(SentCommand sent, bool isLaunch) {
   const std::lock_guard lock(mutex_);
   if (!isMonitored_) startThread("clarify-monitor", [self = shared_from_this()] { self->monitor(); });
   isMonitored_ = true;
+  if (const SentCommand* last = lastSent(); last && last->event && last->command->returnsEvent()) judgeLastEvent(*last);
   SentCommand& kept = sent_.emplace_back(std::move(sent));
-  joinable_ = isLaunch && !kept.event ? &kept : nullptr;
-  if (!kept.event || sent_.size() < 2 * kEventStride) return;
+  const bool returnsEvent = kept.command->returnsEvent();
+  joinable_ = isLaunch && !returnsEvent ? &kept : nullptr;
+  unmarked_.store(returnsEvent && !kept.event ? &kept : nullptr, std::memory_order_relaxed);
+  if (!returnsEvent || sent_.size() < 2 * kEventStride) return;
   const size_t period = sent_.front().outcome ? kSmallBatch - 1 : kEventStride / 4;
   if (++eventsSent_ % period == 0 && tidying_ == Tidying::None)
     tidying_.store(Tidying::Events, std::memory_order_relaxed);
@@ -84,11 +106,18 @@ void DriverQueue::flush() {
 }
 
 Shared<cl_event> DriverQueue::eventOf(const Command& command) {
-  const std::lock_guard lock(mutex_);
-  if (lastSent() && lastSent()->command.get() == &command) return lastSent()->event;
-  for (size_t i = index_.size(); i < sent_.size(); ++i) index_.emplace(sent_[i].command.get(), &sent_[i]);
-  const auto found = index_.find(&command);
-  return found == index_.end() ? nullptr : found->second->event;
+  {
+    const std::lock_guard lock(mutex_);
+    const SentCommand* sent = lastSent();
+    if (sent && sent->command.get() != &command) {
+      for (size_t i = index_.size(); i < sent_.size(); ++i) index_.emplace(sent_[i].command.get(), &sent_[i]);
+      const auto found = index_.find(&command);
+      sent = found == index_.end() ? nullptr : found->second;
+    }
+    if (!sent || sent->event || sent->outcome) return sent ? sent->event : nullptr;
+  }
+  releasedInARow_ = 0;
+  return eventAfterAll();
 }
 
 Shared<cl_event> DriverQueue::firstEvent() {
@@ -111,7 +140,11 @@ std::deque<DriverQueue::SentCommand>::iterator DriverQueue::firstWithKnownEnd() 
 
 Shared<cl_event> DriverQueue::eventAfterAll() {
   const auto sending = lockSending();
-  joinable_ = nullptr;
+  return markLast();
+}
+
+Shared<cl_event> DriverQueue::markLast() {
+  unmarked_ = joinable_ = nullptr;
   if (const std::lock_guard lock(mutex_); !lastSent() || lastSent()->event || lastSent()->outcome)
     return lastSent() ? lastSent()->event : nullptr;
   cl_event handle = nullptr;
@@ -135,7 +168,7 @@ bool DriverQueue::isUsedByOneThreadAlone() {
 
 void DriverQueue::finishAll() {
   const auto sending = lockSending();
-  joinable_ = nullptr;
+  unmarked_ = joinable_ = nullptr;
   flush();
   const cl_int code = cl_.clFinish(queue_.get());
   const std::lock_guard lock(mutex_);
@@ -200,7 +233,9 @@ std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished(size_t most) {
 }
 
 std::optional<Command::Times> DriverQueue::timesOf(const SentCommand& sent) const {
-  if (sent.outcome != CL_COMPLETE || !sent.command->isTimed() || !sent.command->returnsEvent()) return std::nullopt;
+  const bool isSeen =
+      sent.command->returnsEvent() && (sent.command.use_count() > 1 || sent.command->isUsableAfterRelease());
+  if (sent.outcome != CL_COMPLETE || !sent.command->isTimed() || !isSeen) return std::nullopt;
   const auto held = session_->lock();
   Command::Times times{};
   for (cl_uint i = 0; i < times.size(); ++i)
@@ -234,6 +269,7 @@ bool DriverQueue::finishEnded(size_t most) {
 
 void DriverQueue::poll() {
   const auto self = shared_from_this();
+  if (unmarked_) eventAfterAll();
   flush();
   finishEnded(SIZE_MAX);
 }

@@ -16,6 +16,9 @@ namespace clarify::bridge {
 /// an event, and the others are known to be complete when a later one is. A run of launches without events is even one
 /// command.
 ///
+/// Many bindings ask for an event with each command and release it at once. After a few of those, the next gets no
+/// event either. If the application keeps that one after all, a marker stands in for it before anything else is sent.
+///
 /// A second thread in the driver, or one that frees what the first has allocated, slows the first down severalfold. So
 /// while a thread keeps sending, it also finishes the earlier commands, and the monitor only reminds it.
 class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQueue> {
@@ -42,7 +45,9 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   Session& session() const { return *session_; }
   /// Held from `send` to `track`, so that the commands are tracked in the driver's order.
   [[nodiscard]] std::unique_lock<std::mutex> lockSending() { return std::unique_lock(sending_); }
-  cl_int send(SentCommand& sent, std::span<const Predecessor> predecessors, const Enqueue& enqueue);
+  /// The events of the predecessors that are in other queues. No lock may be held.
+  std::vector<Shared<cl_event>> eventsToAwait(std::span<const Predecessor> predecessors);
+  cl_int send(SentCommand& sent, std::span<const Shared<cl_event>> awaited, const Enqueue& enqueue);
   /// Later launches may join a command that `isLaunch` and has no event.
   void track(SentCommand sent, bool isLaunch);
   /// These need `lockSending`. The first is null unless a launch may join that command now.
@@ -60,13 +65,17 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
     All,     ///< The monitor would have sent a marker and polled by now.
   };
 
-  /// Needs `sending_`.
+  // These need `sending_`.
   void noteSender();
+  /// False if the application has released the event of the last command, and so will probably release the next.
+  bool judgeLastEvent(const SentCommand& last);
+  bool needsEvent(const Command& command) const;
+  Shared<cl_event> markLast();
   // These two need `mutex_`.
   std::deque<SentCommand>::iterator firstWithKnownEnd();
   SentCommand* lastSent() { return sent_.empty() ? nullptr : &sent_.back(); }
 
-  /// The driver's event for a command whose event the application has. Null once the command has finished.
+  /// An event of the driver for a command whose event the application has. Null once the command has finished.
   Shared<cl_event> eventOf(const Command& command);
   Shared<cl_event> firstEvent();
   /// An event that is complete once all that was sent is, for which a marker is sent if needed. It may be null.
@@ -86,8 +95,10 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   const vendor::OpenCl& cl_;
   Shared<cl_command_queue> queue_;
   std::mutex sending_;
-  SentCommand* joinable_ = nullptr;  ///< Under `sending_`.
-  bool needsFlush_ = false;          ///< Under the session's lock.
+  SentCommand* joinable_ = nullptr;               ///< Under `sending_`.
+  std::atomic<SentCommand*> unmarked_ = nullptr;  ///< The last command, if only the application has an event for it.
+  std::atomic<unsigned> releasedInARow_ = 0;
+  bool needsFlush_ = false;  ///< Under the session's lock.
   std::atomic<bool> isPolling_ = false;
   std::atomic<bool> wasUsed_ = false;
   std::atomic<std::thread::id> firstSender_;

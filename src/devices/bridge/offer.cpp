@@ -106,7 +106,7 @@ std::string Offer::withoutWithheld(std::string_view namesWithVersions) const {
 std::optional<std::string> Offer::answer(cl_device_info query) const {
   std::optional<std::string> own = askBytes(device_.cl.clGetDeviceInfo, device_.id, query);
   if (!own) return own;
-  const std::string_view text = own->c_str();
+  const std::string_view text = std::string_view(*own).substr(0, own->find('\0'));
   switch (query) {
     // Programs cache binaries by the device's name and this, and the bare driver cannot load Clarify's.
     case CL_DRIVER_VERSION: return format("{} Clarify " CLARIFY_VERSION, text) + '\0';

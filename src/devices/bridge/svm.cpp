@@ -89,7 +89,7 @@ class SvmInDriver final : public SessionMemory {
 
 }  // namespace
 
-std::unique_ptr<DriverMemory> allocateSvm(std::shared_ptr<Session> session, size_t size, size_t alignment,
+std::unique_ptr<DriverMemory> allocateSvm(const std::shared_ptr<Session>& session, size_t size, size_t alignment,
                                           cl_bitfield flags) {
   const auto held = session->lock();
   void* address = session->cl().clSVMAlloc(session->context(), flags, size, alignment);
