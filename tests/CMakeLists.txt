@@ -32,7 +32,7 @@ if(CLARIFY_SANITIZE MATCHES fuzzer)
 else()
   add_library(fuzz-parsers OBJECT stress/fuzz_parsers.cpp)
 endif()
-target_link_libraries(fuzz-parsers PRIVATE clarify_capture clarify_cpu)
+target_link_libraries(fuzz-parsers PRIVATE clarify_capture clarify_cpu clarify_rewrite)
 
 function(clarify_script_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -25,9 +25,10 @@ class Surveyor {
     for (size_t at = span.begin; at < span.end; ++at) {
       const Token& token = code_[at];
       if (!token.isName()) continue;
-      if (isAmong(token.text, " asm __asm __asm__ address_space opencl_local intel_reqd_sub_group_size "))
+      if (isAmong(token.text, " asm __asm __asm__ __extension__ address_space opencl_local intel_reqd_sub_group_size "))
         throw Declined(token, format("uses '{}', whose effect on a group Clarify does not know", token.text));
-      if (token.text.starts_with("clarify_")) throw Declined(token, "has a name that starts with 'clarify_'");
+      if (token.text.starts_with("clarify_") || token.text.starts_with("CLARIFY_"))
+        throw Declined(token, "has a name that starts with 'clarify_'");
       if (token == "typedef") noteTypedef({at, code_.find({at, span.end}, ";")});
       if (isVolatileWord(token)) noteVolatile({at, span.end});
     }
@@ -97,7 +98,8 @@ class Surveyor {
       if (isAttributeWord(token.text)) at = code_.after(at + 1) - 1;
       if (token == "(") checkParenthesis(at);
       bool watches = at >= atomicAddressEnd && (isVolatileWord(token) || volatileNames_.contains(token.text));
-      if (code_.isCall(at) && !isKeyword(token.text) && !startsType(token, typeFinder())) {
+      if (code_.isCall(at) && !isKeyword(token.text) &&
+          (outline_.functions.contains(token.text) || !startsType(token, typeFinder()))) {
         watches |= noteCall(at, behaviour);
         if (classifyBuiltIn(token.text) == BuiltIn::Atomic) atomicAddressEnd = code_.find(code_.inside(at + 1), ",");
       }

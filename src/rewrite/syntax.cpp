@@ -56,6 +56,9 @@ class StatementParser {
       statement.kind = jumps ? Kind::Jump : Kind::Simple;
       statement.head = {at + jumps, next(at, ";")};
       statement.span.end = statement.head.end + 1;
+      for (const Token& token : code_[statement.head]) {
+        if (isAmong(token.text, " if else for while do switch case return break continue goto ")) cannotRead(token);
+      }
     }
   }
 

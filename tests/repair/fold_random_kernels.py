@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """Runs seeded random kernels as they are, and under `explain --repair` on a device that refuses groups over 4.
 
-The kernels are those of tests/random_kernels. A goto cannot be folded, so they are made without one.
+The kernels are those of tests/random_kernels, but without goto, which cannot be folded. They have barriers that are
+never reached instead, so that also the branches and loops in which work-items take different ways are folded.
 """
 import argparse
 import os
@@ -12,19 +13,36 @@ import warnings
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "random_kernels"))
-from compare import digest_of  # noqa: E402
+import compare  # noqa: E402
 from generator import Generator  # noqa: E402
 
 PROFILE = Path(__file__).with_name("tiny-groups.toml")
 
 
+class Foldable(Generator):
+    switches = 0
+
+    def tangle(self, scope):
+        return self.switch(scope)
+
+    def switch(self, scope):
+        self.switches += 1
+        text = super().switch(scope)
+        self.switches -= 1
+        return text
+
+    def statement(self, scope):
+        is_dormant = self.switches == 0 and self.number(0, 5) == 0
+        return "if (ones[0] == 0) barrier(CLK_LOCAL_MEM_FENCE);\n" * is_dormant + super().statement(scope)
+
+
 def work(seeds):
     import pyopencl as cl
     warnings.simplefilter("ignore", cl.CompilerWarning)
-    setattr(Generator, "tangle", Generator.switch)
+    compare.generate = lambda seed: Foldable(seed).kernel()
     queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
     for seed in seeds:
-        print(digest_of(queue, seed), flush=True)
+        print(compare.digest_of(queue, seed), flush=True)
 
 
 def main():

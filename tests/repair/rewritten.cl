@@ -97,7 +97,7 @@ KERNEL(calls_in_expressions) {
   out[ID] = value + last * 7 + offset;
 }
 
-Record swapped(Cells cells, Record record, uint extra[2], __private uint* count) {
+Record swapped(Cells cells, Record record, uint extra[2], uint* count) {
   for (int round = 0;; ++round) {
     record.key = mirrored(cells, record.key + extra[round & 1]);
     ++*count;

@@ -89,6 +89,13 @@ def test_opencv_gives_the_same_bytes_on_the_vivante_profile(clarify):
         ["gemm", "reduce", "minmaxloc", "fft_multi_radix_rows", "fft_multi_radix_cols"], "folded")
 
 
+def test_opencv_is_folded_for_another_compiler(clarify, spy_library):
+    done = clarify("explain", "--repair", sys.executable, HERE / "opencv_operations.py", "count", "minmaxloc",
+                   OCL_ICD_VENDORS=POCL, OPENCL_LAYERS=spy_library, SPY_MODE="strict", OPENCV_OPENCL_DEVICE=":ALL:")
+    assert re.findall(r"^(\w+) (\S+) ", done.stdout, re.M) == [("count", "0"), ("minmaxloc", "0")]
+    assert repairs_in(done) == {"reduce": "folded", "minmaxloc": "folded"}
+
+
 def test_warps_stay_together(clarify):
     done = clarify.python(SET_UP + """
 print(run(build('''kernel void k(global int* out) {

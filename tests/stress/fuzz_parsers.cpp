@@ -7,6 +7,7 @@
 #include "devices/cpu/printf_format.hpp"
 #include "observers/capture/capture_file.hpp"
 #include "protocol/messages.hpp"
+#include "rewrite/folding.hpp"
 #include "rules/build_options.hpp"
 #include "rules/spirv.hpp"
 #include "support/digest.hpp"
@@ -50,6 +51,19 @@ void parseOptions(std::string_view input) {
     mayRefuseWith<Refusal>([&] { rules::parseBuildOptions(input, step, std::array{&device}); });
 }
 
+/// The driver is taken to have no macros.
+void foldSource(std::string_view input) {
+  const SourceUnit unit{.source = std::string(input)};
+  mayRefuseWith<rewrite::Declined>([&] {
+    const rewrite::Outline outline(
+        rewrite::preprocess(unit, [](auto&) { return std::vector<std::string>{"clarify_probe"}; }));
+    for (const auto& [name, index] : outline.functions) {
+      if (const rewrite::Definition* kernel = outline.findKernel(name))
+        rewrite::foldKernel({outline, *kernel}, {8, 2, 1}, 4);
+    }
+  });
+}
+
 void parseSpirv(std::string_view input) {
   const DeviceFacts device{.spirvVersion = 140};
   mayRefuseWith<Refusal>([&] { rules::checkSpirv(input, std::array{&device}); });
@@ -89,8 +103,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace clarify;
   static const auto kParse = [] {
     const std::map<std::string_view, void (*)(std::string_view)> parsers = {
-        {"binaries", parseBinary},   {"captures", parseCapture}, {"options", parseOptions},
-        {"messages", parseMessages}, {"printf", parsePrintf},    {"spirv", parseSpirv}};
+        {"binaries", parseBinary}, {"captures", parseCapture}, {"options", parseOptions}, {"messages", parseMessages},
+        {"printf", parsePrintf},   {"spirv", parseSpirv},      {"sources", foldSource}};
     const char* chosen = std::getenv("FUZZED_PARSER");
     return parsers.at(chosen ? chosen : "binaries");
   }();
