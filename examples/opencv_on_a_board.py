@@ -2,6 +2,7 @@
 
     clarify run --as vivante-gc7000l -- python3 examples/opencv_on_a_board.py             # says why
     clarify run --as vivante-gc7000l --repair -- python3 examples/opencv_on_a_board.py    # runs the kernel
+    clarify explain --repair -- python3 examples/opencv_on_a_board.py                     # does so on the board
 """
 import cv2
 import numpy as np

@@ -42,7 +42,10 @@ def work(seeds):
     compare.generate = lambda seed: Foldable(seed).kernel()
     queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
     for seed in seeds:
-        print(compare.digest_of(queue, seed), flush=True)
+        try:
+            print(compare.digest_of(queue, seed), flush=True)
+        except cl.LogicError:
+            print("refused", flush=True)
 
 
 def main():
@@ -63,10 +66,11 @@ def main():
     expected = run("run").stdout.split()
     repaired = run("run", "--as", PROFILE, args.clarify, "explain", "--repair")
     got = repaired.stdout.split()
-    wrong = [seed for i, seed in enumerate(seeds) if i >= min(len(got), len(expected)) or got[i] != expected[i]]
-    print(*re.findall("--repair cannot help.*", repaired.stderr), sep="\n")
-    print(f"{len(seeds) - len(wrong)} kernels agree; these seeds do not: {wrong}")
-    return bool(wrong) or "folded into one" not in repaired.stderr
+    declined = re.findall("--repair cannot help.*", repaired.stderr)
+    wrong = [seed for seed, one, other in zip(seeds, got, expected) if one not in (other, "refused")]
+    print(*declined, f"{got.count('refused')} of {len(got)} kernels were declined; these seeds differ: {wrong}", sep="\n")
+    is_complete = len(got) == len(expected) == len(seeds) and "folded into one" in repaired.stderr
+    return bool(wrong) or not is_complete or any("may be waiting" not in reason for reason in declined)
 
 
 if __name__ == "__main__":
