@@ -7,10 +7,6 @@
 #include "checker/byte_set.hpp"
 #include "report/report.hpp"
 
-namespace clarify {
-struct CheckTables;
-}
-
 namespace clarify::checker {
 
 struct JournalPage;
@@ -43,6 +39,7 @@ struct Shadow {
   std::vector<Inheritance> inheritances;
   bool hasReportedNumbers = false;  ///< A launch that wrote it has been reported for a NaN or an infinity.
   bool holdsGarbage = false;        ///< It has results that come from an uninitialised value which has been reported.
+  bool isFilledInPart = false;  ///< A kernel has appended to it or packed a record into it, so it may well have a rest.
   /// Leads to what the running launch has done to each part of the memory. Between launches all entries are null.
   std::vector<std::atomic<JournalPage*>> pages;
   // The host checker keeps these two.
@@ -66,7 +63,6 @@ struct LaunchRecord {
   std::vector<ShadowAccess> accesses;  ///< Left out where they cannot conflict with another command's.
   std::vector<Report> findings;
   std::vector<std::shared_ptr<Shadow>> blamed;  ///< The findings are about their unwritten bytes.
-  const CheckTables* tables = nullptr;          ///< Those of its code, which last as long as the executable.
 };
 
 /// Gives the target of a copy the source's record of unwritten bytes. Both have a shadow. `command` names the copy.

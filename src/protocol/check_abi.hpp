@@ -121,6 +121,15 @@ struct Arithmetic {
   bool hasSteps = false;     ///< It compares floating-point numbers, or rounds them to whole ones.
 };
 
+/// An integer at a fixed place that only atomic operations change, whose order does not matter to its last value.
+struct Counter {
+  uint32_t object = 0;
+  uint32_t offset = 0;
+  uint32_t bytes = 0;
+
+  auto operator<=>(const Counter&) const = default;
+};
+
 /// One way in which guarded code may go wrong. Each has a FaultRecord.
 struct PossibleFault {
   uint32_t site = 0;
@@ -140,10 +149,11 @@ struct CheckTables {
   bool isInLockstep = false;    ///< Each sub-group makes its accesses of local and global memory step by step.
   bool avoidsLockstep = false;  ///< It would be in lockstep, were it not for a loop that may wait.
   bool hasGlobalBarriers = false;
-  bool hasNarrowAtomics = false;      ///< On global memory, with a scope that may be less than the device.
-  bool communicates = false;          ///< It has atomic or volatile accesses of global memory.
-  bool tracksPixels = true;           ///< False if some access of an image is not told to the checker.
-  Arithmetic arithmetic;              ///< Only for screening code.
+  bool hasNarrowAtomics = false;  ///< On global memory, with a scope that may be less than the device.
+  bool communicates = false;      ///< It has atomic or volatile accesses of global memory.
+  bool tracksPixels = true;       ///< False if some access of an image is not told to the checker.
+  Arithmetic arithmetic;          ///< This and the next are only for screening code.
+  std::vector<Counter> counters;
   std::vector<PossibleFault> faults;  ///< Only for guarded code.
 };
 

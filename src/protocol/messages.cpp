@@ -51,9 +51,10 @@ CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, eleme
 CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
 CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule, storedKinds, storedIntegerBytes, dependsOnOrder)
 CLARIFY_RECORD(Arithmetic, roundedKinds, isRelaxed, hasSteps)
+CLARIFY_RECORD(Counter, object, offset, bytes)
 CLARIFY_RECORD(PossibleFault, site, object, isMisalignment)
 CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, isInLockstep, avoidsLockstep,
-               hasGlobalBarriers, hasNarrowAtomics, communicates, tracksPixels, arithmetic, faults)
+               hasGlobalBarriers, hasNarrowAtomics, communicates, tracksPixels, arithmetic, counters, faults)
 CLARIFY_RECORD(OwnLine, line, file, fileLine, columnShift)
 CLARIFY_RECORD(CodeRequest, bitcode, kernel, variant, cpu, lanes, packsVectors, onlyEstimates, onlyRemarks,
                keepsSourceLines, ownLines, mayHurry, rival)

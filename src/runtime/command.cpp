@@ -76,11 +76,12 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
   // The stream may finish the command before it returns.
   const std::shared_ptr<const Operation> operation = operation_;
   std::exception_ptr refusal;
+  record::CommandEntry* entry = nullptr;
   try {
     Stream& stream = *queue_->stream();
     if (failure_ == CL_SUCCESS) {
       announceStart();
-      recordOperation(*operation, static_cast<uint64_t>(id()), record::CommandEntry::State::Submitted);
+      entry = recordOperation(*operation, static_cast<uint64_t>(id()), record::CommandEntry::State::Submitted);
       std::unique_lock turn = takeTurn();
       if (stream.trySubmit(self(), *operation, predecessors)) return turn = {}, noteHandover(stream);
     }
@@ -89,6 +90,7 @@ void Command::handOver(bool callerWaits, bool isInEnqueueCall) {
     if (wasRefused_) refusal = std::current_exception();
     failure_ = wasRefused_ ? reportOfCurrentException().code : reportFailure(*operation);
   }
+  if (entry) entry->state = record::CommandEntry::State::Empty;
   // Even a command that fails keeps its place, since later ones rely on it to wait for the earlier ones.
   pending_ = 1;
   const bool awaitsRefusal = isInEnqueueCall && !refusal && launch_ && launch_->mayBeRefused();

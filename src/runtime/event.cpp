@@ -80,6 +80,8 @@ void Event::block() {
 }
 
 bool Event::blockUntil(std::chrono::steady_clock::time_point deadline) {
+  // A command that another driver has waits for nothing outside it, and `block` is far quicker to notice its end.
+  if (stream_) return true;
   watch();
   std::unique_lock lock(mutex_);
   return finished_.wait_until(lock, deadline, [&] { return isFinished(); });

@@ -1,6 +1,7 @@
 #include "compiler/checks/results.hpp"
 
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/checks/builtin_calls.hpp"
@@ -82,6 +83,40 @@ void noteWrite(ObjectUse& use, Value* written, bool dependsOnOrder) {
   use.dependsOnOrder |= dependsOnOrder;
 }
 
+/// Without a race, plain accesses leave a counter alone while atomic operations may be changing it.
+class CounterSearch {
+ public:
+  void noteAtomicWrite(const Instruction& write, const Roots& roots, bool dependsOnOrder) {
+    int64_t offset = 0;
+    const Value* address = getLoadStorePointerOperand(&write);
+    const Value* base =
+        GetPointerBaseWithConstantOffset(address ? address : write.getOperand(0), offset, write.getDataLayout());
+    const auto* update = dyn_cast<AtomicRMWInst>(&write);
+    if (!update || dependsOnOrder || !update->getType()->isIntegerTy() || !isa<Argument>(base) || offset < 0 ||
+        offset > INT32_MAX || roots.objects.size() != 1) {
+      hasUnknown_ |= roots.hasUnknown;
+      return unsure_.insert(roots.objects.begin(), roots.objects.end());
+    }
+    const Counter counter{roots.objects.front(), static_cast<uint32_t>(offset),
+                          update->getType()->getIntegerBitWidth() / 8};
+    if (operations_.try_emplace(counter, update->getOperation()).first->second != update->getOperation())
+      unsure_.insert(counter.object);
+  }
+
+  std::vector<Counter> counters() const {
+    std::vector<Counter> found;
+    for (const auto& [counter, operation] : operations_) {
+      if (!hasUnknown_ && !unsure_.contains(counter.object)) found.push_back(counter);
+    }
+    return found;
+  }
+
+ private:
+  std::map<Counter, AtomicRMWInst::BinOp> operations_;
+  DenseSet<uint32_t> unsure_;
+  bool hasUnknown_ = false;
+};
+
 }  // namespace
 
 Arithmetic describeArithmetic(Function& item) {
@@ -99,6 +134,7 @@ Arithmetic describeArithmetic(Function& item) {
 }
 
 void describeStores(Function& item, ProvenanceBuilder& provenance, CheckTables& tables) {
+  CounterSearch search;
   const auto visit = [&](BasicBlock& block, bool hasSeenOrder) {
     for (Instruction& instruction : block) {
       const auto [address, written] = accessOf(instruction);
@@ -106,6 +142,7 @@ void describeStores(Function& item, ProvenanceBuilder& provenance, CheckTables& 
       const Roots& roots = provenance.rootsOf(address);
       const bool dependsOnOrder = hasSeenOrder || lastOneWins(instruction);
       if (written) {
+        if (instruction.isAtomic()) search.noteAtomicWrite(instruction, roots, dependsOnOrder);
         for (const uint32_t object : roots.objects) noteWrite(tables.uses[object], written, dependsOnOrder);
         if (roots.hasUnknown && roots.mayBeGlobal)
           for_each(tables.uses, [&](ObjectUse& use) { noteWrite(use, written, dependsOnOrder); });
@@ -125,6 +162,7 @@ void describeStores(Function& item, ProvenanceBuilder& provenance, CheckTables& 
     visit(*block, true);
     later.insert(succ_begin(block), succ_end(block));
   }
+  tables.counters = search.counters();
 }
 
 }  // namespace clarify::compiler

@@ -9,7 +9,7 @@ namespace clarify::compiler {
 /// It must come before any checks are added, since they compute too.
 Arithmetic describeArithmetic(llvm::Function& item);
 
-/// Notes in the uses of each object what is stored there.
+/// Notes in the uses of each object what is stored there, and finds the counters.
 void describeStores(llvm::Function& item, ProvenanceBuilder& provenance, CheckTables& tables);
 
 }  // namespace clarify::compiler

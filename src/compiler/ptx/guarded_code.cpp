@@ -10,10 +10,12 @@
 #include "compiler/builtins/library.hpp"
 #include "compiler/builtins/resolver.hpp"
 #include "compiler/checks/builtin_calls.hpp"
+#include "compiler/checks/screen_calls.hpp"
 #include "compiler/passes/inlining.hpp"
 #include "compiler/primitives.hpp"
 #include "compiler/ptx/address_spaces.hpp"
 #include "compiler/ptx/guards.hpp"
+#include "compiler/ptx/sure_blocks.hpp"
 #include "compiler/ptx/sure_loops.hpp"
 
 namespace clarify::compiler::ptx {
@@ -88,7 +90,10 @@ void optimize(llvm::Module& program, const Target& gpu) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraphs, modules);
+  // LLVM would warn of each loop that it cannot unroll as asked.
+  program.getContext().setDiagnosticHandlerCallBack([](const DiagnosticInfo* /*warning*/, void* /*unused*/) {});
   builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2).run(program, modules);
+  program.getContext().setDiagnosticHandlerCallBack(nullptr);
 }
 
 /// While they are only declared, LLVM cannot take it that no other work-item writes them.
@@ -112,6 +117,8 @@ CodeReply compile(Compilation& c) {
   c.optimizer.optimizeItem(function);
   c.optimizer.canonicalizeControlFlow(function);
   addSureLoops(function);
+  removeSettledScreens(function, [](ICmpInst& /*test*/) { return false; });
+  addSureBlocks(function);
   entry.bindSynchronisation();
   refuseUnboundCalls(function);
   useAddressSpacesOfPtx(function);

@@ -216,21 +216,6 @@ void refuseUnsupportedCalls(Function& function) {
   }
 }
 
-void noteFaultsBefore(Instruction& place, ArrayRef<CallInst*> faults, const Entry& entry, Function& note) {
-  Builder builder(&place);
-  Value* any = builder.getFalse();
-  for (CallInst* fault : faults) any = builder.CreateOr(fault->getArgOperand(0), any);
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(any, &place, /*Unreachable=*/false,
-                                                   MDBuilder(place.getContext()).createUnlikelyBranchWeights()));
-  Value* serial = entry.readWord(builder, offsetof(GuardedLaunch, serial));
-  for (CallInst* fault : faults) {
-    Value* record = builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), sizeof(FaultRecord)), entry.records(),
-                                      fault->getArgOperand(1));
-    builder.CreateCall(&note, {builder.CreateZExt(fault->getArgOperand(0), builder.getInt32Ty()), record, entry.flag(),
-                               serial, fault->getArgOperand(2)});
-  }
-}
-
 }  // namespace
 
 CheckTables addGuards(const Entry& entry, const KernelInfo& kernel, const Variant& variant) {
@@ -251,25 +236,22 @@ CheckTables addGuards(const Entry& entry, const KernelInfo& kernel, const Varian
 }
 
 void lowerFaults(const Entry& entry) {
-  // Each holds a predicate and an offset in registers until its branch.
-  constexpr size_t kMostTogether = 8;
   Function& function = entry.function();
   removeSettledScreens(function, [](ICmpInst& /*test*/) { return false; });
-  std::vector<std::pair<Instruction*, std::vector<CallInst*>>> groups;
-  for (BasicBlock& block : function) {
-    std::vector<CallInst*> faults;
-    for (Instruction& instruction : block) {
-      const bool isFault = isCallOf(instruction, Primitive::FaultIf);
-      if (isFault ? faults.size() == kMostTogether : instruction.isTerminator() && !faults.empty())
-        groups.emplace_back(&instruction, std::exchange(faults, {}));
-      if (isFault) faults.push_back(cast<CallInst>(&instruction));
-    }
-  }
-  if (groups.empty()) return;
+  std::vector<CallInst*> faults = instructionsOf<CallInst>(function);
+  std::erase_if(faults, [](const CallInst* call) { return !isCallOf(*call, Primitive::FaultIf); });
+  if (faults.empty()) return;
   Function& note = *Library(*function.getParent()).import("__library_note_fault");
   note.setName("clarify_note_fault");
-  for (const auto& [place, faults] : reverse(groups)) noteFaultsBefore(*place, faults, entry, note);
-  for (const auto& [place, faults] : groups) for_each(faults, std::mem_fn(&CallInst::eraseFromParent));
+  MDNode* isRare = MDBuilder(function.getContext()).createUnlikelyBranchWeights();
+  for (CallInst* fault : reverse(faults)) {
+    Builder builder(SplitBlockAndInsertIfThen(fault->getArgOperand(0), fault, /*Unreachable=*/false, isRare));
+    Value* record = builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), sizeof(FaultRecord)), entry.records(),
+                                      fault->getArgOperand(1));
+    builder.CreateCall(&note, {record, entry.flag(), entry.readWord(builder, offsetof(GuardedLaunch, serial)),
+                               fault->getArgOperand(2)});
+    fault->eraseFromParent();
+  }
 }
 
 }  // namespace clarify::compiler::ptx

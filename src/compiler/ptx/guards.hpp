@@ -16,8 +16,7 @@ struct Unsupported : std::runtime_error {
 /// Inlines the program's own functions into the entry, and adds the tests. Throws Unsupported.
 CheckTables addGuards(const Entry& entry, const KernelInfo& kernel, const Variant& variant);
 
-/// Replaces the calls of Primitive::FaultIf. Several share one branch after their accesses, so that the GPU can have
-/// those under way together.
+/// Replaces the calls of Primitive::FaultIf by code that fills in the records.
 void lowerFaults(const Entry& entry);
 
 }  // namespace clarify::compiler::ptx

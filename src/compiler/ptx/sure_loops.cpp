@@ -109,12 +109,22 @@ SetVector<Value*> conditionsOfFaults(const Loop& loop) {
   return conditions;
 }
 
+/// NVIDIA's own compiler unrolls more than LLVM does, which lets the accesses of several rounds overlap.
+void unrollIfShort(Loop& loop) {
+  constexpr size_t kLongest = 64;
+  constexpr unsigned kRounds = 4;
+  size_t length = 0;
+  for (const BasicBlock* block : loop.blocks()) length += block->size();
+  if (length <= kLongest && hasUnrollTransformation(&loop) == TM_Unspecified)
+    addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", kRounds);
+}
+
 void copyLoop(Loop& loop, Value* isUnsure, ArrayRef<Value*> excluded, LoopInfo& loops, DominatorTree& dominators) {
   BasicBlock* test = loop.getLoopPreheader();
   BasicBlock* preheader = SplitBlock(test, test->getTerminator(), &dominators, &loops);
   ValueToValueMapTy copies;
   SmallVector<BasicBlock*> blocks;
-  cloneLoopWithPreheader(preheader, test, &loop, copies, ".sure", &loops, &dominators, blocks);
+  Loop* sure = cloneLoopWithPreheader(preheader, test, &loop, copies, ".sure", &loops, &dominators, blocks);
   for (Value* condition : excluded) copies[condition] = ConstantInt::getFalse(test->getContext());
   remapInstructionsInBlocks(blocks, copies);
   SmallVector<Loop::Edge> exits;
@@ -127,6 +137,7 @@ void copyLoop(Loop& loop, Value* isUnsure, ArrayRef<Value*> excluded, LoopInfo& 
   }
   ReplaceInstWithInst(test->getTerminator(), BranchInst::Create(preheader, blocks.front(), isUnsure));
   loop.setLoopAlreadyUnrolled();
+  unrollIfShort(*sure);
 }
 
 void addSureLoop(BasicBlock& header, TargetLibraryInfo& libraries) {

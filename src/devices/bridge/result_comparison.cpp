@@ -77,6 +77,11 @@ double relativeTolerance(const Arithmetic& arithmetic, const ElementLayout& layo
   return arithmetic.isRelaxed || (kinds & kHalves) ? kForRelaxed : kinds & kFloats ? kForFloats : kForDoubles;
 }
 
+/// How many of so many results may differ at will, since rounding has tipped a decision.
+double outliersAmong(double results, const Arithmetic& arithmetic) {
+  return arithmetic.hasSteps && arithmetic.roundedKinds != 0 ? std::ceil(kShareOfOutliers * std::max(results, 1.0)) : 0;
+}
+
 bool shareMemory(const Argument& a, const Argument& b) {
   if (!a.memory || !b.memory) return a.svm && a.svm == b.svm;
   const MemoryFacts& first = a.memory->facts();
@@ -118,56 +123,75 @@ ResultComparison::ResultComparison(const Launch& launch, const CheckTables& tabl
 }
 
 std::optional<Report> ResultComparison::compare(const Results& results, std::string_view device) const {
+  if (std::ranges::equal(results.onCpu, results.onDevice)) return std::nullopt;
+  std::vector<std::string> notes =
+      uses_[results.parameter].dependsOnOrder ? compareCounters(results) : compareElements(results);
+  if (notes.empty()) return std::nullopt;
+  notes.emplace_back("no check has found a mistake in the kernel, so the device's compiler may be at fault");
+  const std::string& kernel = launch_.kernel.name;
+  return Report{.rule = Rule::ResultsDiffer,
+                .message = format("kernel '{}' gives other results on {} than on the CPU", kernel, device),
+                .kernel = kernel,
+                .notes = std::move(notes),
+                .helps = {"build with -cl-opt-disable: if that cures it, the device's optimiser is the likely cause",
+                          "--capture DIR keeps the launch, for 'clarify replay' and for a bug report"}};
+}
+
+std::vector<std::string> ResultComparison::compareCounters(const Results& results) const {
+  const Argument& argument = launch_.arguments[results.parameter];
+  const auto shares = [&](const Argument& other) { return &other != &argument && shareMemory(argument, other); };
+  if (std::ranges::any_of(launch_.arguments, shares)) return {};
+  for (const auto& [object, offset, bytes] : tables_.counters) {
+    if (object != results.parameter || size_t{offset} + bytes > results.onCpu.size()) continue;
+    const auto valueIn = [&](Bytes memory) {
+      return rules::valueOf(&memory[offset], {NumberKind::Integer, bytes, true});
+    };
+    const double onCpu = valueIn(results.onCpu);
+    const double onDevice = valueIn(results.onDevice);
+    if (std::abs(onDevice - onCpu) <= outliersAmong(std::abs(onCpu - valueIn(results.before)), tables_.arithmetic))
+      continue;
+    return {format("the counter at byte {} of '{}' ends at {} on the device, and at {} on the CPU", offset,
+                   launch_.kernel.parameters[object].name, onDevice, onCpu),
+            "the order of its atomic operations does not change that"};
+  }
+  return {};
+}
+
+std::vector<std::string> ResultComparison::compareElements(const Results& results) const {
   const Parameter& parameter = launch_.kernel.parameters[results.parameter];
   const Arithmetic& arithmetic = tables_.arithmetic;
-  const ObjectUse& use = uses_[results.parameter];
-  if (use.dependsOnOrder || std::ranges::equal(results.onCpu, results.onDevice)) return std::nullopt;
   const Memory* memory = launch_.arguments[results.parameter].memory.get();
   const ImageFacts* image = memory && memory->facts().isImage() ? &memory->facts().image : nullptr;
-  std::optional<ElementLayout> layout = image ? rules::layoutOf(*image) : layoutAsStored(parameter, use);
-  if (!layout && arithmetic.roundedKinds != 0) return std::nullopt;
-  if (!layout) layout = rules::layoutOf(rules::ScalarType());
+  const std::optional<ElementLayout> known =
+      image ? rules::layoutOf(*image) : layoutAsStored(parameter, uses_[results.parameter]);
+  if (!known && arithmetic.roundedKinds != 0) return {};
+  const ElementLayout layout = known.value_or(rules::layoutOf(rules::ScalarType()));
 
-  // Elements are counted from the argument, and those before it are left out.
-  const Bytes before = results.before.subspan(results.argumentOffset);
-  const Bytes onCpu = results.onCpu.subspan(results.argumentOffset);
-  const Bytes onDevice = results.onDevice.subspan(results.argumentOffset);
-  const double relative = relativeTolerance(arithmetic, *layout);
+  const double relative = relativeTolerance(arithmetic, layout);
+  const double typical = typicalMagnitude(results.onCpu, layout, results.before) + kShareOfInputs * typicalInput_;
   // Even a plain copy into an image may round.
-  const rules::Tolerance tolerance{
-      relative, relative * (typicalMagnitude(onCpu, *layout, before) + kShareOfInputs * typicalInput_),
-      relative != 0 || image};
-  rules::Differences differences(*layout, tolerance, /*mostExamples=*/3);
+  const rules::Tolerance tolerance{relative, relative * typical, relative != 0 || image};
+  rules::Differences differences(layout, tolerance, /*mostExamples=*/3);
+  const size_t size = results.onCpu.size();
   size_t start = 0;
-  for (const Range& skipped : unionOf(results.undefined, {{results.onCpu.size(), results.onCpu.size() + 1}})) {
-    const size_t end = std::max(skipped.begin, results.argumentOffset) - results.argumentOffset;
-    if (start < end)
-      differences.compare(start, onDevice.subspan(start, end - start), onCpu.subspan(start, end - start));
-    start = std::max(skipped.end, results.argumentOffset) - results.argumentOffset;
+  for (const Range& skipped : unionOf(results.undefined, {{size, size + 1}})) {
+    differences.compare(start, results.onDevice.subspan(start, skipped.begin - start),
+                        results.onCpu.subspan(start, skipped.begin - start));
+    start = skipped.end;
   }
-  rules::Differences changes(*layout, {}, 0);
-  changes.compare(0, before, onCpu);
-  const size_t outliers = arithmetic.hasSteps && relative != 0
-                              ? static_cast<size_t>(std::ceil(kShareOfOutliers * static_cast<double>(changes.count())))
-                              : 0;
-  // With a single result, an outlier could not be told from a fault.
-  if (differences.count() == 0 || (differences.count() <= outliers && differences.count() < changes.count()))
-    return std::nullopt;
+  rules::Differences changes(layout, {}, /*mostExamples=*/0);
+  changes.compare(0, results.before, results.onCpu);
+  const auto outliers = static_cast<size_t>(outliersAmong(static_cast<double>(changes.count()), arithmetic));
+  if (differences.count() <= outliers) return {};
 
-  Report report{.rule = Rule::ResultsDiffer,
-                .message = format("kernel '{}' gives other results on {} than on the CPU", launch_.kernel.name, device),
-                .kernel = launch_.kernel.name};
-  report.notes.push_back(format("{} element{} in '{}', where the launch changes {} of type {}", differences.count(),
-                                differences.count() == 1 ? " differs" : "s differ", parameter.name, changes.count(),
-                                layout->type));
+  std::vector notes = {format("{} element{} in '{}', where the launch changes {} of type {}", differences.count(),
+                              differences.count() == 1 ? " differs" : "s differ", parameter.name, changes.count(),
+                              layout.type)};
   for (const auto& [index, member, first, second] : differences.examples())
-    report.notes.push_back(
+    notes.push_back(
         format("{}{} is {} on the device, and {} on the CPU", placeOf(index, parameter, image), member, first, second));
-  report.notes.push_back(describeTolerance(tolerance, outliers));
-  report.notes.emplace_back("no check has found a mistake in the kernel, so the device's compiler may be at fault");
-  report.helps = {"build with -cl-opt-disable: if that cures it, the device's optimiser is the likely cause",
-                  format("--capture DIR --kernel {} keeps such a launch for a bug report", launch_.kernel.name)};
-  return report;
+  notes.push_back(describeTolerance(tolerance, outliers));
+  return notes;
 }
 
 }  // namespace clarify::bridge

@@ -5,14 +5,13 @@
 
 namespace clarify::bridge {
 
-/// The memory behind one argument that a launch may write: what it held before, and what each device made of that.
+/// The memory from an argument on that a launch may write: what it held before, and what each device made of that.
 struct Results {
   size_t parameter;
   std::span<const std::byte> before;
   std::span<const std::byte> onCpu;
   std::span<const std::byte> onDevice;
-  size_t argumentOffset = 0;  ///< How far into it the argument points.
-  Ranges undefined;           ///< Bytes to which the launch gave no defined value.
+  Ranges undefined;  ///< Bytes to which the launch gave no defined value.
 };
 
 /// Compares a launch's results within what rounding and the order of atomic operations allow.
@@ -24,6 +23,10 @@ class ResultComparison {
   std::optional<Report> compare(const Results& results, std::string_view device) const;
 
  private:
+  // These give the notes of a report, or none if the results agree.
+  std::vector<std::string> compareCounters(const Results& results) const;
+  std::vector<std::string> compareElements(const Results& results) const;
+
   const Launch& launch_;
   const CheckTables& tables_;
   std::vector<ObjectUse> uses_;  ///< For each parameter, with those of the others that share memory with it.

@@ -213,21 +213,21 @@ class TwinRun {
     }
   }
 
-  static Ranges undefinedIn(const Output& output) {
-    const size_t start = output.bytes.data() - output.shadow->base;
+  static Ranges undefinedIn(std::span<const std::byte> bytes, const checker::Shadow& shadow) {
+    const size_t start = bytes.data() - shadow.base;
     const std::lock_guard lock(checker::shadowMutex());
-    Ranges ranges = output.shadow->unwritten.rangesIn({start, start + output.bytes.size()});
+    Ranges ranges = shadow.unwritten.rangesIn({start, start + bytes.size()});
     for (Range& range : ranges) range = {range.begin - start, range.end - start};
     return ranges;
   }
 
   void compare(const ResultComparison& comparison, Reports& findings) {
     bringToHost();
-    for (const Output& output : outputs_) {
-      if (!output.parameter) continue;
-      const Results results{
-          *output.parameter,  output.before, output.onCpu, output.bytes, offsetOf(onCpu_.arguments[*output.parameter]),
-          undefinedIn(output)};
+    for (const auto& [parameter, bytes, shadow, before, onCpu] : outputs_) {
+      if (!parameter) continue;
+      const size_t start = offsetOf(onCpu_.arguments[*parameter]);
+      const Results results{*parameter, std::span(before).subspan(start), std::span(onCpu).subspan(start),
+                            bytes.subspan(start), undefinedIn(bytes.subspan(start), *shadow)};
       if (std::optional<Report> difference = comparison.compare(results, executable_.cpu().facts().name))
         return findings.push_back(std::move(*difference));
     }

@@ -1,5 +1,7 @@
 #include "devices/cpu/checked_run.hpp"
 
+#include <bit>
+
 #include "checker/argument_findings.hpp"
 #include "checker/layout_hints.hpp"
 #include "devices/cpu/kernel_objects.hpp"
@@ -83,6 +85,7 @@ class CheckedRun final : public PreparedCheck {
     // One cause gives one report, however many kernels meet it.
     for (const auto& shadow : verdict.blamed) shadow->unwritten.assign({0, shadow->size}, false);
     markResults(verdict.reports, record->accesses);
+    markPartlyFilled(code.tables());
     record->findings = std::move(verdict.reports);
     record->blamed = std::move(verdict.blamed);
     addFailedAssertion(record->findings);
@@ -160,6 +163,15 @@ class CheckedRun final : public PreparedCheck {
     for (const checker::ShadowAccess& access : accesses) {
       access.shadow->hasReportedNumbers |= access.writes && has(Rule::NanOrInfinity);
       access.shadow->holdsGarbage |= access.writes && makesGarbage;
+    }
+  }
+
+  void markPartlyFilled(const CheckTables& tables) const {
+    for (size_t i = 0; i < parameters_.size(); ++i) {
+      const ObjectUse& use = tables.uses[i];
+      const bool isAppendedTo = use.dependsOnOrder && tables.communicates;
+      const bool isPacked = launch_.kernel.parameters[i].pointee.size == 1 && std::popcount(use.storedKinds) > 1;
+      if (parameters_[i].shadow) parameters_[i].shadow->isFilledInPart |= isAppendedTo || isPacked;
     }
   }
 

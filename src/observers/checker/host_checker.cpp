@@ -7,6 +7,7 @@
 #include "observers/checker/transfers.hpp"
 #include "observers/checker/unwritten_bytes.hpp"
 #include "observers/checker/wait_hazards.hpp"
+#include "report/publish.hpp"
 #include "runtime/event.hpp"
 
 namespace clarify::checker {
@@ -90,6 +91,7 @@ struct HostChecker::State {
 
   SvmAllocations allocations;
   UnwrittenUsm unwrittenUsm;
+  FreshReads freshReads;
   // The rest is used only with Check::Host.
   CommandOrder order;
   std::unordered_map<QueueId, size_t> sequencesOfQueue;
@@ -136,8 +138,9 @@ void HostChecker::storageCreated(Storage& storage, const std::optional<HostData>
 }
 
 void HostChecker::storageDestroyed(const Storage& storage) {
-  if (!checksHost_) return;
   const std::lock_guard lock(mutex_);
+  std::ranges::for_each(state_->freshReads.release(storage.shadow.get()), publish);
+  if (!checksHost_) return;
   state_->exposed.removeArray(storage);
   // A mapping of it may have been the application's side of a transfer.
   state_->changes.cancelOverlapping(addressesOf(*storage.shadow));
@@ -273,7 +276,10 @@ Reports HostChecker::commandFinished(const FinishedCommand& command) {
   if (checksUninitialised_) {
     releaseHeldFindings(command, kept.accesses, reports);
     if (command.record) holdFindingsOnScratchSvm(*command.record, reports);
-    checkReadBack(command.operation, kept.accesses, reports);
+    Reports readBack;
+    checkReadBack(command.operation, kept.accesses, readBack);
+    state_->freshReads.sift(command.operation, kept.accesses, readBack);
+    std::ranges::move(readBack, std::back_inserter(reports));
   }
   recordWrites(command, kept.accesses);
   state_->unwrittenUsm.noteFinished(command, kept.accesses);
@@ -334,7 +340,7 @@ Reports HostChecker::completionSeen(EventId event) {
 
 Reports HostChecker::processEnding() {
   const std::lock_guard lock(mutex_);
-  Reports reports;
+  Reports reports = state_->freshReads.release();
   state_->transfers.checkNoneLeft(reports);
   return reports;
 }

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "observers/checker/host_findings.hpp"
+#include "runtime/memory.hpp"
 
 namespace clarify::checker {
 namespace {
@@ -47,7 +48,7 @@ void checkReadBack(const Operation& operation, const Accesses& possible, Reports
   const ShadowAccess& source = possible.back();
   const Ranges gaps = gapsIn(source);
   if (gaps.empty()) return;
-  if (gaps == source.ranges ? !isMap(operation) : !looksLikePadding(gaps))
+  if (gaps == source.ranges ? !isMap(operation) : !looksLikePadding(gaps) && !source.shadow->isFilledInPart)
     reports.push_back(readsUnwrittenBytes(operation.origin, source.ranges, gaps));
 }
 
@@ -101,6 +102,29 @@ void UnwrittenUsm::noteFinished(const FinishedCommand& command, const Accesses& 
   const auto* launch = command.operation.as<Launch>();
   if (!launch || command.record || !launch->indirectKinds.has(AllocationKind::Device)) return;
   for (const std::shared_ptr<Shadow>& shadow : std::exchange(shadows_, {})) markWritten(*shadow, {{0, shadow->size}});
+}
+
+void FreshReads::sift(const Operation& operation, const Accesses& possible, Reports& found) {
+  constexpr size_t kMostHeld = 16;
+  const auto* copy = operation.as<Copy>();
+  if (copy && !possible.back().shadow)
+    std::erase_if(held_, [&](const auto& read) { return read.first == possible.front().shadow.get(); });
+  const Memory* source = copy ? operation.accesses.back().root : nullptr;
+  if (!found.empty() && source && source->residency() && gapsIn(possible.back()) == possible.back().ranges) {
+    held_.emplace_back(possible.back().shadow.get(), std::move(found.back()));
+    found.pop_back();
+  }
+  if (operation.as<Launch>() || held_.size() > kMostHeld) std::ranges::move(release(), std::back_inserter(found));
+}
+
+Reports FreshReads::release(const Shadow* shadow) {
+  Reports reports;
+  std::erase_if(held_, [&](const std::pair<const Shadow*, Report>& read) {
+    const bool isDue = !shadow || read.first == shadow;
+    if (isDue) reports.push_back(read.second);
+    return isDue;
+  });
+  return reports;
 }
 
 }  // namespace clarify::checker

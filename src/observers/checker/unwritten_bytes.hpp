@@ -36,4 +36,17 @@ class UnwrittenUsm {
   std::unordered_set<std::shared_ptr<Shadow>> shadows_;
 };
 
+/// On a device with a memory of its own, libraries such as OpenCV imitate a map: they read a fresh buffer, fill in
+/// their copy and write that back. So the report of such a read waits until it is clear that no such write follows.
+class FreshReads {
+ public:
+  /// For a finished command. It may take the report of that command out of `found`, and add earlier ones.
+  void sift(const Operation& operation, const Accesses& possible, Reports& found);
+  /// Gives the reports that wait on that memory, or without one all of them.
+  Reports release(const Shadow* shadow = nullptr);
+
+ private:
+  std::vector<std::pair<const Shadow*, Report>> held_;
+};
+
 }  // namespace clarify::checker

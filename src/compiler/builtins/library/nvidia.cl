@@ -53,9 +53,8 @@ typedef struct {
 
 static ulong keepLarger(global ulong* place, ulong value) { return __atomic_fetch_max(place, value, __ATOMIC_RELAXED); }
 
-__attribute__((noinline)) void __library_note_fault(uint happens, global FaultRecord* record, global ulong* flag,
-                                                    ulong serial, ulong offset) {
-  if (!happens) return;
+__attribute__((noinline)) void __library_note_fault(global FaultRecord* record, global ulong* flag, ulong serial,
+                                                    ulong offset) {
   ulong owner = 0;
   if (__atomic_compare_exchange_n(&record->serial, &owner, serial, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     record->groupSize = items_x() | items_y() << 16 | (ulong)items_z() << 32;
