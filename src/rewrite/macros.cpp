@@ -88,7 +88,7 @@ std::vector<Macros::Argument> Macros::takeArguments(const Token& name, const Mac
     Token token = take(pending);
     if (depth == 0 && token == ")") break;
     depth += static_cast<int>(token == "(") - static_cast<int>(token == ")");
-    if (depth == 0 && token == "," && !(macro.isVariadic && arguments.size() == macro.parameters.size())) {
+    if (depth == 0 && token == "," && (!macro.isVariadic || arguments.size() != macro.parameters.size())) {
       arguments.emplace_back();
     } else {
       arguments.back().given.push_back(std::move(token));

@@ -65,4 +65,6 @@ def test_library_exports_what_the_loader_does(clarify):
         return {line.split()[-1] for line in lines.splitlines() if " T " in line}
 
     paths = clarify("explain", "--", "sh", "-c", 'echo "$CLARIFY_LOADER" "$LD_PRELOAD"').stdout.split()
-    assert exports(paths[0]) | {"clGetKernelSuggestedLocalWorkSize@@OPENCL_3.1"} == exports(paths[1])
+    layer = ["clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clarifyWatchesCalls"]
+    more = {"clGetKernelSuggestedLocalWorkSize@@OPENCL_3.1", *(f"{name}@@CLARIFY" for name in layer)}
+    assert exports(paths[0]) | more == exports(paths[1])

@@ -68,7 +68,8 @@ def main():
     got = repaired.stdout.split()
     declined = re.findall("--repair cannot help.*", repaired.stderr)
     wrong = [seed for seed, one, other in zip(seeds, got, expected) if one not in (other, "refused")]
-    print(*declined, f"{got.count('refused')} of {len(got)} kernels were declined; these seeds differ: {wrong}", sep="\n")
+    print(*declined, sep="\n")
+    print(f"{got.count('refused')} of {len(got)} kernels were declined; these seeds differ: {wrong}")
     is_complete = len(got) == len(expected) == len(seeds) and "folded into one" in repaired.stderr
     return bool(wrong) or not is_complete or any("may be waiting" not in reason for reason in declined)
 

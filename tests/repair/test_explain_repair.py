@@ -35,7 +35,8 @@ def on_tiny_groups(clarify):
 
 
 def repairs_in(done):
-    return dict(re.findall(r"^warning\[launch-repaired\]: '(\w+)' runs on .* (smaller|rebuild|folded)", done.stderr, re.M))
+    pattern = r"^warning\[launch-repaired\]: '(\w+)' runs on .* (smaller|rebuild|folded)"
+    return dict(re.findall(pattern, done.stderr, re.M))
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +63,8 @@ def test_rewritten_kernels_give_the_same_bytes(clarify):
             for size, group, offset in [((66,), (22,), (5,)), ((6, 6, 4), (2, 3, 2), (1, 2, 3))]:
                 values = np.zeros(np.prod(size), np.uint32)
                 out = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
-                kernel(queue, size, group, *[out, np.uint32(6), cl.LocalMemory(256)][:kernel.num_args], global_offset=offset)
+                arguments = [out, np.uint32(6), cl.LocalMemory(256)][:kernel.num_args]
+                kernel(queue, size, group, *arguments, global_offset=offset)
                 cl.enqueue_copy(queue, values, out)
                 print(kernel.function_name, values.tolist())
     """
@@ -146,7 +148,8 @@ REPAIRED = {
 
 
 def test_what_is_not_proved_is_declined_with_its_reason(clarify):
-    sources = [f"{before}\nkernel void k{i}(global int* out) {{ {body} }}" for i, (before, body) in enumerate(DECLINED.values())]
+    sources = [f"{before}\nkernel void k{i}(global int* out) {{ {body} }}"
+               for i, (before, body) in enumerate(DECLINED.values())]
     sources += [f"void other() {{ {BARRIER} }} kernel void {name}(global int* out) {{ {body} }}"
                 for name, (_, body) in REPAIRED.items()]
     # The imitated device refuses these launches too, so each goes to a line of its own.
@@ -193,6 +196,14 @@ print(values.tolist() == [11 * a + 10 * b for a, b in zip(mirrored(), mirrored(g
     assert (done.stdout, rules_in(done)) == ("True\n", ["launch-repaired"]), done.stderr
 
 
+def test_folded_kernel_passes_the_checks_and_goes_with_its_program(clarify):
+    done = clarify.python(SET_UP + "print(run(cl.Program(context, MIRROR).build().k) == mirrored())",
+                          "check", "--leaks", *on_tiny_groups(clarify)[1:])
+    # The errors are the imitated device's, at explain's questions and at the first launch.
+    assert done.stdout == "True\n"
+    assert set(rules_in(done)) == {"argument-info-missing", "group-exceeds-device-limit", "launch-repaired"}
+
+
 def test_headers_are_those_of_the_build(spy, tmp_path):
     (tmp_path / "sub").mkdir()
     (tmp_path / "sub/outer.h").write_text('#pragma once\n#include "inner.h"\n#include "../sub/outer.h"\n')
@@ -221,8 +232,10 @@ def test_second_run_is_repaired_though_a_binary_was_cached(clarify, tmp_path):
 
 
 def test_binary_is_repaired_if_it_was_seen_being_made(spy, tmp_path):
-    load = f"print(run(cl.Program(context, context.devices, [open('{tmp_path}/bin', 'rb').read()]).build().k) == mirrored())"
-    spy(f"open('{tmp_path}/bin', 'wb').write(cl.Program(context, MIRROR).build().binaries[0])", CLARIFY_CACHE_DIR=tmp_path / "a")
+    load = f"""program = cl.Program(context, context.devices, [open("{tmp_path}/bin", "rb").read()])
+print(run(program.build().k) == mirrored())"""
+    store = f"open('{tmp_path}/bin', 'wb').write(cl.Program(context, MIRROR).build().binaries[0])"
+    spy(store, CLARIFY_CACHE_DIR=tmp_path / "a")
     assert spy(load, CLARIFY_CACHE_DIR=tmp_path / "a").stdout == "True\n"
     done = spy(load, CLARIFY_CACHE_DIR=tmp_path / "b")
     assert (done.stdout, rules_in(done)) == ("False\n", ["group-exceeds-kernel-limit"])
@@ -232,8 +245,8 @@ def test_binary_is_repaired_if_it_was_seen_being_made(spy, tmp_path):
 
 @pytest.mark.parametrize("group, way", [(1024, "rebuild"), (2048, "folded")])
 def test_nvidia_gets_a_rebuild_where_that_is_enough(spy, group, way):
-    done = spy(f"print(run(build(MIRROR.replace('1024', '2048')), size=2048, group={group}) == mirrored(2048, {group}))",
-               mode="registers")
+    sizes = f"size=2048, group={group}"
+    done = spy(f"print(run(build(MIRROR.replace('1024', '2048')), {sizes}) == mirrored({sizes}))", mode="registers")
     assert (done.stdout, repairs_in(done)) == ("True\n", {"k": way}), done.stderr
 
 
