@@ -94,7 +94,7 @@ int main(int argc, char** argv) {
 
   cl_kernel withEvents = kernelNamed("with_events");
   cl_kernel withoutEvents = kernelNamed("without_events");
-  std::vector<double> own(101);
+  std::vector<double> own(501);
   for (double& time : own) {
     cl_event event = nullptr;
     launch(profiled, withEvents, &event);

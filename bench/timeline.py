@@ -2,7 +2,8 @@
 """Shows what --trace adds to a launch, and how its kernel times agree with those of the program's own events.
 
 The last two columns are from the trace: for the very launches whose events the program read, and for the same kernel
-in a queue without profiling or events. All figures are medians in microseconds.
+in a queue without profiling or events. All figures are medians in microseconds. On NVIDIA, run it with CLARIFY_SAMPLE=0
+too, which times every launch.
 """
 import argparse
 import json

@@ -53,8 +53,7 @@ DeviceList findDevices() {
   if (chosen.checks) CallSite::alwaysCapture();
   cpu::Options options = cpu::optionsFrom(chosen);
   // `explain` keeps a timeline of its own, and each call would be in both.
-  if (!chosen.timelineFolder.empty() && !api::isWatchedByExplain())
-    options.device.timekeeper = timeline::start(chosen.timelineFolder);
+  if (!chosen.timelineFolder.empty() && !api::isWatchedByExplain()) options.device.timekeeper = timeline::start(chosen);
   if (!chosen.captureFolder.empty())
     options.device.observers.push_back(createCaptureObserver(chosen, options.hostFacts));
   DeviceList devices =

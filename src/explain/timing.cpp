@@ -35,10 +35,11 @@ Outcome timeCommand(const EnqueueCall& enqueue, const Queue& queue, const Operat
   const TimedSpan span(timekeeper(), &Timekeeper::enqueueBegan, queue, operation, waitList, isBlocking);
   if (!span) return call(enqueue.event);
   cl_event ours = nullptr;
+  const bool isEstimated = !enqueue.event && span->estimates(*span.ticket().entry, *queue.device());
   const cl_ulong sentAt = currentTime();
-  const Outcome outcome = call(enqueue.event ? enqueue.event : &ours);
+  const Outcome outcome = call(enqueue.event || isEstimated ? enqueue.event : &ours);
   if (!outcome.event) {
-    span->commandEnded(span.ticket(), outcome.code, 0);
+    if (outcome.code != CL_SUCCESS) span->commandEnded(span.ticket(), outcome.code, 0);
     return outcome;
   }
   if (enqueue.event) {

@@ -11,7 +11,7 @@ namespace clarify::explain {
 
 /// Null unless a timeline is kept.
 inline Timekeeper* timekeeper() {
-  static Timekeeper* const kKeeper = timeline::start(settings().timelineFolder);
+  static Timekeeper* const kKeeper = timeline::start(settings());
   return kKeeper;
 }
 

@@ -57,6 +57,9 @@ class Timekeeper {
   // These two are for a command that runs on the host.
   virtual void commandStarted(const TimelineTicket& ticket, cl_ulong start) = 0;
   virtual void commandEnded(const TimelineTicket& ticket, cl_int outcome, cl_ulong end) = 0;
+  /// Asked of a command for another driver that would otherwise get no event there. True if it is still to get none,
+  /// since its time has been estimated.
+  virtual bool estimates(timeline::Entry& entry, const Device& device) = 0;
   /// The timekeeper asks the driver for the command's times later, on a thread of its own.
   virtual void commandSent(std::shared_ptr<timeline::Entry> entry, SentToDriver sent) = 0;
 };

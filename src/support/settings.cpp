@@ -41,6 +41,7 @@ class SettingsReader {
     result_.suppressionFile = file("CLARIFY_SUPPRESS");
     result_.recordFolder = file("CLARIFY_RECORD_DIR");
     result_.timelineFolder = file("CLARIFY_TIMELINE_DIR");
+    if (!variable("CLARIFY_SAMPLE").empty()) result_.samplesLaunches = flag("CLARIFY_SAMPLE", false);
     result_.outerTest = variable("CLARIFY_OUTER_TEST");
     result_.rank = launcherRank();
     result_.isStrict = flag("CLARIFY_STRICT", false);

@@ -28,6 +28,7 @@ struct Settings {
   std::filesystem::path suppressionFile;
   std::filesystem::path recordFolder;    ///< Where a process tells the command what it does and finds.
   std::filesystem::path timelineFolder;  ///< Where a process logs its commands and their times. Empty for nowhere.
+  std::optional<bool> samplesLaunches;   ///< By default the timeline decides for each driver.
   std::string outerTest;                 ///< The test of pytest that has started the command, if any.
   std::optional<unsigned> rank;          ///< This process's rank in a parallel job.
   bool isStrict = false;

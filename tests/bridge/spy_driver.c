@@ -3,6 +3,7 @@
 //   strict     refuses groups over 16, and reports that limit for each kernel
 //   broken     ends each command with an error
 //   crashes    is NVIDIA's, and after a launch of 13 work-items refuses all launches and writes
+//   steady     is NVIDIA's, and says that each command takes 100 ns
 // It is also a layer, which does the same in front of any driver.
 
 #define CL_TARGET_OPENCL_VERSION 300
@@ -34,7 +35,8 @@ static cl_int getDeviceInfo(cl_device_id device, cl_uint query, size_t capacity,
   if (value && query == CL_DEVICE_MAX_WORK_GROUP_SIZE) *(size_t*)value = 1024;
   if (value && query == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong*)value = 49152;
   if (value && query == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE) *(cl_ulong*)value = 65536;
-  if (value && query == CL_DEVICE_VENDOR_ID && (isMode("registers") || isMode("crashes"))) *(cl_uint*)value = 0x10de;
+  if (value && query == CL_DEVICE_VENDOR_ID && (isMode("registers") || isMode("crashes") || isMode("steady")))
+    *(cl_uint*)value = 0x10de;
   return code;
 }
 
@@ -74,6 +76,14 @@ static cl_int getEventInfo(cl_event event, cl_uint query, size_t capacity, void*
   return code;
 }
 
+static cl_int getSteadyTime(cl_event event, cl_uint query, size_t capacity, void* value, size_t* size) {
+  const int isEnd = query == CL_PROFILING_COMMAND_END;
+  const cl_int code =
+      real.clGetEventProfilingInfo(event, isEnd ? CL_PROFILING_COMMAND_START : query, capacity, value, size);
+  if (value && isEnd) *(cl_ulong*)value += 100;
+  return code;
+}
+
 static cl_int readBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size, void* to,
                          cl_uint count, const cl_event* list, cl_event* event) {
   dprintf(1, "spy: read %zu at %zu\n", size, offset);
@@ -94,6 +104,7 @@ static void standBefore(const cl_icd_dispatch* next) {
   table.clGetKernelWorkGroupInfo = getGroupInfo;
   table.clEnqueueNDRangeKernel = launch;
   table.clGetEventInfo = getEventInfo;
+  if (isMode("steady")) table.clGetEventProfilingInfo = getSteadyTime;
   table.clEnqueueReadBuffer = readBuffer;
   table.clEnqueueWriteBuffer = writeBuffer;
 }

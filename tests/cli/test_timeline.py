@@ -180,6 +180,29 @@ def test_sites_differ_behind_one_function(clarify, tmp_path, mode):
     assert [Path(run["args"]["site"]).name for run in runs] == 50 * ["main.c:7", "main.c:8", "prelude.h:42"]
 
 
+@pytest.mark.parametrize("mode", ["explain", "bridged"])
+@pytest.mark.parametrize("samples", [False, True])
+def test_sampling_keeps_counts_and_totals(clarify, tmp_path, mode, samples):
+    driver = tmp_path / "spy.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-w", ROOT / "tests/bridge/spy_driver.c", "-o", driver], check=True)
+    program = compiled(tmp_path, """int main(void) { setUp();
+        for (size_t i = 0, items = 64; i < 5000; ++i) {
+            clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, NO_EVENTS);
+            if (i % 50 == 0) clFinish(queue);
+        }
+        clFinish(queue);
+    }""")
+    words = ["explain"] if mode == "explain" else ["run", "--driver", driver]
+    done = clarify(*words, "--times", "--trace", tmp_path / "t.json", program, SPY_MODE="steady",
+                   OCL_ICD_VENDORS=POCL, OPENCL_LAYERS=driver if mode == "explain" else None,
+                   CLARIFY_SAMPLE=None if samples else 0)
+    assert re.search(r"\n    fill +5000 +500 µs +100 ns ", done.stderr), done.stderr
+    runs = slices(json.loads((tmp_path / "t.json").read_text())["traceEvents"], "fill")
+    estimated = sum("estimated" in run["args"] for run in runs)
+    assert [run["dur"] for run in runs] == 5000 * [0.1] and (estimated > 0) == samples
+    assert (f"CLARIFY_SAMPLE is 0: fill ({estimated} times)" in done.stderr) == samples
+
+
 UPLOAD, USE = "cl.enqueue_copy(queue, a, data)", "copy(queue, (64,), None, a, b)"
 FRESH = "a = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data)"
 WASTEFUL = {

@@ -119,11 +119,12 @@ class ChromeTrace final : public TraceWriter {
       texts = {inQuotes(nameOf(label, entry.kind)), inQuotes(label.call), inQuotes(label.site)};
     const std::string detail = detailOf(entry);
     const auto addSlice = [&](const std::string& name, const char* category, size_t track, const Interval& time) {
-      addEvent(format(
-          R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{},"dur":{},"args":{{"site":{}{}{}{}}}}})", name,
-          category, process_, track, microseconds(time.begin), microseconds(std::max<uint64_t>(time.length(), 1)),
-          texts.site, detail.empty() ? "" : format(R"(,"size":"{}")", detail),
-          entry.hasFailed ? R"(,"failed":true)" : "", time.isCutShort ? R"(,"unfinished":true)" : ""));
+      addEvent(
+          format(R"({{"ph":"X","name":{},"cat":"{}","pid":{},"tid":{},"ts":{},"dur":{},"args":{{"site":{}{}{}{}{}}}}})",
+                 name, category, process_, track, microseconds(time.begin),
+                 microseconds(std::max<uint64_t>(time.length(), 1)), texts.site,
+                 detail.empty() ? "" : format(R"(,"size":"{}")", detail), entry.hasFailed ? R"(,"failed":true)" : "",
+                 time.isCutShort ? R"(,"unfinished":true)" : "", entry.isEstimated ? R"(,"estimated":true)" : ""));
       return Slice{index, track, time.begin};
     };
     std::optional<Slice> call;

@@ -32,6 +32,29 @@ uint64_t firstTimeIn(const fs::path& path) {
   return first;
 }
 
+/// Gives each launch with an estimated length a start, which is the earliest that it can have had.
+class Placer {
+ public:
+  void place(Entry& entry) {
+    constexpr size_t kMostQueues = 4096;
+    if (!entry.isCommand()) return;
+    if (freeFrom_.size() == kMostQueues) freeFrom_.clear();
+    uint64_t& freeFrom = freeFrom_[entry.queue];
+    if (entry.isEstimated) {
+      const bool hasRun = freeFrom != kNever && !entry.hasFailed;
+      entry.started = hasRun ? std::max({freeFrom, entry.called, entry.returned}) : 0;
+      entry.ended = hasRun ? entry.started + entry.ended : 0;
+    }
+    // What follows a command that did not end has not run.
+    if (entry.ended != 0 || (!entry.hasFailed && entry.kind != Entry::Kind::Marker))
+      freeFrom = entry.ended == 0 ? kNever : entry.ended;
+  }
+
+ private:
+  static constexpr uint64_t kNever = UINT64_MAX;
+  std::unordered_map<uint32_t, uint64_t> freeFrom_;
+};
+
 /// A place below the working directory is shown from there. One of Clarify's own threads has none.
 std::string siteOf(const StackTrace& stack) {
   const auto startsThreads = [](const CodeAddress& code) { return code.binary.ends_with("/libc.so.6"); };
@@ -87,7 +110,9 @@ void ProcessLog::forEach(const std::function<void(uint64_t, const Entry&)>& visi
   std::error_code isGone;
   const uint64_t count = fs::file_size(path_, isGone) / sizeof(Entry);
   Entry entry{};
+  Placer placer;
   for (uint64_t index = 0; index < count && readEntry(file, entry); ++index) {
+    placer.place(entry);
     if (entry.called != 0 || entry.kind == Entry::Kind::MoreAwaited) visit(index, entry);
   }
 }

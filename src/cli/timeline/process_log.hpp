@@ -44,7 +44,7 @@ class ProcessLog {
 
   /// Reads the names, which the rest needs. Only one process at a time should have them in memory.
   void load();
-  /// Entries are counted from 0. Unused ones are left out.
+  /// Entries are counted from 0. Unused ones are left out, and estimated ones get a start and an end.
   void forEach(const std::function<void(uint64_t index, const Entry& entry)>& visit) const;
   /// Visits each dependency that the entry records, with the indices of the awaited and of the waiting entry.
   void forEachAwaited(uint64_t index, const Entry& entry, const std::function<void(uint64_t, uint64_t)>& visit) const;

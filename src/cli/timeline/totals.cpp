@@ -28,6 +28,7 @@ void Totals::Sum::operator+=(const Sum& other) {
   timed += other.timed;
   nanoseconds += other.nanoseconds;
   bytes += other.bytes;
+  estimated += other.estimated;
   cutShort += other.cutShort;
   failed += other.failed;
 }
@@ -44,6 +45,7 @@ void Totals::add(const ProcessLog& log, const Entry& entry) {
             .timed = isTimed,
             .nanoseconds = isTimed ? spent->length() : 0,
             .bytes = kind == Kind::Transfer ? entry.sizes[0] : 0,
+            .estimated = isTimed && entry.isEstimated,
             .cutShort = spent && spent->isCutShort};
   };
   if (entry.kind == Kind::Kernel || entry.kind == Kind::Transfer || entry.kind == Kind::Build)
@@ -116,6 +118,8 @@ std::vector<std::string> Totals::notes() const {
     }
     if (!names.empty()) notes.push_back(format("{}: {}", heading, join(names, ", ")));
   };
+  note("Estimated from a sample of like launches, unless CLARIFY_SAMPLE is 0",
+       [](const Sum& sum) { return sum.estimated; });
   note("Still under way when the program ended, so not in the totals", [](const Sum& sum) { return sum.cutShort; });
   note("Without times from the device, so not in the totals",
        [](const Sum& sum) { return sum.calls - sum.timed - sum.cutShort; });

@@ -44,6 +44,7 @@ class Totals {
     uint64_t timed = 0;  ///< Those of the calls whose time is known.
     uint64_t nanoseconds = 0;
     uint64_t bytes = 0;
+    uint64_t estimated = 0;
     uint64_t cutShort = 0;
     uint64_t failed = 0;
   };

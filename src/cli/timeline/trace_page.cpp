@@ -81,7 +81,7 @@ class TracePage final : public TraceWriter {
     const std::optional<Interval> call = log.callOf(entry);
     const std::optional<Interval> run = log.runOf(entry);
     const int flags = entry.isCommand() | entry.isBlocking << 1 | entry.hasFailed << 2 |
-                      (call && call->isCutShort) << 3 | (run && run->isCutShort) << 4;
+                      (call && call->isCutShort) << 3 | (run && run->isCutShort) << 4 | entry.isEstimated << 5;
     numbers_.insert(numbers_.end(), {static_cast<int64_t>(index - std::exchange(lastIndex_, index)), known->second,
                                      detail->second, flags});
     const auto addInterval = [&](const std::optional<Interval>& time, size_t row, uint64_t& before) {

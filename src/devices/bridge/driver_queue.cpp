@@ -56,6 +56,9 @@ cl_int DriverQueue::send(SentCommand& sent, std::span<const Shared<cl_event>> aw
   std::shared_ptr<timeline::Entry>& entry = sent.command->ticket().entry;
   if (sent.command->isTimed() || entry) sent.sentAt = currentTime();
   const bool getsEvent = needsEvent(*sent.command);
+  if (entry && !getsEvent &&
+      timekeeperOf(*sent.command->context())->estimates(*entry, *sent.command->queue()->device()))
+    entry.reset();
   const cl_int code = enqueue({queue_.get(), static_cast<cl_uint>(waitList.size()),
                                waitList.empty() ? nullptr : waitList.data(), getsEvent || entry ? &event : nullptr});
   if (code == CL_SUCCESS && getsEvent) sent.event = session_->own(event, cl_.clReleaseEvent);

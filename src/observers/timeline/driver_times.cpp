@@ -74,7 +74,7 @@ void DriverTimes::collectAfterWait() {
   const cl_ulong now = currentTime();
   if (!afterWaits_.allows(now)) return;
   collect();
-  afterWaits_.pay(now);
+  afterWaits_.pay(now, currentTime() - now);
 }
 
 void DriverTimes::collect() {
@@ -141,6 +141,7 @@ bool DriverTimes::complete(const Pending& pending, bool setsClock, cl_ulong seen
   clock.noteMoment(start, sent.sentAt, seenAt - std::min(end - start, seenAt));
   entry.started = clock.toHost(start);
   entry.ended = clock.toHost(end);
+  if (entry.isSample) sampler_.noteTimed(entry);
   return true;
 }
 

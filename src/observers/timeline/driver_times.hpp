@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "observers/timeline/launch_sampler.hpp"
 #include "observers/timeline/log_layout.hpp"
 #include "observers/timeline/ration.hpp"
 #include "runtime/timekeeper.hpp"
@@ -25,6 +26,7 @@ class DeviceClock {
 /// its own makes them in batches.
 class DriverTimes {
  public:
+  LaunchSampler& sampler() { return sampler_; }
   void add(std::shared_ptr<Entry> entry, SentToDriver sent);
   /// Completes the entries of the commands that have finished, and releases their events.
   void collect();
@@ -48,6 +50,7 @@ class DriverTimes {
   /// False if the command has not finished after all.
   bool complete(const Pending& pending, bool setsClock, cl_ulong seenAt);
 
+  LaunchSampler sampler_;
   std::atomic<size_t> count_ = 0;
   Ration afterWaits_{std::chrono::milliseconds(20), 100};
 

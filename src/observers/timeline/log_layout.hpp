@@ -50,6 +50,8 @@ struct Entry {
   bool isOutOfOrder : 1;
   bool isUpload : 1;
   bool isUnchanged : 1;  ///< It uploads bytes that the device already had.
+  bool isSample : 1;     ///< Its times stand for other launches too.
+  bool isEstimated : 1;  ///< The driver was not asked. `started` is zero, and `ended` is its probable length.
 };
 
 static_assert(sizeof(Entry) == 96);

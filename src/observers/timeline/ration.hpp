@@ -11,8 +11,7 @@ class Ration {
   Ration(std::chrono::nanoseconds allowance, unsigned parts) : credit_(allowance.count() * parts), parts_(parts) {}
 
   bool allows(cl_ulong now) const { return paidUntil_.load(std::memory_order_relaxed) < now + credit_; }
-  /// Pays for work that began then and has just ended.
-  void pay(cl_ulong began) { paidUntil_ = std::max(paidUntil_.load(), began) + (currentTime() - began) * parts_; }
+  void pay(cl_ulong began, cl_ulong length) { paidUntil_ = std::max(paidUntil_.load(), began) + length * parts_; }
 
  private:
   cl_ulong credit_;

@@ -11,6 +11,7 @@
 #include "runtime/queue.hpp"
 #include "support/digest.hpp"
 #include "support/immortal.hpp"
+#include "support/settings.hpp"
 
 namespace clarify::timeline {
 namespace {
@@ -79,7 +80,7 @@ uint64_t identityOfBuild(const BuiltProgram& built) {
 
 class Timeline final : public Timekeeper {
  public:
-  explicit Timeline(std::filesystem::path folder) : folder_(std::move(folder)) {
+  Timeline(std::filesystem::path folder, std::optional<bool> samples) : folder_(std::move(folder)), samples_(samples) {
     pthread_atfork(nullptr, nullptr, [] { current = nullptr, thisThread = 0, ++forkDepth; });
   }
 
@@ -152,6 +153,16 @@ class Timeline final : public Timekeeper {
   void commandEnded(const TimelineTicket& ticket, cl_int outcome, cl_ulong end) override {
     ticket.entry->ended = end;
     ticket.entry->hasFailed = outcome < 0;
+  }
+
+  bool estimates(Entry& entry, const Device& device) override {
+    // The command can place a launch only if it just follows the one before.
+    const bool mayEstimate = entry.dimensions != 0 && !entry.isOutOfOrder && entry.awaited[0] == 0;
+    if (!mayEstimate || !samples_.value_or(device.facts().vendorId == kNvidiaVendorId)) return false;
+    const std::optional<uint64_t> length = state().driverTimes.sampler().estimate(entry);
+    entry.isEstimated = length.has_value();
+    entry.ended = length.value_or(0);
+    return entry.isEstimated;
   }
 
   void commandSent(std::shared_ptr<Entry> entry, SentToDriver sent) override {
@@ -246,13 +257,14 @@ class Timeline final : public Timekeeper {
   }
 
   std::filesystem::path folder_;
+  std::optional<bool> samples_;
 };
 
 }  // namespace
 
-Timekeeper* start(const std::filesystem::path& folder) {
-  if (folder.empty()) return nullptr;
-  static const Immortal<Timeline> timeline(folder);
+Timekeeper* start(const Settings& chosen) {
+  if (chosen.timelineFolder.empty()) return nullptr;
+  static const Immortal<Timeline> timeline(chosen.timelineFolder, chosen.samplesLaunches);
   return &*timeline;
 }
 

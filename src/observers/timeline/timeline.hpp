@@ -1,13 +1,15 @@
 #pragma once
 
-#include <filesystem>
-
 #include "runtime/timekeeper.hpp"
+
+namespace clarify {
+struct Settings;
+}
 
 namespace clarify::timeline {
 
-/// The timekeeper of this process, which logs to the folder. Null if that is empty. Call it once.
-Timekeeper* start(const std::filesystem::path& folder);
+/// The timekeeper of this process, or null if it keeps no timeline. Call it once.
+Timekeeper* start(const Settings& chosen);
 
 // The rest is for `explain`, whose application shares the driver's objects with the timeline.
 

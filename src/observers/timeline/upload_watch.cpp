@@ -112,7 +112,7 @@ bool UploadWatch::isUnchanged(Storage& storage, const Ranges& target, const Rang
   const cl_ulong began = currentTime();
   Uploads::Upload upload{boundsOf(target), digestOf(source),
                          digest({{reinterpret_cast<const char*>(target.data()), target.size() * sizeof(Range)}})};
-  reading_.pay(began);
+  reading_.pay(began, currentTime() - began);
 
   const std::lock_guard lock(mutex_);
   upload.era = era_;

@@ -30,7 +30,8 @@ function describe(entry) {
   const parts = [name, model.details[model.detail[entry]], flags & Flag.failed ? "failed" : ""];
   if (runs.has(entry)) {
     const delay = `, ${timeText(Math.max(runs.begin[entry] - calls.begin[entry], 0))} after its call`;
-    parts.push(`${lengthOf(runs, Flag.runCutShort)} on the device${calls.has(entry) ? delay : ""}`);
+    const doubt = flags & Flag.estimated ? "an estimated " : "";
+    parts.push(`${doubt}${lengthOf(runs, Flag.runCutShort)} on the device${calls.has(entry) ? delay : ""}`);
   }
   if (calls.has(entry)) parts.push(`${lengthOf(calls, Flag.callCutShort)} in ${call}`);
   return [...parts, site].filter(Boolean);

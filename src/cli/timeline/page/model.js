@@ -2,7 +2,7 @@
 "use strict";
 
 const Kind = {kernel: 1, transfer: 2, marker: 3, build: 4, wait: 5, overhead: 6};
-const Flag = {command: 1, blocking: 2, failed: 4, callCutShort: 8, runCutShort: 16};
+const Flag = {command: 1, blocking: 2, failed: 4, callCutShort: 8, runCutShort: 16, estimated: 32};
 
 /** The first position below `count` for which `isPast` holds. It must hold for all later ones too. */
 function firstWhere(count, isPast, low = 0) {

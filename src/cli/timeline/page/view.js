@@ -160,7 +160,7 @@ class View {
         i = next;
         continue;
       }
-      pen.globalAlpha = strength * (isCall ? 0.8 : 1);
+      pen.globalAlpha = strength * (isCall ? 0.8 : model.flags[entry] & Flag.estimated ? 0.65 : 1);
       pen.fillRect(left, top + 1, width > 4 ? width - 1 : width, Size.lane - 2);
       if (width > 26) {
         pen.fillStyle = strength < 1 ? this.colour("ink") : "#fff";
