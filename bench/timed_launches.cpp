@@ -43,13 +43,16 @@ double median(std::vector<double> values) {
 }
 
 /// The waits count too, so work that is put off or given to another thread is not missed.
-double microsecondsPerLaunch(cl_command_queue queue, cl_kernel kernel, int launchesPerWait) {
+double microsecondsPerLaunch(cl_command_queue queue, cl_kernel kernel, int launchesPerWait,
+                             bool asksForEvents = false) {
   constexpr int kLaunches = 2000;
   std::vector<double> rounds(7);
   for (double& round : rounds) {
     const auto start = std::chrono::steady_clock::now();
     for (int i = 1; i <= kLaunches; ++i) {
-      launch(queue, kernel);
+      cl_event event = nullptr;
+      launch(queue, kernel, asksForEvents ? &event : nullptr);
+      if (event) clReleaseEvent(event);
       if (i % launchesPerWait == 0) clFinish(queue);
     }
     round = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / kLaunches;
@@ -90,6 +93,7 @@ int main(int argc, char** argv) {
     return 0;
   }
   const double queued = microsecondsPerLaunch(plain, tiny, 2000);
+  const double withEvent = microsecondsPerLaunch(plain, tiny, 2000, /*asksForEvents=*/true);
   const double awaited = microsecondsPerLaunch(plain, tiny, 1);
 
   cl_kernel withEvents = kernelNamed("with_events");
@@ -104,5 +108,6 @@ int main(int argc, char** argv) {
     launch(plain, withoutEvents);
     clFinish(plain);
   }
-  std::printf("{\"queued\": %f, \"awaited\": %f, \"kernel\": %f}\n", queued, awaited, median(own));
+  std::printf("{\"queued\": %f, \"event\": %f, \"awaited\": %f, \"kernel\": %f}\n", queued, withEvent, awaited,
+              median(own));
 }

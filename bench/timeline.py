@@ -14,12 +14,13 @@ import tempfile
 from pathlib import Path
 
 BUILD = Path(__file__).parent.parent / "build"
+COSTS = ("queued", "event", "awaited")
 
 
 def figures(command: list[str], environment: dict[str, str], rounds: int) -> dict[str, float]:
     runs: list[dict[str, float]] = [json.loads(subprocess.check_output(command, env=environment))
                                     for _ in range(rounds)]
-    return runs[-1] | {name: statistics.median(run[name] for run in runs) for name in ("queued", "awaited")}
+    return runs[-1] | {name: statistics.median(run[name] for run in runs) for name in COSTS}
 
 
 def main() -> None:
@@ -32,9 +33,10 @@ def main() -> None:
     modes = [["explain"], ["run", "--driver", options.driver] if options.driver else ["run", "--gpus"], ["run"]]
     environment = dict(os.environ) | ({"OCL_ICD_VENDORS": options.driver} if options.driver else {})
     bare = figures([options.program], environment, options.rounds)
-    print(f"{'':14}{'queued launch':>22}{'launch and wait':>22}{'a longer kernel':>30}")
-    print(f"{'':14}" + f"{'plain':>8}{'traced':>7}{'added':>7}" * 2 + f"{'own events':>14}{'same':>8}{'other':>8}")
-    print(f"{'bare driver':14}{bare['queued']:8.2f}{bare['awaited']:22.2f}{bare['kernel']:28.1f}")
+    print(f"{'':14}{'queued launch':>22}{'with an event':>22}{'launch and wait':>22}{'a longer kernel':>30}")
+    print(f"{'':14}" + f"{'plain':>8}{'traced':>7}{'added':>7}" * 3 + f"{'own events':>14}{'same':>8}{'other':>8}")
+    print(f"{'bare driver':14}{bare['queued']:8.2f}{bare['event']:22.2f}{bare['awaited']:22.2f}"
+          f"{bare['kernel']:28.1f}")
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder) / "trace.json"
         for mode in modes:
@@ -43,13 +45,16 @@ def main() -> None:
                              options.rounds)
             events = json.loads(trace.read_text())["traceEvents"]
             line = f"{' '.join(mode[:2]):14}"
-            for name in ("queued", "awaited"):
+            for name in COSTS:
                 line += f"{plain[name]:8.2f}{traced[name]:7.2f}{traced[name] - plain[name]:7.2f}"
             line += f"{traced['kernel']:14.1f}"
             for name in ("with_events", "without_events"):
                 median = statistics.median(event["dur"] for event in events if event["name"] == name)
                 line += f"{median / traced['kernel'] - 1:+8.1%}"
             print(line, flush=True)
+            calls = sum(event["name"] == "clEnqueueNDRangeKernel" for event in events)
+            if lost := calls - sum(event.get("cat") == "kernel" for event in events):
+                print(f"{lost} of those {calls} launches have no times")
 
 
 if __name__ == "__main__":

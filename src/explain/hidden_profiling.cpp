@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "explain/stand_ins.hpp"
 #include "observers/timeline/timeline.hpp"
@@ -16,21 +17,39 @@ using PropertyList = std::vector<cl_queue_properties>;
 /// whose events may still be asked, until the driver reuses the address.
 class HiddenQueues {
  public:
-  void note(const Outcome& made, std::optional<PropertyList> list) {
-    if (!made.result) return;
+  /// Without a list, the queue is not hidden.
+  void note(const void* queue, std::optional<PropertyList> list) {
     const std::lock_guard lock(mutex_);
-    lists_[made.result] = std::move(list);
+    queues_.erase(queue);
+    if (queue && list) queues_[queue] = {std::move(*list)};
+  }
+
+  bool has(cl_command_queue queue) {
+    const std::lock_guard lock(mutex_);
+    return queues_.contains(queue);
   }
 
   std::optional<PropertyList> find(cl_command_queue queue) {
     const std::lock_guard lock(mutex_);
-    const auto known = lists_.find(queue);
-    return known == lists_.end() ? std::nullopt : known->second;
+    const auto known = queues_.find(queue);
+    return known == queues_.end() ? std::nullopt : std::optional(known->second.list);
+  }
+
+  void pause(cl_command_queue queue, bool pauses) {
+    const std::lock_guard lock(mutex_);
+    const auto known = queues_.find(queue);
+    if (known != queues_.end() && std::exchange(known->second.isPaused, pauses) != pauses)
+      real().clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, !pauses, nullptr);
   }
 
  private:
+  struct Hidden {
+    PropertyList list;
+    bool isPaused = false;
+  };
+
   std::mutex mutex_;
-  std::map<const void*, std::optional<PropertyList>> lists_;
+  std::map<const void*, Hidden> queues_;
 };
 
 HiddenQueues& hiddenQueues() {
@@ -49,7 +68,7 @@ Outcome create(bool triesProfiling, Properties profiled, Properties asked, Prope
   Outcome made = triesProfiling ? call(profiled) : Outcome();
   const bool isHidden = made.result != nullptr;
   if (!isHidden) made = call(asked);
-  hiddenQueues().note(made, isHidden ? std::optional(std::move(askedList)) : std::nullopt);
+  hiddenQueues().note(made.result, isHidden ? std::optional(std::move(askedList)) : std::nullopt);
   return made;
 }
 
@@ -80,6 +99,23 @@ Outcome createProfiledQueue(const cl_queue_properties* list,
   return create<const cl_queue_properties*>(triesProfiling, profiled.data(), list, std::move(asked), call);
 }
 
+Outcome setQueueProperty(cl_command_queue queue, cl_command_queue_properties flags, bool enables,
+                         cl_command_queue_properties* old,
+                         const std::function<Outcome(cl_command_queue_properties)>& call) {
+  constexpr cl_command_queue_properties kProfiling = CL_QUEUE_PROFILING_ENABLE;
+  const bool wasHidden = isProfilingHidden(queue);
+  const Outcome outcome = call(enables ? flags : flags & ~kProfiling);
+  if (outcome.code != CL_SUCCESS) return outcome;
+  if (old && wasHidden) *old &= ~kProfiling;
+  if ((flags & kProfiling) && enables == wasHidden)
+    hiddenQueues().note(queue, enables ? std::nullopt : std::optional(PropertyList()));
+  return outcome;
+}
+
+bool isProfilingHidden(cl_command_queue queue) { return hiddenQueues().has(queue); }
+
+void pauseProfiling(cl_command_queue queue, bool pauses) { hiddenQueues().pause(queue, pauses); }
+
 Outcome queryQueue(cl_command_queue queue, const Query& query, const std::function<Outcome()>& call) {
   if (query.name == CL_QUEUE_REFERENCE_COUNT) timeline::releaseFinishedEvents();
   const std::optional<PropertyList> asked = hiddenQueues().find(queue);
@@ -108,7 +144,7 @@ Outcome queryEvent(cl_event event, const Query& query, const std::function<Outco
 
 Outcome queryProfiling(cl_event event, const std::function<Outcome()>& call) {
   auto* queue = vendor::ask<cl_command_queue>(real().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
-  return hiddenQueues().find(queue) ? Outcome{.code = CL_PROFILING_INFO_NOT_AVAILABLE} : call();
+  return isProfilingHidden(queue) ? Outcome{.code = CL_PROFILING_INFO_NOT_AVAILABLE} : call();
 }
 
 }  // namespace clarify::explain

@@ -34,19 +34,19 @@ Outcome timeCommand(const EnqueueCall& enqueue, const Queue& queue, const Operat
                     const EventList& waitList, bool isBlocking, const std::function<Outcome(cl_event*)>& call) {
   const TimedSpan span(timekeeper(), &Timekeeper::enqueueBegan, queue, operation, waitList, isBlocking);
   if (!span) return call(enqueue.event);
+  // On NVIDIA, an event that the application asks for costs much less while its queue has no profiling.
+  const bool mayPause = queue.device()->facts().vendorId == kNvidiaVendorId && isProfilingHidden(enqueue.queue);
+  const bool isEstimated = (!enqueue.event || mayPause) && span->estimates(*span.ticket().entry, *queue.device());
+  if (mayPause && (enqueue.event || !isEstimated)) pauseProfiling(enqueue.queue, isEstimated);
   cl_event ours = nullptr;
-  const bool isEstimated = !enqueue.event && span->estimates(*span.ticket().entry, *queue.device());
   const cl_ulong sentAt = currentTime();
   const Outcome outcome = call(enqueue.event || isEstimated ? enqueue.event : &ours);
-  if (!outcome.event) {
-    if (outcome.code != CL_SUCCESS) span->commandEnded(span.ticket(), outcome.code, 0);
-    return outcome;
-  }
-  if (enqueue.event) {
-    real().clRetainEvent(outcome.event);
-    if (const auto event = standInFor<Event>(outcome.event); event && event->queue())
-      static_cast<Command&>(*event).ticket().number = span.ticket().number;
-  }
+  if (outcome.code != CL_SUCCESS) span->commandEnded(span.ticket(), outcome.code, 0);
+  if (!outcome.event) return outcome;
+  if (const auto event = enqueue.event ? standInFor<Event>(outcome.event) : nullptr; event && event->queue())
+    static_cast<Command&>(*event).ticket().number = span.ticket().number;
+  if (isEstimated) return outcome;
+  if (enqueue.event) real().clRetainEvent(outcome.event);
   span->commandSent(span.ticket().entry, {real(), outcome.event, sentAt});
   return outcome;
 }

@@ -67,6 +67,8 @@ template <api::CallName kName, class... Parameters>
     return timeCreation(name, commit, unchanged);
   } else if constexpr (kCall.starts_with("clCreateCommandQueue")) {
     return createProfiledQueue(std::get<2>(all), replacing);
+  } else if constexpr (kCall == "clSetCommandQueueProperty") {
+    return setQueueProperty(std::get<0>(all), std::get<1>(all), std::get<2>(all), std::get<3>(all), replacing);
   } else if constexpr (kCall == "clGetCommandQueueInfo") {
     return queryQueue(std::get<0>(all), std::apply(query, all), unchanged);
   } else if constexpr (kCall == "clGetEventInfo") {

@@ -84,6 +84,11 @@ static cl_int getSteadyTime(cl_event event, cl_uint query, size_t capacity, void
   return code;
 }
 
+static cl_int setQueueProperty(cl_command_queue queue, cl_ulong flags, cl_bool enables, cl_ulong* old) {
+  dprintf(1, "spy: %s %lu\n", enables ? "set" : "clear", flags);
+  return old ? real.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof *old, old, NULL) : CL_SUCCESS;
+}
+
 static cl_int readBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size, void* to,
                          cl_uint count, const cl_event* list, cl_event* event) {
   dprintf(1, "spy: read %zu at %zu\n", size, offset);
@@ -105,6 +110,7 @@ static void standBefore(const cl_icd_dispatch* next) {
   table.clEnqueueNDRangeKernel = launch;
   table.clGetEventInfo = getEventInfo;
   if (isMode("steady")) table.clGetEventProfilingInfo = getSteadyTime;
+  table.clSetCommandQueueProperty = setQueueProperty;
   table.clEnqueueReadBuffer = readBuffer;
   table.clEnqueueWriteBuffer = writeBuffer;
 }

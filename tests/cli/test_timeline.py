@@ -180,18 +180,41 @@ def test_sites_differ_behind_one_function(clarify, tmp_path, mode):
     assert [Path(run["args"]["site"]).name for run in runs] == 50 * ["main.c:7", "main.c:8", "prelude.h:42"]
 
 
+@pytest.fixture
+def driver(tmp_path):
+    path = tmp_path / "spy.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-w", ROOT / "tests/bridge/spy_driver.c", "-o", path], check=True)
+    return path
+
+
+def test_program_may_switch_profiling_itself(clarify, tmp_path, driver):
+    program = compiled(tmp_path, """int main(void) { setUp();
+        for (int enables = 1; enables >= 0; --enables) {
+            cl_ulong old, now, time;
+            clSetCommandQueueProperty(queue, CL_QUEUE_PROFILING_ENABLE, enables, &old);
+            clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof now, &now, NULL);
+            cl_event event = launch(kernel, 64, 64);
+            clFinish(queue);
+            error = clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, NULL);
+            printf("saw %lu %lu %d\\n", old, now, error);
+        }
+    }""")
+    done = clarify("explain", "--times", program, OCL_ICD_VENDORS=POCL, OPENCL_LAYERS=driver)
+    assert re.findall("saw (.*)", done.stdout) == ["0 2 0", "2 0 -7"] and "spy: clear 2" not in done.stdout
+
+
 @pytest.mark.parametrize("mode", ["explain", "bridged"])
-@pytest.mark.parametrize("samples", [False, True])
-def test_sampling_keeps_counts_and_totals(clarify, tmp_path, mode, samples):
-    driver = tmp_path / "spy.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-w", ROOT / "tests/bridge/spy_driver.c", "-o", driver], check=True)
+@pytest.mark.parametrize("samples, event", [(False, "NULL"), (True, "NULL"), (True, "&event")])
+def test_sampling_keeps_counts_and_totals(clarify, tmp_path, driver, mode, samples, event):
     program = compiled(tmp_path, """int main(void) { setUp();
         for (size_t i = 0, items = 64; i < 5000; ++i) {
-            clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, NO_EVENTS);
+            cl_event event = NULL;
+            clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, EVENT);
+            if (event) clReleaseEvent(event);
             if (i % 50 == 0) clFinish(queue);
         }
         clFinish(queue);
-    }""")
+    }""".replace("EVENT", event))
     words = ["explain"] if mode == "explain" else ["run", "--driver", driver]
     done = clarify(*words, "--times", "--trace", tmp_path / "t.json", program, SPY_MODE="steady",
                    OCL_ICD_VENDORS=POCL, OPENCL_LAYERS=driver if mode == "explain" else None,
@@ -201,6 +224,7 @@ def test_sampling_keeps_counts_and_totals(clarify, tmp_path, mode, samples):
     estimated = sum("estimated" in run["args"] for run in runs)
     assert [run["dur"] for run in runs] == 5000 * [0.1] and (estimated > 0) == samples
     assert (f"CLARIFY_SAMPLE is 0: fill ({estimated} times)" in done.stderr) == samples
+    assert ("spy: clear 2" in done.stdout) == (mode == "explain" and event != "NULL")
 
 
 UPLOAD, USE = "cl.enqueue_copy(queue, a, data)", "copy(queue, (64,), None, a, b)"
