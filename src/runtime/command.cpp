@@ -29,7 +29,10 @@ bool Command::isBrief() const { return launch_ ? launch_->isBrief() : isBriefOnH
 
 cl_ulong Command::time(cl_profiling_info moment) const {
   const Command& source = first_ && moment != CL_PROFILING_COMMAND_END ? *first_ : *this;
-  return source.times_.at(moment - CL_PROFILING_COMMAND_QUEUED);
+  const size_t index = moment - CL_PROFILING_COMMAND_QUEUED;
+  if (!source.askTimes_) return source.times_.at(index);
+  const cl_ulong inDriver = source.timesInDriver_.get(std::cref(source.askTimes_)).at(index);
+  return moment == CL_PROFILING_COMMAND_QUEUED ? std::min(source.times_[0], inDriver) : inDriver;
 }
 
 void Command::recordTime(cl_profiling_info moment) {
@@ -176,8 +179,8 @@ cl_int Command::reportFailure(const Operation& operation) const {
   return report.code;
 }
 
-void Command::finishInStream(cl_int outcome, const std::optional<Times>& times) {
-  if (times) times_ = {std::min(times_[0], (*times)[0]), (*times)[1], (*times)[2], (*times)[3]};
+void Command::finishInStream(cl_int outcome, std::function<Times()> askTimes) {
+  askTimes_ = std::move(askTimes);
   record::noteSettled(static_cast<uint64_t>(id()) + 1);
   finish(outcome, nullptr, /*endsTask=*/false);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/event.hpp"
+#include "support/lazy.hpp"
 
 namespace clarify {
 
@@ -48,8 +49,9 @@ class Command final : public Event {
   void dependencyFinished(bool failed, bool endsTask = false);
 
   using Times = std::array<cl_ulong, 4>;
-  /// For the stream that took it. The times are those of a timed command that is complete.
-  void finishInStream(cl_int outcome, const std::optional<Times>& times);
+  /// For the stream that took it. A timed command that is complete gets a function that asks the driver for its times,
+  /// since asking is slow while the driver is busy.
+  void finishInStream(cl_int outcome, std::function<Times()> askTimes);
 
  private:
   enum class Thread : uint8_t { ThisOne, ThisOneNext, Any };
@@ -79,6 +81,8 @@ class Command final : public Event {
   bool hasStarted_ = false;
   bool wasRefused_ = false;  ///< The call that enqueued it has failed, so the application knows.
   Times times_{};
+  std::function<Times()> askTimes_;
+  mutable Lazy<Times> timesInDriver_;
   TimelineTicket ticket_;
   std::shared_ptr<const Command> first_;
   std::vector<Stream::Predecessor> predecessors_;

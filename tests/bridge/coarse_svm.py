@@ -9,7 +9,7 @@ first, last = (cl.CommandQueue(context, device) for device in (context.devices[0
 program = cl.Program(context, """
 kernel void add(global int* p, int n) { p[get_global_id(0)] += n; }
 kernel void follow(global ulong* table) { ((global int*)table[0])[get_global_id(0)] += 1000; }""").build()
-add, follow = program.add, program.follow
+add, add_to_buffer, follow = program.add, program.add, program.follow
 library = ctypes.CDLL("libOpenCL.so.1")
 
 
@@ -53,9 +53,9 @@ follow(first, (256,), None, table)
 expect("indirect", cells, numbers + 1003)
 
 buffer = cl.Buffer(context, cl.mem_flags.USE_HOST_PTR, hostbuf=view(other))
-add(first, (256,), None, buffer, np.int32(10))
+add_to_buffer(first, (256,), None, buffer, np.int32(10))
 add(first, (256,), None, other, np.int32(100)).wait()
-add(last, (256,), None, buffer, np.int32(1000)).wait()
+add_to_buffer(last, (256,), None, buffer, np.int32(1000)).wait()
 copied = np.empty(256, np.int32)
 cl.enqueue_copy(first, copied, buffer)
 mapped, _ = cl.enqueue_map_buffer(first, buffer, cl.map_flags.READ, 0, (256,), np.int32)

@@ -146,6 +146,22 @@ static cl_int readBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, 
   ON_DEVICE(clEnqueueReadBuffer, buffer, blocks, offset, size, to, count, list, event);
 }
 
+// As in NVIDIA's driver, a kernel takes no buffer as its first argument once that has been SVM.
+static cl_kernel withSvm[64];
+static int withSvmCount;
+
+static cl_int setSvm(cl_kernel kernel, cl_uint index, const void* pointer) {
+  real.clRetainKernel(withSvm[withSvmCount++] = kernel);
+  return real.clSetKernelArgSVMPointer(kernel, index, pointer);
+}
+
+static cl_int setArgument(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  for (int i = 0; i < withSvmCount; ++i) {
+    if (withSvm[i] == kernel && index == 0) return CL_INVALID_KERNEL_ARGS;
+  }
+  return real.clSetKernelArg(kernel, index, size, value);
+}
+
 static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t* offset,
                      const size_t* global, const size_t* local, cl_uint count, const cl_event* list, cl_event* event) {
   for (struct Svm* svm = svms; svm < svms + svmCount; ++svm) {
@@ -166,6 +182,8 @@ static cl_int getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uin
   table.clBuildProgram = buildProgram;
   table.clGetExtensionFunctionAddressForPlatform = findFunction;
   table.clGetSupportedImageFormats = getFormats;
+  table.clSetKernelArgSVMPointer = setSvm;
+  table.clSetKernelArg = setArgument;
   table.clSVMAlloc = allocate;
   table.clSVMFree = release;
   table.clEnqueueSVMMap = map;

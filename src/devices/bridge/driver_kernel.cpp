@@ -1,15 +1,25 @@
 #include "devices/bridge/driver_kernel.hpp"
 
+#include <utility>
+
 #include "devices/bridge/offer.hpp"
 #include "devices/bridge/replicas.hpp"
 #include "runtime/argument_kind.hpp"
 
 namespace clarify::bridge {
+namespace {
+
+Shared<cl_kernel> createKernel(Session& session, cl_program program, const KernelInfo& info) {
+  return session.create("clCreateKernel", session.cl().clCreateKernel, session.cl().clReleaseKernel, program,
+                        info.name.c_str());
+}
+
+}  // namespace
 
 DriverKernel::DriverKernel(Session& session, cl_program program, const KernelInfo& info)
     : session_(session),
-      handle_(session.create("clCreateKernel", session.cl().clCreateKernel, session.cl().clReleaseKernel, program,
-                             info.name.c_str())),
+      program_(program),
+      handle_(createKernel(session, program, info)),
       reportedLimit_(std::max<size_t>(vendor::ask<size_t>(session.cl().clGetKernelWorkGroupInfo, handle_.get(),
                                                           session.device(), CL_KERNEL_WORK_GROUP_SIZE),
                                       1)),
@@ -68,11 +78,29 @@ cl_int DriverKernel::setArgument(cl_uint index, ParameterKind kind, const Argume
   return set(sizeof handle, static_cast<const void*>(&handle));
 }
 
+void DriverKernel::setAddedArgument(cl_uint index, std::string_view bytes) {
+  session_.check("clSetKernelArg", session_.cl().clSetKernelArg(handle_.get(), index, bytes.size(), bytes.data()));
+  addedArguments_[index] = bytes;
+}
+
+void DriverKernel::renew(const KernelInfo& info) {
+  handle_ = createKernel(session_, program_, info);
+  std::ranges::fill(arguments_, Remembered());
+  indirectAccess_ = {};
+  for (const auto& [index, bytes] : std::exchange(addedArguments_, {})) setAddedArgument(index, bytes);
+}
+
 void DriverKernel::setArguments(const Launch& launch) {
   for (size_t i = 0; i < arguments_.size(); ++i) {
     const Argument& argument = launch.arguments[i];
     Remembered& last = arguments_[i];
     if (last.equals(argument)) continue;
+    // NVIDIA's driver refuses a buffer for a parameter that has ever had SVM, which another kernel object may have set.
+    if (last.hasHadAllocation && argument.memory) {
+      renew(launch.kernel);
+      return setArguments(launch);
+    }
+    last.hasHadAllocation |= argument.svm != nullptr;
     last.isSet = false;
     session_.check("clSetKernelArg", setArgument(i, launch.kernel.parameters[i].kind, argument));
     last.bytes = argument.bytes;

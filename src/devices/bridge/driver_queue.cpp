@@ -10,8 +10,8 @@
 namespace clarify::bridge {
 namespace {
 
-/// Of the events that the application has released, the driver is asked about one in so many.
-constexpr ptrdiff_t kEventStride = 32;
+/// The driver is asked about one event in so many.
+constexpr size_t kEventStride = 32;
 /// The sending thread finishes this many commands at a time. The allocator keeps about as many blocks of a size at
 /// hand.
 constexpr size_t kSmallBatch = 6;
@@ -125,20 +125,16 @@ Shared<cl_event> DriverQueue::eventOf(const Command& command) {
 
 Shared<cl_event> DriverQueue::firstEvent() {
   const std::lock_guard lock(mutex_);
-  const auto found = firstWithKnownEnd();
-  return found == sent_.end() ? nullptr : found->event;
+  const size_t count = countUpToKnownEnd(1);
+  return count == 0 ? nullptr : sent_[count - 1].event;
 }
 
-/// A command that only this queue still refers to may be passed over, as if it had no event.
-std::deque<DriverQueue::SentCommand>::iterator DriverQueue::firstWithKnownEnd() {
-  auto known = sent_.end();
-  for (auto sent = sent_.begin(); sent != sent_.end(); ++sent) {
-    if (!sent->event && !sent->outcome) continue;
-    known = sent;
-    if (sent->outcome || isWatchedClosely_ || sent->command.use_count() > 1 || sent - sent_.begin() >= kEventStride)
-      break;
+size_t DriverQueue::countUpToKnownEnd(size_t wanted) const {
+  size_t count = 0;
+  for (size_t i = 0; i < sent_.size() && count < wanted; ++i) {
+    if (sent_[i].event || sent_[i].outcome) count = i + 1;
   }
-  return known;
+  return count;
 }
 
 Shared<cl_event> DriverQueue::eventAfterAll() {
@@ -193,7 +189,7 @@ void DriverQueue::await(const Command& command) {
     // clFinish is cheaper than a marker, but nothing can be sent or be noticed to finish while it lasts.
     isUsedByOneThreadAlone() ? finishAll() : waitFor(eventAfterAll());
   }
-  poll();
+  finishEnded(SIZE_MAX, &command);
 }
 
 void DriverQueue::watchClosely() {
@@ -201,29 +197,39 @@ void DriverQueue::watchClosely() {
   if (!sent_.empty() && !isWatchedClosely_.exchange(true)) wakeMonitor_.notify_one();
 }
 
-/// If the first command with a known end has ended, this gives its outcome to those before it too.
-void DriverQueue::askAboutFirst(std::unique_lock<std::mutex>& lock) {
-  const auto known = firstWithKnownEnd();
-  if (known == sent_.end()) return;
-  const auto count = known - sent_.begin() + 1;
-  cl_int status = known->outcome.value_or(CL_QUEUED);
-  if (cl_event event = known->event.get()) {
-    // Only the polling thread removes commands, so these stay.
-    lock.unlock();
-    auto held = session_->lock();
-    const cl_int code = cl_.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-    if (code != CL_SUCCESS) status = code;
-    held.unlock();
-    lock.lock();
+cl_int DriverQueue::statusOf(const SentCommand& sent, std::unique_lock<std::mutex>& lock) const {
+  cl_int status = sent.outcome.value_or(CL_QUEUED);
+  cl_event event = sent.event.get();
+  if (!event) return status;
+  // Only the polling thread removes commands, so this one stays.
+  lock.unlock();
+  auto held = session_->lock();
+  const cl_int code = cl_.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  held.unlock();
+  lock.lock();
+  return code == CL_SUCCESS ? status : code;
+}
+
+/// Gives the first commands their outcome, if they have ended. A busy driver takes a third as long for a query as for a
+/// launch, so a later command is tried first. Its success stands for theirs.
+void DriverQueue::askAboutFirst(std::unique_lock<std::mutex>& lock, bool isThorough, const Command* awaited) {
+  const auto isAwaited = [&](const SentCommand& sent) { return sent.command.get() == awaited; };
+  size_t count = countUpToKnownEnd(awaited ? std::ranges::find_if(sent_, isAwaited) - sent_.begin() + 1 : kEventStride);
+  if (count == 0) return;
+  cl_int status = statusOf(sent_[count - 1], lock);
+  if (const size_t fewest = countUpToKnownEnd(1);
+      fewest < count && (status < CL_COMPLETE || (status > CL_COMPLETE && isThorough))) {
+    count = fewest;
+    status = statusOf(sent_[count - 1], lock);
   }
   if (status <= CL_COMPLETE) std::for_each_n(sent_.begin(), count, [&](SentCommand& sent) { sent.outcome = status; });
 }
 
 /// Removes the first commands, if they have ended. They have the same outcome.
-std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished(size_t most) {
+std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished(size_t most, const Command* awaited) {
   std::vector<SentCommand> finished;
   std::unique_lock lock(mutex_);
-  if (!sent_.empty() && !sent_.front().outcome) askAboutFirst(lock);
+  if (!sent_.empty() && !sent_.front().outcome) askAboutFirst(lock, /*isThorough=*/most == SIZE_MAX, awaited);
   const std::optional<cl_int> outcome = sent_.empty() ? std::nullopt : sent_.front().outcome;
   if (!outcome) return finished;
   finished.reserve(std::min(sent_.size(), kSmallBatch));
@@ -235,28 +241,30 @@ std::vector<DriverQueue::SentCommand> DriverQueue::takeFinished(size_t most) {
   return finished;
 }
 
-std::optional<Command::Times> DriverQueue::timesOf(const SentCommand& sent) const {
-  const bool isSeen =
-      sent.command->returnsEvent() && (sent.command.use_count() > 1 || sent.command->isUsableAfterRelease());
-  if (sent.outcome != CL_COMPLETE || !sent.command->isTimed() || !isSeen) return std::nullopt;
-  const auto held = session_->lock();
-  Command::Times times{};
-  for (cl_uint i = 0; i < times.size(); ++i)
-    times[i] = vendor::ask<cl_ulong>(cl_.clGetEventProfilingInfo, sent.event.get(), CL_PROFILING_COMMAND_QUEUED + i);
-  // Some drivers leave out times of a marker.
-  const cl_ulong offset = times[0] == 0 ? sent.sentAt : session_->clockOffset(times[0], sent.sentAt);
-  if (times[0] == 0) times = {};
-  std::inclusive_scan(times.begin(), times.end(), times.begin(), std::ranges::max);
-  for (cl_ulong& time : times) time += offset;
-  return times;
+std::function<Command::Times()> DriverQueue::timesOf(SentCommand& sent) const {
+  if (sent.outcome != CL_COMPLETE || !sent.command->isTimed() || !sent.command->returnsEvent()) return nullptr;
+  // The event keeps the session alive.
+  return [&session = *session_, event = std::move(sent.event), sentAt = sent.sentAt] {
+    const auto held = session.lock();
+    Command::Times times{};
+    for (cl_uint i = 0; i < times.size(); ++i)
+      times[i] =
+          vendor::ask<cl_ulong>(session.cl().clGetEventProfilingInfo, event.get(), CL_PROFILING_COMMAND_QUEUED + i);
+    // Some drivers leave out times of a marker.
+    const cl_ulong offset = times[0] == 0 ? sentAt : session.clockOffset(times[0], sentAt);
+    if (times[0] == 0) times = {};
+    std::inclusive_scan(times.begin(), times.end(), times.begin(), std::ranges::max);
+    for (cl_ulong& time : times) time += offset;
+    return times;
+  };
 }
 
-bool DriverQueue::finishEnded(size_t most) {
+bool DriverQueue::finishEnded(size_t most, const Command* awaited) {
   // One thread at a time, so that commands finish in order. No lock is held for their callbacks.
   if (isPolling_.exchange(true)) return false;
   size_t count = 0;
-  while (count < most) {
-    std::vector<SentCommand> finished = takeFinished(most - count);
+  while (count < most && !(awaited && awaited->isFinished())) {
+    std::vector<SentCommand> finished = takeFinished(most - count, awaited);
     if (finished.empty()) break;
     const cl_int outcome = *finished.back().outcome;
     if (outcome < 0) finished.back().command->context()->report(session_->failure("a command", outcome).report());

@@ -72,7 +72,8 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   bool needsEvent(const Command& command) const;
   Shared<cl_event> markLast();
   // These two need `mutex_`.
-  std::deque<SentCommand>::iterator firstWithKnownEnd();
+  /// How many of the first commands end with an event or an outcome: the fewest from `wanted` up, or else the most.
+  size_t countUpToKnownEnd(size_t wanted) const;
   SentCommand* lastSent() { return sent_.empty() ? nullptr : &sent_.back(); }
 
   /// An event of the driver for a command whose event the application has. Null once the command has finished.
@@ -83,11 +84,12 @@ class DriverQueue : public Stream, public std::enable_shared_from_this<DriverQue
   bool isUsedByOneThreadAlone();
   void finishAll();
   void waitFor(const Shared<cl_event>& event);
-  void askAboutFirst(std::unique_lock<std::mutex>& lock);
-  std::vector<SentCommand> takeFinished(size_t most);
-  std::optional<Command::Times> timesOf(const SentCommand& sent) const;
-  /// Whether any command has finished.
-  bool finishEnded(size_t most);
+  cl_int statusOf(const SentCommand& sent, std::unique_lock<std::mutex>& lock) const;
+  void askAboutFirst(std::unique_lock<std::mutex>& lock, bool isThorough, const Command* awaited);
+  std::vector<SentCommand> takeFinished(size_t most, const Command* awaited);
+  std::function<Command::Times()> timesOf(SentCommand& sent) const;
+  /// Finishes the commands that have ended, but none after `awaited`. False if there were none.
+  bool finishEnded(size_t most, const Command* awaited = nullptr);
   void tidy();
   void monitor();
 

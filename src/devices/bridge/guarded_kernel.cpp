@@ -88,8 +88,7 @@ GuardedKernel::GuardedKernel(Session& session, const KernelInfo& kernel, CodeRep
   const auto held = session.lock();
   cl_uint index = kernel.parameters.size();
   for (cl_mem buffer : {records_.get(), flagBuffer_.get()})
-    session.check("clSetKernelArg", session.cl().clSetKernelArg(kernel_.handle(), index++, sizeof(cl_mem),
-                                                                static_cast<const void*>(&buffer)));
+    kernel_.setAddedArgument(index++, {reinterpret_cast<const char*>(&buffer), sizeof(cl_mem)});
 }
 
 std::string_view GuardedKernel::obstacleTo(const Launch& launch) const {
@@ -120,9 +119,8 @@ Enqueue GuardedKernel::prepare(const Launch& launch, uint64_t serial) {
           const ArgumentBounds bounds = boundsOf(argument);
           block.append(reinterpret_cast<const char*>(&bounds), sizeof bounds);
         }
-        const cl_int code =
-            session_.cl().clSetKernelArg(kernel_.handle(), launch.arguments.size() + 2, block.size(), block.data());
-        return code == CL_SUCCESS ? enqueue(where) : code;
+        kernel_.setAddedArgument(launch.arguments.size() + 2, block);
+        return enqueue(where);
       };
 }
 
