@@ -182,7 +182,6 @@ class Folder {
     for (const Statement& child : block.children) {
       while (next != block.children.end() && (next->span.begin < child.span.begin || !hasBarrier(next->span))) ++next;
       if (hasBarrier(child.span) && !std::exchange(isAttended_, true)) {
-        // Local variables may be declared only in the kernel's outermost block.
         const bool isOutermost = block.span.begin == survey_.kernel.body;
         out_.addAfterRegion(isOutermost ? "if (clarify_active == 0) return;" : "if (clarify_active != 0) {");
         if (!isOutermost) braces += '}';
@@ -203,7 +202,7 @@ class Folder {
     if (isOneCall && callsBarrier(span.begin)) return inlineCalls(span);
     if (!scopes().startsDeclaration(span.begin)) return out_.addToRegion(evaluate(span) + ';');
     const std::vector<Declarator> declarators = parseDeclaration(code_, span, scopes().typeFinder());
-    if (declarators.empty()) out_.addBeforeRegion(scopes().spell(span) + ';');
+    if (declarators.empty()) out_.declare(scopes().spell(span) + ';');
     for (const Declarator& declarator : declarators) {
       if (code_[declarator.name + 1] == "(")
         throw Declined(code_[declarator.name], "declares a function within another");
@@ -329,11 +328,9 @@ class Folder {
     callee.result = declareResult(callee.scopes, function);
     Frame* const caller = std::exchange(frame_, &callee);
     foldConstruct(callee.end, [&] {
-      out_.addAfterRegion("{");
       for (size_t i = 0; i < parameters.size(); ++i)
         variables_.declareParameter(callee.scopes, parameters[i], arguments[i], {function.body, function.span.end});
       foldBlock(parseStatement(code_, function.body));
-      out_.addAfterRegion("}");
       reach(callee.end);
     });
     frame_ = caller;

@@ -12,8 +12,9 @@ class FoldedText {
  public:
   /// Code for each folded work-item that is not waiting.
   void addToRegion(std::string_view code) { add(region_, code); }
-  /// A declaration that outlasts the present region.
-  void addBeforeRegion(std::string_view code) { add(text_, code); }
+  /// A declaration that outlasts its region. All stand at the start, since NVIDIA's compiler has given the memory of
+  /// a live array to one that was declared within a loop.
+  void declare(std::string_view code) { add(declarations_, code); }
   /// Ends the region, and adds code that a real work-item runs once.
   void addAfterRegion(std::string_view code) {
     if (!region_.empty())
@@ -21,7 +22,7 @@ class FoldedText {
     add(text_, code);
   }
 
-  const std::string& text() const { return text_; }
+  std::string text() const { return declarations_ + text_; }
 
  private:
   static void add(std::string& text, std::string_view code) {
@@ -30,6 +31,7 @@ class FoldedText {
     if (text.size() > kMostBytes) throw Declined("the folded kernel would have more than 4 MiB of source");
   }
 
+  std::string declarations_;
   std::string text_;
   std::string region_;
 };

@@ -86,11 +86,10 @@ bool Variables::tryToRecompute(Scopes& scopes, const Declarator& declarator, con
 std::string Variables::makeCopies(const Scopes& scopes, const Declarator& declarator, const std::string& name,
                                   bool isBoxed) {
   if (!isBoxed) {
-    out_.addBeforeRegion(spellType(scopes, declarator, name + "[CLARIFY_FOLD]") + ';');
+    out_.declare(spellType(scopes, declarator, name + "[CLARIFY_FOLD]") + ';');
     return name + "[clarify_k]";
   }
-  out_.addBeforeRegion(
-      format("struct {0}_box {{ {1}; }} {0}[CLARIFY_FOLD];", name, spellType(scopes, declarator, "value")));
+  out_.declare(format("struct {0}_box {{ {1}; }} {0}[CLARIFY_FOLD];", name, spellType(scopes, declarator, "value")));
   return name + "[clarify_k].value";
 }
 
@@ -115,7 +114,7 @@ void Variables::declare(Scopes& scopes, const Declarator& declarator, Lifetime l
     const bool isFixed = type.isShared && type.kind == TypeClass::Array && !isTypedef;
     scopes.add(declarator.name, {name, isFixed, isTypedef ? std::optional(type) : std::nullopt});
     text += scopes.spell(declarator.span) + (declarator.value.empty() ? ";" : format("= {};", value()));
-    return isShared ? out_.addBeforeRegion(text) : out_.addToRegion(text);
+    return isShared ? out_.declare(text) : out_.addToRegion(text);
   }
 
   const bool isList =
