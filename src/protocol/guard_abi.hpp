@@ -15,6 +15,7 @@ struct GuardedLaunch {
   std::array<uint64_t, 3> globalOffset;
   uint64_t dimensions;
   uint64_t serial;  ///< Never zero.
+  uint64_t zero = 0;
 };
 
 struct ArgumentBounds {
@@ -22,8 +23,8 @@ struct ArgumentBounds {
   uint64_t size;   ///< Of the whole object.
 };
 
-/// A bad read takes its bytes from the start of the records and then drops them, so their buffer is at least this long.
-inline constexpr uint64_t kFewestRecordBytes = 128;
+/// So many bytes come before the records. A bad write goes there, and a bad read drops what it has taken from there.
+inline constexpr uint64_t kSinkBytes = 128;
 
 /// It starts as zeros, and all but the first two members only grow. The built-in library declares the same layout.
 struct FaultRecord {

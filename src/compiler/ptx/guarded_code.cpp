@@ -74,7 +74,8 @@ void useGpuBuiltins(llvm::Module& program) {
 
 void refuseUnboundCalls(Function& function) {
   for (const CallInst* call : instructionsOf<CallInst>(function)) {
-    if (isa<IntrinsicInst>(call) || isCallOf(*call, Primitive::FaultIf)) continue;
+    if (isa<IntrinsicInst>(call) || isCallOf(*call, Primitive::FaultIf) || isCallOf(*call, Primitive::GroupBarrier))
+      continue;
     throw Unsupported(isCallOf(*call, Primitive::Print) ? "it prints" : "it uses a function that PTX lacks");
   }
 }
@@ -118,9 +119,9 @@ CodeReply compile(Compilation& c) {
   c.optimizer.canonicalizeControlFlow(function);
   addSureLoops(function);
   removeSettledScreens(function, [](ICmpInst& /*test*/) { return false; });
-  addSureBlocks(function);
-  entry.bindSynchronisation();
   refuseUnboundCalls(function);
+  addSureBlocks(entry);
+  entry.bindSynchronisation();
   useAddressSpacesOfPtx(function);
   c.module.setTargetTriple(kTriple);
   c.module.setDataLayout(gpu.machine->createDataLayout());

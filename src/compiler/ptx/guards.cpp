@@ -165,8 +165,11 @@ class GuardWriter {
     Value* isBad = test(access.address(), access.site);
     if (isSettled(isBad)) return;
     auto* load = dyn_cast<LoadInst>(access.instruction);
-    if (!load || access.site.bytes > kFewestRecordBytes)
-      return skipped_.emplace_back(isBad, access.instruction), void();
+    auto* store = dyn_cast<StoreInst>(access.instruction);
+    // Without a branch, the store stays in one block with its neighbours, and is tested with them.
+    if (store && store->getPointerAddressSpace() == kGlobalSpace && access.site.bytes <= kSinkBytes)
+      return store->setOperand(1, builder_.CreateSelect(isBad, entry_.records(), access.address()));
+    if (!load || access.site.bytes > kSinkBytes) return skipped_.emplace_back(isBad, access.instruction), void();
     load->setOperand(0, readableAddress(access.address(), isBad));
     builder_.SetInsertPoint(load->getNextNode());
     auto* value =
@@ -246,8 +249,9 @@ void lowerFaults(const Entry& entry) {
   MDNode* isRare = MDBuilder(function.getContext()).createUnlikelyBranchWeights();
   for (CallInst* fault : reverse(faults)) {
     Builder builder(SplitBlockAndInsertIfThen(fault->getArgOperand(0), fault, /*Unreachable=*/false, isRare));
-    Value* record = builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), sizeof(FaultRecord)), entry.records(),
-                                      fault->getArgOperand(1));
+    Value* record =
+        builder.CreateGEP(ArrayType::get(builder.getInt8Ty(), sizeof(FaultRecord)),
+                          builder.CreatePtrAdd(entry.records(), builder.getInt64(kSinkBytes)), fault->getArgOperand(1));
     builder.CreateCall(&note, {record, entry.flag(), entry.readWord(builder, offsetof(GuardedLaunch, serial)),
                                fault->getArgOperand(2)});
     fault->eraseFromParent();

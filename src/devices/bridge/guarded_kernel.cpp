@@ -29,7 +29,7 @@ Shared<cl_program> load(Session& session, const std::string& ptx) {
 }
 
 Shared<cl_mem> createRecords(Session& session, size_t count) {
-  std::vector<std::byte> zeros(std::max(count * sizeof(FaultRecord), kFewestRecordBytes));
+  std::vector<std::byte> zeros(kSinkBytes + count * sizeof(FaultRecord));
   return session.create("clCreateBuffer", session.cl().clCreateBuffer, session.cl().clReleaseMemObject,
                         session.context(), CL_MEM_COPY_HOST_PTR, zeros.size(), zeros.data());
 }
@@ -128,7 +128,7 @@ std::vector<FaultRecord> GuardedKernel::readRecords() {
   std::vector<FaultRecord> records(tables_.faults.size());
   session_.check(
       "reading the records of faults",
-      session_.cl().clEnqueueReadBuffer(session_.transferQueue(), records_.get(), CL_TRUE, 0,
+      session_.cl().clEnqueueReadBuffer(session_.transferQueue(), records_.get(), CL_TRUE, kSinkBytes,
                                         std::span(records).size_bytes(), records.data(), 0, nullptr, nullptr));
   return records;
 }
@@ -139,8 +139,9 @@ void GuardedKernel::clearRecord(size_t index) {
   cl_command_queue queue = session_.transferQueue();
   for (const Range part : {Range{sizeof zeros.serial, sizeof zeros}, Range{0, sizeof zeros.serial}}) {
     session_.check("clearing the record of a fault",
-                   session_.cl().clEnqueueWriteBuffer(queue, records_.get(), CL_TRUE, index * sizeof zeros + part.begin,
-                                                      part.size(), &zeros, 0, nullptr, nullptr));
+                   session_.cl().clEnqueueWriteBuffer(queue, records_.get(), CL_TRUE,
+                                                      kSinkBytes + index * sizeof zeros + part.begin, part.size(),
+                                                      &zeros, 0, nullptr, nullptr));
   }
   session_.check("clearing the record of a fault", session_.cl().clFinish(queue));
 }
