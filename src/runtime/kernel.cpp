@@ -149,7 +149,8 @@ std::vector<Argument> Kernel::argumentsFor(const KernelInfo& built, const Device
       values.push_back(*stored.value);
       continue;
     }
-    if ((values.emplace_back().memory = stored.memory->lock())) continue;
+    values.emplace_back().memory = stored.memory->lock();
+    if (values.back().memory) continue;
     rules::argumentReleased(*info_, i, HandleTable::instance().factsOf(stored.handle), history_[i].thread, thisThread())
         .raise();
   }
