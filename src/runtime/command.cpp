@@ -58,7 +58,7 @@ void Command::dependOn(Event& event, bool sharesFailure) {
 
 void Command::start(bool callerWaits) {
   // If only this call is left, no other thread can change the count.
-  if (pending_ != 1 && --pending_ != 0) return;
+  if (pending_ != 1 && pending_.fetch_sub(1) != 1) return;
   if (mayHandOver_) return handOver(callerWaits, /*isInEnqueueCall=*/true);
   // A sub-device keeps its work on its own cores.
   submit((callerWaits || isBrief()) && !queue_->device()->parent() ? Thread::ThisOne : Thread::Any);
