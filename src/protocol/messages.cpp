@@ -31,7 +31,7 @@ CLARIFY_RECORD(Parameter, name, type, baseType, kind, access, isConst, isRestric
 CLARIFY_RECORD(LocalVariable, name, size)
 CLARIFY_RECORD(KernelInfo, name, attributes, parameters, localVariables, requiredGroupSize, requiredSubGroupSize,
                requiredSubGroups, fixedSubGroupSize, usesSubGroups, movesInLockstep, argumentBytes, privateBytes,
-               needsUniformGroups, observesGroups, cooperates, needsRealGroups, hasLoops, isAnalysed)
+               needsUniformGroups, observesGroups, cooperates, needsRealGroups, hasLoops, isAnalysed, observesOnlyWarps)
 CLARIFY_RECORD(SourceUnit, source, options, embeddedHeaders, includedFiles, vendorOptions, conditionProbe, spirv,
                specialisations)
 CLARIFY_RECORD(SourceWarning, kind, message, label, help, note, kernel, file, line, column, text)

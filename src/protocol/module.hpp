@@ -105,7 +105,8 @@ struct KernelInfo {
   bool needsRealGroups = true;
   bool hasLoops = false;
   bool usesSubGroups = false;
-  bool movesInLockstep = false;  ///< Its device has warps, and it has memory through which it could rely on that.
+  bool movesInLockstep = false;    ///< Its device has warps, and it has memory through which it could rely on that.
+  bool observesOnlyWarps = false;  ///< That is the one way in which it can tell how its work-items are grouped.
   /// False for a kernel of which only another driver's answers are known. The flags then assume the worst.
   bool isAnalysed = true;
 };

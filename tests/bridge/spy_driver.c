@@ -4,9 +4,12 @@
 //   broken     ends each command with an error
 //   crashes    is NVIDIA's, and after a launch of 13 work-items refuses all launches and writes
 //   steady     is NVIDIA's, and says that each command takes 100 ns
+//   ptx        is NVIDIA's, and loads PTX once the shell command SPY_TRANSLATOR has made OpenCL C of the file SPY_PTX
+// Its compiler is faulty, and takes what stands between /*@ and @*/ for code.
 // It is also a layer, which does the same in front of any driver.
 
 #define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_ext.h>
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
 #include <stdio.h>
@@ -17,6 +20,7 @@ static cl_icd_dispatch real, table;
 static cl_platform_id realPlatform;
 static const cl_icd_dispatch* platform = &table;
 static int hasRegisterLimit, hasCrashed;
+static const char kNvidiasExtensions[] = "cl_khr_fp64 cl_nv_device_attribute_query";
 
 static int isMode(const char* mode) { return getenv("SPY_MODE") && strcmp(getenv("SPY_MODE"), mode) == 0; }
 
@@ -30,19 +34,67 @@ static cl_int getDeviceIds(cl_platform_id ours, cl_device_type type, cl_uint cap
 }
 
 static cl_int getDeviceInfo(cl_device_id device, cl_uint query, size_t capacity, void* value, size_t* size) {
+  if (isMode("ptx")) {
+    switch (query) {
+      case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV: return *(cl_uint*)value = 9, CL_SUCCESS;
+      case CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV: return *(cl_uint*)value = 0, CL_SUCCESS;
+      case CL_DEVICE_WARP_SIZE_NV: return *(cl_uint*)value = 32, CL_SUCCESS;
+      case CL_DEVICE_EXTENSIONS:
+        if (size) *size = sizeof kNvidiasExtensions;
+        if (value) strcpy(value, kNvidiasExtensions);
+        return CL_SUCCESS;
+      default: break;
+    }
+  }
   const cl_int code = real.clGetDeviceInfo(device, query, capacity, value, size);
   if (value && query == CL_DEVICE_TYPE) *(cl_device_type*)value = CL_DEVICE_TYPE_GPU;
   if (value && query == CL_DEVICE_MAX_WORK_GROUP_SIZE) *(size_t*)value = 1024;
   if (value && query == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong*)value = 49152;
   if (value && query == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE) *(cl_ulong*)value = 65536;
-  if (value && query == CL_DEVICE_VENDOR_ID && (isMode("registers") || isMode("crashes") || isMode("steady")))
-    *(cl_uint*)value = 0x10de;
+  const int isNvidias = isMode("registers") || isMode("crashes") || isMode("steady") || isMode("ptx");
+  if (value && query == CL_DEVICE_VENDOR_ID && isNvidias) *(cl_uint*)value = 0x10de;
   return code;
 }
 
 static cl_context createContext(const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
                                 void (*notify)(const char*, const void*, size_t, void*), void* data, cl_int* code) {
   return real.clCreateContext(NULL, count, devices, notify, data, code);
+}
+
+static cl_program createProgram(cl_context context, cl_uint count, const char** texts, const size_t* sizes,
+                                cl_int* code) {
+  if (count != 1) return real.clCreateProgramWithSource(context, count, texts, sizes, code);
+  char* text = sizes && *sizes ? strndup(*texts, *sizes) : strdup(*texts);
+  for (char* mark; (mark = strstr(text, "/*@")) || (mark = strstr(text, "@*/"));) memset(mark, ' ', 3);
+  cl_program program = real.clCreateProgramWithSource(context, 1, (const char**)&text, NULL, code);
+  free(text);
+  return program;
+}
+
+static cl_program loadPtx(cl_context context, cl_uint count, const cl_device_id* devices, const size_t* sizes,
+                          const unsigned char** binaries, cl_int* statuses, cl_int* code) {
+  FILE* file = fopen(getenv("SPY_PTX"), "w");
+  fwrite(*binaries, 1, *sizes, file);
+  fclose(file);
+  const int status = system(getenv("SPY_TRANSLATOR"));
+  file = fopen(getenv("SPY_PTX"), "r");
+  char* text = NULL;
+  size_t capacity = 0;
+  getdelim(&text, &capacity, 0, file);
+  fclose(file);
+  *code = CL_INVALID_BINARY;
+  cl_program program = status ? NULL : real.clCreateProgramWithSource(context, 1, (const char**)&text, NULL, code);
+  free(text);
+  return program;
+}
+
+static cl_mem createBufferNv(cl_context context, cl_mem_flags flags, cl_bitfield place, size_t size, void* data,
+                             cl_int* code) {
+  return real.clCreateBuffer(context, flags, size, data, code);
+}
+
+static void* findNvidiasFunction(cl_platform_id ours, const char* name) {
+  return strcmp(name, "clCreateBufferNV") == 0 ? createBufferNv : NULL;
 }
 
 static cl_int buildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
@@ -105,6 +157,11 @@ static cl_int writeBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
 static void standBefore(const cl_icd_dispatch* next) {
   table = real = *next;
   table.clGetDeviceInfo = getDeviceInfo;
+  table.clCreateProgramWithSource = createProgram;
+  if (isMode("ptx")) {
+    table.clCreateProgramWithBinary = loadPtx;
+    table.clGetExtensionFunctionAddressForPlatform = findNvidiasFunction;
+  }
   table.clBuildProgram = buildProgram;
   table.clGetKernelWorkGroupInfo = getGroupInfo;
   table.clEnqueueNDRangeKernel = launch;

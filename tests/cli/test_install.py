@@ -31,14 +31,15 @@ VERBS = [
     ("debug --ex next --ex print(number%512) -- PYTHON single_step.py", "$1 = 0"),
     ("explain -- PYTHON dot_product.py", "group-differs-from-required"),
     ("fit KERNEL --as nvidia-h100", "fits"), ("profile", "name = "), ("profile --list", "vivante-gc7000l"),
-    ("rules data-race", "Wrong:"), ("cache", "entries")]
+    ("rules data-race", "Wrong:"), ("cache", "entries"), ("replay CAPTURE", "the launch took")]
 
 
 @pytest.mark.parametrize("line, said", VERBS)
 def test_every_subcommand_works_in_the_moved_tree(clarify, moved, monkeypatch, line, said):
     clarify.path = moved / "bin/clarify"
     monkeypatch.chdir(moved / "share/doc/clarify/examples")
-    words = {"PYTHON": sys.executable, "KERNEL": ROOT / "bench/kernels/saxpy.cl"}
+    words = {"PYTHON": sys.executable, "KERNEL": ROOT / "bench/kernels/saxpy.cl",
+             "CAPTURE": ROOT / "tests/data/launch-format-1.capture"}
     done = clarify(*[words.get(word, word) for word in line.split()], OCL_ICD_VENDORS=POCL)
     assert done.returncode == 0 and said in done.stdout + done.stderr, done.stderr
 

@@ -43,6 +43,7 @@ void describeSubGroups(Function& kernel, const Dialect& dialect, KernelInfo& inf
     return isPrimitive(*function, kIsSubGroupQuery) || isPrimitive(*function, kIsMeeting);
   });
   info.movesInLockstep = dialect.isInLockstep && (info.hasLocalMemory() || any_of(functions, writesVolatileMemory));
+  info.observesOnlyWarps = info.movesInLockstep && !info.observesGroups;
   info.observesGroups |= info.movesInLockstep;
   info.cooperates |= info.usesSubGroups || info.movesInLockstep;
   info.needsRealGroups |= info.usesSubGroups;

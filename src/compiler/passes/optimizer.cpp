@@ -24,6 +24,8 @@ using namespace llvm;
 constexpr unsigned kLargestUnrolledLoop = 3000;
 /// LLVM would unroll about such a loop if it had no tests of screening code in it.
 constexpr unsigned kLargestScreenedLoop = 600;
+/// On a GPU the accesses of all rounds are then under way at once.
+constexpr unsigned kLargestGuardedLoop = 1000;
 /// Unrolling turns the entries of a constant table, such as a filter's weights, into constants of the code.
 constexpr unsigned kLargestLoopOverTable = 400;
 /// LLVM's SLP pass takes time in the square of a block's length.
@@ -45,9 +47,9 @@ bool indexes(const Loop& loop, bool (*isWanted)(const Value* object)) {
   });
 }
 
-bool hasScreens(const Loop& loop) {
-  return any_of(loop.blocks(), [](const BasicBlock* block) {
-    return any_of(*block, [](const Instruction& call) { return isCallOf(call, kIsScreening); });
+bool calls(const Loop& loop, auto primitives) {
+  return any_of(loop.blocks(), [&](const BasicBlock* block) {
+    return any_of(*block, [&](const Instruction& call) { return isCallOf(call, primitives); });
   });
 }
 
@@ -71,7 +73,9 @@ struct RequestUnrolling : PassInfoMixin<RequestUnrolling> {
     }
     for (Loop* inner : loop) size += request(*inner, evolution, largest);
     const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
-    const bool isWorthIt = indexes(loop, isPrivateArray) || (unrolled <= kLargestScreenedLoop && hasScreens(loop)) ||
+    const bool isWorthIt = indexes(loop, isPrivateArray) ||
+                           (unrolled <= kLargestScreenedLoop && calls(loop, kIsScreening)) ||
+                           (unrolled <= kLargestGuardedLoop && calls(loop, Primitive::FaultIf)) ||
                            (unrolled <= kLargestLoopOverTable && indexes(loop, isConstantTable));
     if (unrolled == 0 || unrolled > largest || !isWorthIt) return size;
     if (hasUnrollTransformation(&loop) == TM_Unspecified) addStringMetadataToLoop(&loop, "llvm.loop.unroll.full", 1);

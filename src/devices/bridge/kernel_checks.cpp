@@ -16,6 +16,7 @@ constexpr size_t kLargestGroupOfAnyCode = 256;
 
 KernelChecks::Shape KernelChecks::shapeOf(const Launch& launch) {
   Shape shape;
+  shape.reserve(3 * Size3().size() + launch.arguments.size());
   for (const Size3& sizes : {launch.range.global, launch.range.local.value_or(Size3{}), launch.range.offset})
     shape.insert(shape.end(), sizes.begin(), sizes.end());
   for (const Argument& argument : launch.arguments)
@@ -49,9 +50,14 @@ bool KernelChecks::isAmongFirst(const Launch& launch) {
   return true;
 }
 
+bool KernelChecks::isUnsafe(const Launch& launch) {
+  const std::lock_guard lock(mutex_);
+  return !unsafe_.empty() && unsafe_.contains(shapeOf(launch));
+}
+
 void KernelChecks::noteUnsafe(const Launch& launch) {
   const std::lock_guard lock(mutex_);
-  if (const auto known = launchesLeft_.find(shapeOf(launch)); known != launchesLeft_.end()) known->second = UINT64_MAX;
+  unsafe_.insert(shapeOf(launch));
 }
 
 std::optional<bool> KernelChecks::isAccepted(const Launch& launch) {

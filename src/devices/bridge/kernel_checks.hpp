@@ -13,7 +13,8 @@ class KernelChecks {
  public:
   /// Counts a launch, and says whether it is among the first few of its shape: its sizes, and those of its memory.
   bool isAmongFirst(const Launch& launch);
-  /// From now on every launch of this shape is, since it might harm the device.
+  /// Whether a launch of this shape has done on the CPU what might harm the device.
+  bool isUnsafe(const Launch& launch);
   void noteUnsafe(const Launch& launch);
 
   /// Whether the driver takes launches with these groups. Empty until one has been tried.
@@ -41,6 +42,7 @@ class KernelChecks {
 
   std::mutex mutex_;
   std::map<Shape, uint64_t> launchesLeft_;
+  std::set<Shape> unsafe_;
   std::map<Groups, bool> acceptance_;
   std::map<std::array<uint32_t, 3>, Lazy<Guards>> guards_;  ///< By the size of the group, or zeros for any.
   std::set<std::string> told_;

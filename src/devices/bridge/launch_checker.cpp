@@ -32,6 +32,11 @@ class LaunchChecker::CheckedLaunch final : public BridgedLaunch {
       : BridgedLaunch(launch), checker_(checker), guards_(guards), isChosen_(isChosen), isDoubtful_(isDoubtful) {}
 
   bool send(const BridgedExecutable::Sender& sender) override {
+    // When this launch was enqueued, the earlier ones may not have run yet.
+    if (checksOf(launch()).isUnsafe(launch())) {
+      isChosen_ = true;
+      guards_ = nullptr;
+    }
     if (guards_) {
       serial_ = guards_->nextSerial();
       if (sender(guards_->prepare(launch(), serial_)) == CL_SUCCESS) return true;

@@ -79,8 +79,9 @@ class TwinRun {
     outcome.hasMistake = std::ranges::any_of(record->findings, makesResultsUndefined);
     outcome.isUnsafe = std::ranges::any_of(record->findings, mayHarmDevice);
     if (outcome.isUnsafe) return keepResultsOfCpu(), outcome;
-    // Two devices may choose different groups.
-    comparesResults &= !outcome.hasMistake && (launch_.range.local || !launch_.kernel.observesGroups);
+    // Two devices may choose different groups. Relying on a warp would have been a finding.
+    comparesResults &= !outcome.hasMistake &&
+                       (launch_.range.local || !launch_.kernel.observesGroups || launch_.kernel.observesOnlyWarps);
     for (Output& output : outputs_) {
       if (comparesResults) output.onCpu.assign(output.bytes.begin(), output.bytes.end());
     }
