@@ -145,7 +145,7 @@ class ProgramRepairs::Search {
       if (code == CL_SUCCESS) return way;
       if (code != CL_INVALID_WORK_GROUP_SIZE && code != CL_OUT_OF_RESOURCES)
         throw Declined(format("the driver refuses the folded kernel with {}", errorName(code)));
-      limit = row / 2;
+      limit = row > warp ? std::max(row / 2, warp) : row / 2;
     }
     throw Declined(format("the driver does not even take the folded kernel in groups of {}", std::min(warp, items)));
   }
