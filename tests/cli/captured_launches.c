@@ -79,9 +79,9 @@ static void images(void) {
 }
 
 // The argument points into the middle of a table of pointers, and the kernel stores a pointer there too.
-#define CHASE                                                            \
-  "kernel void k(global ulong* table, ulong direct) {\n"                 \
-  "  ((global int*)table[0])[1] += *(global int*)direct + STEP;\n"       \
+#define CHASE                                                      \
+  "kernel void k(global ulong* table, ulong direct) {\n"           \
+  "  ((global int*)table[0])[1] += *(global int*)direct + STEP;\n" \
   "  table[1] = table[0] + 4; }"
 
 static void svm(void) {
@@ -150,7 +150,7 @@ int main(int argc, char** argv) {
   setUp();
 #define CASE(name) \
   if (argc == 2 && !strcmp(argv[1], #name)) name();
-  CASE(values) CASE(aliases) CASE(large) CASE(images) CASE(svm) CASE(usm) CASE(interior) CASE(linked) CASE(binary)
-  clFinish(queue);
+  CASE(values)
+  CASE(aliases) CASE(large) CASE(images) CASE(svm) CASE(usm) CASE(interior) CASE(linked) CASE(binary) clFinish(queue);
   return end();
 }

@@ -60,7 +60,7 @@ def test_explain_says_the_same_on_another_driver(clarify, examples, name):
 
 def test_every_rule_has_a_page_and_a_test():
     assert PAGES.keys() == SEVERITIES.keys()
-    other_tests = "".join(path.read_text() for path in (ROOT / "tests").glob("*/*.*p*") if path.is_file())
+    other_tests = "".join(path.read_text() for kind in ("py", "cpp") for path in ROOT.glob(f"tests/*/*.{kind}"))
     assert [name for name in SEVERITIES if name not in RUNNABLE and f"[{name}" not in other_tests] == []
 
 
