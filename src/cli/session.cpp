@@ -1,5 +1,6 @@
 #include "cli/session.hpp"
 
+#include <strings.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,17 @@
 namespace clarify::cli {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+/// The file need not exist yet. A device or a pipe does not count, since nothing in it is overwritten.
+bool isOneFile(const fs::path& a, const fs::path& b) {
+  if (a.empty() || b.empty()) return false;
+  if (fs::exists(a) || fs::exists(b)) return fs::is_regular_file(a) && fs::is_regular_file(b) && fs::equivalent(a, b);
+  return fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+}
+
+}  // namespace
 
 Session::Session(SessionOptions options, bool failsOnErrors)
     : options_(std::move(options)), failsOnErrors_(failsOnErrors || options_.isStrict) {
@@ -41,7 +53,9 @@ Session::Session(SessionOptions options, bool failsOnErrors)
 
 void Session::selectReportFile() {
   const fs::path name = options_.reportFile.empty() ? variable("CLARIFY_REPORT") : options_.reportFile;
-  if (name.extension() == ".sarif") {
+  if (isOneFile(name, options_.traceFile))
+    throw std::runtime_error(format("{} cannot hold both the reports and the trace; choose two names", name.string()));
+  if (strcasecmp(name.extension().c_str(), ".sarif") == 0) {
     sarifFile_ = startSarifFile(name);
     unsetenv("CLARIFY_REPORT");
   } else if (!options_.reportFile.empty()) {

@@ -56,6 +56,8 @@ class HeaderNames {
     return names;
   }
 
+  bool usesMacro() const { return usesMacro_; }
+
  private:
   std::vector<std::string> inMacros_;
   bool usesMacro_ = false;
@@ -71,7 +73,7 @@ std::string keyOf(const fs::path& path) {
 
 }  // namespace
 
-void readIncludedFiles(SourceUnit& unit) {
+bool readIncludedFiles(SourceUnit& unit) {
   constexpr uintmax_t kLargestHeader = uintmax_t{64} << 20;
   std::deque<SourceFile> pending = {{"", unit.source}};
   for (const auto& [name, text] : unit.embeddedHeaders) pending.push_back({name, text});
@@ -91,6 +93,7 @@ void readIncludedFiles(SourceUnit& unit) {
       }
     }
   }
+  return !names.usesMacro();
 }
 
 std::optional<SourceFile> findHeader(const SourceUnit& unit, std::string_view name, bool isQuoted,

@@ -9,7 +9,8 @@
 namespace clarify::rewrite {
 
 /// Fills in the unit's `includedFiles` with each file that one of its `#include` lines may name, in any branch.
-void readIncludedFiles(SourceUnit& unit);
+/// Returns false if a line names its file by a macro, so that some may be missing.
+bool readIncludedFiles(SourceUnit& unit);
 
 /// The unit's source, or one of its headers.
 struct SourceFile {

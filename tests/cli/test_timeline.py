@@ -228,11 +228,12 @@ def test_sampling_keeps_counts_and_totals(clarify, tmp_path, driver, mode, sampl
 
 
 UPLOAD, USE = "cl.enqueue_copy(queue, a, data)", "copy(queue, (64,), None, a, b)"
-FRESH = "a = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data)"
+FRESH = "a = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR | cl.mem_flags.READ_ONLY, hostbuf=data)"
 WASTEFUL = {
     "repeated-build": ("for i in range(5): cl.Program(context, SOURCE + ' ').build()",
                        r"the program with '\w+' was built 5 times where once would do"),
-    "unchanged-upload": (f"for i in range(6): {UPLOAD}; {USE}", "uploaded again 6 times, 1.50 MiB in all"),
+    "unchanged-upload": (f"{FRESH}; [({UPLOAD}, {USE}) for i in range(6)]",
+                         "uploaded again 6 times, 1.50 MiB in all"),
     "unchanged-upload to new buffers": (f"for i in range(6): del a; {FRESH}; {USE}.wait()",
                                         "uploaded again [3-6] times"),
     "idle-device": (f"for i in range(20): {USE}; queue.finish(); time.sleep(0.03)",
@@ -249,7 +250,46 @@ def test_advice(clarify, mode, case):
     assert re.search(rf"note: the call is \w+ at \S*script.py:{FIRST_LINE}\n", done.stderr)
 
 
+@pytest.mark.parametrize("mode", ["run", "bridged"])
+def test_upload_is_unchanged_if_the_kernel_only_reads(clarify, mode):
+    done, _ = traced(clarify, mode, script(f"for i in range(6): {UPLOAD}; {USE}", "queue.finish()"))
+    assert advice_in(done) == ["unchanged-upload"]
+
+
+def builds_with_header(source, value, call="_build(f'-I{os.path.dirname(header)}'.encode())"):
+    return ["header = os.path.join(os.path.dirname(__file__), 'made.h')",
+            "for i in range(4):",
+            f"    with open(header, 'w') as file: file.write(text := f'#define V {{{value}}}')",
+            f"    cl._cl._Program(context, {source!r} + SOURCE).{call}"]
+
+
+@on_each_path
+def test_build_with_the_same_header_is_repeated(clarify, mode):
+    done, _ = traced(clarify, mode, script(*builds_with_header('#include "made.h"\n', "1")))
+    assert advice_in(done) == ["repeated-build"]
+
+
+@pytest.mark.parametrize("local, repeats", [("64", 3), ("8 << i", 0)])
+def test_only_machine_code_that_was_made_before_is_wasted(clarify, local, repeats):
+    done, events = traced(clarify, "run", script(
+        "source = 'kernel void k(global int* a) { a[get_global_id(0)] = get_local_size(0); }'",
+        "programs = [cl.Program(context, source).build(devices=[queue.device]) for _ in range(4)]",
+        f"for i in range(4): programs[i].k(queue, (64,), ({local},), a).wait()"))
+    builds, makings = slices(events, "clBuildProgram: k"), slices(events, "making machine code: k")
+    assert len(builds) == len(makings) == 4
+    number, unit = re.search(r"which wasted ([\d.]+) (\S+)", done.stderr).groups()
+    assert float(number) * {"µs": 1, "ms": 1e3, "s": 1e6}[unit] == pytest.approx(
+        sum(event["dur"] for event in builds[1:] + makings[4 - repeats:]), rel=0.01)
+
+
 CLOSE = {
+    "headers": builds_with_header('#include "made.h"\n', "i"),
+    "headers that a macro names": builds_with_header('#define TEXT(x) #x\n#include TEXT(made.h)\n', "i"),
+    "embedded headers": builds_with_header(
+        '#include "given.h"\n', "i", "compile(b'', None, [('given.h', cl._cl._Program(context, text))])"),
+    "const that is cast away": [
+        "cast = cl.Program(context, 'kernel void k(global const int* a) { ++*(global int*)a; }').build().k",
+        f"data[0] = 1\nfor i in range(4): {UPLOAD}; cast(queue, (1,), None, a)"],
     "builds": ["for i in range(4): cl.Program(context, SOURCE).build(f'-DN={i}')",
                "for i in range(4): cl.Program(context, SOURCE + f'// {i}').build()",
                "for i in range(2): cl.Program(context, SOURCE + '  ').build()"],
@@ -277,6 +317,12 @@ CLOSE = {
 @pytest.mark.parametrize("case", CLOSE)
 def test_no_advice_for_programs_that_come_close(clarify, mode, case):
     done, _ = traced(clarify, mode, script(*CLOSE[case], "queue.finish()"))
+    assert not advice_in(done), done.stderr
+
+
+def test_header_that_only_the_driver_includes_counts(clarify):
+    source = '#ifdef POCL_DEVICE_ADDRESS_BITS\n#include "made.h"\n#endif\n'
+    done, _ = traced(clarify, "bridged", script(*builds_with_header(source, "i")))
     assert not advice_in(done), done.stderr
 
 
@@ -385,6 +431,26 @@ def test_bad_trace_files(clarify, tmp_path):
         assert clarify("explain", "--trace", tmp_path / name, "true").returncode == 0
     done = clarify.python(script(USE + ".wait()"), "run", "--times", "--trace", "/dev/full")
     assert done.returncode == 2 and "No space left" in done.stderr and re.search(r"\n    copy +1 ", done.stderr)
+
+
+@pytest.mark.parametrize("name", ["both.json", "both.sarif"])
+def test_trace_and_reports_need_two_files(clarify, tmp_path, name):
+    def is_refused(*options, **variables):
+        done = clarify("explain", "--trace", tmp_path / name, *options, "echo", "ran", **variables)
+        return (done.returncode, done.stdout) == (2, "") and "both the reports and the trace" in done.stderr
+
+    assert is_refused("--report", f"{tmp_path}/./{name}") and is_refused(CLARIFY_REPORT=tmp_path / name)
+    (tmp_path / name).touch()
+    (tmp_path / "link").hardlink_to(tmp_path / name)
+    assert is_refused("--report", tmp_path / "link")
+    assert clarify("explain", "--trace", "/dev/null", "--report", "/dev/null", "true").returncode == 0
+
+
+def test_extensions_count_in_either_case(clarify, tmp_path):
+    for name in ("U.HTML", "u.htm"):
+        clarify("explain", "--trace", tmp_path / name, "--report", tmp_path / "R.SARIF", "true")
+        assert (tmp_path / name).read_text().lower().startswith("<!doctype html")
+    assert "runs" in json.loads((tmp_path / "R.SARIF").read_text())
 
 
 def test_program_outlives_a_full_log(clarify, tmp_path):

@@ -105,6 +105,19 @@ def test_zoom_search_and_details(clarify, tmp_path, browser):
     assert browser.execute_script("return view.from") < before and page["selection"].text == details
 
 
+def test_queues_are_in_order_and_a_call_is_named_once(clarify, tmp_path, browser):
+    clarify.python("""
+        kernel = cl.Program(context, "kernel void k(global int* a) { *a = 1; }").build().k
+        for other in reversed([queue] + [cl.CommandQueue(context) for _ in range(10)]):
+            kernel(other, (1,), None, cl.Buffer(context, 0, 4)).wait()
+    """, "run", "--trace", tmp_path / "t.html")
+    page = Page(browser, tmp_path / "t.html")
+    rows = browser.execute_script("return model.processes[0].rows.map(row => row.name.split(' on ')[0])")
+    assert rows == ["main thread"] + [f"queue {number}" for number in range(1, 12)]
+    page["search"].send_keys("making", Keys.ENTER)
+    assert re.match(r"making machine code: k · [\d.]+ \S+ · ", page["selection"].text)
+
+
 def test_names_stay_text(clarify, tmp_path, browser):
     markup = "<!--<script></script><img src=x onerror=document.title=1>&amp;\"'"
     (tmp_path / "k.cl").write_text("kernel void größe(global int* a) { *a = 1; }")

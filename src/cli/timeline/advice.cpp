@@ -50,8 +50,8 @@ void Adviser::add(const ProcessLog& log, const Entry& entry) {
     if (!isFirst) known->second += {entry, 1, log.costOf(entry)};
     for (const std::string& kernel : kernelsOf(log.labelOf(entry)))
       rebuilt_[kernel] = isFirst ? nullptr : &known->second;
-  } else if (entry.kind == Kind::Build) {
-    // The CPU device makes a kernel's machine code again for each program.
+  } else if (entry.kind == Kind::Build && entry.sizes[1] != 0 && !madeCode_.insert(entry.sizes[1]).second) {
+    // The CPU device makes the same machine code again for each program. Only the first time is needed.
     const auto program = rebuilt_.find(log.labelOf(entry).subject);
     if (program != rebuilt_.end() && program->second) program->second->nanoseconds += log.costOf(entry);
   }
@@ -95,6 +95,7 @@ void Adviser::endProcess(const ProcessLog& log) {
     return all;
   };
   rebuilt_.clear();
+  madeCode_.clear();
   for (auto& [identity, waste] : std::exchange(builds_, {})) {
     if (waste.count < kLeastRepeats) continue;
     const Label& label = log.labelOf(waste.example);

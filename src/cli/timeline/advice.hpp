@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "cli/timeline/process_log.hpp"
 
 namespace clarify::cli {
@@ -43,7 +45,8 @@ class Adviser {
   // These are about the present process.
   std::unordered_map<uint64_t, Waste> builds_;  ///< By what was built.
   std::map<std::string, Waste*> rebuilt_;       ///< For each kernel, its latest program if that was built before.
-  std::map<uint32_t, Waste> uploads_;           ///< By label.
+  std::unordered_set<uint64_t> madeCode_;
+  std::map<uint32_t, Waste> uploads_;  ///< By label.
   std::map<uint16_t, DeviceUse> devices_;
 
   std::map<Label, Waste> repeatedBuilds_;

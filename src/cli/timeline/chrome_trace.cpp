@@ -88,13 +88,13 @@ class ChromeTrace final : public TraceWriter {
   }
 
   Track& addTrack(size_t row) {
-    const auto& [name, isQueue] = rows_->all()[row];
+    const auto& [name, isQueue, order] = rows_->all()[row];
     std::vector<Track>& tracks = tracks_[row];
     Track& track = tracks.emplace_back(Track{++trackCount_});
     const std::string start = format(R"({{"ph":"M","pid":{},"tid":{},"name":)", process_, track.id);
     addEvent(format(R"({}"thread_name","args":{{"name":{}}}}})", start,
                     inQuotes(tracks.size() == 1 ? name : format("{}, track {}", name, tracks.size()))));
-    addEvent(format(R"({}"thread_sort_index","args":{{"sort_index":{}}}}})", start, row + (isQueue ? 1000 : 0)));
+    addEvent(format(R"({}"thread_sort_index","args":{{"sort_index":{}}}}})", start, order));
     return track;
   }
 

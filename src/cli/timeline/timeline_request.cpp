@@ -1,5 +1,6 @@
 #include "cli/timeline/timeline_request.hpp"
 
+#include <strings.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -22,6 +23,10 @@ void checkMayOverwrite(const fs::path& path) {
   std::ifstream(path).read(start.data(), static_cast<std::streamsize>(start.size()));
   if (!start.starts_with(kStartOfChromeTrace) && start != kStartOfPage)
     throw std::runtime_error(format("{} is no trace, so it is not overwritten; choose another name", path.native()));
+}
+
+bool isPage(const fs::path& path) {
+  return strcasecmp(path.extension().c_str(), ".html") == 0 || strcasecmp(path.extension().c_str(), ".htm") == 0;
 }
 
 }  // namespace
@@ -51,8 +56,7 @@ bool TimelineRequest::fulfil(const std::string& command) const {
       failure = format("clarify: {}\n", printable(error.what()));
     }
   };
-  tryTrace(
-      [&] { writer = trace_.extension() == ".html" ? writeTracePage(trace_, command) : writeChromeTrace(trace_); });
+  tryTrace([&] { writer = isPage(trace_) ? writeTracePage(trace_, command) : writeChromeTrace(trace_); });
   Totals totals;
   Adviser adviser;
   for (ProcessLog log : ProcessLog::allIn(folder_, end.count())) {  // NOLINT(performance-for-range-copy): it is loaded

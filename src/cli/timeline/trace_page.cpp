@@ -107,7 +107,8 @@ class TracePage final : public TraceWriter {
     if (!rows_) return;
     endBlock();
     Json rows = Json::array();
-    for (const auto& [name, isQueue] : rows_->all()) rows.push_back({{"name", name}, {"isQueue", isQueue}});
+    for (const auto& [name, isQueue, order] : rows_->all())
+      rows.push_back({{"name", name}, {"isQueue", isQueue}, {"order", order}});
     writeData("process", {{"title", title_}, {"rows", rows}, {"count", lastIndex_ + 1}});
     lastIndex_ = lastCall_ = lastRun_ = 0;
   }

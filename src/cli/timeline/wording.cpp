@@ -43,7 +43,8 @@ size_t Rows::rowOf(Numbers& known, uint32_t key, bool isQueue, const std::functi
   constexpr size_t kMostOfKind = 500;
   if (known.size() >= kMostOfKind && !known.contains(key)) key = 0;
   const auto [row, isNew] = known.try_emplace(key, rows_.size());
-  if (isNew) rows_.push_back({key != 0 ? name() : isQueue ? "other queues" : "other threads", isQueue});
+  const uint32_t order = !isQueue ? known.size() : key != 0 ? 2 * kMostOfKind + key : INT32_MAX;
+  if (isNew) rows_.push_back({key != 0 ? name() : isQueue ? "other queues" : "other threads", isQueue, order});
   return row->second;
 }
 

@@ -22,6 +22,7 @@ class Rows {
   struct Row {
     std::string name;
     bool isQueue;
+    uint32_t order;  ///< Threads come first, and then the queues by their numbers.
   };
 
   explicit Rows(const ProcessLog& log) : log_(log) {}

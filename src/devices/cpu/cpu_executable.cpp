@@ -86,8 +86,11 @@ CodeRequest CpuExecutable::requestFor(const KernelInfo& kernel, const Variant& v
 
 std::unique_ptr<PlanContest> CpuExecutable::compile(const KernelInfo& kernel, const Variant& variant,
                                                     const Guess& guess) {
+  // In place of a size, the timeline gets a number that tells whether this code has been made before.
+  const size_t identity =
+      extras_.timekeeper ? std::hash<std::string>()(digest_ + encode(Request(requestFor(kernel, variant)))) : 0;
   const TimedSpan span(extras_.timekeeper, &Timekeeper::workBegan, HostWork::Build, "making machine code", kernel.name,
-                       0);
+                       identity);
   const bool isFast = variant.kind == CodeKind::Fast;
   variantsOf(kernel).isRequested = true;
   PlanContest::Hooks hooks;

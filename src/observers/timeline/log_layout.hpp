@@ -35,6 +35,7 @@ struct Entry {
   uint64_t started;
   uint64_t ended;
   /// A launch's global size. For a transfer the first is its bytes, and for a build it is equal for equal builds, or 0.
+  /// For the making of machine code the second is equal for equal code.
   std::array<uint64_t, 3> sizes;
   std::array<uint64_t, 2> awaited;  ///< The numbers of entries in its wait list, or zeros.
   uint32_t label;

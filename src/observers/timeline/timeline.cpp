@@ -3,13 +3,12 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include "observers/timeline/build_identity.hpp"
 #include "observers/timeline/driver_times.hpp"
 #include "observers/timeline/log.hpp"
 #include "observers/timeline/upload_watch.hpp"
 #include "runtime/guarded_memory.hpp"
-#include "runtime/program.hpp"
 #include "runtime/queue.hpp"
-#include "support/digest.hpp"
 #include "support/immortal.hpp"
 #include "support/settings.hpp"
 
@@ -52,30 +51,6 @@ size_t bytesOf(const Operation& operation) {
   if (const auto* unmap = operation.as<Unmap>()) return volumeOf(unmap->mapping.region);
   const auto* map = operation.as<SvmMap>();
   return map ? map->size : 0;
-}
-
-/// Equal for builds that must give the same result. Zero if that cannot be told.
-uint64_t identityOfBuild(const BuiltProgram& built) {
-  const Program& program = built.program;
-  const std::shared_ptr<const Module> module = program.builds()[built.devices.front()].module;
-  // Clarify's binaries hold their sources, so a build from one counts as that which made it.
-  std::string text;
-  for (const SourceUnit& unit : module ? std::span(module->units) : std::span<const SourceUnit>()) {
-    if (unit.source.empty() && unit.spirv.empty()) continue;
-    text += digest({unit.source, unit.spirv, join(unit.options, " "), join(unit.vendorOptions, " ")});
-    for (const FileContents* files : {&unit.embeddedHeaders, &unit.includedFiles}) {
-      for (const auto& [name, contents] : *files) text += digest({name, contents});
-    }
-    for (const auto& [id, value] : unit.specialisations) text += digest({format("{}", id), value});
-  }
-  if (text.empty()) {
-    const std::string_view input = program.source() ? std::string_view(*program.source()) : built.binaries;
-    if (input.empty()) return 0;
-    text = digest({input, built.options});
-  }
-  for (const size_t device : built.devices)
-    text += format(" {}", static_cast<const void*>(program.devices()[device].get()));
-  return std::hash<std::string>()(built.call + text);
 }
 
 class Timeline final : public Timekeeper {
@@ -121,7 +96,7 @@ class Timeline final : public Timekeeper {
   TimelineTicket workBegan(HostWork kind, const char* call, std::string_view subject, size_t bytes) override {
     TimelineTicket ticket = add(kind == HostWork::Build ? Kind::Build : Kind::Transfer, call, subject);
     if (!ticket.entry) return ticket;
-    ticket.entry->sizes[0] = bytes;
+    ticket.entry->sizes[kind == HostWork::Build ? 1 : 0] = bytes;
     return begun(std::move(ticket));
   }
 
@@ -137,7 +112,7 @@ class Timeline final : public Timekeeper {
     Entry& entry = *ticket.entry;
     entry.returned = currentTime();
     entry.label = state().log.labelOf(built.call, built.kernels);
-    entry.sizes[0] = identityOfBuild(built);
+    entry.sizes[0] = identityOf(built);
   }
 
   void memoryFilled(const TimelineTicket& ticket, const Memory& memory, const void* bytes) override {

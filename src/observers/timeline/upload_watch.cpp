@@ -17,9 +17,9 @@ bool overlap(Range a, Range b) { return a.begin < b.end && b.begin < a.end; }
 
 Range boundsOf(const MemoryAccess& access) { return {access.box.offset, access.box.end(access.region)}; }
 
-/// Under `explain` only the source's own promises are known.
+/// `const` is no promise, since kernels cast it away.
 bool mayWrite(const Parameter& parameter, const MemoryFacts& facts) {
-  return parameter.mayBeWritten && !parameter.isConst && parameter.kind != ParameterKind::ConstantPointer &&
+  return parameter.mayBeWritten && parameter.kind != ParameterKind::ConstantPointer &&
          parameter.access != ImageAccess::ReadOnly && !(facts.flags & CL_MEM_READ_ONLY);
 }
 

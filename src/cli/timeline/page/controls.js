@@ -33,7 +33,8 @@ function describe(entry) {
     const doubt = flags & Flag.estimated ? "an estimated " : "";
     parts.push(`${doubt}${lengthOf(runs, Flag.runCutShort)} on the device${calls.has(entry) ? delay : ""}`);
   }
-  if (calls.has(entry)) parts.push(`${lengthOf(calls, Flag.callCutShort)} in ${call}`);
+  const isNamedAfterCall = !runs.has(entry) && name.split(":")[0] === call;
+  if (calls.has(entry)) parts.push(lengthOf(calls, Flag.callCutShort) + (isNamedAfterCall ? "" : ` in ${call}`));
   return [...parts, site].filter(Boolean);
 }
 

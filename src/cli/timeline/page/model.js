@@ -66,7 +66,7 @@ class Model {
         this.readBlock(data, reader);
       } else {
         const rows = data.rows.map((row, i) => ({...row, lanes: this.layOut(row.isQueue, reader.rows[i])}));
-        this.processes.push({title: data.title, rows: rows.sort((a, b) => a.isQueue - b.isQueue)});
+        this.processes.push({title: data.title, rows: rows.sort((a, b) => a.order - b.order)});
         reader = {first: reader.first + data.count, index: 0, times: [0, 0], rows: []};
       }
     }
