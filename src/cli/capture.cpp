@@ -1,5 +1,6 @@
 #include "cli/capture.hpp"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <map>
@@ -76,6 +77,10 @@ int runWithCaptures(Session& session, const std::string& verb, const CaptureRequ
   if (!settings().isQuiet) {
     writeAll(STDERR_FILENO, describeCaptures(made, hasChoice ? "the chosen launches" : byDefault,
                                              verb == "check" ? "clarify check clarify replay" : "clarify replay"));
+    if (!hasChoice && WIFSIGNALED(status)) {
+      writeAll(STDERR_FILENO,
+               "clarify: if the program died in a later launch of a kernel, choose that one with --launch N\n");
+    }
   }
   return status;
 }

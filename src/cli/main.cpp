@@ -31,6 +31,19 @@ std::vector<size_t> parseSizes(const std::string& option, std::string text, size
   return sizes;
 }
 
+/// CLI::Range would let `nan` pass.
+auto isFromZeroTo(double most, std::string expected) {
+  return [most, expected = std::move(expected)](const std::string& text) {
+    char* end = nullptr;
+    const double number = std::strtod(text.c_str(), &end);
+    const bool isValid = !text.empty() && *end == '\0' && number >= 0 && number <= most;
+    return isValid ? "" : format("'{}' is not {}", text, expected);
+  };
+}
+
+/// A shell's variable that is not set gives an empty word, which must not turn the option off unnoticed.
+std::string isPath(const std::string& text) { return text.empty() ? "the path is empty" : ""; }
+
 class CommandLine {
  public:
   CommandLine() {
@@ -127,6 +140,7 @@ class CommandLine {
         .add_option("--capture", capture_.folder,
                     format("Write each chosen launch to a file here, for 'clarify replay'; by default {}",
                            checks ? "one for each cause of a finding" : "the first of each kernel"))
+        ->check(isPath)
         ->envname("CLARIFY_CAPTURE")
         ->type_name("DIR");
     if (checks) return command;
@@ -147,12 +161,7 @@ class CommandLine {
     command
         .add_option("--timeout", reports_.timeout,
                     "End the program when one launch or wait lasts this long, and say where it was")
-        ->check([](const std::string& text) {
-          std::string copy = text;
-          return CLI::Range(0.0, 1e9)(copy).empty()
-                     ? ""
-                     : format("'{}' is not a number of seconds, such as 10 or 0.5", text);
-        })
+        ->check(isFromZeroTo(1e9, "a number of seconds, such as 10 or 0.5"))
         ->envname("CLARIFY_TIMEOUT")
         ->type_name("SECONDS");
     command
@@ -160,6 +169,7 @@ class CommandLine {
         ->envname("CLARIFY_TIMES");
     command
         .add_option("--trace", reports_.traceFile, "Write a timeline for Perfetto, or one page if FILE ends in .html")
+        ->check(isPath)
         ->envname("CLARIFY_TRACE")
         ->type_name("FILE");
     return command;
@@ -289,15 +299,18 @@ class CommandLine {
         addSupervised("replay", "Run a captured launch again, and compare its outputs: clarify replay FILE",
                       Rest::Itself, [this] { return superviseReplay(session(), replay_); });
     supervisorsOptions_ = replay.get_options();
-    replay.footer("The exit status is 1 if an output differs or the launch fails, and 2 if it cannot be set up.");
+    replay.footer(
+        "The exit status is 1 if an output differs or the launch fails, and 2 if it cannot be set up. "
+        "A crash ends it with that signal.");
     replay.add_option("FILE", replay_.file, "A file that --capture has made")->required();
     replay.add_option("--source", replay_.source, "Take the kernel from this file, and not from the capture")
+        ->check(isPath)
         ->envname("CLARIFY_REPLAY_SOURCE")
         ->type_name("FILE.cl");
     replay.add_flag("--print-source", replay_.printsSource, "Only print the captured source, to edit it for --source");
     replay
         .add_option("--tolerance", replay_.tolerance, "Let floating-point numbers differ by X plus X times their size")
-        ->check(CLI::Range(0.0, 1.0).description(""))
+        ->check(isFromZeroTo(1, "a number from 0 to 1, such as 0.001"))
         ->envname("CLARIFY_REPLAY_TOLERANCE")
         ->type_name("X");
     replay.add_option("--repeat", replay_.repeats, "Launch this often from the same inputs, to time the kernel")

@@ -127,6 +127,17 @@ std::string describeTimes(std::vector<cl_ulong> times) {
                 milliseconds(times[times.size() / 2]));
 }
 
+void checkParameterCount(const vendor::OpenCl& cl, cl_kernel kernel, const Description& description,
+                         const std::string& source) {
+  const auto count = vendor::ask<cl_uint>(cl.clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
+  if (count == description.arguments.size()) return;
+  throw std::runtime_error(
+      format("kernel '{}'{} has {} parameter{}, but the captured launch has arguments for {}; a replay cannot add or "
+             "remove one",
+             printable(readableKernelName(description.kernel)), source.empty() ? "" : " in " + printable(source), count,
+             count == 1 ? "" : "s", description.arguments.size()));
+}
+
 /// Other drivers do not resolve typedefs, and tell nothing of a binary's parameters. Clarify's own build knows more.
 void learnTypes([[maybe_unused]] const replay::Target& target, [[maybe_unused]] cl_program program,
                 [[maybe_unused]] Description& description) {
@@ -228,6 +239,7 @@ int replayHere(const ReplayRequest& request) {
   const vendor::Owned<cl_program> program = replay::buildProgram(target, description, folder);
   const vendor::Owned<cl_kernel> kernel = replay::Target::create(
       "clCreateKernel", cl.clCreateKernel, cl.clReleaseKernel, program.get(), description.kernel.c_str());
+  checkParameterCount(cl, kernel.get(), description, request.source);
   if (target.isClarify) learnTypes(target, program.get(), description);
   return runAndCompare(target, file, description, kernel.get(), request);
 }

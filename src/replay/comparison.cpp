@@ -30,6 +30,15 @@ class Output {
     held_.replayed.erase(0, ready);
   }
 
+  /// Such bytes may be parts of numbers whose type is not known.
+  bool differsInBytes() const {
+    const auto isByte = [&](const rules::Differences::Example& example) {
+      const auto& scalars = differences_.layout().scalars;
+      return std::ranges::find(scalars, example.member, &rules::ElementLayout::Scalar::name)->type.bytes == 1;
+    };
+    return !facts_.isImage() && std::ranges::any_of(differences_.examples(), isByte);
+  }
+
   std::string describe() const {
     const size_t count = differences_.count();
     if (count == 0) return {};
@@ -106,6 +115,7 @@ std::vector<Output> outputsIn(size_t index, const Description& description, cons
 std::string describeDifferences(const Description& description, ReplayedMemory& memory,
                                 const rules::Tolerance& tolerance) {
   std::string text;
+  bool differsInBytes = false;
   for (size_t index = 0; index < description.blocks.size(); ++index) {
     const capture::Block& block = description.blocks[index];
     std::vector<Output> outputs = outputsIn(index, description, tolerance);
@@ -114,6 +124,13 @@ std::string describeDifferences(const Description& description, ReplayedMemory& 
       for (Output& output : outputs) output.compare(pieceRange(block, piece), results);
     }
     for (const Output& output : outputs) text += output.describe();
+    differsInBytes |= std::ranges::any_of(outputs, &Output::differsInBytes);
+  }
+  if (differsInBytes && tolerance.relative != 0) {
+    text +=
+        "note: --tolerance does not apply to memory that is compared as bytes\n"
+        "help: if it holds floating-point numbers, replay on Clarify's own driver, which knows typedefs and structs; "
+        "if it is still bytes there, declare the parameter as a pointer to those numbers in a file for --source\n";
   }
   if (!text.empty() && memory.hasLeftGaps())
     text += "note: bytes that nothing had written hold other values here than in the capture\n";

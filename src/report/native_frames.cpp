@@ -186,11 +186,15 @@ std::vector<CodeAddress> applicationAddressesIn(std::span<const uintptr_t> frame
       continue;
     const std::string name = std::filesystem::path(file.dli_fname).filename();
     if (file.dli_fbase == ours.dli_fbase || name.starts_with("libOpenCL") || name == "libclarify-explain.so") continue;
-    addresses.push_back({pathOf(*library),
+    std::string path = pathOf(*library);
+    const bool isInExecutable = *library->l_name == '\0';
+    // The command's own calls, as in a replay, have no place that would help a user.
+    if (isInExecutable && path.ends_with("/clarify")) return {};
+    addresses.push_back({std::move(path),
                          call - library->l_addr,
                          {format("{}+{:#x}", name, call - reinterpret_cast<uintptr_t>(file.dli_fbase)), 0,
                           file.dli_sname ? functionName(file.dli_sname) : ""},
-                         *library->l_name == '\0'});
+                         isInExecutable});
   }
   return addresses;
 }

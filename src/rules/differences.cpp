@@ -44,9 +44,8 @@ void addMember(ElementLayout& layout, const Member& member) {
   const ScalarType type{isNumber || isPointer ? member.kind : Integer, isNumber ? member.scalarBytes : 1,
                         isNumber && !field.type.starts_with('u')};
   const size_t step = size_t{type.bytes} * std::bit_ceil(member.lanes);
-  const std::string_view path = field.name;
-  const std::string name =
-      path.empty() ? "" : format(".{}", path.substr(0, path.ends_with(']') ? path.rfind('[') : -1));
+  std::string name = field.name.substr(0, field.name.ends_with(']') ? field.name.rfind('[') : std::string::npos);
+  if (!name.empty() && !name.starts_with('[')) name.insert(0, ".");
   for (size_t at = 0; at < field.size; at += step) {
     addVector(layout, field.size == step ? name : format("{}[{}]", name, at / step), field.offset + at, type,
               member.lanes);
@@ -89,6 +88,10 @@ ElementLayout layoutOf(const Parameter& parameter) {
   for (const auto& [prefix, replacement] : {std::pair("unsigned ", "u"), std::pair("atomic_", "")}) {
     if (name.starts_with(prefix)) name.replace(0, std::strlen(prefix), replacement);
   }
+  // Clang spells `float3` as `float __attribute__((ext_vector_type(3)))`.
+  constexpr std::string_view kVector = " __attribute__((ext_vector_type(";
+  if (const size_t at = name.find(kVector); at != std::string::npos && name.ends_with(")))"))
+    name.erase(name.size() - std::strlen(")))")).erase(at, kVector.size());
   const size_t digits = name.find_last_not_of("0123456789") + 1;
   uint32_t lanes = 1;
   std::from_chars(name.data() + digits, name.data() + name.size(), lanes);

@@ -58,9 +58,13 @@ bool Residency::isCurrent(const Ranges& ranges, const Replica* place) const {
 void Residency::fetch(const Ranges& ranges, Replica* place) {
   const std::lock_guard lock(mutex_);
   const Places bit = bitOf(place);
+  // Bytes that nothing has written differ from place to place. Those that the host has fetched become the contents, so
+  // that a launch starts from the very bytes that its capture holds.
+  const auto settled = [&](Places holders) { return !place && holders == kEveryone ? kHost : holders; };
   for (const Range range : ranges) {
-    if (holdsFor(range, [&](Places holders) { return holders & bit; })) continue;
+    if (holdsFor(range, [&](Places holders) { return (holders & bit) && holders == settled(holders); })) continue;
     update(range, [&](Range run, Places& holders) {
+      holders = settled(holders);
       if (holders & bit) return;
       if (!(holders & kHost)) oneOf(holders).download(run);
       holders |= kHost;

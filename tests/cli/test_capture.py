@@ -1,6 +1,7 @@
 """Launches are captured on each kind of device, and replay on the others."""
 import re
 import shutil
+import signal
 import struct
 import subprocess
 import sys
@@ -187,6 +188,27 @@ cl.Program(context, "kernel void k(global int* p) { p[get_global_id(0)] = 7; }")
     assert_equal(clarify("replay", file))
 
 
+@pytest.mark.parametrize("device", ["bridged", "compared"])
+def test_bytes_that_nothing_has_written_are_those_of_the_device(clarify, capture, device):
+    _, (file,) = capture("""
+program = cl.Program(context, '''
+kernel void k(global int* fresh, global int* begun, global const int* unset, write_only image2d_t picture) {
+  fresh[0] = begun[0] + unset[9];
+  begun[1] = 1;
+  write_imagei(picture, (int2)(0, 0), 1);
+}''').build()
+used = [cl.Buffer(context, 0, 4096) for _ in range(64)]
+for number, each in enumerate(used):
+    cl.enqueue_fill_buffer(queue, each, np.int32(number + 1), 0, 4096).wait()
+del used, each
+fresh, begun, unset = (cl.Buffer(context, 0, 4096) for _ in range(3))
+picture = cl.Image(context, 0, cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.SIGNED_INT32), (16, 16))
+cl.enqueue_fill_buffer(queue, begun, np.int32(1), 0, 64)
+program.k(queue, (1,), None, fresh, begun, unset, picture).wait()
+""", *DEVICES[device])
+    assert_equal(clarify("replay", file, "--driver", POCL))
+
+
 @pytest.mark.parametrize("device", ["cpu", "explained"])
 def test_headers_travel(clarify, capture, tmp_path, device):
     project = tmp_path / "project"
@@ -252,6 +274,22 @@ def test_crash_leaves_the_inputs(clarify, capture, device):
     assert done.returncode < 0 and file.name in done.stderr
     done = under(clarify, "check", "--", file)
     assert rules_in(done) == ["out-of-bounds"] and "not seen to end" in done.stdout and "no outputs" in done.stdout
+    crashed = clarify("replay", file)
+    assert crashed.returncode == -signal.SIGSEGV and rules_in(crashed) == ["crash"]
+    assert not re.search(r"clarify\+0x|clarify::|replay\w*\.cpp|libc", done.stderr + crashed.stderr)
+
+
+def test_crash_in_a_launch_that_is_not_checked_names_the_remedy(capture):
+    code = """
+kernel = cl.Program(context, "kernel void late(global int* p, long at) { p[at] = 1; }").build().late
+data = cl.Buffer(context, 0, 64)
+for at in 0, 0, 0, 0, 1 << 44:
+    kernel(queue, (1,), None, data, np.int64(at)).wait()
+"""
+    done, files = capture(code, "check", "--driver", POCL)
+    assert done.returncode < 0 and not files and "choose that one with --launch N" in done.stderr
+    _, (file,) = capture(code, "check", "--driver", POCL, "--launch", 5)
+    assert file.name == "late-5.capture"
 
 
 @pytest.mark.parametrize("verb", ["run", "check"])
@@ -309,6 +347,46 @@ def test_tolerance_and_repeats(clarify, capture):
     assert done.returncode == 0 and "3 launches took" in done.stdout and re.search(r"\n +k +3 ", done.stderr)
     done = clarify("replay", file, "--source", edited(clarify, file, "+=", "+*="))
     assert done.returncode == 2 and "edited.cl:1:" in done.stderr
+
+
+@pytest.mark.parametrize("device", ["cpu", "explained"])
+@pytest.mark.parametrize("element, member", [("float3", ".y"), ("struct { char tag; float2 v[2]; }", ".v[1].x"),
+                                             ("float", "[1]")])
+def test_tolerance_reaches_into_vectors_and_structs(clarify, capture, device, element, member):
+    kernel = (f"typedef {element} T{'[2]' if member == '[1]' else ''};"
+              f"kernel void k(global T* p) {{ p[1]{member} = 1000.0f; }}")
+    _, (file,) = capture(f"launch({kernel!r}, 1, 24)", *DEVICES[device])
+    source = edited(clarify, file, "1000.0f", "1000.5f")
+    assert f"[1]{member}: captured 1000, replayed 1000.5\n" in clarify("replay", file, "--source", source).stdout
+    assert clarify("replay", file, "--source", source, "--tolerance", 1e-3, "--driver", POCL).returncode == 0
+    done = under(clarify, "explain", "--", file, "--source", source, "--tolerance", 1e-3)
+    is_bytes = device == "explained"
+    assert (done.returncode, "--tolerance does not apply" in done.stdout) == (is_bytes, is_bytes), done.stdout
+
+
+def test_source_gives_bytes_a_type(clarify, capture):
+    _, (file,) = capture("launch('kernel void k(global void* p) { *(global float*)p = 1000.0f; }', 1, 1)")
+    source = edited(clarify, file, "1000.0f", "1000.5f")
+    assert "--tolerance does not apply" in clarify("replay", file, "--source", source, "--tolerance", 1e-3).stdout
+    source.write_text(source.read_text().replace("void*", "float*"))
+    assert clarify("replay", file, "--source", source, "--tolerance", 1e-3).returncode == 0
+
+
+@pytest.mark.parametrize("parameters, count", [("global int* p, int more", "2 parameters"), ("", "0 parameters")])
+def test_source_must_keep_the_parameters(clarify, capture, tmp_path, parameters, count):
+    _, (file,) = capture("launch(TWICE, 8, 8)")
+    (source := tmp_path / "k.cl").write_text(f"kernel void twice({parameters}) {{}}")
+    for done in clarify("replay", file, "--source", source), under(clarify, "explain", "--", file, "--source", source):
+        assert (done.returncode, rules_in(done)) == (2, [])
+        assert f"k.cl has {count}, but the captured launch has arguments for 1" in done.stderr
+
+
+@pytest.mark.parametrize("verb, option, value", [
+    ("replay", "--tolerance", "nan"), ("replay", "--tolerance", "2"), ("replay", "--tolerance", ""),
+    ("replay", "--timeout", "nan"), ("replay", "--source", ""), ("run", "--capture", ""), ("run", "--trace", "")])
+def test_bad_value_is_refused(clarify, verb, option, value):
+    done = clarify(verb, option, value, FORMAT_1 if verb == "replay" else "true")
+    assert done.returncode == 2 and done.stderr.startswith(option + ": "), done.stderr
 
 
 def test_format_1_still_opens(clarify):

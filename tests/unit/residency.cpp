@@ -51,6 +51,14 @@ TEST(Residency, BytesThatNothingWroteNeverMove) {
   EXPECT_THAT(memory.first->uploads, IsEmpty());
 }
 
+TEST(Residency, UnwrittenBytesThatTheHostHasFetchedBecomeTheContents) {
+  TwoDevices memory(/*hasContents=*/false);
+  memory.residency.noteWrite({{0, 8}}, memory.first);
+  memory.residency.fetch({{0, 32}}, nullptr);
+  memory.residency.fetch({{0, kSize}}, memory.first);
+  EXPECT_THAT(memory.first->uploads, ElementsAre(Range{8, 32}));
+}
+
 TEST(Residency, OnlyMissingBytesMoveAndOnlyOnce) {
   TwoDevices memory(/*hasContents=*/true);
   memory.residency.fetch({{8, 16}}, memory.first);

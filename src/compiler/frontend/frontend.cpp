@@ -65,7 +65,14 @@ class KernelAnnotator final : public clang::ASTConsumer {
     for (const clang::ParmVarDecl* parameter : kernel.parameters()) parameters.push_back(fieldsOf(*parameter));
     auto& nodes = annotations_[kernel.getNameAsString()];
     nodes = {{kAttributesAnnotation, node({text(attributesOf(kernel))})}, {kFieldsAnnotation, node(parameters)}};
-    if (isChecked_) nodes[kPointeesAnnotation] = pointeesOf(kernel);
+    if (isChecked_ || llvm::any_of(kernel.parameters(), pointsToAggregate))
+      nodes[kPointeesAnnotation] = pointeesOf(kernel);
+  }
+
+  /// The name of such a type does not tell a capture or a replay which numbers it holds.
+  static bool pointsToAggregate(const clang::ParmVarDecl* parameter) {
+    const clang::QualType pointee = parameter->getType()->getPointeeType();
+    return !pointee.isNull() && (pointee->isRecordType() || pointee->isArrayType());
   }
 
   template <class Attribute>
