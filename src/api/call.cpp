@@ -1,5 +1,6 @@
 #include "api/call.hpp"
 
+#include "api/watcher.hpp"
 #include "report/publish.hpp"
 #include "rules/versions.hpp"
 #include "runtime/context.hpp"
@@ -25,7 +26,7 @@ cl_int Call::fail() const noexcept {
   try {
     Report report = describeFailure();
     code = report.code;
-    if (report.isProbe()) return code;
+    if (report.isProbe() || !mayReportCall()) return code;
     report.site = CallSite::capture().place();
     const auto context = std::static_pointer_cast<Context>(HandleTable::instance().find(context_, Context::kKind));
     context ? context->report(report) : static_cast<void>(publish(report));

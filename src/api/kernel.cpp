@@ -7,6 +7,7 @@
 #include "api/exec_info.hpp"
 #include "api/handles.hpp"
 #include "api/platform.hpp"
+#include "api/watcher.hpp"
 #include "rules/arguments.hpp"
 #include "rules/buffers.hpp"
 #include "rules/usm.hpp"
@@ -24,6 +25,7 @@ CreateObject createKernel(cl_program handle, const char* name) {
 
 void warnOfKernelsLeftOut(const std::shared_ptr<Program>& program) {
   for (Report& warning : Kernel::leftOutOf(program)) {
+    if (!mayReportCall()) return;
     warning.site = CallSite::capture().place();
     program->context()->report(warning);
   }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "api/watcher.hpp"
 #include "support/immortal.hpp"
 
 namespace clarify::api {
@@ -47,7 +48,8 @@ void reportSourceWarnings(const Program& program, const std::vector<size_t>& dev
     const std::shared_ptr<const Module> module = program.builds()[device].module;
     if (module) std::ranges::transform(module->warnings, std::back_inserter(reports), toReport);
     for (Report& report : reports) {
-      if (!checks.has(report.rule == Rule::ConstantOutOfRange ? Check::Numbers : Check::Host) || !isNew(report))
+      if (!checks.has(report.rule == Rule::ConstantOutOfRange ? Check::Numbers : Check::Host) || !mayReportCall() ||
+          !isNew(report))
         continue;
       if (module && module->units.size() == 1) report.program = {module, &module->units.front().source};
       report.site = CallSite::capture().place();

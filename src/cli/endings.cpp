@@ -90,8 +90,9 @@ class Account {
   void listWaits() {
     for (const RecordedWait& wait : std::span(state_.waits).first(std::min(state_.waits.size(), kMostListed)))
       note(format("a thread waits in {}{}", wait.call, whereIs(wait.origin, wait.call)));
-    if (subject() || state_.waits.empty()) return;
-    note("no launch or transfer is running");
+    // Another driver does not tell whether its commands have started.
+    if (state_.waits.empty() || (subject() && !subject()->isInOtherDriver)) return;
+    if (!subject()) note("no launch or transfer is running");
     for (const record::SiteNumbers origin : state_.unsetUserEvents)
       note(format("the user event that was made{} has not been set", whereIs(origin, "")));
   }

@@ -2,6 +2,7 @@
 
 #include "api/layer_info.hpp"
 #include "api/platform.hpp"
+#include "api/watcher.hpp"
 #include "devices/bridge/bridged_device.hpp"
 #include "devices/cpu/cpu_device.hpp"
 #include "devices/profile/profile_device.hpp"
@@ -49,7 +50,7 @@ DeviceList findDevices() {
   const Settings& chosen = settings();
   Activity::watchForks();
   for (const std::string& file : chosen.reachedFlagFiles) raiseFlagFile(file, "1");
-  publishSettingProblems(chosen);
+  if (!api::hasWatcher()) publishSettingProblems(chosen);
   if (chosen.checks) CallSite::alwaysCapture();
   cpu::Options options = cpu::optionsFrom(chosen);
   // `explain` keeps a timeline of its own, and each call would be in both.

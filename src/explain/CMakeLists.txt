@@ -9,7 +9,7 @@ foreach(version 1.0 1.1 1.2 2.0 2.1 2.2 3.0)
   string(APPEND script "OPENCL_${version} { global: ${calls}; };\n")
 endforeach()
 string(APPEND script "OPENCL_3.1 { global: clGetKernelSuggestedLocalWorkSize; };\n")
-set(layer clGetLayerInfo clInitLayer clInitLayerWithProperties clarifyWatchesCalls)
+set(layer clGetLayerInfo clInitLayer clInitLayerWithProperties clarifyWatchesCalls clarifyLeavesReportToDriver)
 file(CONFIGURE OUTPUT exports.map CONTENT "${script}CLARIFY { global: ${layer}; local: *; };\n")
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -68,6 +68,8 @@ std::optional<vendor::OpenCl> takeLayerTarget() {
 
 CLARIFY_EXPORT bool clarifyWatchesCalls() { return clarify::explain::hasRole; }
 
+CLARIFY_EXPORT bool clarifyLeavesReportToDriver() { return clarify::explain::WatchedCall::leavesReportToDriver(); }
+
 CLARIFY_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void* param_value,
                                      size_t* param_value_size_ret) {
   return clarify::api::describeLayer("Clarify explain", param_name, param_value_size, param_value,

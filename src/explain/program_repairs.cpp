@@ -138,7 +138,8 @@ class ProgramRepairs::Search {
     while (limit >= std::min(warp, items)) {
       const size_t fold = items <= limit ? 1 : roundUp(items, limit / warp * warp) / (limit / warp * warp);
       const size_t row = std::min(items, roundUp(roundUp(items, fold) / fold, warp));
-      const Way way{Repair::Folded, build(rewrite::foldKernel(survey, size_, fold)), row};
+      const rewrite::FoldedKernel kernel = rewrite::foldKernel(survey, size_, fold);
+      const Way way{Repair::Folded, build(kernel.source), row, kernel.earlyReturn};
       learnFrom(kernelIn(way.program.get(), name_).get());
       if (row > limit || (row < items && row % warp != 0)) continue;
       const cl_int code = run(way, call_);
@@ -192,6 +193,12 @@ Report ProgramRepairs::repair(const RepairableCall& call, const Report& refusal)
     Report report = rules::launchRepaired(way.repair, refusal, launch.kernel, call.device, launch.range);
     if (way.row != 0)
       report.notes.push_back(format("a group of {} runs as one of {}", volumeOf(*launch.range.local), way.row));
+    if (!way.earlyReturn.empty()) {
+      report.helps.push_back(
+          format("{} returns before a barrier; if only a part of a group does so, the kernel is invalid and folding "
+                 "may change its result, so run it once under 'clarify check'",
+                 way.earlyReturn));
+    }
     return report;
   } catch (const Declined& declined) {
     obstacles_.emplace(key, declined.what());

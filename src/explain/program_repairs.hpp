@@ -30,6 +30,7 @@ class ProgramRepairs {
     rules::Repair repair;
     std::shared_ptr<_cl_program> program;  ///< Null if the application's own kernel will do.
     size_t row = 0;                        ///< The real work-items in a group of a folded kernel.
+    std::string earlyReturn;               ///< See FoldedKernel.
   };
   /// The kernel, the size of its groups, and whether those divide the range.
   using Key = std::tuple<const KernelInfo*, Size3, bool>;

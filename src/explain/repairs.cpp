@@ -4,6 +4,7 @@
 #include "explain/program_repairs.hpp"
 #include "explain/program_sources.hpp"
 #include "explain/verdict.hpp"
+#include "explain/watched_call.hpp"
 #include "explain/watched_device.hpp"
 #include "rules/other_drivers.hpp"
 
@@ -32,6 +33,13 @@ Report refusalOf(const Launch& launch, const DeviceFacts& device, cl_int code) {
   return report;
 }
 
+/// Programs may have kernels of one name, which one line launches. Their reports then differ only in the advice.
+Report keptApart(Report report, std::string_view advice) {
+  const HostPlace site = CallSite::capture().place().value_or(HostPlace());
+  report.cause = format("{}:{} {} {}", site.file, site.line, report.message, advice);
+  return report;
+}
+
 Report declined(Report refusal, const Launch& launch, std::string_view reason) {
   std::erase_if(refusal.helps, [](const std::string& help) { return help.find("--repair") != help.npos; });
   refusal.notes.push_back(format("--repair cannot help, since {}", reason));
@@ -40,7 +48,7 @@ Report declined(Report refusal, const Launch& launch, std::string_view reason) {
         "or make the program build from source, by turning off its cache of binaries; for PyOpenCL set "
         "PYOPENCL_NO_CACHE=1, and for OpenCV OPENCV_OPENCL_CACHE_ENABLE=0");
   }
-  return refusal;
+  return keptApart(std::move(refusal), reason);
 }
 
 bool fitsLocalMemory(const RepairableCall& call) {
@@ -79,7 +87,8 @@ cl_int launchOrRepair(const RepairableCall& call) {
     } else if (repeated) {
       throw rewrite::Declined("the driver refuses this launch, though it has taken others that were repaired so");
     } else if (mayBeRepaired(call, refusal)) {
-      publishHere(repairs.repair(call, refusal));
+      const Report repaired = repairs.repair(call, refusal);
+      publishHere(keptApart(repaired, join(repaired.helps, " ")));
       return CL_SUCCESS;
     }
   } catch (const std::exception& obstacle) {
@@ -102,6 +111,7 @@ cl_int enqueueRepairing(cl_command_queue queue, cl_kernel kernel, cl_uint dimens
   const auto* launch = enqueue ? enqueue->operation->as<Launch>() : nullptr;
   if (!launch || !launch->range.local) return send(kernel, global, local);
   const Device& device = *enqueue->queue->device();
+  WatchedCall trials;
   return launchOrRepair({*launch, device.facts(), realHandleOf<cl_device_id>(device), kernel, send});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/boundary.hpp"
+#include "api/layer_info.hpp"
 #include "explain/hidden_profiling.hpp"
 #include "observers/timeline/timeline.hpp"
 #include "support/settings.hpp"
@@ -11,7 +12,8 @@ namespace clarify::explain {
 
 /// Null unless a timeline is kept.
 inline Timekeeper* timekeeper() {
-  static Timekeeper* const kKeeper = timeline::start(settings());
+  // Below a layer, Clarify's driver keeps the timeline.
+  static Timekeeper* const kKeeper = api::isWatchedByExplain() ? timeline::start(settings()) : nullptr;
   return kKeeper;
 }
 

@@ -1,6 +1,7 @@
 #include "explain/tracking.hpp"
 
 #include "explain/stand_ins.hpp"
+#include "report/process_record.hpp"
 #include "runtime/command_buffer.hpp"
 #include "runtime/kernel.hpp"
 
@@ -41,7 +42,10 @@ class Tracker {
   }
 
   void operator()(const api::WaitForEvents& /*commit*/) const {}
-  void operator()(const api::SetUserEvent& commit) const { commit.event->advance(commit.status); }
+  void operator()(const api::SetUserEvent& commit) const {
+    record::noteUserEventSet(static_cast<uint64_t>(commit.event->id()));
+    commit.event->advance(commit.status);
+  }
 
   void operator()(const api::Allocate& commit) const {
     if (!outcome_.result) return;

@@ -6,6 +6,7 @@
 #include "explain/extension_functions.hpp"
 #include "explain/hooks.hpp"
 #include "explain/timing.hpp"
+#include "explain/watched_call.hpp"
 #include "rules/other_drivers.hpp"
 #include "rules/parameters.hpp"
 
@@ -60,6 +61,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
   Result call(Parameters... arguments) const {
     const Arguments all(arguments...);
     if (!function_) return finish({.code = CL_INVALID_OPERATION}, all);
+    WatchedCall watched;
     Hooks<kCall>::before(arguments...);
     api::Validation validation = isPlainQuery(all) ? api::Validation() : validate(all);
     if (isWithheld(validation)) return finish({.code = validation.refusal->code}, all);
@@ -69,7 +71,7 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
     const auto make = [&](const Arguments& given) { return callAndTrack(validation.commit, given); };
     Outcome outcome = timekeeper() ? withTimeline<kName>(all, validation.commit, make) : make(all);
     if (outcome.code != CL_SUCCESS) {
-      explainFailure(outcome, validation.refusal.get(), all);
+      if (!watched.wasReportedByDriver()) explainFailure(outcome, validation.refusal.get(), all);
     } else {
       if (validation.refusal) reportTolerated(*validation.refusal);
       if constexpr (kRecords) {
@@ -128,13 +130,15 @@ class Watch<kCall, kName, Result (*)(Parameters...)> {
   Outcome callDriver(Arguments all) const {
     Outcome outcome;
     if constexpr (kHasCodeParameter) std::get<kCount - 1>(all) = &outcome.code;
-    if constexpr (std::is_void_v<Result>) {
-      std::apply(function_, all);
-    } else if constexpr (std::is_same_v<Result, cl_int>) {
-      outcome.code = std::apply(function_, all);
-    } else {
-      outcome.result = std::apply(function_, all);
-    }
+    WatchedCall::forward([&] {
+      if constexpr (std::is_void_v<Result>) {
+        std::apply(function_, all);
+      } else if constexpr (std::is_same_v<Result, cl_int>) {
+        outcome.code = std::apply(function_, all);
+      } else {
+        outcome.result = std::apply(function_, all);
+      }
+    });
     if (kAllocates && !outcome.result) outcome.code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if constexpr ((std::is_same_v<Parameters, cl_event*> || ...)) {
       if (const cl_event* event = std::get<cl_event*>(all); event && outcome.code == CL_SUCCESS) outcome.event = *event;

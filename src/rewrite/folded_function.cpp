@@ -43,7 +43,7 @@ class Folder {
     }
   }
 
-  std::string foldKernel() {
+  FoldedKernel foldKernel() {
     const Definition& kernel = survey_.kernel;
     Frame frame{Scopes(survey_), newPlace(), kernel.span.end};
     frame_ = &frame;
@@ -55,7 +55,7 @@ class Folder {
     foldBlock(parseStatement(code_, kernel.body));
     out_.addAfterRegion("}");
     frame_ = nullptr;
-    return format("__kernel void {}({}) {{\n{}", survey_.name(), parameters, out_.text());
+    return {format("__kernel void {}({}) {{\n{}", survey_.name(), parameters, out_.text()), earlyReturn_};
   }
 
  private:
@@ -146,6 +146,8 @@ class Folder {
     if (!frame_->result.empty() && !text.empty()) text = format("{} = ({})", frame_->result, text);
     const bool endsFunction = word == "return" && jump.span.end + 1 == frame_->bodyEnd;
     if (endsFunction && !nesting.inLoopOrSwitch && !frame_->afterLoop) return text + ";\n";
+    if (word == "return" && earlyReturn_.empty() && (frame_->afterLoop || hasBarrier({jump.span.end, frame_->bodyEnd})))
+      earlyReturn_ = word.place();
     ++waits_;
     place->isAwaited = true;
     isAttended_ = false;
@@ -300,16 +302,30 @@ class Folder {
   /// first or decides whether they are made.
   void inlineCalls(Span expression) {
     if (!hasBarrier(expression)) return;
-    bool mayBeOrdered = false;
-    std::vector<bool> inCall = {false};
+    const Token* ordering = nullptr;
+    std::vector<bool> inList = {false};
     for (size_t at = expression.begin; at < expression.end; ++at) {
       const Token& token = code_[at];
-      if (isAmong(token.text, " ( [ { ")) inCall.push_back(at > expression.begin && code_.isCall(at - 1));
-      if (isAmong(token.text, " ) ] } ")) inCall.pop_back();
-      mayBeOrdered |= isAmong(token.text, " ? && || ") || isKeyword(token.text) || (token == "," && !inCall.back());
+      if (isAmong(token.text, " ( [ { "))
+        inList.push_back(token == "{" || (at > expression.begin && code_.isCall(at - 1)));
+      if (isAmong(token.text, " ) ] } ")) inList.pop_back();
+      if (isAmong(token.text, " ? && || ") || isKeyword(token.text) || (token == "," && !inList.back()))
+        ordering = &token;
       if (!callsBarrier(at)) continue;
-      if (mayBeOrdered || outline_.functions.count(token.text) != 1)
-        throw Declined(token, format("calls '{}' in a way that leaves its barrier inside an expression", token.text));
+      if (ordering) {
+        throw Declined(
+            token,
+            format("calls '{}', which has a barrier, to the right of '{}'; make that call in a statement of its own",
+                   token.text, ordering->text));
+      }
+      if (outline_.functions.count(token.text) > 1) {
+        throw Declined(token,
+                       format("calls '{}', which has a barrier and is overloaded; give each overload a name of its own",
+                              token.text));
+      }
+      if (!outline_.functions.contains(token.text))
+        throw Declined(token,
+                       format("calls '{}' within an expression; make that call a statement of its own", token.text));
       inlineCall(at, outline_.definitions[outline_.functions.find(token.text)->second]);
       at = code_.partner(at + 1);
     }
@@ -350,6 +366,7 @@ class Folder {
   FoldedText out_;
   Variables variables_;
   Frame* frame_ = nullptr;
+  std::string earlyReturn_;
   size_t places_ = 0;
   size_t waits_ = 0;  ///< How many jumps have been turned into waits.
   size_t outermostAwaited_ = SIZE_MAX;
@@ -359,6 +376,6 @@ class Folder {
 
 }  // namespace
 
-std::string spellFoldedFunction(const KernelSurvey& survey) { return Folder(survey).foldKernel(); }
+FoldedKernel spellFoldedFunction(const KernelSurvey& survey) { return Folder(survey).foldKernel(); }
 
 }  // namespace clarify::rewrite

@@ -1,6 +1,5 @@
 #include "rewrite/folding.hpp"
 
-#include "rewrite/folded_function.hpp"
 #include "rewrite/scopes.hpp"
 
 namespace clarify::rewrite {
@@ -58,7 +57,7 @@ void requireOneWayOfRounding(const Outline& outline) {
 
 }  // namespace
 
-std::string foldKernel(const KernelSurvey& survey, const std::array<size_t, 3>& size, size_t fold) {
+FoldedKernel foldKernel(const KernelSurvey& survey, const std::array<size_t, 3>& size, size_t fold) {
   const Outline& outline = survey.outline;
   requireOneWayOfRounding(outline);
   std::string source =
@@ -67,12 +66,14 @@ std::string foldKernel(const KernelSurvey& survey, const std::array<size_t, 3>& 
   for (const Definition& definition : outline.definitions) {
     const std::string& name = outline.code[definition.name].text;
     if (!definition.isFunction()) {
-      source += spell(outline.code[definition.span]);
+      source += Scopes(survey).spell(definition.span);
     } else if (survey.needs(definition) && name != survey.name() && !survey.functions.at(name).hasBarrier) {
       source += spellHelper(survey, definition);
     }
   }
-  return source + spellFoldedFunction(survey);
+  FoldedKernel kernel = spellFoldedFunction(survey);
+  kernel.source.insert(0, source);
+  return kernel;
 }
 
 }  // namespace clarify::rewrite

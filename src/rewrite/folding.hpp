@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "rewrite/kernel_survey.hpp"
+#include "rewrite/folded_function.hpp"
 
 namespace clarify::rewrite {
 
@@ -10,6 +10,6 @@ namespace clarify::rewrite {
 /// The result takes the same arguments. Launch as many groups, each one row of at least volume / `fold` work-items and
 /// at most that volume. Folded work-item i runs on real one i % row, so a row of whole warps keeps each warp together.
 /// Throws Declined.
-std::string foldKernel(const KernelSurvey& survey, const std::array<size_t, 3>& size, size_t fold);
+FoldedKernel foldKernel(const KernelSurvey& survey, const std::array<size_t, 3>& size, size_t fold);
 
 }  // namespace clarify::rewrite

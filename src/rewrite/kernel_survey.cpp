@@ -1,7 +1,5 @@
 #include "rewrite/kernel_survey.hpp"
 
-#include <set>
-
 #include "rewrite/loops.hpp"
 
 namespace clarify::rewrite {
@@ -17,6 +15,10 @@ class Surveyor {
       if (!definition.isFunction()) noteWords(definition.span);
     }
     visit(code_[survey_.kernel.name]);
+    // Without its `const`, an argument might choose another overload.
+    for (const auto& [name, behaviour] : survey_.functions) {
+      if (outline_.functions.count(name) > 1) survey_.constsOfTypes.clear();
+    }
   }
 
  private:
@@ -30,6 +32,7 @@ class Surveyor {
       if (token.text.starts_with("clarify_") || token.text.starts_with("CLARIFY_"))
         throw Declined(token, "has a name that starts with 'clarify_'");
       if (token == "typedef") noteTypedef({at, code_.find({at, span.end}, ";")});
+      if (token == "struct" || token == "union") noteMembers(at);
       if (isVolatileWord(token)) noteVolatile({at, span.end});
     }
   }
@@ -37,9 +40,31 @@ class Surveyor {
   void noteTypedef(Span span) {
     for (const Declarator& declarator : parseDeclaration(code_, span, typeFinder())) {
       types_.insert(code_[declarator.name].text);
+      noteConst(declarator);
       if (mentionsLocalMemory(span)) localWords_.insert(code_[declarator.name].text);
       if (std::ranges::any_of(code_[span], std::bind_front(&Surveyor::isVolatileWord, this)))
         volatileTypes_.insert(code_[declarator.name].text);
+    }
+  }
+
+  void noteMembers(size_t tagWord) {
+    size_t brace = tagWord + 1;
+    while (isAttributeWord(code_[brace].text)) brace = code_.after(brace + 1);
+    brace += code_[brace].isName();
+    if (code_[brace] != "{") return;
+    for (size_t at = brace + 1; at < code_.partner(brace);) {
+      const Span member = {at, code_.find({at, code_.partner(brace)}, ";")};
+      if (hasWord(code_, member, " const "))
+        std::ranges::for_each(parseDeclaration(code_, member, typeFinder()),
+                              std::bind_front(&Surveyor::noteConst, this));
+      at = member.end + 1;
+    }
+  }
+
+  void noteConst(const Declarator& declarator) {
+    if (declarator.type.kind == TypeClass::Opaque) return;
+    for (size_t at = declarator.qualifiers.begin; at < declarator.qualifiers.end; at = code_.after(at)) {
+      if (hasWord(code_, {at, at + 1}, " const ")) survey_.constsOfTypes.insert(at);
     }
   }
 
@@ -89,22 +114,24 @@ class Surveyor {
     return survey_.functions[name.text] = behaviour;
   }
 
-  /// Gives the first place where the code watches other work-items.
+  /// Gives the first call that watches other work-items, or else the first use of volatile memory.
   std::optional<size_t> scan(Span span, Behaviour& behaviour) {
     std::optional<size_t> watcher;
+    std::optional<size_t> watchingCall;
     size_t atomicAddressEnd = 0;
     for (size_t at = span.begin; at < span.end; ++at) {
       const Token& token = code_[at];
       if (isAttributeWord(token.text)) at = code_.after(at + 1) - 1;
       if (token == "(") checkParenthesis(at);
-      bool watches = at >= atomicAddressEnd && (isVolatileWord(token) || volatileNames_.contains(token.text));
+      if (!watcher && at >= atomicAddressEnd && (isVolatileWord(token) || volatileNames_.contains(token.text)))
+        watcher = at;
       if (code_.isCall(at) && !isKeyword(token.text) &&
           (outline_.functions.contains(token.text) || !startsType(token, typeFinder()))) {
-        watches |= noteCall(at, behaviour);
+        if (noteCall(at, behaviour) && !watchingCall) watchingCall = at;
         if (classifyBuiltIn(token.text) == BuiltIn::Atomic) atomicAddressEnd = code_.find(code_.inside(at + 1), ",");
       }
-      if (watches && !watcher) watcher = at;
     }
+    if (watchingCall) watcher = watchingCall;
     behaviour.watchesOthers |= watcher.has_value();
     return watcher;
   }
@@ -127,6 +154,9 @@ class Surveyor {
       behaviour.asksAboutRange |= callee.asksAboutRange;
       return callee.watchesOthers;
     }
+    if (isAmong(name.text, " typeof __typeof __typeof__ "))
+      throw Declined(
+          name, format("uses '{}', and Clarify does not know the types of expressions; write the type out", name.text));
     switch (classifyBuiltIn(name.text)) {
       case BuiltIn::Unknown: throw Declined(name, format("calls '{}', whose effect Clarify does not know", name.text));
       case BuiltIn::Collective: throw Declined(name, format("calls '{}', which needs the real group", name.text));
@@ -158,7 +188,7 @@ class Surveyor {
 
   void checkLoops(const Statement& statement, Span function) {
     const bool isLoop = statement.kind == Statement::Kind::Loop || statement.kind == Statement::Kind::Do;
-    if (isLoop && !yieldsEachRound(code_, statement)) {
+    if (isLoop && !yieldsEachRound(code_, statement) && !retriesSwap(code_, uses_, statement, function)) {
       const Span control = {statement.condition.begin, statement.step.end};
       Behaviour ignored;
       if (const auto watcher = scan(isCounted(code_, uses_, statement, function) ? control : statement.span, ignored))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "rewrite/outline.hpp"
 
 namespace clarify::rewrite {
@@ -32,6 +34,8 @@ struct KernelSurvey {
   const Definition& kernel;
   std::map<std::string, Behaviour, std::less<>> functions;
   bool hasLocalMemory = false;
+  /// Where `const` qualifies a member or a typedef. Folding leaves it out, since it assigns what was initialised.
+  std::set<size_t> constsOfTypes;
 };
 
 }  // namespace clarify::rewrite

@@ -13,4 +13,8 @@ bool isCounted(const Code& code, const Uses& uses, const Statement& loop, Span f
 /// Whether each round has a barrier, at which all other work-items get their turn.
 bool yieldsEachRound(const Code& code, const Statement& loop);
 
+/// Whether it is the usual `do` loop around a compare-and-swap, which expects the value that it has just seen at that
+/// address. It goes round again only if another work-item has written there meanwhile.
+bool retriesSwap(const Code& code, const Uses& uses, const Statement& loop, Span function);
+
 }  // namespace clarify::rewrite

@@ -47,6 +47,7 @@ std::string Scopes::spell(Span span) const {
   std::string text;
   std::vector<size_t> callEnds;
   for (size_t at = span.begin; at < span.end; ++at) {
+    if (survey_.constsOfTypes.contains(at)) continue;
     const Token& token = code_[at];
     const Symbol* symbol = code_.isOrdinaryName(at) ? find(token.text) : nullptr;
     if (const auto result = results_.find(at); result != results_.end()) {
@@ -76,6 +77,7 @@ std::string Scopes::spell(Span span) const {
 std::string Scopes::spellMembers(Span body) const {
   std::string text;
   for (size_t at = body.begin; at < body.end; ++at) {
+    if (survey_.constsOfTypes.contains(at)) continue;
     if (code_[at] == "enum") throw Declined(code_[at], "has an enum in a function that is folded");
     const Span part = {at, code_[at] == "[" ? code_.after(at) : at + 1};
     append(text, code_[at] == "[" || typeFinder()(code_[at].text) ? spell(part) : code_[at].text);

@@ -95,8 +95,9 @@ class Lexer {
 
 }  // namespace
 
-Declined::Declined(const Token& token, std::string_view what)
-    : runtime_error(format("line {} of {} {}", token.line, token.file.empty() ? "the source" : token.file, what)) {}
+std::string Token::place() const { return format("line {} of {}", line, file.empty() ? "the source" : file); }
+
+Declined::Declined(const Token& token, std::string_view what) : runtime_error(format("{} {}", token.place(), what)) {}
 
 Tokens tokenize(std::string_view text, std::string_view file) { return Lexer(text, file).run(); }
 

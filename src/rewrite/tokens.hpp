@@ -20,6 +20,8 @@ enum class TokenKind : uint8_t {
 struct Token {
   bool isName() const { return kind == TokenKind::Name; }
   bool operator==(std::string_view other) const { return text == other; }
+  /// As in "line 3 of the source".
+  std::string place() const;
 
   std::string text;
   TokenKind kind = TokenKind::Punctuator;

@@ -53,6 +53,9 @@ std::string Variables::spellSuffix(const Scopes& scopes, const Declarator& decla
   const Span suffix = {declarator.name + 1, declarator.span.end};
   if (suffix.empty() || code_[suffix.begin] != "[" || code_[suffix.begin + 1] != "]") return ' ' + scopes.spell(suffix);
   const Span value = declarator.value;
+  const std::string rest = scopes.spell({suffix.begin + 2, suffix.end});
+  if (!value.empty() && code_[value.begin].text.starts_with('"'))
+    return format("[sizeof({})] {}", scopes.spell(value), rest);
   const bool isList = !value.empty() && code_[value.begin] == "{";
   const std::vector<Span> elements =
       isList ? code_.splitAtCommas({value.begin + 1, value.end - 1}) : std::vector<Span>();
@@ -61,9 +64,14 @@ std::string Variables::spellSuffix(const Scopes& scopes, const Declarator& decla
     const Token& first = code_[element.begin];
     return first == "{" || (hasScalars && first != "[" && !first.text.starts_with('"'));
   };
-  if (elements.empty() || !std::ranges::all_of(elements, isOneElement))
-    throw Declined(code_[declarator.name], "has an array whose size Clarify cannot count");
-  return format("[{}] {}", elements.size(), scopes.spell({suffix.begin + 2, suffix.end}));
+  if (elements.empty() || !std::ranges::all_of(elements, isOneElement)) {
+    const Token& name = code_[declarator.name];
+    throw Declined(
+        name,
+        format("declares the array '{}', whose elements Clarify cannot count; write its size between the brackets",
+               name.text));
+  }
+  return format("[{}] {}", elements.size(), rest);
 }
 
 bool Variables::isConstant(const Declarator& declarator, Span scope) const {

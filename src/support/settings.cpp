@@ -37,7 +37,7 @@ class SettingsReader {
     result_.printsRemarks = flag("CLARIFY_REMARKS", false);
     // `perf record` gives this variable to the command that it starts.
     result_.keepsSourceLines = flag("CLARIFY_SOURCE_LINES", !variable("PERF_BUILDID_DIR").empty());
-    result_.reportFile = file("CLARIFY_REPORT");
+    readReportFile();
     result_.suppressionFile = file("CLARIFY_SUPPRESS");
     result_.recordFolder = file("CLARIFY_RECORD_DIR");
     result_.timelineFolder = file("CLARIFY_TIMELINE_DIR");
@@ -69,6 +69,15 @@ class SettingsReader {
   }
 
  private:
+  void readReportFile() {
+    result_.reportFile = file("CLARIFY_REPORT");
+    if (result_.reportFile.extension() != ".sarif") return;
+    result_.reportFile.clear();
+    result_.problems.push_back(
+        format("CLARIFY_REPORT is '{}' but only the clarify command writes SARIF, so it is ignored",
+               variable("CLARIFY_REPORT")));
+  }
+
   void readDrivers() {
     result_.usesGpus = flag("CLARIFY_GPUS", false);
     result_.drivers = split(variable("CLARIFY_DRIVERS"), ':');

@@ -118,6 +118,14 @@ cl.enqueue_marker(queue, wait_for=[gate]); queue.finish()""")
     assert re.findall(r"user event that was made at \S+:(\d+)", done.stderr) == [str(FIRST_LINE + 1)]
 
 
+def test_timeout_names_the_user_event_under_explain(clarify):
+    done = clarify.python(SET_UP + """cl.UserEvent(context).set_status(0)
+gate = cl.UserEvent(context)
+program.calm(queue, (1,), None, cells, wait_for=[gate]); queue.finish()""", "explain", "--timeout", "0.5",
+                          OCL_ICD_VENDORS=POCL)
+    assert re.findall(r"user event that was made at \S+:(\d+)", done.stderr) == [str(FIRST_LINE + 1)]
+
+
 def test_timeout_is_for_one_command_and_not_for_the_program(clarify):
     done = clarify.python(SET_UP + "import time\nfor _ in range(30): program.calm(queue, (1,), None, cells).wait(); "
                           "time.sleep(0.1)", "run", "--timeout", "2")

@@ -197,3 +197,22 @@ KERNEL(kernel_that_calls_another) {
   queries(out, n, cells);
   out[ID] += first;
 }
+
+typedef const uint Fixed;
+typedef struct { const uint key; Fixed more; __local const uint* const cell; } Sealed;
+
+Sealed seal(Cells cells, uint value) {
+  const Sealed sealed = {mirrored(cells, value), mirrored(cells, value + 1), cells};
+  SYNC;
+  return sealed;
+}
+
+KERNEL(initialised_only) {
+  const Sealed first = seal(cells, ID);
+  Fixed second = seal(cells, LID).more;
+  struct { const uint value; } third = {second * 3};
+  char word[] = "ab" "c";
+  word[LID % 3] += 1;
+  SYNC;
+  out[ID] = first.key + first.more * 5 + *first.cell + second + third.value + sizeof word * word[LID % 4];
+}

@@ -123,7 +123,12 @@ DECLINED = {
     "uses 'atomic_and' in a loop": ("", "again: if (atomic_and(out, 1)) goto again;"),
     "has a goto": ("", f"if (*out) goto end; {BARRIER} end:;"),
     "has a barrier within a switch": ("", f"switch (*out) {{ case 0: {BARRIER} }}"),
-    "leaves its barrier inside an expression": (f"int f() {{ {BARRIER} return 1; }}", "out[1] = *out && f();"),
+    "'f', which has a barrier, to the right of '&&'": (f"int f() {{ {BARRIER} return 1; }}", "out[1] = *out && f();"),
+    "to the right of ','": (f"int f() {{ {BARRIER} return 1; }}", "int a[2] = {(++*out, f()), 2};"),
+    "is overloaded": ("".join(f"__attribute__((overloadable)) void f({name} x) {{ {BARRIER} }}"
+                              for name in ("int", "float")), "f(1);"),
+    "the array 'sparse'": ("", f"int sparse[] = {{[3] = *out}}; {BARRIER} *out = sparse[3];"),
+    "uses '__typeof__', and": ("", f"__typeof__(*out + 1) x = 1; {BARRIER} *out = x;"),
     "has a statement within an expression": ("", f"out[1] = ({{ {BARRIER} 1; }});"),
     "uses __LINE__": ("", "*out = __LINE__ + get_local_id(0);"),
     "applies # or ## to '__OPENCL_VERSION__'":
@@ -131,6 +136,13 @@ DECLINED = {
     "uses 'atomic_xor' in a loop": ("", "for (int i = 0; i < 1; ++i) i -= atomic_xor(out, 0);"),
     "uses 'atomic_max' in a loop": ("", "for (int i = 0; i < 9999; ++i) if (!atomic_max(out, 0)) break;"),
     "uses 'atomic_min' in a loop": ("", f"while (atomic_min(out, 1)) {{ if (out[1]) continue; {BARRIER} }}"),
+    # These look like the loop that retries a swap, but wait for a value.
+    "line 2 of the source uses 'atomic_cmpxchg'":
+        ("", "volatile global int* p = out; int e; do { e = *p & ~1; } while (atomic_cmpxchg(p, e, e | 1) != e);"),
+    "'atomic_cmpxchg' in a loop, which":
+        ("", "int e, o; do { e = *out; e = 0; o = atomic_cmpxchg(out, e, 1); } while (o != e);"),
+    "'atomic_cmpxchg' in a loop, which may":
+        ("", "int e; do { e = out[1]; } while (atomic_cmpxchg(&out[0], e, 1) != e);"),
     "has a compound literal": ("typedef struct { int a[2]; } S;", f"S s = (S){{{{1, 2}}}}; {BARRIER} *out = s.a[1];"),
     "has a pragma that would apply to other code": ("void f() {}\n#pragma OPENCL FP_CONTRACT OFF\n", BARRIER),
     "needs more local memory than the device has": ("", f"local int a[99999]; a[*out] = 1; {BARRIER} *out = a[2];"),
@@ -142,6 +154,11 @@ REPAIRED = {
     "bounded": ("folded", "for (int i = 0; i < 3; ++i) out[1 + (atomic_dec(out) > 0)] = 0;"),
     "yields": ("folded", f"if (get_group_id(0)) return; int n; do {{ atomic_inc(out); {BARRIER} n = atomic_or(out, 0);"
                          f" {BARRIER} }} while (n < 90);"),
+    "swaps": ("folded", "int o, e; do { e = *out; o = atomic_cmpxchg(out, e, e + 2); } while (o != e);"),
+    "swaps_bits": ("folded", "float e; do { e = as_float(out[0]); } "
+                             "while (as_int(e) != atomic_cmpxchg(&out[0], as_int(e), as_int(e) + 3));"),
+    "swaps_unions": ("folded", "union { uint u; int i; } next, e, o; o.i = *out; do { e.i = o.i; next.i = e.i + 4; "
+                               "o.u = atomic_cmpxchg((volatile global uint*)out, e.u, next.u); } while (o.u != e.u);"),
     "jumps": ("smaller", "if (get_local_id(0)) goto end; atomic_inc(out); end:;"),
     "unreached": ("smaller", f"/* {BARRIER} */\n#if 0\n{BARRIER}\n#endif\natomic_inc(out);"),
 }
@@ -152,10 +169,10 @@ def test_what_is_not_proved_is_declined_with_its_reason(clarify):
                for i, (before, body) in enumerate(DECLINED.values())]
     sources += [f"void other() {{ {BARRIER} }} kernel void {name}(global int* out) {{ {body} }}"
                 for name, (_, body) in REPAIRED.items()]
-    # The imitated device refuses these launches too, so each goes to a line of its own.
     done = clarify.python(SET_UP + "".join(f"print(np.ravel(run(build({source!r}, '-w')))[0])\n" for source in sources),
                           *on_tiny_groups(clarify))
-    assert done.stdout.split() == ["-55"] * len(DECLINED) + ["128", "192", "-192", "96", "2", "64"], done.stderr
+    results = ["128", "192", "-192", "96", "128", "192", "256", "2", "64"]
+    assert done.stdout.split() == ["-55"] * len(DECLINED) + results, done.stderr
     reasons = re.findall("--repair cannot help, since (.*)", done.stderr)
     assert [wanted for wanted, said in zip(DECLINED, reasons) if wanted in said] == list(DECLINED), reasons
     assert repairs_in(done) == {name: way for name, (way, _) in REPAIRED.items()}
@@ -199,9 +216,31 @@ print(values.tolist() == [11 * a + 10 * b for a, b in zip(mirrored(), mirrored(g
 def test_folded_kernel_passes_the_checks_and_goes_with_its_program(clarify):
     done = clarify.python(SET_UP + "print(run(cl.Program(context, MIRROR).build().k) == mirrored())",
                           "check", "--leaks", *on_tiny_groups(clarify)[1:])
-    # The errors are the imitated device's, at explain's questions and at the first launch.
-    assert done.stdout == "True\n"
-    assert set(rules_in(done)) == {"argument-info-missing", "group-exceeds-device-limit", "launch-repaired"}
+    assert (done.returncode, done.stdout, rules_in(done)) == (0, "True\n", ["launch-repaired"])
+
+
+def test_suspicious_code_is_not_reported_again_for_the_folded_copy(clarify):
+    source = f"kernel void k(global int* out) {{ {BARRIER} int i = get_global_id(0); if (out[i] = 0) out[i] = 1; }}"
+    done = clarify.python(SET_UP + f"run(build({source!r}, '-w'))", "check", *on_tiny_groups(clarify)[1:])
+    assert rules_in(done) == ["suspicious-code", "launch-repaired"], done.stderr
+
+
+def test_each_reason_has_a_report_of_its_own(spy):
+    bodies = [f"{BARRIER} goto end; end:;", f"switch (*out) {{ case 0: {BARRIER} }}"] * 2
+    done = spy(f"for body in {bodies!r}: run(build('kernel void k(global int* out) {{' + body + '}}'))")
+    assert re.findall("cannot help, since .* has a (goto|barrier)", done.stderr) == ["goto", "barrier"]
+    assert done.stderr.count("this happened 2 times") == 2
+
+
+@pytest.mark.parametrize("body, is_doubted", [
+    (f"if (get_local_id(0) > 3) return; {BARRIER}", True),
+    (f"for (int i = 0; i < 3; ++i) {{ {BARRIER} if (get_local_id(0) > 3) return; }}", True),
+    (f"{BARRIER} if (get_local_id(0) > 3) return; *out = 1;", False)])
+def test_return_before_a_barrier_points_to_check(clarify, body, is_doubted):
+    done = clarify.python(SET_UP + f"run(build('kernel void k(global int* out) {{ {body} }}'))",
+                          *on_tiny_groups(clarify))
+    assert repairs_in(done) == {"k": "folded"}
+    assert bool(re.search("line 1 of the source returns before a barrier.*'clarify check'", done.stderr)) == is_doubted
 
 
 def test_headers_are_those_of_the_build(spy, tmp_path):

@@ -58,6 +58,25 @@ def test_no_call_is_watched_twice(run, tmp_path):
         assert rules_in(done) == RULES and "2 times" not in done.stderr
 
 
+@pytest.mark.parametrize("inner", [[], [Clarify.path, "explain"]])
+def test_clarify_below_reports_each_mistake_once_and_nothing_else(run, inner):
+    done = run(Clarify.path, "check", "--", *inner, OPENCL_LAYERS="" if inner else LAYER)
+    assert rules_in(done) == RULES[:2] and "2 times" not in done.stderr, done.stderr
+
+
+def test_correct_program_passes_the_checks_below_the_layer(clarify):
+    done = clarify.python("""
+        source = "typedef struct { int a; } S; kernel void k(global int* out, S s) { *out = s.a; }"
+        cl.Program(context, source).build().k(queue, (1,), None, cl.Buffer(context, 0, 4), np.int32(1)).wait()
+    """, "check", OPENCL_LAYERS=LAYER)
+    assert (done.returncode, rules_in(done)) == (0, [])
+
+
+def test_sarif_needs_the_command(run, tmp_path):
+    done = run(OPENCL_LAYERS=LAYER, CLARIFY_REPORT=tmp_path / "reports.sarif")
+    assert rules_in(done) == ["bad-setting", *RULES] and not (tmp_path / "reports.sarif").exists()
+
+
 def test_layer_starts_as_khronos_loader_starts_it(tmp_path):
     layer = ctypes.CDLL(shutil.copy(LAYER, tmp_path))
     target, count, table = (ctypes.c_void_p * 150)(), ctypes.c_uint(), ctypes.POINTER(ctypes.c_void_p)()
