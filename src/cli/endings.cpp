@@ -117,7 +117,8 @@ class Account {
   }
 
   std::string describe(const RecordedCommand& command) const {
-    return format("{} with {}, enqueued{}", nameOf(command), sizesOf(command), whereIs(command.origin, command.name));
+    const std::string place = whereIs(command.origin, command.name);
+    return format("{} with {}{}{}", nameOf(command), sizesOf(command), place.empty() ? "" : ", enqueued", place);
   }
 
   const ProcessState& state_;
@@ -142,9 +143,16 @@ Report crashReport(const ProcessState& state, int signal, const Invocation& invo
   Report& report = account.report();
   if (signal == SIGKILL) {
     report.helps = {"if nobody has killed it, the system has probably run out of memory"};
+  } else if (invocation.verb == "check" && account.subject() && account.subject()->isInOtherDriver &&
+             account.subject()->isLaunch()) {
+    report.helps = {
+        format("on another driver only the chosen launches are checked, by default the first three of each "
+               "shape; choose all of this kernel's with --kernel {}",
+               quotedForShell(account.subject()->name))};
   } else if (invocation.verb == "check") {
     report.helps = {
-        "a checked launch cannot crash, so look at the reports above, at the launches that were not chosen, "
+        "a checked launch cannot crash on Clarify's CPU device, so look at the reports above, at the launches that "
+        "were not chosen, "
         "and at the host's own code with gdb or AddressSanitizer"};
   } else {
     if (!account.subject())

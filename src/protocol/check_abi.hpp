@@ -116,9 +116,10 @@ struct ObjectUse {
 
 /// How far two correct devices may disagree on a kernel's results.
 struct Arithmetic {
-  uint8_t roundedKinds = 0;  ///< ScalarKinds
-  bool isRelaxed = false;    ///< It uses fast math, native functions or filtered images.
-  bool hasSteps = false;     ///< It compares floating-point numbers, or rounds them to whole ones.
+  uint8_t roundedKinds = 0;    ///< ScalarKinds
+  bool isRelaxed = false;      ///< It uses fast math, native functions or filtered images.
+  bool hasSteps = false;       ///< It compares floating-point numbers, or rounds them to whole ones.
+  bool seesAddresses = false;  ///< It stores pointers, or computes with them as numbers.
 };
 
 /// An integer at a fixed place that only atomic operations change, whose order does not matter to its last value.

@@ -50,7 +50,7 @@ CLARIFY_RECORD(CheckSite, kind, unit, function, file, line, column, bytes, eleme
                isVolatile, hasValue, isGroupCopy, limit)
 CLARIFY_RECORD(CheckedVariable, name, space, size, offset, members, structBytes)
 CLARIFY_RECORD(ObjectUse, isRead, isWritten, granule, storedKinds, storedIntegerBytes, dependsOnOrder)
-CLARIFY_RECORD(Arithmetic, roundedKinds, isRelaxed, hasSteps)
+CLARIFY_RECORD(Arithmetic, roundedKinds, isRelaxed, hasSteps, seesAddresses)
 CLARIFY_RECORD(Counter, object, offset, bytes)
 CLARIFY_RECORD(PossibleFault, site, object, isMisalignment)
 CLARIFY_RECORD(CheckTables, sites, variables, uses, followsUnknownPointers, usesSubGroups, isInLockstep, avoidsLockstep,

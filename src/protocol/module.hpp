@@ -47,7 +47,7 @@ struct Member {
   uint32_t lanes = 1;
 };
 
-/// What a global or constant pointer points to, and what the kernel does with it. Only a checked build tells.
+/// What a global or constant pointer points to, and what the kernel does with it. A plain build may not tell.
 struct Pointee {
   std::string type;
   uint64_t size = 0;

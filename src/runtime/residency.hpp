@@ -32,7 +32,7 @@ class Replica {
 /// The replicas of one memory object, and which of them have its current bytes. A null replica stands for the host.
 class Residency {
  public:
-  /// Bytes that nothing has written count as current everywhere, so they are never copied.
+  /// Bytes that nothing has written count as current everywhere, until the host fetches them.
   Residency(size_t size, bool hasContents)
       : holders_{{0, hasContents ? kHost : kEveryone}, {size, 0}}, placesOfAll_(holders_.begin()->second) {}
 

@@ -28,6 +28,9 @@ print(*read(out)[:3])
     ("global float", "out[i] = x[i] + 1 /*@ + (i == 3 ? NAN : 0) @*/;", "out[3] is nan on the device"),
     ("global double", "out[i] = i / 3.0 /*@ + 1e-5 @*/;", "of type double"),
     ("global uchar", "((global float*)out)[i] = x[i] * 3 /*@ + 1 @*/;", "of type float"),
+    ("global float", "out[i] = sin(x[i]) - x[i] /*@ + 0.01f @*/;", "the last bits of the inputs makes no such"),
+    ("global int", "out[i] = &x[i] - x /*@ + 1 @*/;", "out[0] is 1 on the device"),
+    ("global int", "atomic_min(out, -i); atomic_max(out + 1, i /*@ + 1 @*/);", "at byte 4 of 'out' ends at 256"),
     ("global int2", "out[i] = (int2)(i, 1 /*@ + 1 @*/);", "is 2 on the device, and 1 on the CPU"),
     ("global int", "/*@ if (i != 9) @*/ out[i] = 5;", "out[9] is 0 on the device"),
     ("global int", "atomic_add(out + i % 4, 1 /*@ + 1 @*/);", "out[0] is 128 on the device, and 64 on the CPU"),
@@ -45,6 +48,12 @@ def test_a_faulty_compiler_is_found(check, kind, body, note):
     ("global float", "out[i] = x[i] * 3 /*@ * 1.005f @*/;", "-cl-fast-relaxed-math"),
     ("global int", "out[i] = x[i] * 1000 /*@ + 0.9f @*/;", ""),
     ("global int", "out[i] = x[i] * 2 > 3 /*@ + 0.01f @*/ ? 100 : 0;", ""),
+    ("global float", "out[i] = (sin(x[i] + 0.01f) - 2 * sin(x[i]) + sin(x[i] - 0.01f) /*@ + 2e-7f @*/) * 1e4f;", ""),
+    ("global float", "float v = x[i] /*@ * 1.0000002f @*/; for (int t = 0; t < 99; ++t) v = 3 * sin(v); out[i] = v;", ""),
+    ("global long", "out[i] = exp(x[i]) /*@ * 1.0000002f @*/ * 0x1p32f;", ""),
+    ("global float", "float v = sin(i * 12.9898f) /*@ * 1.000001f @*/ * 43758.5453f; out[i] = v - floor(v);", ""),
+    ("global int", "i % 2 ? atomic_add(out, 3) : atomic_max(out, 5 * (/*@ 255 - @*/ i));", ""),
+    ("global long", "out[i] = (long)x /*@ + 4096 @*/;", ""),
     ("global int", "out[1 + atomic_inc(out)] = /*@ 255 - @*/ i;", ""),
     ("global int", "atomic_xchg(out, /*@ 1000 + @*/ i);", ""),
     ("global int", "local int next; if (i % 16 == 0) next = 0; barrier(CLK_LOCAL_MEM_FENCE);"
@@ -142,3 +151,59 @@ print(*read(out))
 def test_the_host_is_checked_too(check):
     done = check("read(cl.Buffer(context, cl.mem_flags.READ_WRITE, 64))")
     assert rules_in(done) == ["reads-unwritten-bytes"]
+
+
+HOST_WRITES_THE_SECOND_HALF = """
+half = 1 << 16
+kernel = build('''kernel void k(global uint* a) {
+  uint s = get_global_id(0);
+  for (int j = 0; j < 500; ++j) s = s * s + j;
+  a[get_global_id(0)] += s & 1 | 1;
+}''').k
+%s
+event, written = kernel(queue, (half,), None, argument), 0
+queue.flush()
+while event.command_execution_status > 0 and written < half:
+    theirs[written] = 1
+    written += 1
+    time.sleep(0.0001)
+print(written - theirs.sum(), %s[:half].sum() // half)
+"""
+
+
+@pytest.mark.parametrize("memory, result", [
+    ("a = cl.fsvm_empty(context, 2 * half, np.int32); a[:] = 0; argument, theirs = cl.SVM(a), a[half:]", "a"),
+    ("argument = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(2 * half, np.int32))\n"
+     "theirs, _ = cl.enqueue_map_buffer(queue, argument, cl.map_flags.WRITE, 4 * half, half, np.int32)",
+     "read(argument)"),
+])
+def test_what_the_host_writes_meanwhile_is_kept(check, memory, result):
+    done = check("import time" + HOST_WRITES_THE_SECOND_HALF % (memory, result))
+    assert printed(done) == ["0 1"] and "results-differ" not in done.stderr, done.stderr
+
+
+def test_fine_grained_svm_is_compared_where_the_kernel_writes(check):
+    done = check("""
+a = cl.fsvm_empty(context, 64, np.int32)
+a[:] = 5
+build("kernel void k(global int* a) { a[get_global_id(0) + 8] += 1 /*@ + 1 @*/; }").k(queue, (8,), None, cl.SVM(a)).wait()
+print(a[7], a[8])
+""")
+    assert (printed(done), rules_in(done)) == (["5 7"], ["results-differ"])
+
+
+def test_undeclared_svm_of_the_driver_is_named(check):
+    done = check("""
+table, cells = cl.fsvm_empty(context, 1, np.uintp), cl.csvm_empty(context, 4, np.int32)
+table[0] = cells.ctypes.data
+build("kernel void k(global ulong* table) { *(global int*)*table = 1; }").k(queue, (1,), None, cl.SVM(table)).wait()
+""")
+    assert rules_in(done) == ["undeclared-svm"], done.stderr
+
+
+def test_a_crash_in_a_later_launch_says_how_to_check_it(check):
+    done = check("""
+kernel, out = build("kernel void k(global int* out, long far) { out[far] = 1; }").k, buffer(1)
+for far in (0, 0, 0, 1 << 44): kernel(queue, (1,), None, out, np.int64(far)).wait()
+""")
+    assert rules_in(done) == ["crash"] and "with --kernel k" in done.stderr, done.stderr

@@ -81,6 +81,7 @@ void checkInlined(Function& item, const KernelInfo& kernel, CheckWriter& writer)
   numberLoops(item, writer);
   promoteVariables(item, writer);
   writer.tables.arithmetic = describeArithmetic(item);
+  writer.tables.arithmetic.seesAddresses = usesAddressesAsNumbers(item);
   if (!writer.isScreening) flattenConditionalOperators(conditionals);
   if (writer.checks.has(Check::Numbers)) markOwnOperations(item, assumesFinite);
   openBuiltins(item, writer, Leftovers::Remove);

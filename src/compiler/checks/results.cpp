@@ -6,6 +6,7 @@
 
 #include "compiler/checks/builtin_calls.hpp"
 #include "compiler/checks/image_checks.hpp"
+#include "compiler/primitives.hpp"
 
 namespace clarify::compiler {
 namespace {
@@ -83,6 +84,33 @@ void noteWrite(ObjectUse& use, Value* written, bool dependsOnOrder) {
   use.dependsOnOrder |= dependsOnOrder;
 }
 
+/// Atomic operations of one kind give the same result in any order, but an addition and a maximum do not.
+class MixedUpdates {
+ public:
+  void note(const Instruction& write, const Roots& roots) {
+    const auto* update = dyn_cast<AtomicRMWInst>(&write);
+    if (!update) return;
+    AtomicRMWInst::BinOp kind = update->getOperation();
+    if (kind == AtomicRMWInst::Sub) kind = AtomicRMWInst::Add;
+    if (kind == AtomicRMWInst::FSub) kind = AtomicRMWInst::FAdd;
+    for (const uint32_t object : roots.objects) {
+      if (kinds_.try_emplace(object, kind).first->second == kind) continue;
+      mixed_.insert(object);
+      reachesAll_ |= roots.mayBeLocal;
+    }
+  }
+
+  void mark(CheckTables& tables) const {
+    for (const auto [object, use] : enumerate(tables.uses))
+      use.dependsOnOrder |= reachesAll_ || mixed_.contains(object);
+  }
+
+ private:
+  DenseMap<uint32_t, AtomicRMWInst::BinOp> kinds_;
+  DenseSet<uint32_t> mixed_;
+  bool reachesAll_ = false;  ///< What local memory holds may reach any result.
+};
+
 /// Without a race, plain accesses leave a counter alone while atomic operations may be changing it.
 class CounterSearch {
  public:
@@ -119,6 +147,18 @@ class CounterSearch {
 
 }  // namespace
 
+bool usesAddressesAsNumbers(Function& item) {
+  const auto isDistance = [](const User* user) {
+    return Operator::getOpcode(user) == Instruction::Sub && all_of(user->operand_values(), IsaPred<PtrToIntInst>);
+  };
+  return any_of(instructions(item), [&](const Instruction& instruction) {
+    if (isa<PtrToIntInst>(instruction)) return !all_of(instruction.users(), isDistance);
+    const auto* store = dyn_cast<StoreInst>(&instruction);
+    return store && store->getValueOperand()->getType()->isPointerTy() &&
+           store->getPointerAddressSpace() == kGlobalSpace;
+  });
+}
+
 Arithmetic describeArithmetic(Function& item) {
   Arithmetic arithmetic;
   for (const Instruction& instruction : instructions(item)) {
@@ -135,6 +175,7 @@ Arithmetic describeArithmetic(Function& item) {
 
 void describeStores(Function& item, ProvenanceBuilder& provenance, CheckTables& tables) {
   CounterSearch search;
+  MixedUpdates updates;
   const auto visit = [&](BasicBlock& block, bool hasSeenOrder) {
     for (Instruction& instruction : block) {
       const auto [address, written] = accessOf(instruction);
@@ -143,6 +184,7 @@ void describeStores(Function& item, ProvenanceBuilder& provenance, CheckTables& 
       const bool dependsOnOrder = hasSeenOrder || lastOneWins(instruction);
       if (written) {
         if (instruction.isAtomic()) search.noteAtomicWrite(instruction, roots, dependsOnOrder);
+        updates.note(instruction, roots);
         for (const uint32_t object : roots.objects) noteWrite(tables.uses[object], written, dependsOnOrder);
         if (roots.hasUnknown && roots.mayBeGlobal)
           for_each(tables.uses, [&](ObjectUse& use) { noteWrite(use, written, dependsOnOrder); });
@@ -162,6 +204,7 @@ void describeStores(Function& item, ProvenanceBuilder& provenance, CheckTables& 
     visit(*block, true);
     later.insert(succ_begin(block), succ_end(block));
   }
+  updates.mark(tables);
   tables.counters = search.counters();
 }
 

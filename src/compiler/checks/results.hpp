@@ -9,6 +9,9 @@ namespace clarify::compiler {
 /// It must come before any checks are added, since they compute too.
 Arithmetic describeArithmetic(llvm::Function& item);
 
+/// Such a kernel may rightly give other results on a device whose memory lies elsewhere.
+bool usesAddressesAsNumbers(llvm::Function& item);
+
 /// Notes in the uses of each object what is stored there, and finds the counters.
 void describeStores(llvm::Function& item, ProvenanceBuilder& provenance, CheckTables& tables);
 

@@ -19,6 +19,9 @@ constexpr double kForFloats = 1e-3;
 constexpr double kForRelaxed = 2e-2;
 constexpr double kShareOfInputs = 1e-2;  ///< A result may be the small difference of large inputs.
 constexpr double kShareOfOutliers = 2e-2;
+// Nudged inputs give just one sample of the rounding errors, and another device's functions may err more.
+constexpr double kShareOfTolerance = 0.25;
+constexpr size_t kDifferencesPerSensitive = 10;
 
 uint8_t kindOf(rules::ScalarType type) {
   if (type.kind != NumberKind::Floating) return kIntegers;
@@ -98,6 +101,19 @@ std::string placeOf(size_t index, const Parameter& parameter, const ImageFacts* 
                 inSlice / image->rowPitch, image->size[2] > 1 ? format(", {}", offset / image->slicePitch) : "");
 }
 
+rules::Differences differencesFromCpu(Bytes other, const Results& results, const ElementLayout& layout,
+                                      const rules::Tolerance& tolerance) {
+  rules::Differences differences(layout, tolerance, /*mostExamples=*/3);
+  const size_t size = results.onCpu.size();
+  size_t start = 0;
+  for (const Range& skipped : unionOf(results.incomparable, {{size, size + 1}})) {
+    differences.compare(start, other.subspan(start, skipped.begin - start),
+                        results.onCpu.subspan(start, skipped.begin - start));
+    start = skipped.end;
+  }
+  return differences;
+}
+
 std::string describeTolerance(const rules::Tolerance& tolerance, size_t outliers) {
   if (tolerance.relative == 0) return "the kernel rounds nothing, so its results must be the same";
   return format("rounding may change a floating-point result by {:.3g} plus {:g} of its size, and an integer by 1{}",
@@ -171,26 +187,35 @@ std::vector<std::string> ResultComparison::compareElements(const Results& result
   const double typical = typicalMagnitude(results.onCpu, layout, results.before) + kShareOfInputs * typicalInput_;
   // Even a plain copy into an image may round.
   const rules::Tolerance tolerance{relative, relative * typical, relative != 0 || image};
-  rules::Differences differences(layout, tolerance, /*mostExamples=*/3);
-  const size_t size = results.onCpu.size();
-  size_t start = 0;
-  for (const Range& skipped : unionOf(results.undefined, {{size, size + 1}})) {
-    differences.compare(start, results.onDevice.subspan(start, skipped.begin - start),
-                        results.onCpu.subspan(start, skipped.begin - start));
-    start = skipped.end;
-  }
+  const rules::Differences differences = differencesFromCpu(results.onDevice, results, layout, tolerance);
   rules::Differences changes(layout, {}, /*mostExamples=*/0);
   changes.compare(0, results.before, results.onCpu);
   const auto outliers = static_cast<size_t>(outliersAmong(static_cast<double>(changes.count()), arithmetic));
   if (differences.count() <= outliers) return {};
 
-  std::vector notes = {format("{} element{} in '{}', where the launch changes {} of type {}", differences.count(),
-                              differences.count() == 1 ? " differs" : "s differ", parameter.name, changes.count(),
-                              layout.type)};
+  const Bytes nudged = relative == 0 ? Bytes() : results.fromNudgedInputs();
+  if (!nudged.empty()) {
+    const rules::Tolerance narrower{relative * kShareOfTolerance, tolerance.absolute * kShareOfTolerance,
+                                    tolerance.integerSteps};
+    const size_t sensitive = differencesFromCpu(nudged, results, layout, narrower).count();
+    if (sensitive * kDifferencesPerSensitive >= differences.count()) return {};
+  } else if (relative != 0 && arithmetic.hasSteps &&
+             std::ranges::none_of(std::span(tables_.uses).first(uses_.size()), &ObjectUse::isRead)) {
+    // It may be making noise from its ids, out of the last bits of some function.
+    return {};
+  }
+
+  std::vector notes = {format("{} element{} in '{}', of type {}; on the CPU the launch changes {}", differences.count(),
+                              differences.count() == 1 ? " differs" : "s differ", parameter.name, layout.type,
+                              changes.count())};
   for (const auto& [index, member, first, second] : differences.examples())
     notes.push_back(
         format("{}{} is {} on the device, and {} on the CPU", placeOf(index, parameter, image), member, first, second));
   notes.push_back(describeTolerance(tolerance, outliers));
+  if (relative != 0) {
+    notes.emplace_back(nudged.empty() ? "cancellation or many steps can magnify rounding beyond that, which is harmless"
+                                      : "on the CPU, changing the last bits of the inputs makes no such difference");
+  }
   return notes;
 }
 

@@ -11,7 +11,9 @@ struct Results {
   std::span<const std::byte> before;
   std::span<const std::byte> onCpu;
   std::span<const std::byte> onDevice;
-  Ranges undefined;  ///< Bytes to which the launch gave no defined value.
+  /// What the CPU makes of inputs whose last bits are changed. That takes a run, and is empty if there can be none.
+  std::function<std::span<const std::byte>()> fromNudgedInputs;
+  Ranges incomparable;
 };
 
 /// Compares a launch's results within what rounding and the order of atomic operations allow.

@@ -2,11 +2,13 @@
 
 #include "devices/bridge/replicas.hpp"
 #include "devices/bridge/result_comparison.hpp"
+#include "devices/bridge/rounding_probe.hpp"
 #include "devices/cpu/checked_run.hpp"
 #include "protocol/sub_groups.hpp"
 #include "rules/image_formats.hpp"
 #include "rules/images.hpp"
 #include "runtime/coherence.hpp"
+#include "support/lazy.hpp"
 
 namespace clarify::bridge {
 namespace {
@@ -55,6 +57,75 @@ std::string obstacleTo(const Launch& launch, BridgedExecutable& executable) {
   return obstacleInArguments(launch, executable.cpu().facts());
 }
 
+/// How the application may be writing other parts of an object while a kernel writes it.
+enum class HostAccess : uint8_t { None, Direct, Mapped };
+
+HostAccess hostAccessTo(const Allocation& allocation) {
+  return allocation.inDriver && allocation.inDriver->isAlwaysOnHost() ? HostAccess::Direct : HostAccess::None;
+}
+
+HostAccess hostAccessTo(const Memory& memory) {
+  const MappingTable& mappings = memory.storage().mappings;
+  if (mappings.countOf(&memory) + mappings.countOf(&memory.root()) != 0) return HostAccess::Mapped;
+  return memory.driverSvm() ? hostAccessTo(*memory.driverSvm()) : HostAccess::None;
+}
+
+/// Memory that the launch may write.
+struct Output {
+  /// Tells the kernel's bytes from the application's. False if restoring the first might destroy the second.
+  bool findOwnBytes(const checker::LaunchRecord& record) {
+    own = {{0, bytes.size()}};
+    if (hostAccess != HostAccess::Direct) return hostAccess == HostAccess::None;
+    own.clear();
+    const size_t start = bytes.data() - shadow->base;
+    for (const checker::ShadowAccess& access : record.accesses) {
+      if (access.shadow.get() != shadow || !access.writes) continue;
+      for (const auto [begin, end] : access.ranges) {
+        if (end > start && begin < start + bytes.size())
+          own.push_back({std::max(begin, start) - start, std::min(end - start, bytes.size())});
+      }
+    }
+    // The record may lack some of the kernel's writes.
+    return std::ranges::all_of(others(), [&](Range range) {
+      return std::ranges::equal(bytes.subspan(range.begin, range.size()),
+                                std::span(before).subspan(range.begin, range.size()));
+    });
+  }
+
+  Ranges others() const {
+    Ranges gaps;
+    size_t next = 0;
+    for (const Range& range : own) gaps.push_back({std::exchange(next, range.end), range.begin});
+    gaps.push_back({next, bytes.size()});
+    return gaps;
+  }
+
+  void restore() const {
+    for (const Range& range : own) std::copy_n(&before[range.begin], range.size(), &bytes[range.begin]);
+  }
+
+  /// The bytes that have no value or are not the kernel's, counted from `from`.
+  Ranges incomparable(size_t from) const {
+    const size_t start = bytes.data() - shadow->base;
+    const std::lock_guard lock(checker::shadowMutex());
+    Ranges unwritten = shadow->unwritten.rangesIn({start, start + bytes.size()});
+    for (Range& range : unwritten) range = {range.begin - start, range.end - start};
+    Ranges ranges;
+    for (const Range& range : unionOf(unwritten, others())) {
+      if (range.end > from) ranges.push_back({std::max(range.begin, from) - from, range.end - from});
+    }
+    return ranges;
+  }
+
+  std::optional<size_t> parameter;
+  std::span<std::byte> bytes;  ///< Where the CPU has it.
+  const checker::Shadow* shadow;
+  HostAccess hostAccess;
+  Bytes before;
+  Bytes onCpu;
+  Ranges own;
+};
+
 class TwinRun {
  public:
   explicit TwinRun(const Launch& launch)
@@ -78,14 +149,15 @@ class TwinRun {
     }
     outcome.hasMistake = std::ranges::any_of(record->findings, makesResultsUndefined);
     outcome.isUnsafe = std::ranges::any_of(record->findings, mayHarmDevice);
-    if (outcome.isUnsafe) return keepResultsOfCpu(), outcome;
+    const auto canBeRestored = [&](Output& output) { return output.findOwnBytes(*record); };
+    if (outcome.isUnsafe || !std::ranges::all_of(outputs_, canBeRestored)) return keepResultsOfCpu(), outcome;
     // Two devices may choose different groups. Relying on a warp would have been a finding.
-    comparesResults &= !outcome.hasMistake &&
+    comparesResults &= !outcome.hasMistake && !checked_->tables().arithmetic.seesAddresses &&
                        (launch_.range.local || !launch_.kernel.observesGroups || launch_.kernel.observesOnlyWarps);
     for (Output& output : outputs_) {
       if (comparesResults) output.onCpu.assign(output.bytes.begin(), output.bytes.end());
     }
-    for (Output& output : outputs_) std::ranges::copy(output.before, output.bytes.begin());
+    std::ranges::for_each(outputs_, &Output::restore);
     const ResultComparison comparison(launch_, checked_->tables(), inputs_);
     loans_.clear();
     // Bytes that nothing has written count as current everywhere, but are not the same everywhere.
@@ -96,15 +168,6 @@ class TwinRun {
   }
 
  private:
-  /// Memory that the launch may write.
-  struct Output {
-    std::optional<size_t> parameter;
-    std::span<std::byte> bytes;  ///< Where the CPU has it.
-    const checker::Shadow* shadow;
-    Bytes before;
-    Bytes onCpu;
-  };
-
   static Replica* onHost(Memory& /*root*/) { return nullptr; }
 
   /// Gives the obstacle, if there is one. Nothing has been changed then.
@@ -136,23 +199,12 @@ class TwinRun {
     const Allocation& original = *argument.svm;
     std::shared_ptr<Allocation>& standIn = standIns_[argument.svm];
     if (!standIn) {
-      standIn = std::make_shared<Allocation>(original.facts.kind, AlignedMemory(original.size, kBlockAlignment),
-                                             original.facts.madeBy);
-      standIn->shadow = std::make_shared<checker::Shadow>(standIn->data, standIn->size, /*isWritten=*/true);
+      standIn = makeStandIn(original.facts.kind, original.size, original.facts.madeBy);
       const std::lock_guard lock(checker::shadowMutex());
       for (const Range& range : original.shadow->unwritten.rangesIn({0, original.size}))
         standIn->shadow->unwritten.assign(range, true);
     }
-    const std::byte* pointer = standIn->data + offsetOf(argument);
-    argument.bytes.assign(reinterpret_cast<const char*>(&pointer), sizeof pointer);
-    argument.svm = standIn;
-  }
-
-  static size_t offsetOf(const Argument& argument) {
-    if (!argument.svm) return 0;
-    const std::byte* pointer = nullptr;
-    argument.bytes.copy(reinterpret_cast<char*>(&pointer), sizeof pointer);
-    return pointer - argument.svm->data;
+    pointAt(argument, standIn, offsetInAllocation(argument));
   }
 
   void bringToHost() {
@@ -170,8 +222,9 @@ class TwinRun {
   }
 
   void saveOutputs() {
-    const auto add = [&](std::optional<size_t> parameter, std::span<std::byte> bytes, const Storage& storage) {
-      outputs_.push_back({parameter, bytes, storage.shadow.get(), Bytes(bytes.begin(), bytes.end())});
+    const auto add = [&](std::optional<size_t> parameter, std::span<std::byte> bytes, const Storage& storage,
+                         HostAccess access) {
+      outputs_.push_back({parameter, bytes, storage.shadow.get(), access, Bytes(bytes.begin(), bytes.end())});
       outputs_.back().onCpu.reserve(parameter ? bytes.size() : 0);
     };
     for (size_t i = 0; i < onCpu_.arguments.size(); ++i) {
@@ -179,11 +232,12 @@ class TwinRun {
       const Storage* storage = memory ? &memory->storage() : svm.get();
       std::byte* start = memory ? memory->data() : svm ? svm->data : nullptr;
       const std::span bytes(start, memory ? rules::usedBytes(memory->facts()) : svm ? svm->size : 0);
-      inputs_.emplace_back(bytes);
-      if (storage && launch_.kernel.parameters[i].mayBeWritten) add(i, bytes, *storage);
+      const bool isOutput = storage && launch_.kernel.parameters[i].mayBeWritten;
+      if (isOutput) add(i, bytes, *storage, memory ? hostAccessTo(*memory) : hostAccessTo(*svm));
+      inputs_.emplace_back(isOutput ? outputs_.back().before : bytes);
     }
     for (const std::shared_ptr<Allocation>& allocation : onCpu_.declaredAllocations)
-      add(std::nullopt, {allocation->data, allocation->size}, *allocation);
+      add(std::nullopt, {allocation->data, allocation->size}, *allocation, hostAccessTo(*allocation));
   }
 
   void keepResultsOfCpu() {
@@ -214,21 +268,23 @@ class TwinRun {
     }
   }
 
-  static Ranges undefinedIn(std::span<const std::byte> bytes, const checker::Shadow& shadow) {
-    const size_t start = bytes.data() - shadow.base;
-    const std::lock_guard lock(checker::shadowMutex());
-    Ranges ranges = shadow.unwritten.rangesIn({start, start + bytes.size()});
-    for (Range& range : ranges) range = {range.begin - start, range.end - start};
-    return ranges;
-  }
-
   void compare(const ResultComparison& comparison, Reports& findings) {
     bringToHost();
-    for (const auto& [parameter, bytes, shadow, before, onCpu] : outputs_) {
-      if (!parameter) continue;
-      const size_t start = offsetOf(onCpu_.arguments[*parameter]);
-      const Results results{*parameter, std::span(before).subspan(start), std::span(onCpu).subspan(start),
-                            bytes.subspan(start), undefinedIn(bytes.subspan(start), *shadow)};
+    Lazy<std::vector<Bytes>> nudged;
+    for (const Output& output : outputs_) {
+      if (!output.parameter) continue;
+      const size_t start = offsetInAllocation(onCpu_.arguments[*output.parameter]);
+      const auto fromNudgedInputs = [&]() -> std::span<const std::byte> {
+        const std::vector<Bytes>& all =
+            nudged.get([&] { return runWithNudgedInputs(onCpu_, checked_->tables(), inputs_, executable_.cpu()); });
+        return all.empty() ? std::span<const std::byte>() : std::span(all[*output.parameter]).subspan(start);
+      };
+      const Results results{*output.parameter,
+                            std::span(output.before).subspan(start),
+                            std::span(output.onCpu).subspan(start),
+                            output.bytes.subspan(start),
+                            fromNudgedInputs,
+                            output.incomparable(start)};
       if (std::optional<Report> difference = comparison.compare(results, executable_.cpu().facts().name))
         return findings.push_back(std::move(*difference));
     }

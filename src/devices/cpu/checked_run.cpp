@@ -139,8 +139,10 @@ class CheckedRun final : public PreparedCheck {
       const std::optional<SvmHeap::Freed> freed = launch_.svm->findFreed(pointer);
       return {.allocation = freed ? std::make_shared<const AllocationFacts>(freed->facts) : nullptr};
     }
-    if (allocation->needsDriver()) return {};
-    KernelObject object = objectOf(*undeclared_.insert(allocation).first);
+    if (allocation->needsDriver() && allocation->facts.isUsm()) return {};
+    if (undeclared_.insert(allocation).second && allocation->needsDriver())
+      loans_.push_back(allocation->inDriver->lendToHost());
+    KernelObject object = objectOf(allocation);
     object.isUndeclared = !launch_.indirectKinds.has(allocation->facts.kind);
     return object;
   }
@@ -194,9 +196,10 @@ class CheckedRun final : public PreparedCheck {
   std::optional<debug::DebuggedLaunch> debugged_;
   std::optional<BoundLaunch> debuggable_;
   bool isSuspected_ = false;
-  std::mutex mutex_;  ///< Guards these two.
+  std::mutex mutex_;  ///< Guards these three.
   std::map<const void*, std::shared_ptr<Allocation>> declared_;
   std::set<std::shared_ptr<Allocation>> undeclared_;  ///< They stay alive until the launch ends.
+  std::vector<std::shared_ptr<void>> loans_;          ///< For those that are another driver's coarse-grained SVM.
 };
 
 }  // namespace

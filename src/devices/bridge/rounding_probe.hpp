@@ -1,0 +1,21 @@
+#pragma once
+
+#include "devices/cpu/cpu_device.hpp"
+
+namespace clarify::bridge {
+
+/// Runs a launch on the CPU on copies of its buffers, in which the last bits of the floating-point numbers are changed.
+/// That rounds everything anew, so its results show how far rounding alone can move those of the launch.
+///
+/// `inputs` has the bytes behind each argument before the launch, and the result has those after it. It is empty if
+/// there is no such number, or if the launch would write memory that is not a copy.
+std::vector<std::vector<std::byte>> runWithNudgedInputs(const Launch& launch, const CheckTables& tables,
+                                                        std::span<const std::span<const std::byte>> inputs,
+                                                        cpu::CpuDevice& cpu);
+
+/// Memory of the host that stands in for an argument's, and counts as written.
+std::shared_ptr<Allocation> makeStandIn(AllocationKind kind, size_t size, Origin madeBy);
+size_t offsetInAllocation(const Argument& argument);
+void pointAt(Argument& argument, std::shared_ptr<Allocation> allocation, size_t offset);
+
+}  // namespace clarify::bridge
