@@ -5,6 +5,7 @@
 //   crashes    is NVIDIA's, and after a launch of 13 work-items refuses all launches and writes
 //   steady     is NVIDIA's, and says that each command takes 100 ns
 //   ptx        is NVIDIA's, and loads PTX once the shell command SPY_TRANSLATOR has made OpenCL C of the file SPY_PTX
+//   system     has system SVM
 // Its compiler is faulty, and takes what stands between /*@ and @*/ for code.
 // It is also a layer, which does the same in front of any driver.
 
@@ -51,6 +52,8 @@ static cl_int getDeviceInfo(cl_device_id device, cl_uint query, size_t capacity,
   if (value && query == CL_DEVICE_MAX_WORK_GROUP_SIZE) *(size_t*)value = 1024;
   if (value && query == CL_DEVICE_LOCAL_MEM_SIZE) *(cl_ulong*)value = 49152;
   if (value && query == CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE) *(cl_ulong*)value = 65536;
+  if (value && query == CL_DEVICE_SVM_CAPABILITIES && isMode("system"))
+    *(cl_bitfield*)value |= CL_DEVICE_SVM_FINE_GRAIN_SYSTEM;
   const int isNvidias = isMode("registers") || isMode("crashes") || isMode("steady") || isMode("ptx");
   if (value && query == CL_DEVICE_VENDOR_ID && isNvidias) *(cl_uint*)value = 0x10de;
   return code;

@@ -207,3 +207,12 @@ kernel, out = build("kernel void k(global int* out, long far) { out[far] = 1; }"
 for far in (0, 0, 0, 1 << 44): kernel(queue, (1,), None, out, np.int64(far)).wait()
 """)
     assert rules_in(done) == ["crash"] and "with --kernel k" in done.stderr, done.stderr
+
+
+def test_system_svm_is_no_invalid_pointer(check):
+    done = check("""
+a = np.zeros(2, np.int32)
+build("kernel void k(global int* a) { a[1] += 10; }").k(queue, (1,), None, cl.SVM(a)).wait()
+print(*a)
+""", mode="system")
+    assert (printed(done), rules_in(done)) == (["0 10"], ["launch-not-checked"]), done.stderr

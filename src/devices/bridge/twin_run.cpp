@@ -184,6 +184,7 @@ class TwinRun {
           std::ranges::any_of(kUsmKinds, [&](AllocationKind kind) { return launch_.indirectKinds.has(kind); });
       if (checked_->tables().followsUnknownPointers && (lacksSome || reachesAny || !standIns_.empty()))
         return "it may follow pointers into the driver's USM";
+      if (mayUseSystemSvm()) return "it may use any memory of the host as SVM, whose bounds are not known";
       bringToHost();
       saveOutputs();
       return {};
@@ -192,6 +193,21 @@ class TwinRun {
     } catch (const std::bad_alloc&) {
       return "the host has no memory for copies of its buffers";
     }
+  }
+
+  bool mayUseSystemSvm() const {
+    const Session& session = executable_.session();
+    const auto capabilities = vendor::ask<cl_device_svm_capabilities>(session.cl().clGetDeviceInfo, session.device(),
+                                                                      CL_DEVICE_SVM_CAPABILITIES);
+    if (!(capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM)) return false;
+    for (size_t i = 0; i < launch_.arguments.size(); ++i) {
+      const Argument& argument = launch_.arguments[i];
+      const ParameterKind kind = launch_.kernel.parameters[i].kind;
+      const bool isPointer = kind == ParameterKind::GlobalPointer || kind == ParameterKind::ConstantPointer;
+      if (isPointer && !argument.memory && !argument.svm && argument.bytes.find_first_not_of('\0') != std::string::npos)
+        return true;
+    }
+    return checked_->tables().followsUnknownPointers;
   }
 
   void replaceDeviceUsm(Argument& argument) {
