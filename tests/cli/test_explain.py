@@ -65,6 +65,7 @@ def test_library_exports_what_the_loader_does(clarify):
         return {line.split()[-1] for line in lines.splitlines() if " T " in line}
 
     paths = clarify("explain", "--", "sh", "-c", 'echo "$CLARIFY_LOADER" "$LD_PRELOAD"').stdout.split()
-    layer = ["clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clarifyWatchesCalls"]
+    layer = ["clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clarifyWatchesCalls",
+             "clarifyLeavesReportToDriver"]
     more = {"clGetKernelSuggestedLocalWorkSize@@OPENCL_3.1", *(f"{name}@@CLARIFY" for name in layer)}
     assert exports(paths[0]) | more == exports(paths[1])

@@ -216,12 +216,11 @@ def test_debugger_stops_in_a_recorded_launch(run):
 
 
 def test_explain_follows_command_buffers(run, clarify):
-    """No other driver here has this revision, so Clarify's own is watched. Each of the two then gives the report."""
+    """No other driver here has this revision, so Clarify's own is watched. Only one of the two reports."""
     driver = {"OCL_ICD_VENDORS": Path(clarify.path).parent / "../lib/clarify/vendors"}
 
     def rules(code):
-        # The watched driver also reports the questions that `explain` asks about arguments.
-        return [rule for rule in rules_in(run(code, "explain", **driver)) if rule != "argument-info-missing"]
+        return rules_in(run(code, "explain", **driver))
     assert rules(REPLAYS) == []
-    assert rules(RECORDS_TOO_MUCH) == 2 * ["range-out-of-bounds"]
-    assert rules(WAITS_FOR_NOTHING) == 2 * ["unknown-sync-point"]
+    assert rules(RECORDS_TOO_MUCH) == ["range-out-of-bounds"]
+    assert rules(WAITS_FOR_NOTHING) == ["unknown-sync-point"]
