@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "devices/vendor/images.hpp"
 #include "observers/capture/image_boxes.hpp"
 #include "runtime/sampler.hpp"
 
@@ -14,14 +15,7 @@ using capture::Block;
 constexpr cl_mem_flags kAccessFlags = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 
 vendor::Owned<cl_mem> createImage(const Target& target, const MemoryFacts& facts, cl_mem parent, size_t rowPitch) {
-  const auto [width, height, slices] = facts.image.size;
-  cl_image_desc description{.image_type = facts.type,
-                            .image_width = width,
-                            .image_height = hasRows(facts.type) ? height : 0,
-                            .image_depth = facts.type == CL_MEM_OBJECT_IMAGE3D ? slices : 0,
-                            .image_array_size = isImageArray(facts.type) ? slices : 0,
-                            .image_row_pitch = rowPitch};
-  description.mem_object = parent;
+  const cl_image_desc description = vendor::describeImage(facts, parent, rowPitch);
   return Target::create("clCreateImage", target.cl.clCreateImage, target.cl.clReleaseMemObject, target.context.get(),
                         facts.flags & kAccessFlags, &facts.image.format, &description, nullptr);
 }

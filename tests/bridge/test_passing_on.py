@@ -12,6 +12,7 @@ HERE = Path(__file__).parent
 OCLGRIND = THREE_DEVICES[-1]
 DRIVER_VERSION, EXTENSIONS, EXTENSIONS_WITH_VERSION = "device 0x102d", "device 0x1030", "device 0x1060"
 # The platform's handle, built-in kernels, sub-devices, command buffers, queues on the device and pipes.
+PLATFORM_NAME = "platform 0x902"
 ABOUT_CLARIFY = {f"device {query:#x}" for query in (0x1031, 0x103F, 0x1062, 0x1043, 0x1044, 0x1046, 0x12A9, 0x12AA,
                                                     0x129A, *range(0x104E, 0x1053), 0x1070, 0x1071, 0x1055, 0x1056,
                                                     0x1057)}
@@ -53,13 +54,16 @@ def test_queries_are_answered_as_by_the_bare_driver(clarify, driver):
     bridged = json.loads(clarify("run", "--driver", driver, "--", *command).stdout)
     differing = {query for query in {*bare, *bridged} if bare.get(query) != bridged.get(query)}
     assert len(bare) > 100
-    assert differing - ABOUT_CLARIFY - UUIDS - {EXTENSIONS_WITH_VERSION} == {DRIVER_VERSION, EXTENSIONS}
+    assert differing - ABOUT_CLARIFY - UUIDS - {EXTENSIONS_WITH_VERSION} == {PLATFORM_NAME, DRIVER_VERSION, EXTENSIONS}
     assert text(bridged[DRIVER_VERSION]).startswith(text(bare[DRIVER_VERSION]) + " Clarify ")
     assert text(bridged[EXTENSIONS]).split() == text(bare[EXTENSIONS]).replace("cl_khr_spir ", "").split()
 
 
-def test_platform_keeps_its_own_name_beside_several_drivers(clarify):
-    assert clarify.python("print(queue.device.platform.name)", *THREE_DEVICES).stdout == "Clarify\n"
+@pytest.mark.parametrize("words, name", [(["run", "--driver", POCL], "Clarify"),
+                                         (["check", "--driver", POCL], "Portable Computing Language"),
+                                         (["check", *THREE_DEVICES[1:]], "Clarify")])
+def test_platform_takes_the_name_of_the_one_that_is_checked(clarify, words, name):
+    assert clarify.python("print(queue.device.platform.name)", *words).stdout == name + "\n"
 
 
 def test_rules_follow_the_version_of_the_platform_that_is_shown(clarify):
@@ -75,7 +79,7 @@ library.clGetDeviceInfo(handle(device), 0x4FFF, c_size_t(16), secret, None)
 print(device.platform.name, device.version, secret.value.decode(), device.extensions, sep="\\n")
 """, "run", "--driver", vendor)
     assert done.stdout.splitlines() == [
-        "Acme Compute", "OpenCL 2.0 Acme", "secret",
+        "Clarify", "OpenCL 2.0 Acme", "secret",
         "cl_khr_subgroups cl_amd_media_ops cl_nv_create_buffer cl_khr_priority_hints cl_acme_subgroup_sort"]
 
 

@@ -26,6 +26,8 @@ class BridgedDevice final : public Device {
 
   std::optional<std::string> ownAnswer(cl_device_info query) const override { return offer_.answer(query); }
   std::optional<std::string> ownPlatformAnswer(cl_platform_info query) const override {
+    // Programs that are written for `run --gpus` find the platform by its name.
+    if (query == CL_PLATFORM_NAME && !checker_) return std::nullopt;
     return speaksForPlatform_ ? offer_.platformAnswer(query) : std::nullopt;
   }
   std::optional<std::string> ownGroupAnswer(Executable& executable, const KernelInfo& kernel,

@@ -1,6 +1,7 @@
 #include "devices/bridge/replicas.hpp"
 
 #include "devices/bridge/usm.hpp"
+#include "devices/vendor/images.hpp"
 #include "runtime/timekeeper.hpp"
 
 namespace clarify::bridge {
@@ -9,18 +10,6 @@ namespace {
 /// An image keeps its kernels' access, since a format may exist for only one direction.
 cl_mem_flags imageFlags(const MemoryFacts& facts) {
   return facts.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY | CL_MEM_READ_WRITE);
-}
-
-cl_image_desc describeImage(const MemoryFacts& facts, cl_mem parent) {
-  const auto [width, height, slices] = facts.image.size;
-  cl_image_desc description{.image_type = facts.type,
-                            .image_width = width,
-                            .image_height = hasRows(facts.type) ? height : 0,
-                            .image_depth = facts.type == CL_MEM_OBJECT_IMAGE3D ? slices : 0,
-                            .image_array_size = isImageArray(facts.type) ? slices : 0,
-                            .image_row_pitch = parent && hasRows(facts.type) ? facts.image.rowPitch : 0};
-  description.mem_object = parent;
-  return description;
 }
 
 /// The replica of such a buffer is that very memory, so nothing is ever copied.
@@ -33,7 +22,8 @@ Shared<cl_mem> create(Memory& memory, Session& session) {
   const MemoryFacts& facts = memory.facts();
   cl_mem parent = memory.parent() ? BridgedMemory::of(*memory.parent(), session).handle() : nullptr;
   if (facts.isImage()) {
-    const cl_image_desc description = describeImage(facts, parent);
+    const cl_image_desc description =
+        vendor::describeImage(facts, parent, parent && hasRows(facts.type) ? facts.image.rowPitch : 0);
     return session.create("clCreateImage", cl.clCreateImage, cl.clReleaseMemObject, session.context(),
                           imageFlags(facts), &facts.image.format, &description, nullptr);
   }
