@@ -13,9 +13,4 @@ std::vector<std::vector<std::byte>> runWithNudgedInputs(const Launch& launch, co
                                                         std::span<const std::span<const std::byte>> inputs,
                                                         cpu::CpuDevice& cpu);
 
-/// Memory of the host that stands in for an argument's, and counts as written.
-std::shared_ptr<Allocation> makeStandIn(AllocationKind kind, size_t size, Origin madeBy);
-size_t offsetInAllocation(const Argument& argument);
-void pointAt(Argument& argument, std::shared_ptr<Allocation> allocation, size_t offset);
-
 }  // namespace clarify::bridge

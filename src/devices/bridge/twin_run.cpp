@@ -3,6 +3,7 @@
 #include "devices/bridge/replicas.hpp"
 #include "devices/bridge/result_comparison.hpp"
 #include "devices/bridge/rounding_probe.hpp"
+#include "devices/bridge/stand_ins.hpp"
 #include "devices/cpu/checked_run.hpp"
 #include "protocol/sub_groups.hpp"
 #include "rules/image_formats.hpp"
