@@ -45,7 +45,7 @@ void addMember(ElementLayout& layout, const Member& member) {
                         isNumber && !field.type.starts_with('u')};
   const size_t step = size_t{type.bytes} * std::bit_ceil(member.lanes);
   std::string name = field.name.substr(0, field.name.ends_with(']') ? field.name.rfind('[') : std::string::npos);
-  if (!name.empty() && !name.starts_with('[')) name.insert(0, ".");
+  if (!name.empty() && !name.starts_with('[')) name.insert(name.begin(), '.');
   for (size_t at = 0; at < field.size; at += step) {
     addVector(layout, field.size == step ? name : format("{}[{}]", name, at / step), field.offset + at, type,
               member.lanes);
