@@ -49,7 +49,8 @@ def test_a_faulty_compiler_is_found(check, kind, body, note):
     ("global int", "out[i] = x[i] * 1000 /*@ + 0.9f @*/;", ""),
     ("global int", "out[i] = x[i] * 2 > 3 /*@ + 0.01f @*/ ? 100 : 0;", ""),
     ("global float", "out[i] = (sin(x[i] + 0.01f) - 2 * sin(x[i]) + sin(x[i] - 0.01f) /*@ + 2e-7f @*/) * 1e4f;", ""),
-    ("global float", "float v = x[i] /*@ * 1.0000002f @*/; for (int t = 0; t < 99; ++t) v = 3 * sin(v); out[i] = v;", ""),
+    ("global float", "float v = x[i] /*@ * 1.0000002f @*/; "
+                     "for (int t = 0; t < 99; ++t) v = 3 * sin(v); out[i] = v;", ""),
     ("global long", "out[i] = exp(x[i]) /*@ * 1.0000002f @*/ * 0x1p32f;", ""),
     ("global float", "float v = sin(i * 12.9898f) /*@ * 1.000001f @*/ * 43758.5453f; out[i] = v - floor(v);", ""),
     ("global int", "i % 2 ? atomic_add(out, 3) : atomic_max(out, 5 * (/*@ 255 - @*/ i));", ""),
@@ -186,7 +187,8 @@ def test_fine_grained_svm_is_compared_where_the_kernel_writes(check):
     done = check("""
 a = cl.fsvm_empty(context, 64, np.int32)
 a[:] = 5
-build("kernel void k(global int* a) { a[get_global_id(0) + 8] += 1 /*@ + 1 @*/; }").k(queue, (8,), None, cl.SVM(a)).wait()
+kernel = build("kernel void k(global int* a) { a[get_global_id(0) + 8] += 1 /*@ + 1 @*/; }").k
+kernel(queue, (8,), None, cl.SVM(a)).wait()
 print(a[7], a[8])
 """)
     assert (printed(done), rules_in(done)) == (["5 7"], ["results-differ"])
