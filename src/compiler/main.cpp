@@ -12,6 +12,8 @@
 #include "compiler/generate.hpp"
 #include "compiler/limits.hpp"
 #include "protocol/channel.hpp"
+#include "protocol/revision.hpp"
+#include "support/file.hpp"
 #include "support/resource_limits.hpp"
 
 namespace clarify::compiler {
@@ -41,11 +43,15 @@ void waitUntilDriverIsGone(int application) {
 }  // namespace
 }  // namespace clarify::compiler
 
-int main() {
+int main(int count, char** arguments) {
   using namespace clarify::compiler;
   struct stat channel{};
   if (fstat(clarify::kCompilerSocket, &channel) != 0 || !S_ISSOCK(channel.st_mode)) {
     std::fputs("clarify-compiler is started by the Clarify driver. See 'clarify --help'.\n", stderr);
+    return 2;
+  }
+  if (count != 2 || arguments[1] != clarify::protocolRevision()) {
+    clarify::writeAll(STDERR_FILENO, clarify::kOtherRevisionMessage);
     return 2;
   }
   const auto application = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));

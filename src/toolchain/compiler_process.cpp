@@ -17,6 +17,7 @@
 
 #include "host/affinity.hpp"
 #include "protocol/channel.hpp"
+#include "protocol/revision.hpp"
 #include "rules/process.hpp"
 #include "support/digest.hpp"
 #include "support/file.hpp"
@@ -76,7 +77,8 @@ std::string digestOfNotes() {
     const auto bytes = readAt<std::array<char, 256>>(file, segment.p_offset);
     notes.append(bytes.data(), std::min<size_t>(bytes.size(), segment.p_filesz));
   }
-  return digest({notes});
+  // After an upgrade, an old driver must not take from the cache what the new compiler has made for the new one.
+  return digest({notes, protocolRevision()});
 }
 
 /// Copied on loading, since a worker may start a compiler while the application calls setenv.
@@ -116,7 +118,8 @@ class SpawnSettings {
     std::vector<char*> environment;
     for (std::string& entry : *compilerEnvironment) environment.push_back(entry.data());
     environment.push_back(nullptr);
-    const std::array<char*, 2> arguments = {path.data(), nullptr};
+    std::string revision(protocolRevision());
+    const std::array<char*, 3> arguments = {path.data(), revision.data(), nullptr};
     pid_t child = 0;
     if (const int error =
             posix_spawn(&child, path.c_str(), &actions_, &attributes_, arguments.data(), environment.data()))
@@ -219,6 +222,8 @@ class Connection {
     std::optional<std::string> reply = receiveMessage(socket_.get());
     const std::string messages = takeMessages();
     if (reply) return std::move(*reply);
+    if (messages == kOtherRevisionMessage)
+      Refusal(Rule::CompilerFailed, CL_OUT_OF_RESOURCES, "{}", messages).help("start the program again").raise();
     if (const size_t mark = messages.rfind(kLimitMark); mark != std::string::npos)
       rules::compilerLimit(messages.substr(mark + kLimitMark.size())).raise();
     if (const size_t mark = messages.rfind(kUlimitMark); mark != std::string::npos)

@@ -1,4 +1,5 @@
 """The installed tree, after it has been moved."""
+import os
 import re
 import shutil
 import subprocess
@@ -6,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import POCL, ROOT, Clarify
+from conftest import POCL, ROOT, Clarify, rules_in
 
 
 @pytest.fixture(scope="module")
@@ -67,3 +68,23 @@ def test_man_page_has_every_subcommand(clarify):
     page = (ROOT / "packaging/clarify.1").read_text()
     names = re.findall(r"^  ([a-z]+) ", clarify("--help").stdout, re.M)
     assert len(names) > 5 and [name for name in names if not re.search(rf"^\.TP\n\.B[IR]? {name}\b", page, re.M)] == []
+
+
+UPGRADES = """
+import os, pathlib
+compiler = pathlib.Path(os.environ["COMPILER"])
+upgrade = compiler.with_suffix(".new")
+upgrade.write_bytes(compiler.read_bytes().replace(b"clarify-protocol-", os.environb[b"REVISION"]))
+upgrade.chmod(0o755)
+upgrade.replace(compiler)
+cl.Program(context, "kernel void k() {}").build()
+"""
+
+
+@pytest.mark.parametrize("revision, rules", [("clarify-protocol-", []), ("another-protocol-", ["compiler-failed"])])
+def test_driver_that_meets_a_newer_compiler_works_or_says_so(clarify, moved, tmp_path, revision, rules):
+    tree = shutil.copytree(moved, tmp_path / "tree", symlinks=True, copy_function=os.link)
+    clarify.path = tree / "bin/clarify"
+    done = clarify.python(UPGRADES, COMPILER=tree / "lib/clarify/clarify-compiler", REVISION=revision, CLARIFY_CACHE=0)
+    shutil.rmtree(tree)
+    assert rules_in(done)[:1] == rules and ("start the program again" in done.stderr) == bool(rules), done.stderr
