@@ -144,8 +144,8 @@ void learnTypes([[maybe_unused]] const replay::Target& target, [[maybe_unused]] 
 #ifndef CLARIFY_EXPLAIN_ONLY
   std::string binary(vendor::ask<size_t>(target.cl.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
   char* place = binary.data();
-  replay::check("clGetProgramInfo", target.cl.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof place,
-                                                               static_cast<void*>(&place), nullptr));
+  vendor::checkCall("clGetProgramInfo", target.cl.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof place,
+                                                                   static_cast<void*>(&place), nullptr));
   const std::vector<KernelInfo> kernels = toolchain::readStoredModule(binary).kernels;
   const auto kernel = std::ranges::find(kernels, description.kernel, &KernelInfo::name);
   if (kernel == kernels.end() || kernel->parameters.size() != description.arguments.size()) return;

@@ -6,6 +6,7 @@
 
 #include "api/exec_info.hpp"
 #include "devices/profile/profile.hpp"
+#include "devices/vendor/health.hpp"
 #include "explain/attached.hpp"
 #include "explain/driver_reader.hpp"
 #include "explain/program_sources.hpp"
@@ -92,8 +93,9 @@ void awaitEarlierCommands(const LaunchCall& call, const DeviceFacts& device) {
   const std::span awaited(call.waitList, call.waitList ? call.waitCount : 0);
   if (mayBeHeldUp()) {
     cl_event marker = nullptr;
-    checkDriverCall("a marker", device.version < 120 ? cl.clEnqueueMarker(call.queue, &marker)
-                                                     : cl.clEnqueueMarkerWithWaitList(call.queue, 0, nullptr, &marker));
+    vendor::checkCall("a marker", device.version < 120
+                                      ? cl.clEnqueueMarker(call.queue, &marker)
+                                      : cl.clEnqueueMarkerWithWaitList(call.queue, 0, nullptr, &marker));
     const vendor::Owned<cl_event> owner(marker, cl.clReleaseEvent);
     const auto isPending = [&](cl_event event) {
       if (auto* queue = ask<cl_command_queue>(cl.clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE)) cl.clFlush(queue);
@@ -106,8 +108,8 @@ void awaitEarlierCommands(const LaunchCall& call, const DeviceFacts& device) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
   }
-  if (!awaited.empty()) checkDriverCall("its wait list", cl.clWaitForEvents(call.waitCount, call.waitList));
-  checkDriverCall("a command before it", cl.clFinish(call.queue));
+  if (!awaited.empty()) vendor::checkCall("its wait list", cl.clWaitForEvents(call.waitCount, call.waitList));
+  vendor::checkCall("a command before it", cl.clFinish(call.queue));
 }
 
 NDRange rangeOf(const LaunchCall& call) {

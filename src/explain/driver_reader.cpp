@@ -1,5 +1,6 @@
 #include "explain/driver_reader.hpp"
 
+#include "devices/vendor/health.hpp"
 #include "explain/stand_ins.hpp"
 #include "observers/capture/capture_file.hpp"
 #include "observers/capture/image_boxes.hpp"
@@ -9,10 +10,6 @@ namespace clarify::explain {
 
 using vendor::ask;
 
-void checkDriverCall(std::string_view call, cl_int code) {
-  if (code != CL_SUCCESS) throw std::runtime_error(format("{} failed with {}", call, errorName(code)));
-}
-
 DriverReader::DriverReader(cl_command_queue queue, const Launch& launch)
     : context_(ask<cl_context>(real().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT)),
       device_(ask<cl_device_id>(real().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)),
@@ -20,7 +17,7 @@ DriverReader::DriverReader(cl_command_queue queue, const Launch& launch)
       staging_(nullptr, real().clReleaseMemObject) {
   cl_int code = CL_SUCCESS;
   queue_.reset(real().clCreateCommandQueue(context_, device_, 0, &code));
-  checkDriverCall("clCreateCommandQueue", code);
+  vendor::checkCall("clCreateCommandQueue", code);
   for (const Argument& argument : launch.arguments) {
     const Memory* memory = argument.memory.get();
     // The padding of an image that is made of a buffer can be read only through that buffer.
@@ -32,7 +29,7 @@ DriverReader::DriverReader(cl_command_queue queue, const Launch& launch)
 cl_mem DriverReader::staging() {
   cl_int code = CL_SUCCESS;
   if (!staging_) staging_.reset(real().clCreateBuffer(context_, 0, capture::kPieceBytes, nullptr, &code));
-  checkDriverCall("clCreateBuffer", code);
+  vendor::checkCall("clCreateBuffer", code);
   return staging_.get();
 }
 
@@ -58,20 +55,21 @@ void DriverReader::readPart(const Memory& memory, Range range, char* to) {
   if (facts.isImage()) {
     for (const capture::ImageBox& box : capture::boxesOf(facts.image, range)) {
       const Size3 origin = box.originInCall(facts.type);
-      checkDriverCall("reading an image",
-                      isStaged ? cl.clEnqueueCopyImageToBuffer(queue_.get(), object, staging(), origin.data(),
-                                                               box.region.data(), box.offset, 0, nullptr, nullptr)
-                               : cl.clEnqueueReadImage(queue_.get(), object, CL_TRUE, origin.data(), box.region.data(),
-                                                       0, 0, to + box.offset, 0, nullptr, nullptr));
+      vendor::checkCall("reading an image",
+                        isStaged
+                            ? cl.clEnqueueCopyImageToBuffer(queue_.get(), object, staging(), origin.data(),
+                                                            box.region.data(), box.offset, 0, nullptr, nullptr)
+                            : cl.clEnqueueReadImage(queue_.get(), object, CL_TRUE, origin.data(), box.region.data(), 0,
+                                                    0, to + box.offset, 0, nullptr, nullptr));
     }
     if (!isStaged) return;
   } else if (isStaged) {
-    checkDriverCall("clEnqueueCopyBuffer", cl.clEnqueueCopyBuffer(queue_.get(), object, staging(), range.begin, 0,
-                                                                  range.size(), 0, nullptr, nullptr));
+    vendor::checkCall("clEnqueueCopyBuffer", cl.clEnqueueCopyBuffer(queue_.get(), object, staging(), range.begin, 0,
+                                                                    range.size(), 0, nullptr, nullptr));
   }
-  checkDriverCall("clEnqueueReadBuffer",
-                  cl.clEnqueueReadBuffer(queue_.get(), isStaged ? staging() : object, CL_TRUE,
-                                         isStaged ? 0 : range.begin, range.size(), to, 0, nullptr, nullptr));
+  vendor::checkCall("clEnqueueReadBuffer",
+                    cl.clEnqueueReadBuffer(queue_.get(), isStaged ? staging() : object, CL_TRUE,
+                                           isStaged ? 0 : range.begin, range.size(), to, 0, nullptr, nullptr));
 }
 
 void DriverReader::readAllocation(Allocation& allocation, Range range, char* to) {
@@ -81,7 +79,7 @@ void DriverReader::readAllocation(Allocation& allocation, Range range, char* to)
     copy = reinterpret_cast<decltype(copy)>(
         real().clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueMemcpyINTEL"));
   }
-  checkDriverCall(
+  vendor::checkCall(
       format("reading {}", nameOf(allocation.facts.kind)),
       copy ? copy(queue_.get(), CL_TRUE, to, allocation.data + range.begin, range.size(), 0, nullptr, nullptr)
            : CL_INVALID_OPERATION);

@@ -5,9 +5,6 @@
 
 namespace clarify::explain {
 
-/// Throws std::runtime_error unless the code is CL_SUCCESS.
-void checkDriverCall(std::string_view call, cl_int code);
-
 /// Reads the memory of the watched driver, through a queue of its own.
 class DriverReader final : public capture::MemoryReader {
  public:

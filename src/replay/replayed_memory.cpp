@@ -70,7 +70,7 @@ ReplayedMemory::Place ReplayedMemory::allocate(const Block& block) const {
   } else {
     return create({.facts = {.size = size}});
   }
-  if (!place.address) check(format("allocating {} bytes of {}", size, nameOf(place.kind)), code);
+  if (!place.address) vendor::checkCall(format("allocating {} bytes of {}", size, nameOf(place.kind)), code);
   return place;
 }
 
@@ -130,12 +130,12 @@ void ReplayedMemory::setArgument(cl_kernel kernel, cl_uint index, const capture:
     const auto setUsm = target_.extensions.clSetKernelArgMemPointerINTEL;
     return setUsm ? setUsm(kernel, index, std::bit_cast<void*>(kNowhere)) : setHandle(nullptr);
   };
-  check(format("setting argument {}", index), setAny());
+  vendor::checkCall(format("setting argument {}", index), setAny());
 }
 
 void ReplayedMemory::declareAllocations(cl_kernel kernel) const {
   const auto declare = [&](cl_kernel_exec_info name, size_t size, const void* value) {
-    if (size != 0) check("clSetKernelExecInfo", cl_.clSetKernelExecInfo(kernel, name, size, value));
+    if (size != 0) vendor::checkCall("clSetKernelExecInfo", cl_.clSetKernelExecInfo(kernel, name, size, value));
   };
   std::vector<void*> svm;
   std::vector<void*> usm;
@@ -182,15 +182,16 @@ void ReplayedMemory::transfer(Direction direction, size_t block, Range range, ch
   cl_command_queue queue = target_.queue.get();
   const bool isRead = direction == Direction::ToHost;
   const auto either = [&](auto read, auto write, auto... parameters) {
-    check("a transfer", isRead ? read(queue, place.object.get(), CL_TRUE, parameters..., 0, nullptr, nullptr)
-                               : write(queue, place.object.get(), CL_TRUE, parameters..., 0, nullptr, nullptr));
+    vendor::checkCall("a transfer",
+                      isRead ? read(queue, place.object.get(), CL_TRUE, parameters..., 0, nullptr, nullptr)
+                             : write(queue, place.object.get(), CL_TRUE, parameters..., 0, nullptr, nullptr));
   };
   if (place.address) {
     const auto copy =
         place.kind == AllocationKind::Svm ? cl_.clEnqueueSVMMemcpy : target_.extensions.clEnqueueMemcpyINTEL;
     char* device = place.address.get() + range.begin;
-    check("a transfer",
-          copy(queue, CL_TRUE, isRead ? host : device, isRead ? device : host, range.size(), 0, nullptr, nullptr));
+    vendor::checkCall("a transfer", copy(queue, CL_TRUE, isRead ? host : device, isRead ? device : host, range.size(),
+                                         0, nullptr, nullptr));
   } else if (facts.isImage()) {
     for (const capture::ImageBox& box : capture::boxesOf(facts.image, range)) {
       either(cl_.clEnqueueReadImage, cl_.clEnqueueWriteImage, box.originInCall(facts.type).data(), box.region.data(), 0,
@@ -238,9 +239,9 @@ void ReplayedMemory::closeGaps(size_t block) {
   cl_command_queue queue = target_.queue.get();
   if (place.address) {
     if (place.kind != AllocationKind::Svm) return;
-    check("a mapping",
-          cl_.clEnqueueSVMMap(queue, CL_TRUE, kFlags, place.address.get(), facts.size, 0, nullptr, nullptr));
-    return check("a mapping", cl_.clEnqueueSVMUnmap(queue, place.address.get(), 0, nullptr, nullptr));
+    vendor::checkCall(
+        "a mapping", cl_.clEnqueueSVMMap(queue, CL_TRUE, kFlags, place.address.get(), facts.size, 0, nullptr, nullptr));
+    return vendor::checkCall("a mapping", cl_.clEnqueueSVMUnmap(queue, place.address.get(), 0, nullptr, nullptr));
   }
   cl_int code = CL_SUCCESS;
   Size3 region = facts.image.size;
@@ -251,8 +252,8 @@ void ReplayedMemory::closeGaps(size_t block) {
                                              &pitches.front(), &pitches.back(), 0, nullptr, nullptr, &code)
                      : cl_.clEnqueueMapBuffer(queue, place.object.get(), CL_TRUE, kFlags, 0, facts.size, 0, nullptr,
                                               nullptr, &code);
-  check("a mapping", code);
-  check("a mapping", cl_.clEnqueueUnmapMemObject(queue, place.object.get(), mapped, 0, nullptr, nullptr));
+  vendor::checkCall("a mapping", code);
+  vendor::checkCall("a mapping", cl_.clEnqueueUnmapMemObject(queue, place.object.get(), mapped, 0, nullptr, nullptr));
 }
 
 ReplayedMemory::Results ReplayedMemory::resultsOf(size_t block, size_t piece) {

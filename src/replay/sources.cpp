@@ -102,7 +102,7 @@ class Builder {
     const auto* bytes = reinterpret_cast<const unsigned char*>(description_.binary.data());
     Program program = Target::create("clCreateProgramWithBinary", cl_.clCreateProgramWithBinary, cl_.clReleaseProgram,
                                      target_.context.get(), 1, &target_.device, &size, &bytes, nullptr);
-    check("clBuildProgram", cl_.clBuildProgram(program.get(), 1, &target_.device, "", nullptr, nullptr));
+    vendor::checkCall("clBuildProgram", cl_.clBuildProgram(program.get(), 1, &target_.device, "", nullptr, nullptr));
     return program;
   }
 
@@ -122,8 +122,8 @@ class Builder {
                                      unit.spirv.data(), unit.spirv.size());
     for (const auto& [id, value] : unit.specialisations) {
       const auto set = cl_.clSetProgramSpecializationConstant;
-      check("clSetProgramSpecializationConstant",
-            set ? set(program.get(), id, value.size(), value.data()) : CL_INVALID_OPERATION);
+      vendor::checkCall("clSetProgramSpecializationConstant",
+                        set ? set(program.get(), id, value.size(), value.data()) : CL_INVALID_OPERATION);
     }
     return program;
   }
@@ -147,7 +147,8 @@ class Builder {
     }
     Program program = unit.spirv.empty() ? fromSource(unit.source) : fromSpirv(unit);
     if (isWhole) {
-      check("clBuildProgram", cl_.clBuildProgram(program.get(), 1, &target_.device, options.c_str(), nullptr, nullptr));
+      vendor::checkCall("clBuildProgram",
+                        cl_.clBuildProgram(program.get(), 1, &target_.device, options.c_str(), nullptr, nullptr));
       return program;
     }
     std::vector<Program> headers;
@@ -157,9 +158,10 @@ class Builder {
       handles.push_back(headers.emplace_back(fromSource(text)).get());
       names.push_back(name.c_str());
     }
-    check("clCompileProgram", cl_.clCompileProgram(program.get(), 1, &target_.device, options.c_str(), handles.size(),
-                                                   handles.empty() ? nullptr : handles.data(),
-                                                   names.empty() ? nullptr : names.data(), nullptr, nullptr));
+    vendor::checkCall("clCompileProgram",
+                      cl_.clCompileProgram(program.get(), 1, &target_.device, options.c_str(), handles.size(),
+                                           handles.empty() ? nullptr : handles.data(),
+                                           names.empty() ? nullptr : names.data(), nullptr, nullptr));
     return program;
   }
 

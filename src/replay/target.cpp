@@ -7,10 +7,6 @@
 
 namespace clarify::replay {
 
-void check(std::string_view call, cl_int code) {
-  if (code != CL_SUCCESS) throw std::runtime_error(format("{} failed with {}", call, errorName(code)));
-}
-
 Target::Target(const vendor::OpenCl& cl, cl_device_id device)
     : cl(cl),
       device(device),

@@ -1,12 +1,10 @@
 #pragma once
 
+#include "devices/vendor/health.hpp"
 #include "devices/vendor/queries.hpp"
 #include "rules/extension_calls.hpp"
 
 namespace clarify::replay {
-
-/// Throws std::runtime_error unless the code is CL_SUCCESS. Clarify's driver or `explain` has reported the reason.
-void check(std::string_view call, cl_int code);
 
 /// The device that replays, with a context and a queue. A replay is an ordinary application of OpenCL, so it runs on
 /// any driver and under any of Clarify's tools.
@@ -19,7 +17,7 @@ struct Target {
                                       Arguments... arguments) {
     cl_int code = CL_INVALID_OPERATION;
     vendor::Owned<Handle> handle(call ? call(arguments..., &code) : nullptr, release);
-    check(name, code);
+    vendor::checkCall(name, code);
     return handle;
   }
 

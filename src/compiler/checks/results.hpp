@@ -2,7 +2,7 @@
 
 #include "compiler/checks/provenance.hpp"
 
-// What it takes to compare a kernel's results on two devices. Both functions need the program's own calls inlined.
+// What it takes to compare a kernel's results on two devices. These functions need the program's own calls inlined.
 
 namespace clarify::compiler {
 

@@ -3,14 +3,12 @@
 #include <CL/cl_ext.h>
 
 #include "checker/guard_findings.hpp"
+#include "devices/bridge/nvidia_buffers.hpp"
+#include "devices/bridge/stand_ins.hpp"
 #include "devices/cpu/kernel_objects.hpp"
 
 namespace clarify::bridge {
 namespace {
-
-// These are from cl_nv_create_buffer, which has no public header.
-using CreateBufferNv = cl_mem(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
-constexpr cl_bitfield kLocatedOnHost = 1;
 
 Shared<cl_program> load(Session& session, const std::string& ptx) {
   const vendor::OpenCl& cl = session.cl();
@@ -50,9 +48,7 @@ std::shared_ptr<std::atomic<uint64_t>> mapFlag(Session& session, cl_mem buffer) 
 ArgumentBounds boundsOf(const Argument& argument) {
   if (argument.memory) return {0, argument.memory->facts().size};
   if (!argument.svm) return {0, argument.localBytes};
-  uintptr_t address = 0;
-  argument.bytes.copy(reinterpret_cast<char*>(&address), sizeof address);
-  return {address - reinterpret_cast<uintptr_t>(argument.svm->data), argument.svm->size};
+  return {offsetInAllocation(argument), argument.svm->size};
 }
 
 LaunchBlock blockOf(const NDRange& range, const FaultRecord& record) {

@@ -1,5 +1,6 @@
 #include "devices/bridge/replicas.hpp"
 
+#include "devices/bridge/nvidia_buffers.hpp"
 #include "devices/bridge/usm.hpp"
 #include "devices/vendor/images.hpp"
 #include "runtime/timekeeper.hpp"
@@ -31,8 +32,7 @@ Shared<cl_mem> create(Memory& memory, Session& session) {
     return session.create("clCreateBuffer", cl.clCreateBuffer, cl.clReleaseMemObject, session.context(),
                           CL_MEM_USE_HOST_PTR, facts.size, memory.data());
   }
-  using CreateForNvidia = cl_mem(cl_context, cl_mem_flags, cl_bitfield, size_t, void*, cl_int*);
-  if (auto* create = facts.nvidiaFlags != 0 ? session.find<CreateForNvidia>("clCreateBufferNV") : nullptr) {
+  if (auto* create = facts.nvidiaFlags != 0 ? session.find<CreateBufferNv>("clCreateBufferNV") : nullptr) {
     return session.create("clCreateBufferNV", create, cl.clReleaseMemObject, session.context(), CL_MEM_READ_WRITE,
                           facts.nvidiaFlags, facts.size, nullptr);
   }
