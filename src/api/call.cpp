@@ -1,5 +1,6 @@
 #include "api/call.hpp"
 
+#include "api/platform.hpp"
 #include "api/watcher.hpp"
 #include "report/publish.hpp"
 #include "rules/versions.hpp"
@@ -10,7 +11,12 @@ namespace clarify::api {
 
 void Call::enter(const Context& context) {
   context_ = context.handle();
-  if (version_ > context.newest().version) rules::versionTooOld(name_, version_, context.newest()).raise();
+  const DeviceFacts& device = context.newest();
+  if (version_ <= device.version) return;
+  // Clients choose this call by the platform's version, and the bridge can make such a queue in any driver.
+  const bool makesQueue = std::string_view(name_) == "clCreateCommandQueueWithProperties";
+  if (makesQueue && device.isBridged && version_ <= Platform::version()) return;
+  rules::versionTooOld(name_, version_, device).raise();
 }
 
 Report Call::describeFailure() const {
