@@ -74,7 +74,8 @@ Noticed JournalWriter::record(JournalArea& area, const LaneRun& run) {
     std::atomic<uint64_t>& settled = block.settledWords[isWrite(kMode)];
     const uint64_t words =
         wordsBetween(bytes.begin / kSettledWordBytes, (bytes.end + kSettledWordBytes - 1) / kSettledWordBytes);
-    if (kMode != AccessMode::Write && (settled.load(std::memory_order_relaxed) & words) == words) continue;
+    // An atomic update that skips the lock must still come after the thread that settled the word has saved its bytes.
+    if (kMode != AccessMode::Write && (settled.load(std::memory_order_acquire) & words) == words) continue;
 
     const BlockLock lock(block);
     if (isWrite(kMode) && area.savedAt != 0 && !std::exchange(block.isSaved, true)) {
@@ -95,7 +96,7 @@ Noticed JournalWriter::record(JournalArea& area, const LaneRun& run) {
     const bool maySettle = (kMode == AccessMode::Read || kMode == AccessMode::AtomicWrite) && unwritten == 0 &&
                            (bytes.begin | bytes.end) % kSettledWordBytes == 0;
     if (maySettle && (sheet.writers ? isSharedByGroups(sheet, bytes, layout_) : !journal_.options().isInOrder))
-      settled.store(settled.load(std::memory_order_relaxed) | words, std::memory_order_relaxed);
+      settled.store(settled.load(std::memory_order_relaxed) | words, std::memory_order_release);
   }
   return noticed;
 }

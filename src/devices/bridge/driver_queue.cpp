@@ -96,7 +96,7 @@ void DriverQueue::track(SentCommand sent, bool isLaunch) {
   SentCommand& kept = sent_.emplace_back(std::move(sent));
   const bool returnsEvent = kept.command->returnsEvent();
   joinable_ = isLaunch && !returnsEvent ? &kept : nullptr;
-  unmarked_.store(returnsEvent && !kept.event ? &kept : nullptr, std::memory_order_relaxed);
+  unmarked_.store(returnsEvent && !kept.event ? &kept : nullptr, std::memory_order_release);
   if (!returnsEvent || sent_.size() < 2 * kEventStride) return;
   const size_t period = sent_.front().outcome ? kSmallBatch - 1 : kEventStride / 4;
   if (++eventsSent_ % period == 0 && tidying_ == Tidying::None)
