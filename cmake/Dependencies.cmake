@@ -26,17 +26,23 @@ endif()
 
 find_package(OpenCL REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-find_program(CLARIFY_CLANG clang PATHS ${LLVM_TOOLS_BINARY_DIR} NO_DEFAULT_PATH REQUIRED)
+find_program(CLARIFY_CLANG clang-${LLVM_VERSION_MAJOR} REQUIRED)
 find_path(CLARIFY_CLANG_HEADERS opencl-c-base.h PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include REQUIRED)
 find_library(CLARIFY_SHARED_CLANG libclang-cpp.so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR} HINTS ${LLVM_LIBRARY_DIR}
              REQUIRED)
 # Debian has no generic libclc, but this one has no target-specific code.
-find_file(CLARIFY_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED)
+find_file(CLARIFY_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+find_library(CLARIFY_SLEEF libsleef.so.3 REQUIRED)
+find_library(CLARIFY_HWLOC hwloc REQUIRED)
+
+# Only kernels call SLEEF. The compiler links it to learn where it is, and the driver so that it is loaded before them.
+add_library(sleef INTERFACE)
+target_link_libraries(sleef INTERFACE -Wl,--push-state,--no-as-needed ${CLARIFY_SLEEF} -Wl,--pop-state)
 
 add_library(llvm_headers INTERFACE)
 target_include_directories(llvm_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 
 if(NOT CLARIFY_SANITIZE)
-  find_package(SPIRV-Tools REQUIRED)
+  include(cmake/SpirvTools.cmake)
   include(cmake/SpirvTranslator.cmake)
 endif()

@@ -1,6 +1,10 @@
 # The parts find each other by relative places, so these do not follow CMAKE_INSTALL_LIBDIR.
 install(TARGETS clarify DESTINATION bin COMPONENT product)
-install(TARGETS clarify-explain DESTINATION lib/clarify/explain COMPONENT product)
+# A wheel would hold a second copy in place of the link libOpenCL.so.
+if(SKBUILD)
+  set(link NAMELINK_SKIP)
+endif()
+install(TARGETS clarify-explain LIBRARY DESTINATION lib/clarify/explain COMPONENT product ${link})
 install(FILES ${CLARIFY_LIB_DIR}/explain/libclarify-explain.so DESTINATION lib/clarify/explain COMPONENT product)
 install(FILES packaging/clarify.1 DESTINATION share/man/man1 COMPONENT product)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME clarify COMPONENT product)
@@ -16,8 +20,8 @@ else()
   set(CPACK_DEBIAN_PACKAGE_CONFLICTS clarify-explain)
   set(CPACK_DEBIAN_PACKAGE_REPLACES clarify-explain)
   set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
-  # Both are opened by name, so the scan of the binaries misses them.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsleef3, ocl-icd-libopencl1 | libopencl1")
+  # It is opened by name, so the scan of the binaries misses it.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "ocl-icd-libopencl1 | libopencl1")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libdw1")
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, clinfo")
   set(licensed libfmt-dev libcli11-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev opencl-c-headers libstdc++6
@@ -35,13 +39,22 @@ else()
           COMPONENT registration EXCLUDE_FROM_ALL)
 endif()
 
-install(FILES README.md DESTINATION share/doc/${package} COMPONENT product)
+# What the README says of building is of no use in an installed copy.
+file(READ README.md readme)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS README.md)
+string(REGEX REPLACE "<!-- In a checkout -->.*<!-- Everywhere -->\n" "" readme "${readme}")
+file(WRITE ${PROJECT_BINARY_DIR}/installed/README.md "${readme}")
+install(FILES ${PROJECT_BINARY_DIR}/installed/README.md DESTINATION share/doc/${package} COMPONENT product)
 install(DIRECTORY docs examples DESTINATION share/doc/${package} COMPONENT product PATTERN __pycache__ EXCLUDE)
 install(FILES ${spirv_headers}/LICENSE DESTINATION share/doc/${package}/licences RENAME spirv-headers COMPONENT product)
-foreach(name ${licensed})
-  file(REAL_PATH /usr/share/doc/${name}/copyright text)
-  install(FILES ${text} DESTINATION share/doc/${package}/licences RENAME ${name} COMPONENT product OPTIONAL)
-endforeach()
+# The arguments are Debian packages.
+function(clarify_install_licences)
+  foreach(name ${ARGN})
+    file(REAL_PATH /usr/share/doc/${name}/copyright text)
+    install(FILES ${text} DESTINATION share/doc/${package}/licences RENAME ${name} COMPONENT product OPTIONAL)
+  endforeach()
+endfunction()
+clarify_install_licences(${licensed})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME ${package})

@@ -10,11 +10,15 @@ set(CLARIFY_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(CLARIFY_LIB_DIR ${PROJECT_BINARY_DIR}/lib/clarify)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # As on x86, so that both make the same of a kernel's text and of a pixel.
+  add_compile_options(-fsigned-char -ffp-contract=off)
+endif()
 if(CLARIFY_WERROR)
   add_compile_options(-Werror)
 endif()
 if(NOT CLARIFY_EXPLAIN_ONLY)
-  add_link_options(-fuse-ld=lld-19)
+  add_link_options(-fuse-ld=lld)
 endif()
 add_link_options(LINKER:--gc-sections LINKER:--build-id)
 

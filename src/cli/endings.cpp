@@ -33,8 +33,12 @@ std::string checkCommandLine(const Invocation& invocation, Words options = {}) {
 }
 
 std::string signalName(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name ? format("SIG{}", name) : format("signal {}", signal);
+  // Linux numbers them alike on x86 and Arm. glibc has a function for this only from 2.32 on.
+  const Words names = split(
+      "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG "
+      "XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS",
+      ' ');
+  return signal >= 1 && signal <= std::ssize(names) ? "SIG" + names[signal - 1] : format("signal {}", signal);
 }
 
 std::string nameOf(const RecordedCommand& command) {

@@ -60,12 +60,22 @@ void selectDrivers(const DeviceOptions& devices) {
   if (!places.empty()) setVariable("CLARIFY_DRIVERS", join(places, ":"));
 }
 
+fs::path libraryFolder() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/clarify"; }
+
 }  // namespace
 
 fs::path installed(const fs::path& name) {
-  fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/clarify" / name;
+  fs::path path = libraryFolder() / name;
   if (!fs::exists(path)) throw std::runtime_error(format("this installation lacks {}", path.string()));
   return path;
+}
+
+std::string whereTheManualIs() {
+  for (const char* package : {"clarify", "clarify-explain"}) {
+    const fs::path folder = (libraryFolder() / "../../share/doc" / package).lexically_normal();
+    if (fs::exists(folder)) return format("The manual and the examples are in {}", folder.string());
+  }
+  return {};
 }
 
 std::string variable(const char* name) {
@@ -74,6 +84,19 @@ std::string variable(const char* name) {
 }
 
 void setVariable(const char* name, const std::string& value) { setenv(name, value.c_str(), 1); }
+
+void supplyLoader() {
+  const fs::path own = libraryFolder() / "loader/libOpenCL.so.1";
+  if (!fs::exists(own)) return;
+  try {
+    vendor::openLoader();
+  } catch (const std::runtime_error&) {
+    vendor::openLoader(own);
+    prependLibraryFolder(own);
+    // It would look where it was built.
+    if (variable("OPENCL_VENDOR_PATH").empty()) setVariable("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");
+  }
+}
 
 void selectClarify(const DeviceOptions& devices) {
   selectDrivers(devices);
@@ -120,11 +143,15 @@ void keepProgramSources() {
 
 void selectExplain() {
   const fs::path library = installed("explain/libOpenCL.so.1");
-  if (variable("CLARIFY_LOADER").empty()) setVariable("CLARIFY_LOADER", fs::absolute(vendor::openLoader().path));
+  if (variable("CLARIFY_LOADER").empty()) {
+    for (const char* name : {"CLARIFY_LOADER", "CLARIFY_SYSTEM_LOADER"})
+      setVariable(name, fs::absolute(vendor::openLoader().path));
+  }
   // LD_LIBRARY_PATH serves programs that open libOpenCL by name, and LD_PRELOAD those that link it. A sanitizer must
   // stay first among the preloaded libraries.
   prependLibraryFolder(library);
-  const std::string name = library.native().find(' ') == std::string::npos ? library.string() : "libclarify-explain.so";
+  const fs::path layer = installed("explain/libclarify-explain.so");
+  const std::string name = layer.native().find(' ') == std::string::npos ? layer : layer.filename();
   const std::string preloaded = variable("LD_PRELOAD");
   setVariable("LD_PRELOAD", preloaded.empty() ? name : format("{}:{}", preloaded, name));
   setVariable("ASAN_OPTIONS", "verify_asan_link_order=0:" + variable("ASAN_OPTIONS"));

@@ -20,10 +20,15 @@ struct DeviceOptions {
 /// Returns the path of a file in this installation's lib/clarify/. Throws if it is missing.
 std::filesystem::path installed(const std::filesystem::path& name);
 
+/// A sentence for `--help`. It is empty in a build folder.
+std::string whereTheManualIs();
+
 /// Empty if it is not set.
 std::string variable(const char* name);
 void setVariable(const char* name, const std::string& value);
 
+/// A wheel and a tarball bring an ICD loader. On a system that has none, this process and the command get that one.
+void supplyLoader();
 /// Makes Clarify the only platform, and the one that common clients choose.
 void selectClarify(const DeviceOptions& devices);
 /// For this process itself to reach Clarify through the loader, after `selectClarify`.

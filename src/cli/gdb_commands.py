@@ -37,7 +37,8 @@ class Findings:
 
 
 def facts_in_argument() -> Any:
-    return json.loads(gdb.parse_and_eval("(char*)$rdi").string(encoding="utf-8", errors="replace"))
+    register = "x0" if gdb.selected_frame().architecture().name() == "aarch64" else "rdi"
+    return json.loads(gdb.parse_and_eval(f"(char*)${register}").string(encoding="utf-8", errors="replace"))
 
 
 def index_of(thread: Any) -> int | None:

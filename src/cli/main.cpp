@@ -59,6 +59,8 @@ class CommandLine {
     addExplain();
     addReplay();
     addReference();
+    // Subcommands would inherit it if it were set first.
+    app_.footer([] { return whereTheManualIs(); });
   }
 
   /// Returns a status as waitpid gives it.
@@ -346,7 +348,8 @@ class CommandLine {
     CLI::App& profile = add("profile", "Show a shipped profile, or write one of an installed device, for --as",
                             Rest::None, [this] { return flag_ ? listProfiles() : writeProfile(name_, output_); });
     profile.add_option("DEVICE", name_,
-                       "A shipped profile, or a device's number or a part of its name; by default the first GPU");
+                       "A shipped profile, or a device's number or a part of its name; by default the first GPU, "
+                       "or else the first device");
     profile.add_option("-o,--output", output_, "Write to this new file, not to stdout")->type_name("FILE");
     profile.add_flag("--list", flag_, "List the shipped profiles and the installed devices");
 
@@ -378,6 +381,7 @@ class CommandLine {
 
 int main(int argc, char** argv) {
   try {
+    clarify::cli::supplyLoader();
     const int status = clarify::cli::CommandLine().run({argv, static_cast<size_t>(argc)});
     return clarify::cli::endLike(status);
   } catch (const std::exception& error) {

@@ -29,7 +29,7 @@ add_custom_command(
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(ir_support|primitives|signature|library_builder|main|opt/[^/]*)\\.cpp$")
 add_library(clarify_compiler STATIC ${sources})
-target_link_libraries(clarify_compiler PUBLIC clarify_compiler_common clarify_protocol spirv_reader SPIRV-Tools-static)
+target_link_libraries(clarify_compiler PUBLIC clarify_compiler_common clarify_protocol spirv_reader ${spirv_validator})
 set_source_files_properties(
   embedded_files.cpp PROPERTIES OBJECT_DEPENDS
   "${library};${CLARIFY_CLANG_HEADERS}/opencl-c-base.h;${CLARIFY_CLANG_HEADERS}/opencl-c.h"
@@ -47,7 +47,7 @@ target_link_directories(clarify-compiler PRIVATE ${LLVM_LIBRARY_DIR})
 foreach(part CodeGen Frontend Driver Parse Serialization Sema Analysis APINotes Edit ASTMatchers AST Lex Basic Support)
   target_link_libraries(clarify-compiler PRIVATE libclang${part}.a)
 endforeach()
-target_link_libraries(clarify-compiler PRIVATE liblldELF.a liblldCommon.a ${llvm_libraries})
+target_link_libraries(clarify-compiler PRIVATE liblldELF.a liblldCommon.a ${llvm_libraries} sleef)
 target_link_options(clarify-compiler PRIVATE -no-pie LINKER:--as-needed)
 
 # The developers' tool. It uses the shared libraries, so that linking it adds almost nothing to a build.

@@ -37,7 +37,7 @@ uintptr_t stackEnd = 0;
 void onCrash(int number, siginfo_t* fault, void* /*context*/) {
   if (number == SIGSEGV && reinterpret_cast<uintptr_t>(fault->si_addr) + kMiB - stackEnd < 2 * kMiB)
     exceedLimit("the program is nested too deeply for the compiler's stack");
-  writeAll(STDERR_FILENO, sigdescr_np(number));
+  writeAll(STDERR_FILENO, strsignal(number));
   _exit(1);
 }
 

@@ -3,10 +3,10 @@
 #include <malloc.h>
 #include <poll.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
+#include <filesystem>
 
 #include "compiler/build.hpp"
 #include "compiler/generate.hpp"
@@ -33,6 +33,17 @@ std::string answer(const Request& request) {
   _exit(0);
 }
 
+/// The application may wait for the end of a pipe, which would never come while the compiler held it open.
+void closeInheritedFiles() {
+  std::vector<int> descriptors;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored))
+    descriptors.push_back(std::stoi(entry.path().filename()));
+  for (const int descriptor : descriptors) {
+    if (descriptor > kCompilerSocket) close(descriptor);
+  }
+}
+
 /// A child of the application may keep the socket open after the application has gone.
 void waitUntilDriverIsGone(int application) {
   std::array<pollfd, 2> ends = {{{.fd = kCompilerSocket, .events = POLLRDHUP}, {.fd = application, .events = POLLIN}}};
@@ -54,7 +65,9 @@ int main(int count, char** arguments) {
     clarify::writeAll(STDERR_FILENO, clarify::kOtherRevisionMessage);
     return 2;
   }
-  const auto application = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));
+  closeInheritedFiles();
+  constexpr long kPidfdOpen = 434;  // The oldest headers that Clarify is built with lack its name.
+  const auto application = static_cast<int>(syscall(kPidfdOpen, getppid(), 0));
   // An application that waits for all its children must not wait for us.
   const pid_t child = fork();
   if (child < 0) exceedUlimit("Clarify's compiler cannot start its process: " + clarify::describeError(errno));

@@ -161,7 +161,7 @@ void makeGroupFunction(Compilation& c) {
 void addEntryPoint(Compilation& c) {
   c.function = &createEntryPoint(*c.function, c.kernel, c.layout().groupSize);
   if (c.variant.kind == CodeKind::Screening) hoistScreenBounds(*c.function, c.reply.checks.uses.size());
-  if (c.variant.streamsOutput) awaitStreamedStores(*c.function);
+  if (c.variant.streamsOutput && c.target.architecture == Architecture::X86) awaitStreamedStores(*c.function);
 }
 
 void bindAllExternalCalls(Compilation& c) {

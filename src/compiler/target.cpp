@@ -1,9 +1,12 @@
 #include "compiler/target.hpp"
 
+#include <sys/auxv.h>
+
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/AArch64TargetParser.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 
@@ -17,9 +20,9 @@ namespace {
 
 using namespace llvm;
 
-constexpr const char* kTriple = "x86_64-unknown-linux-gnu";
 constexpr const char* kHost = "host";
 
+/// NEON has these too. Like SSE, it has registers of 128 bits, and neither masks nor gathers.
 constexpr CostTable kSseCosts = {
     .vectorOperation = 1,
     .mathCall = 40,
@@ -97,24 +100,81 @@ constexpr auto kInstructionSets = std::to_array<InstructionSet>({
      .vectorBits = 128,
      .vectorRegisters = 16,
      .costs = kSseCosts},
+    {.name = "neon",
+     .architecture = Architecture::Arm,
+     .typicalProcessor = "generic",
+     .features = "+neon",
+     .vectorBits = 128,
+     .vectorRegisters = 32,
+     .hasFma = true,
+     .costs = kSseCosts},
 });
 
-bool isProcessor(StringRef name) { return X86::parseArchX86(name, /*Only64Bit=*/true) != X86::CK_None; }
-
-SubtargetFeatures hostFeatures() {
-  SubtargetFeatures features;
-  for (const auto& feature : sys::getHostCPUFeatures()) features.AddFeature(feature.first(), feature.second);
-  return features;
+std::optional<Architecture> architectureOf(StringRef processor) {
+  if (X86::parseArchX86(processor, /*Only64Bit=*/true) != X86::CK_None) return Architecture::X86;
+  return AArch64::parseCpu(processor) ? std::optional(Architecture::Arm) : std::nullopt;
 }
+
+const llvm::Target& backEndOf(const std::string& triple) {
+  LLVMInitializeX86TargetInfo();
+  LLVMInitializeAArch64TargetInfo();
+  if (Triple(triple).isX86()) {
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+  } else {
+    LLVMInitializeAArch64Target();
+    LLVMInitializeAArch64TargetMC();
+    LLVMInitializeAArch64AsmPrinter();
+  }
+  std::string error;
+  return *TargetRegistry::lookupTarget(triple, error);
+}
+
+/// `model` is the processor that LLVM makes code for, and `processor` the name that stands for it in Clarify.
+Target createTarget(const std::string& processor, Architecture architecture, StringRef model,
+                    SubtargetFeatures features = SubtargetFeatures()) {
+  const bool isX86 = architecture == Architecture::X86;
+  const std::string triple = isX86 ? "x86_64-unknown-linux-gnu" : "aarch64-unknown-linux-gnu";
+  const llvm::Target& backEnd = backEndOf(triple);
+  // Without this LLVM turns a gather into a branch for each lane on most AVX2 processors.
+  if (isX86) features.AddFeature("fast-gather");
+  const std::shared_ptr<TargetMachine> machine(
+      backEnd.createTargetMachine(triple, model, features.getString(), TargetOptions(), Reloc::PIC_));
+  const InstructionSet& widest = *find_if(kInstructionSets, [&](const InstructionSet& set) {
+    return set.architecture == architecture && machine->getMCSubtargetInfo()->checkFeatures(set.features);
+  });
+  const std::unique_ptr<MCSubtargetInfo> unchanged(backEnd.createMCSubtargetInfo(triple, model, ""));
+  return {widest, processor, machine, isX86 && unchanged->checkFeatures("+fast-gather")};
+}
+
+#ifdef __aarch64__
+
+/// One chip may have unlike cores, and a board's system may not enable all that they have. So the code is for any Armv8
+/// core, and only its atomic instructions depend on the processor.
+Target targetOnHost(const std::string& cpu) {
+  const std::optional<AArch64::CpuInfo> chosen = AArch64::parseCpu(cpu);
+  if (cpu != kHost && !chosen)
+    throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', which is no 64-bit Arm processor; try cortex-a53");
+  SubtargetFeatures features;
+  features.AddFeature("lse",
+                      (getauxval(AT_HWCAP) & HWCAP_ATOMICS) != 0 && (!chosen || chosen->Arch != AArch64::ARMV8A));
+  return createTarget(cpu, Architecture::Arm, "generic", features);
+}
+
+#else
 
 /// The host must have the processor's vector instructions. Its other features, such as SGX, are turned off if the host
 /// lacks them.
-SubtargetFeatures limitToHost(const std::string& cpu) {
-  if (!isProcessor(cpu)) {
-    throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', which is no x86-64 processor; try x86-64-v2 or x86-64-v3");
-  }
+Target targetOnHost(const std::string& cpu) {
   const StringMap<bool> host = sys::getHostCPUFeatures();
   SubtargetFeatures features;
+  if (cpu == kHost) {
+    for (const auto& feature : host) features.AddFeature(feature.first(), feature.second);
+    return createTarget(cpu, Architecture::X86, sys::getHostCPUName(), features);
+  }
+  if (architectureOf(cpu) != Architecture::X86)
+    throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', which is no x86-64 processor; try x86-64-v2 or x86-64-v3");
   SmallVector<StringRef> needed;
   X86::getFeaturesForCPU(cpu, needed);
   for (const StringRef feature : needed) {
@@ -123,44 +183,29 @@ SubtargetFeatures limitToHost(const std::string& cpu) {
       throw std::runtime_error("CLARIFY_CPU is '" + cpu + "', but this CPU lacks " + feature.str());
     features.AddFeature(feature, false);
   }
-  return features;
+  return createTarget(cpu, Architecture::X86, cpu, features);
 }
 
-Target createTarget(const std::string& processor, SubtargetFeatures features) {
-  LLVMInitializeX86TargetInfo();
-  LLVMInitializeX86Target();
-  LLVMInitializeX86TargetMC();
-  LLVMInitializeX86AsmPrinter();
-  // Without this LLVM turns a gather into a branch for each lane on most AVX2 processors.
-  features.AddFeature("fast-gather");
-  std::string error;
-  const llvm::Target& x86 = *TargetRegistry::lookupTarget(kTriple, error);
-  const std::string name = processor == kHost ? sys::getHostCPUName().str() : processor;
-  const std::shared_ptr<TargetMachine> machine(
-      x86.createTargetMachine(kTriple, name, features.getString(), TargetOptions(), Reloc::PIC_));
-  const InstructionSet& widest = *find_if(kInstructionSets, [&](const InstructionSet& set) {
-    return machine->getMCSubtargetInfo()->checkFeatures(set.features);
-  });
-  const std::unique_ptr<MCSubtargetInfo> unchanged(x86.createMCSubtargetInfo(kTriple, name, ""));
-  return {widest, processor, machine, unchanged->checkFeatures("+fast-gather")};
-}
+#endif
 
 }  // namespace
 
 const Target& Target::runnable(const std::string& cpu) {
   static std::map<std::string, Target> targets;
-  if (!targets.contains(cpu)) targets.emplace(cpu, cpu.empty() ? named(kHost) : createTarget(cpu, limitToHost(cpu)));
+  if (!targets.contains(cpu)) targets.emplace(cpu, targetOnHost(cpu.empty() ? kHost : cpu));
   return targets.at(cpu);
 }
 
 Target Target::named(const std::string& name) {
-  if (name == kHost) return createTarget(name, hostFeatures());
+  if (name == kHost) return targetOnHost(name);
   for (const InstructionSet& set : kInstructionSets) {
-    if (set.name == name) return createTarget(std::string(set.typicalProcessor), SubtargetFeatures());
+    if (set.name == name)
+      return createTarget(std::string(set.typicalProcessor), set.architecture, set.typicalProcessor);
   }
-  if (isProcessor(name)) return createTarget(name, SubtargetFeatures());
+  if (const std::optional<Architecture> architecture = architectureOf(name))
+    return createTarget(name, *architecture, name);
   throw std::runtime_error(
-      clarify::format("there is no target '{}'; use host, {} or the name of an x86-64 processor", name,
+      clarify::format("there is no target '{}'; use host, {} or the name of an x86-64 or 64-bit Arm processor", name,
                       clarify::join(kInstructionSets, ", ", [](const InstructionSet& set) { return set.name; })));
 }
 

@@ -13,9 +13,12 @@ class TargetMachine;
 
 namespace clarify::compiler {
 
+enum class Architecture : uint8_t { X86, Arm };
+
 /// What the stages know about one family of vector instructions.
 struct InstructionSet {
   std::string_view name;
+  Architecture architecture = Architecture::X86;
   std::string_view typicalProcessor;  ///< The LLVM processor that `name` stands for in clarify-opt.
   std::string_view features;          ///< The LLVM features that a processor needs for it.
   unsigned vectorBits = 0;

@@ -1,5 +1,7 @@
 #include "explain/stand_ins.hpp"
 
+#include <link.h>
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -206,6 +208,18 @@ Program::Build describeBuild(cl_program program, cl_device_id device, const Modu
   return build;
 }
 
+/// A wheel renames the loader that it brings, as in libOpenCL-a5a9c2e2.so.1. That one may know of more drivers.
+std::string loaderOfWheel() {
+  std::string path;
+  const auto visit = [](dl_phdr_info* library, size_t /*size*/, void* found) {
+    if (!std::filesystem::path(library->dlpi_name).filename().native().starts_with("libOpenCL-")) return 0;
+    *static_cast<std::string*>(found) = library->dlpi_name;
+    return 1;
+  };
+  dl_iterate_phdr(visit, &path);
+  return path;
+}
+
 vendor::OpenCl start(const Settings& chosen) {
   publishSettingProblems(chosen);
   api::dispatchTable();  // This also sets the validators.
@@ -214,7 +228,8 @@ vendor::OpenCl start(const Settings& chosen) {
   try {
     if (chosen.loader.empty())
       throw std::runtime_error("CLARIFY_LOADER must name the real libOpenCL; 'clarify explain' sets it");
-    return vendor::openLoader(chosen.loader);
+    const std::string own = chosen.prefersOwnLoader ? loaderOfWheel() : "";
+    return vendor::openLoader(own.empty() ? chosen.loader : own);
   } catch (const std::runtime_error& error) {
     publish({.rule = Rule::SystemFailure, .message = error.what()});
     return {};

@@ -11,6 +11,7 @@
 #include "host/topology.hpp"
 #include "support/arithmetic.hpp"
 #include "support/immortal.hpp"
+#include "support/thread_id.hpp"
 
 namespace clarify::host {
 namespace {
@@ -47,7 +48,7 @@ Cores coresAtStart() {
   if (cores == machine) return cores;
   // LLVM's runtime binds any thread that calls it. For the main thread the user has asked for that, but not for others.
   std::optional<ScopedAffinity> restored;
-  if (gettid() != getpid()) restored.emplace(coresOf(0));
+  if (threadId() != getpid()) restored.emplace(coresOf(0));
   const Cores mainThread = cores;
   for (const OpenMpBinding& runtime : openMpBindings()) {
     // With other cores than a place's, the main thread was moved by the application itself.

@@ -1,8 +1,12 @@
 #include "host/processor.hpp"
 
-#include <cpuid.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <unistd.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include <array>
 
@@ -13,6 +17,36 @@ namespace clarify::host {
 namespace {
 
 constexpr size_t kKiB = 1024;
+
+/// sysconf adds up all the caches of a package, most of which a given core cannot use.
+uint64_t largestCache() {
+  uint64_t largest = 0;
+  for (int index = 0;; ++index) {
+    const auto kibibytes = readFile(format("/sys/devices/system/cpu/cpu0/cache/index{}/size", index));
+    if (!kibibytes) return largest != 0 ? largest : std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
+    largest = std::max(largest, std::strtoul(kibibytes->c_str(), nullptr, 10) * kKiB);
+  }
+}
+
+}  // namespace
+
+#ifdef __aarch64__
+
+Processor describeProcessor() {
+  const std::string kilohertz = readFile("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq").value_or("");
+  return {.model = "Arm with NEON",
+          .vendorId = 0x13b5,
+          .megahertz = static_cast<unsigned>(std::strtoul(kilohertz.c_str(), nullptr, 10) / 1000),
+          .largestCache = largestCache()};
+}
+
+unsigned vectorBytes(const std::string& /*chosen*/) { return 16; }
+
+std::string processorIdentity() { return format("aarch64 {:x}", getauxval(AT_HWCAP)); }
+
+#else
+
+namespace {
 
 std::array<unsigned, 4> cpuid(unsigned leaf) {
   std::array<unsigned, 4> registers{};
@@ -36,22 +70,12 @@ std::string startOfCpuinfo() {
   return text;
 }
 
-/// sysconf adds up all the caches of a package, most of which a given core cannot use.
-uint64_t largestCache() {
-  uint64_t largest = 0;
-  for (int index = 0;; ++index) {
-    const auto kibibytes = readFile(format("/sys/devices/system/cpu/cpu0/cache/index{}/size", index));
-    if (!kibibytes) return largest != 0 ? largest : std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
-    largest = std::max(largest, std::strtoul(kibibytes->c_str(), nullptr, 10) * kKiB);
-  }
-}
-
 }  // namespace
 
 Processor describeProcessor() {
   const std::string cpuinfo = startOfCpuinfo();
   return {.model = cpuinfoField(cpuinfo, "model name"),
-          .vendor = cpuinfoField(cpuinfo, "vendor_id"),
+          .vendorId = cpuinfoField(cpuinfo, "vendor_id") == "AuthenticAMD" ? 0x1022U : 0x8086U,
           .megahertz = static_cast<unsigned>(std::strtoul(cpuinfoField(cpuinfo, "cpu MHz").c_str(), nullptr, 10)),
           .largestCache = largestCache()};
 }
@@ -67,5 +91,7 @@ std::string processorIdentity() {
   return format("{:x} {:x} {:x} {} {} {}", basic[0], basic[2], basic[3], join(cpuid(7), " "), cpuid(0x80000001)[2],
                 vectorBytes(""));
 }
+
+#endif
 
 }  // namespace clarify::host

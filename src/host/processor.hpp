@@ -6,8 +6,8 @@
 namespace clarify::host {
 
 struct Processor {
-  std::string model;   ///< Empty if it is not known.
-  std::string vendor;  ///< Such as "AuthenticAMD".
+  std::string model;  ///< Empty if it is not known.
+  uint32_t vendorId;  ///< Its maker's number on the PCI bus.
   unsigned megahertz;
   uint64_t largestCache;  ///< In bytes, or 0 if it is not known.
 };

@@ -1,5 +1,7 @@
 #include "report/names.hpp"
 
+#include <CL/cl_gl.h>
+
 #include <algorithm>
 #include <array>
 #include <span>

@@ -28,7 +28,7 @@ struct Free {
 /// The functions of libdw. It is loaded at the first report, so that the driver starts quickly and also works without
 /// it.
 struct Libdw {
-  void* library = dlopen("libdw.so.1", RTLD_NOW | RTLD_LOCAL);
+  void* library = dlopen(CLARIFY_LIBDW, RTLD_NOW | RTLD_LOCAL);
 #define CLARIFY_IMPORT(name) \
   decltype(&::name) name = library ? reinterpret_cast<decltype(&::name)>(dlsym(library, #name)) : nullptr  // NOLINT
   CLARIFY_IMPORT(dwfl_begin);

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "report/inbox.hpp"
 #include "report/json.hpp"
 #include "report/own_files.hpp"
 #include "report/process_record.hpp"
@@ -29,7 +30,7 @@ class ReportLog {
   }
 
   explicit ReportLog(const Settings& chosen) : settings_(chosen) {
-    std::atexit([] { instance().close(); });
+    std::atexit([] { instance().settle(); });
     try {
       if (!settings_.suppressionFile.empty()) suppressions_ = Suppressions(settings_.suppressionFile);
     } catch (const std::runtime_error& error) {
@@ -45,12 +46,21 @@ class ReportLog {
 
   std::optional<std::string> causeOf(Report& report) const {
     locateInOwnFiles(report);
-    return suppressions_.covering(report).empty() ? std::optional(digest({identityOf(report)})) : std::nullopt;
+    if (isOfSuppressedRule(report) || !suppressions_.covering(report).empty()) return std::nullopt;
+    return digest({identityOf(report)});
   }
 
   void hold(std::optional<Report> report) {
     const std::lock_guard lock(mutex_);
     held_ = std::move(report);
+  }
+
+  void settle() {
+    const std::lock_guard lock(mutex_);
+    releaseHeld();
+    if (owner_ != getpid()) return;
+    writeRepeats();
+    listUnshown();
   }
 
  private:
@@ -90,7 +100,7 @@ class ReportLog {
     for (const size_t entry : entries) {
       if (usedSuppressions_.insert(entry).second) record::addNote({{"suppression", entry}});
     }
-    return !entries.empty();
+    return !entries.empty() || isOfSuppressedRule(report);
   }
 
   bool record(Report& report) {
@@ -163,14 +173,6 @@ class ReportLog {
     if (std::optional<Report> report = std::exchange(held_, std::nullopt)) record(*report);
   }
 
-  void close() {
-    const std::lock_guard lock(mutex_);
-    releaseHeld();
-    if (owner_ != getpid()) return;
-    writeRepeats();
-    listUnshown();
-  }
-
   void writeRepeats() {
     for (auto& [identity, entry] : std::exchange(seen_, {})) {
       if (entry.count == entry.first.occurrences) continue;
@@ -188,7 +190,8 @@ class ReportLog {
   }
 
   void print(const Report& report) const {
-    if (!settings_.isQuiet) writeAll(STDERR_FILENO, toText(report, settings_.allowsColour && isatty(STDERR_FILENO)));
+    if (deliverToInbox(report, settings_.isStrict) || settings_.isQuiet) return;
+    writeAll(STDERR_FILENO, toText(report, settings_.allowsColour && isatty(STDERR_FILENO)));
   }
 
   void store(const Entry& entry) {
@@ -221,6 +224,8 @@ bool publish(Report report) { return publishLocated(report); }
 std::optional<std::string> causeOf(Report report) { return ReportLog::instance().causeOf(report); }
 
 void publishLater(std::optional<Report> report) { ReportLog::instance().hold(std::move(report)); }
+
+void settleReports() { ReportLog::instance().settle(); }
 
 void publishSettingProblems(const Settings& chosen) {
   if (!chosen.suppressionFile.empty()) ReportLog::instance();

@@ -20,6 +20,9 @@ std::optional<std::string> causeOf(Report report);
 /// nothing.
 void publishLater(std::optional<Report> report);
 
+/// Gives what would otherwise wait for the exit, such as the counts of repeats. After it, no report counts as a repeat.
+void settleReports();
+
 /// Warns of each CLARIFY_* variable that was ignored.
 void publishSettingProblems(const Settings& chosen);
 

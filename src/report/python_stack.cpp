@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +14,8 @@
 #include "report/python_frames.hpp"
 #include "support/hash.hpp"
 #include "support/immortal.hpp"
+#include "support/system_copy.hpp"
+#include "support/thread_id.hpp"
 
 namespace clarify {
 namespace {
@@ -29,7 +30,7 @@ Value readSafely(Address address) {
   Value value{};
   const iovec to{&value, sizeof value};
   const iovec from{reinterpret_cast<void*>(address), sizeof value};
-  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == sizeof value ? value : Value{};
+  return systemCopy({&to, 1}, {&from, 1}) == sizeof value ? value : Value{};
 }
 
 /// Reads a word of the interpreter's.
@@ -92,7 +93,7 @@ class Interpreter {
     constexpr size_t kMostFrames = 64;
     if (!layout_ || !isInitialized_() || isFinalizing_()) return 0;
     // Python cannot shut down and free the frames meanwhile if this is its main thread, or one that holds the GIL.
-    static thread_local const bool kIsMainThread = gettid() == getpid();
+    static thread_local const bool kIsMainThread = threadId() == getpid();
     const bool areFramesSafe = (kIsMainThread && isPythonProgram()) || (lockHolder_ && lockHolder_() == ownThread_());
     const bool isDirect = areFramesSafe && minorVersion_ <= kLastKnownMinorVersion;
     uint64_t hash = 0;

@@ -1,7 +1,6 @@
 #include "runtime/guarded_memory.hpp"
 
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,17 +9,12 @@
 #include <span>
 
 #include "support/digest.hpp"
+#include "support/system_copy.hpp"
 
 namespace clarify {
 namespace {
 
 iovec vectorOf(size_t address, size_t bytes) { return {reinterpret_cast<void*>(address), bytes}; }
-
-/// Gives the number of bytes that were copied.
-size_t systemCopy(std::span<const iovec> to, std::span<const iovec> from) {
-  // The thread's id stands for the process even after the main thread has ended.
-  return std::max<ssize_t>(process_vm_readv(gettid(), to.data(), to.size(), from.data(), from.size(), 0), 0);
-}
 
 size_t pageSize() {
   static const size_t kSize = sysconf(_SC_PAGESIZE);

@@ -7,12 +7,13 @@
 #include "rules/programs.hpp"
 #include "runtime/handle_table.hpp"
 #include "runtime/memory.hpp"
+#include "support/thread_id.hpp"
 
 namespace clarify {
 namespace {
 
 int thisThread() {
-  static thread_local const int kId = gettid();
+  static thread_local const int kId = threadId();
   return kId;
 }
 

@@ -9,13 +9,20 @@ namespace clarify {
 constinit Activity Activity::calls;
 constinit Activity Activity::tasks;
 
+bool Activity::awaitTasks(std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (tasks.count_ != 0) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return true;
+}
+
 void Activity::watchForks() {
   // A worker may still be finishing its task just after the application has seen the command end. Waiting briefly for
   // it keeps the child usable.
   const auto letWorkersSettle = [] {
-    constexpr int kMostNaps = 100;
-    for (int naps = 0; naps < kMostNaps && isCounted() && tasks.count_ != 0; ++naps)
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    if (isCounted()) awaitTasks(std::chrono::milliseconds(25));
   };
   pthread_atfork(letWorkersSettle, nullptr, [] {
     ++generation_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 
 namespace clarify {
 
@@ -13,11 +14,14 @@ class Activity {
   static Activity tasks;
 
   void begin() {
-    if (isCounted()) count_.fetch_add(1, std::memory_order_relaxed);
+    if (isCounted() || this == &tasks) count_.fetch_add(1, std::memory_order_relaxed);
   }
   void end() {
-    if (isCounted()) count_.fetch_sub(1, std::memory_order_release);
+    if (isCounted() || this == &tasks) count_.fetch_sub(1, std::memory_order_release);
   }
+
+  /// Waits until the workers have no task. Returns false if they still have one after that long.
+  static bool awaitTasks(std::chrono::milliseconds patience);
 
   /// Installs the fork handlers that set isUnusableAfterFork() and generation() in a child.
   static void watchForks();

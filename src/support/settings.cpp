@@ -65,6 +65,7 @@ class SettingsReader {
     result_.repairs = flag("CLARIFY_REPAIR", false);
     result_.explainRepairs = flag("CLARIFY_EXPLAIN_REPAIR", result_.repairs);
     result_.loader = variable("CLARIFY_LOADER");
+    result_.prefersOwnLoader = result_.loader == variable("CLARIFY_SYSTEM_LOADER");
     return result_;
   }
 

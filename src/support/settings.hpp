@@ -54,8 +54,9 @@ struct Settings {
   std::vector<std::string> installedDrivers;  ///< Where `usesGpus` looks: .icd files, folders of them, or libraries.
   std::vector<std::string> drivers;
   bool repairs = false;
-  bool explainRepairs = false;  ///< It can be on alone, so that `explain` can be tried on an imitated device.
-  std::string loader;           ///< The real libOpenCL, for `clarify explain`.
+  bool explainRepairs = false;    ///< It can be on alone, so that `explain` can be tried on an imitated device.
+  std::string loader;             ///< The real libOpenCL, for `clarify explain`.
+  bool prefersOwnLoader = false;  ///< `loader` is only the system's, so one that the program has brought comes first.
 
   /// A message for each variable whose value makes no sense, and which was ignored.
   std::vector<std::string> problems;

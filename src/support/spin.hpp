@@ -10,6 +10,8 @@ namespace clarify {
 inline void relaxCore() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");  // `yield` takes no time on a core that runs one thread.
 #endif
 }
 

@@ -10,11 +10,17 @@ namespace clarify {
 
 std::string formatArguments(fmt::string_view pattern, fmt::format_args arguments);
 
-/// fmt::format, compiled once and linked statically: the driver must not depend on the application's libfmt.
-template <class... Arguments>
-std::string format(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
-  return formatArguments(pattern, fmt::make_format_args(arguments...));
-}
+struct Formatter {
+  template <class... Arguments>
+  std::string operator()(fmt::format_string<Arguments...> pattern, Arguments&&... arguments) const {
+    return formatArguments(pattern, fmt::make_format_args(arguments...));
+  }
+};
+
+/// fmt::format, compiled once and linked statically: the driver must not depend on the application's libfmt. It is an
+/// object, since a function would be ambiguous with std::format wherever an argument is a std::string.
+// NOLINTNEXTLINE(readability-identifier-naming)
+inline constexpr Formatter format;
 
 template <class Range, class Describe>
 std::string join(const Range& items, std::string_view separator, Describe describe) {

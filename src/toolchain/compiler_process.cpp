@@ -100,7 +100,6 @@ class SpawnSettings {
     posix_spawn_file_actions_adddup2(&actions_, socket, kCompilerSocket);
     posix_spawn_file_actions_addopen(&actions_, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions_, STDERR_FILENO, STDOUT_FILENO);
-    posix_spawn_file_actions_addclosefrom_np(&actions_, kCompilerSocket + 1);
     // In a session of its own, it does not get the Ctrl-C that is meant for the application.
     sigset_t none;
     sigemptyset(&none);

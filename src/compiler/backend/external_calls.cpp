@@ -15,6 +15,7 @@ using namespace llvm;
 std::string sleefSymbol(const PrimitiveInfo& primitive, const Type* element, unsigned count, const Target& target) {
   const unsigned bits = count * element->getScalarSizeInBits();
   std::string instructions = target.hasFma ? "avx2128" : "sse2";
+  if (target.architecture == Architecture::Arm) instructions = "advsimd";
   if (bits > 128) instructions = bits == 512 ? "avx512f" : "avx2";
   return (Twine(target.hasFma ? "Sleef_finz_" : "Sleef_cinz_") + primitive.externalName +
           (element->isFloatTy() ? "f" : "d") + Twine(count) + "_" + primitive.accuracy + instructions)

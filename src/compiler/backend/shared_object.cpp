@@ -26,6 +26,13 @@ std::string pathOfLibrary(const char* name) {
   return loaded->l_name;
 }
 
+/// The compiler and the driver both link SLEEF, so the name that a wheel gives to its copy does not matter.
+std::string pathOfSleef() {
+  Dl_info library{};
+  dladdr(dlsym(RTLD_DEFAULT, "Sleef_sin_u10"), &library);
+  return library.dli_fname;
+}
+
 /// Reading a library's symbols takes the linker longer than the link itself, so only the needed ones are named.
 std::vector<std::string> librariesFor(StringRef object) {
   bool needsSleef = false;
@@ -37,7 +44,7 @@ std::vector<std::string> librariesFor(StringRef object) {
     if (name != "_GLOBAL_OFFSET_TABLE_") (name.starts_with("Sleef_") ? needsSleef : needsSystem) = true;
   }
   std::vector<std::string> paths;
-  if (needsSleef) paths.push_back(pathOfLibrary("libsleef.so.3"));
+  if (needsSleef) paths.push_back(pathOfSleef());
   if (needsSystem) {
     for (const char* name : {"libm.so.6", "libgcc_s.so.1", "libc.so.6"}) paths.push_back(pathOfLibrary(name));
   }

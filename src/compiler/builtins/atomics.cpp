@@ -1,6 +1,6 @@
-// The atomic functions of OpenCL C 1.x, of C11 and of cl_ext_float_atomics. On x86 a weaker order or scope saves next
-// to nothing, so all are sequentially consistent across the machine. Types are taken from the values, since the SPIR-V
-// translator has to guess what a pointer points to.
+// The atomic functions of OpenCL C 1.x, of C11 and of cl_ext_float_atomics. All are sequentially consistent across the
+// machine. On x86 a weaker order or scope saves next to nothing, and on Arm this order is what lets a barrier do
+// without a fence. Types are taken from the values, since the SPIR-V translator has to guess what a pointer points to.
 
 #include <llvm/ADT/StringSwitch.h>
 

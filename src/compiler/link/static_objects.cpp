@@ -26,8 +26,9 @@ std::vector<Function*> takeFunctionList(llvm::Module& program, StringRef name) {
     byPriority.emplace(cast<ConstantInt>(entry->getOperand(0))->getLimitedValue(), function);
   }
   if (list->use_empty()) list->eraseFromParent();
-  const auto functions = make_second_range(byPriority);
-  return {functions.begin(), functions.end()};
+  std::vector<Function*> functions;
+  for (const auto& [priority, function] : byPriority) functions.push_back(function);
+  return functions;
 }
 
 /// The calls of a function of the C++ runtime, unless the program brings its own.

@@ -84,7 +84,7 @@ std::variant<Options, int> parseOptions(int argc, const char* const* argv) {
   addChoice(app, "--emit", options.output,
             {{"ir", Output::Ir}, {"plan", Output::Plan}, {"remarks", Output::Remarks}, {"assembly", Output::Assembly}},
             "What to print at the end. The default is ir");
-  app.add_option("--target", options.target, "host, sse, avx2, avx512, or an LLVM processor name such as znver4");
+  app.add_option("--target", options.target, "host, sse, avx2, avx512, neon, or an LLVM processor name such as znver4");
   addStageOptions(*app.add_option_group("Stages"), options);
   CLI::App& variant = *app.add_option_group("Kernel and variant");
   addVariantOptions(variant, options);

@@ -15,7 +15,8 @@ void markStreamedStores(llvm::Function& item);
 void storeWholeBlock(Builder& builder, const llvm::Instruction& original, llvm::Value* block, llvm::Value* address,
                      llvm::Align alignment);
 
-/// Adds a fence before each return, since nothing else makes streamed stores visible to other threads in time.
+/// Adds a fence before each return, since nothing else on x86 makes streamed stores visible to other threads in time.
+/// On Arm they are ordered like any others.
 void awaitStreamedStores(llvm::Function& entry);
 
 }  // namespace clarify::compiler

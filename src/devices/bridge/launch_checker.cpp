@@ -18,8 +18,8 @@ Report notChecked(const Launch& launch, std::string_view device, std::string_vie
   return {.rule = Rule::LaunchNotChecked,
           .message = format("kernel '{}' runs on {} without checks, since {}", launch.kernel.name, device, obstacle),
           .kernel = launch.kernel.name,
-          .helps = {"check it on the CPU device, by leaving out --gpus and --driver; 'clarify profile' writes this "
-                    "device's limits for --as"},
+          .helps = {"unless it needs system SVM or this vendor's own code, check it on the CPU device by leaving out "
+                    "--gpus and --driver; 'clarify profile' writes this device's limits for --as"},
           .cause = std::string(obstacle)};
 }
 

@@ -1,26 +1,11 @@
 #pragma once
 
-#include <pmmintrin.h>
-
 #include "devices/cpu/cpu_executable.hpp"
 #include "devices/cpu/launch_variant.hpp"
 #include "devices/cpu/printer.hpp"
+#include "host/floating_point_mode.hpp"
 
 namespace clarify::cpu {
-
-/// While it exists, this thread rounds to nearest and masks exceptions, whatever the application has chosen.
-class FloatingPointMode {
- public:
-  explicit FloatingPointMode(bool flushesDenormals) {
-    _mm_setcsr(_MM_MASK_MASK | (flushesDenormals ? _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON : 0));
-  }
-  FloatingPointMode(const FloatingPointMode&) = delete;
-  FloatingPointMode& operator=(const FloatingPointMode&) = delete;
-  ~FloatingPointMode() { _mm_setcsr(before_); }
-
- private:
-  unsigned before_ = _mm_getcsr();
-};
 
 /// A launch together with its code, and with its arguments laid out as that code reads them.
 class BoundLaunch {

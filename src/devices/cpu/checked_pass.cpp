@@ -31,7 +31,7 @@ class CheckedPass::Worker {
       : pass_(pass), plan_(pass.plan_), scratch_(scratchBytes), post_(post) {}
 
   void run(RangeClaims::Taker claims) {
-    const FloatingPointMode mode(pass_.codes_.front()->executable().mayFlushDenormals());
+    const host::FloatingPointMode mode(pass_.codes_.front()->executable().mayFlushDenormals());
     for (auto groups = claims.next(); groups.size() != 0; groups = claims.next()) {
       auto listed = std::ranges::upper_bound(plan_.exactGroups, groups.begin, {}, &Range::end);
       for (group_ = groups.begin; group_ < groups.end && !pass_.isGivenUp(); ++group_) {

@@ -180,7 +180,7 @@ CpuExecutable::Variables CpuExecutable::initializeVariables() const {
   const CodeReply& needs = variables.initializer.needs();
   const size_t localBytes = roundUp(needs.localBytes, kFrameAlignment);
   const host::Scratch scratch(localBytes + needs.frameBytes);
-  const FloatingPointMode mode(mayFlushDenormals_);
+  const host::FloatingPointMode mode(mayFlushDenormals_);
   Printer printer;
   const LaunchBlock launch{.globalSize = {1, 1, 1},
                            .groupSize = {1, 1, 1},

@@ -43,7 +43,7 @@ DeviceFacts describeHost(cl_uint computeUnits, const std::string& chosenCpu) {
   return {
       .name = processor.model.empty() ? "Clarify CPU" : format("Clarify CPU ({})", processor.model),
       .vendor = "Clarify",
-      .vendorId = processor.vendor == "AuthenticAMD" ? 0x1022U : 0x8086U,
+      .vendorId = processor.vendorId,
       .type = CL_DEVICE_TYPE_CPU,
       .version = 310,
       .compilesOpenClC2 = true,

@@ -64,7 +64,7 @@ class SharedRun {
     } catch (const std::bad_alloc&) {
       return;  // The threads that did get memory run all the groups.
     }
-    const FloatingPointMode mode(launch_.executable().mayFlushDenormals());
+    const host::FloatingPointMode mode(launch_.executable().mayFlushDenormals());
     const bool isTimed = std::this_thread::get_id() == leader_;
     const Clock::time_point start = isTimed ? Clock::now() : Clock::time_point();
     RangeClaims::Taker taker(claims_, seat);
@@ -125,7 +125,7 @@ class KernelRun final : public PreparedLaunch {
   /// Brief code prints nothing, since it makes no such calls.
   void runAlone() const {
     const host::Scratch scratch(bound_.scratchBytes());
-    const FloatingPointMode mode(executable().mayFlushDenormals());
+    const host::FloatingPointMode mode(executable().mayFlushDenormals());
     bound_.runGroups(bound_.block(), scratch.data(), 0, bound_.groups());
   }
 

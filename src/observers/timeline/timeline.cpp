@@ -7,10 +7,12 @@
 #include "observers/timeline/driver_times.hpp"
 #include "observers/timeline/log.hpp"
 #include "observers/timeline/upload_watch.hpp"
+#include "report/newer_opencl.hpp"
 #include "runtime/guarded_memory.hpp"
 #include "runtime/queue.hpp"
 #include "support/immortal.hpp"
 #include "support/settings.hpp"
+#include "support/thread_id.hpp"
 
 namespace clarify::timeline {
 namespace {
@@ -164,7 +166,7 @@ class Timeline final : public Timekeeper {
     Log& log = state().log;
     TimelineTicket ticket = log.add();
     if (!ticket.entry) return ticket;
-    if (thisThread == 0) thisThread = gettid();
+    if (thisThread == 0) thisThread = threadId();
     ticket.entry->kind = kind;
     ticket.entry->thread = thisThread;
     ticket.entry->label = log.labelOf(call, subject);

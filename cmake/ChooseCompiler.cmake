@@ -1,0 +1,16 @@
+# A build without a preset, such as pip's, gets the compiler that Clarify is tested with.
+if(CLARIFY_EXPLAIN_ONLY OR CMAKE_TOOLCHAIN_FILE OR CMAKE_CXX_COMPILER)
+  return()
+endif()
+find_program(CMAKE_C_COMPILER clang-19)
+find_program(CMAKE_CXX_COMPILER clang++-19)
+if(NOT CMAKE_CXX_COMPILER)
+  file(READ ${CMAKE_CURRENT_LIST_DIR}/../packaging/build-packages.txt packages)
+  string(REPLACE "\n" " " packages ${packages})
+  message(FATAL_ERROR "Building Clarify needs Clang 19, LLVM 19 and some libraries. On Debian or Ubuntu, run:\n"
+                      " sudo apt install ${packages}")
+endif()
+find_program(ccache ccache)
+if(ccache)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${ccache})
+endif()

@@ -1,0 +1,53 @@
+"""Shows each report under the cell that caused it. A notebook does not see what the driver writes to stderr, or not in
+time."""
+import atexit
+import functools
+import re
+import shlex
+import sys
+
+from IPython import get_ipython
+from IPython.core.error import UsageError
+
+from . import driver
+
+# A launch that takes longer has its reports under a later cell.
+PATIENCE_SECONDS = 2
+
+
+@functools.cache
+def attach() -> None:
+    """The driver in PyOpenCL's folder calls this when it is loaded."""
+    shell = get_ipython()
+    if shell is None:
+        return
+    inbox = driver.Inbox()
+    atexit.register(inbox.close)
+
+    def name_cell(place: re.Match[str]) -> str:
+        """As IPython's tracebacks do, since a cell's file exists only in name."""
+        number = getattr(shell.compile, "_filename_map", {}).get(place[1])
+        return place[0] if number is None else f"Cell In[{number}], line {place[2]}"
+
+    def show_reports(_result: object) -> None:
+        inbox.await_commands(PATIENCE_SECONDS)
+        text = "".join(report.text for report in inbox.take())
+        sys.stderr.write(re.sub(r"(\S+\.py):(\d+)", name_cell, text))
+
+    shell.events.register("post_run_cell", show_reports)
+
+
+def clarify(line: str) -> None:
+    """`%clarify check [OPTIONS]` or `%clarify run [OPTIONS]` does for this notebook what the command does for a
+    program. It must come before the first use of OpenCL."""
+    try:
+        verb, *options = shlex.split(line) or [""]
+        if verb not in ("check", "run"):
+            raise UsageError("write %clarify check [OPTIONS], or %clarify run [OPTIONS]")
+        if driver.loaded_driver():
+            raise UsageError("%clarify works once, before the first use of OpenCL; restart the kernel and run it first")
+        driver.select(verb, options)
+    except (driver.ClarifyError, ValueError) as error:
+        raise UsageError(str(error)) from None
+    driver.load()
+    attach()

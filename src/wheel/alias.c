@@ -1,0 +1,1 @@
+// An alias has no code of its own. See CMakeLists.txt.
