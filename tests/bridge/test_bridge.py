@@ -1,12 +1,11 @@
 """Other drivers' devices in Clarify's contexts: PoCL, Oclgrind, and a spy that poses as a GPU."""
 import re
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import POCL, THREE_DEVICES, rules_in
+from conftest import POCL, THREE_DEVICES, needs_oclgrind, rules_in
 
 HERE = Path(__file__).parent
 SET_UP = """
@@ -26,14 +25,6 @@ def code_of(call):
 """
 
 
-@pytest.fixture(scope="module")
-def spy_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("spy")
-    subprocess.run(["cc", "-shared", "-fPIC", "-w", HERE / "spy_driver.c", "-o", folder / "libspy.so"], check=True)
-    (folder / "spy.icd").write_text(f"\ufeff{folder}/libspy.so\r\n")
-    return folder
-
-
 @pytest.fixture
 def spy(clarify, spy_folder):
     def run(code, *options, mode=None):
@@ -41,6 +32,7 @@ def spy(clarify, spy_folder):
     return run
 
 
+@needs_oclgrind
 def test_random_graphs_in_several_processes_equal_their_serial_results(clarify):
     def run(first):
         return clarify(*THREE_DEVICES, "--", sys.executable, HERE / "random_graph.py", *range(first, first + 10))
@@ -48,6 +40,7 @@ def test_random_graphs_in_several_processes_equal_their_serial_results(clarify):
         assert (done.returncode, done.stdout.count("on 3 devices"), rules_in(done)) == (0, 10, []), done.stderr
 
 
+@needs_oclgrind
 def test_kernels_with_several_constant_parameters_run_on_each_device(clarify):
     done = clarify.python(SET_UP + """
 for count in (2, 3, 4):
@@ -70,6 +63,7 @@ for index, device in enumerate(context.devices):
 """
 
 
+@needs_oclgrind
 def test_each_device_is_built_for_alone(clarify):
     done = clarify.python(SEPARATE_BUILDS + """
 binaries = program.get_info(cl.program_info.BINARIES)
@@ -82,10 +76,11 @@ for built in (program, cl.Program(context, context.devices, binaries[::-1]).buil
     assert (done.stdout, done.stderr) == ("567765", "")
 
 
+@needs_oclgrind
 def test_true_mismatch_shows_both_signatures(clarify):
     done = clarify.python(SEPARATE_BUILDS + 'print(code_of(lambda: cl.Kernel(program, "differs")))', *THREE_DEVICES)
     assert done.stdout == "-47\n" and rules_in(done) == ["kernel-signature-differs"]
-    assert re.search(r"on pthread.*\(global int\* in\)\n.*on Oclgrind.*\(constant int\* in\)", done.stderr)
+    assert re.search(r"on (pthread|cpu).*\(global int\* in\)\n.*on Oclgrind.*\(constant int\* in\)", done.stderr)
 
 
 def test_binary_outlives_the_headers_that_it_included(clarify, tmp_path):
@@ -105,7 +100,7 @@ print(read(out))
 def test_source_that_only_the_driver_accepts_runs_there(spy):
     done = spy("""
 out = buffer(1)
-source = "typedef struct { int a, b; } S; kernel void k(global int* p, S s) { *p = s.b + 4 * __x86_64__; }"
+source = "typedef struct { int a, b; } S; kernel void k(global int* p, S s) { *p = s.b + 4 * __linux__; }"
 cl.Program(context, source).build(devices=context.devices[:1]).k(queue, (1,), None, out, np.int32([1, 2]).tobytes())
 print(read(out))
 """)
@@ -159,7 +154,7 @@ def test_driver_that_cannot_load_is_named_and_left_out(clarify, tmp_path):
     for name, text in {"gone": "libgone.so", "empty": "", "other": "libm.so.6", "pocl": Path(POCL).read_text()}.items():
         (tmp_path / f"{name}.icd").write_text(text)
     done = clarify("devices", "--driver", tmp_path, "--driver", POCL)
-    assert re.findall(r"^\d: (pthread|Clarify)", done.stdout, re.M) == ["pthread", "Clarify"]
+    assert re.findall(r"^(\d): (?:pthread|cpu|(Clarify))", done.stdout, re.M) == [("0", ""), ("1", "Clarify")]
     assert re.findall(r"driver-unavailable\]: .*/(\w+).icd", done.stderr) == ["empty", "gone", "other"]
     assert clarify("run", "--driver", tmp_path / "typo.icd", "--", "true").returncode == 2
 

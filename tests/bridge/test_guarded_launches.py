@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from conftest import rules_in
-from test_bridge import HERE, SET_UP, spy_folder  # noqa: F401 (a fixture)
+from test_bridge import HERE, SET_UP  # noqa: F401 (a fixture)
 
 
 @pytest.fixture

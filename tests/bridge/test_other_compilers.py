@@ -1,27 +1,27 @@
 """Another driver's compiler may see other code in a source than Clarify's does."""
 import pytest
 from conftest import POCL, rules_in
-from test_bridge import SET_UP, spy, spy_folder  # noqa: F401 (fixtures)
+from test_bridge import SET_UP, spy  # noqa: F401 (fixtures)
 
-# PoCL defines cl_khr_spir and __x86_64__, and Clarify does not.
+# PoCL defines __linux__ and a macro for its processor, and Clarify does not.
 HIDDEN_WRITES = [
-    "#ifdef cl_khr_spir\n*a = 7;\n#endif",
-    "#ifndef cl_khr_spir\nreturn;\n#endif\n*a = 7;",
-    "#if 0\n#elif defined(cl_khr_spir) && \\\n  !defined(NEVER) /* a\ncomment */ && ONE\n*a = 7;\n#endif",
-    "#if __x86_64__\n*a = 7;\n#endif",
-    "#define JOIN(x, y) x##y\n#if JOIN(cl_khr_, spir)\n*a = 7;\n#endif",
+    "#ifdef __linux__\n*a = 7;\n#endif",
+    "#ifndef __linux__\nreturn;\n#endif\n*a = 7;",
+    "#if 0\n#elif defined(__linux__) && \\\n  !defined(NEVER) /* a\ncomment */ && ONE\n*a = 7;\n#endif",
+    "#if __x86_64__ || __aarch64__\n*a = 7;\n#endif",
+    "#define JOIN(x, y) x##y\n#if JOIN(__lin, ux__)\n*a = 7;\n#endif",
     "#if ALIAS\n*a = 7;\n#endif",
-    "#if __has_builtin(__builtin_ia32_pause)\n*a = 7;\n#endif",
-    "if (__has_builtin(__builtin_ia32_pause)) *a = 7;",
+    "#if __has_builtin(__builtin_ia32_pause) || __has_builtin(__builtin_arm_yield)\n*a = 7;\n#endif",
+    "if (__has_builtin(__builtin_ia32_pause) || __has_builtin(__builtin_arm_yield)) *a = 7;",
     "if (__clang_major__ != 19) *a = 7;",
-    "#ifdef cl_khr_spir\n#define TARGET a\n#else\n#define TARGET b\n#endif\n*TARGET = 7;",
+    "#ifdef __linux__\n#define TARGET a\n#else\n#define TARGET b\n#endif\n*TARGET = 7;",
     '#include "hidden.h"',
-    "#define PASTE(x) STORE_##x\n#define CHOOSE(x) PASTE(x)\n#define STORE_1 *a = 7\n#define STORE_cl_khr_spir\n"
+    "#define PASTE(x) STORE_##x\n#define CHOOSE(x) PASTE(x)\n#define STORE_1 *a = 7\n#define STORE___linux__\n"
     "CHOOSE(ALIAS);",
-    "#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\nif (sizeof TEXT(cl_khr_spir) == 2) *a = 7;",
-    '#define X cl_khr_spir\n#pragma push_macro("X")\n#undef X\n#pragma pop_macro("X")\n#if X\n*a = 7;\n#endif',
-    "#if __LINE__ == 2 && defined cl_khr_spir\n*a = 7;\n#endif",
-    "*b = __COUNTER__;\n#if __COUNTER__ == 1 && defined cl_khr_spir\n*a = 7;\n#endif",
+    "#define QUOTE(x) #x\n#define TEXT(x) QUOTE(x)\nif (sizeof TEXT(__linux__) == 2) *a = 7;",
+    '#define X __linux__\n#pragma push_macro("X")\n#undef X\n#pragma pop_macro("X")\n#if X\n*a = 7;\n#endif',
+    "#if __LINE__ == 2 && defined __linux__\n*a = 7;\n#endif",
+    "*b = __COUNTER__;\n#if __COUNTER__ == 1 && defined __linux__\n*a = 7;\n#endif",
 ]
 
 
@@ -30,7 +30,7 @@ def test_write_that_only_the_driver_sees_reaches_the_host(clarify, tmp_path):
     done = clarify.python(SET_UP + f"""
 for body in {HIDDEN_WRITES!r}:
     a, source = buffer(1), "kernel void k(global int* a, global int* b) {{\\n" + body + "\\n}}"
-    build(source, "-w", "-DONE", "-DALIAS=cl_khr_spir", "-I{tmp_path}").k(queue, (1,), None, a, buffer(1)).wait()
+    build(source, "-w", "-DONE", "-DALIAS=__linux__", "-I{tmp_path}").k(queue, (1,), None, a, buffer(1)).wait()
     if read(a, cpu)[0] != 7:
         print(body)
 """, "run", "--driver", POCL)
@@ -41,8 +41,8 @@ def test_arguments_stay_read_only_where_both_compilers_agree(spy):  # noqa: F811
     done = spy("""
 kernel = build('''#ifndef GUARD
 #define GUARD
-#ifdef cl_khr_spir
-#pragma OPENCL EXTENSION cl_khr_spir : enable
+#ifdef __linux__
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 #if defined(DEBUG) || !defined(cl_khr_fp64) || SIZE > 4
 #error
@@ -60,7 +60,7 @@ print(read(to, cpu), read(source, cpu))
 def test_parameter_has_the_size_that_the_driver_sees(clarify):
     done = clarify.python(SET_UP + """
 out = buffer(1)
-cl.Program(context, '''#ifdef cl_khr_spir
+cl.Program(context, '''#ifdef __linux__
 typedef long Number;
 #else
 typedef int Number;
@@ -72,7 +72,7 @@ print(read(out))
     assert (done.stdout, done.stderr) == ("[5]\n", "")
 
 
-@pytest.mark.parametrize("macro, is_repaired", [("cl_khr_spir", False), ("NOBODY_DEFINES_THIS", True)])
+@pytest.mark.parametrize("macro, is_repaired", [("__linux__", False), ("NOBODY_DEFINES_THIS", True)])
 def test_repair_needs_both_compilers_to_agree(spy, macro, is_repaired):  # noqa: F811
     done = spy(f"""
 build('''kernel void k(global int* out) {{

@@ -1,21 +1,22 @@
 """A program gets the same answers and features through the bridge as from the bare driver."""
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from conftest import POCL, THREE_DEVICES, rules_in
+from conftest import OCLGRIND, POCL, THREE_DEVICES, needs_oclgrind, rules_in, skip_if_pocl_has
 
 HERE = Path(__file__).parent
-OCLGRIND = THREE_DEVICES[-1]
 DRIVER_VERSION, EXTENSIONS, EXTENSIONS_WITH_VERSION = "device 0x102d", "device 0x1030", "device 0x1060"
 # The platform's handle, built-in kernels, sub-devices, command buffers, queues on the device and pipes.
-PLATFORM_NAME = "platform 0x902"
+PLATFORM_NAME, LOCAL_BYTES = "platform 0x902", "kernel 0x11b2"
 ABOUT_CLARIFY = {f"device {query:#x}" for query in (0x1031, 0x103F, 0x1062, 0x1043, 0x1044, 0x1046, 0x12A9, 0x12AA,
                                                     0x129A, *range(0x104E, 0x1053), 0x1070, 0x1071, 0x1055, 0x1056,
                                                     0x1057)}
+WITHHELD = re.compile(r"cl_khr_spir|cl_khr_command_buffer_multi_device|cl_ext_buffer_device_address|cl_pocl_\w+")
 # Clarify answers these for a driver that does not.
 UUIDS = {f"device {query:#x}" for query in range(0x106A, 0x106F)}
 CALLS = """
@@ -46,7 +47,7 @@ def text(answer):
     return bytes.fromhex(answer).decode().rstrip("\0")
 
 
-@pytest.mark.parametrize("driver", [POCL, OCLGRIND], ids=["pocl", "oclgrind"])
+@pytest.mark.parametrize("driver", [POCL, pytest.param(OCLGRIND, marks=needs_oclgrind)], ids=["pocl", "oclgrind"])
 def test_queries_are_answered_as_by_the_bare_driver(clarify, driver):
     command = [sys.executable, HERE / "queries.py"]
     bare = json.loads(subprocess.run(command, env={**os.environ, "OCL_ICD_VENDORS": driver, "PYOPENCL_NO_CACHE": "1"},
@@ -54,18 +55,28 @@ def test_queries_are_answered_as_by_the_bare_driver(clarify, driver):
     bridged = json.loads(clarify("run", "--driver", driver, "--", *command).stdout)
     differing = {query for query in {*bare, *bridged} if bare.get(query) != bridged.get(query)}
     assert len(bare) > 100
+    if set(bare[LOCAL_BYTES]) == {"0"}:
+        differing.remove(LOCAL_BYTES)  # PoCL 6 says that no kernel uses local memory.
     assert differing - ABOUT_CLARIFY - UUIDS - {EXTENSIONS_WITH_VERSION} == {PLATFORM_NAME, DRIVER_VERSION, EXTENSIONS}
     assert text(bridged[DRIVER_VERSION]).startswith(text(bare[DRIVER_VERSION]) + " Clarify ")
-    assert text(bridged[EXTENSIONS]).split() == text(bare[EXTENSIONS]).replace("cl_khr_spir ", "").split()
+    passed_on = [name for name in text(bare[EXTENSIONS]).split() if not WITHHELD.fullmatch(name)]
+    assert text(bridged[EXTENSIONS]).split() == passed_on
 
 
 @pytest.mark.parametrize("words, name", [(["run", "--driver", POCL], "Clarify"),
                                          (["check", "--driver", POCL], "Portable Computing Language"),
-                                         (["check", *THREE_DEVICES[1:]], "Clarify")])
+                                         pytest.param(["check", *THREE_DEVICES[1:]], "Clarify", marks=needs_oclgrind)])
 def test_platform_takes_the_name_of_the_one_that_is_checked(clarify, words, name):
     assert clarify.python("print(queue.device.platform.name)", *words).stdout == name + "\n"
 
 
+@needs_oclgrind
+def test_old_device_in_a_newer_platform_gets_a_queue(clarify):
+    done = clarify.python('print(cl.CommandQueue(cl.Context([context.devices[1]])).device.version)', *THREE_DEVICES)
+    assert done.stdout.startswith("OpenCL 1.2") and done.stderr == ""
+
+
+@needs_oclgrind
 def test_rules_follow_the_version_of_the_platform_that_is_shown(clarify):
     code = 'cl.Program(context, "kernel void k(local int* p) {}").build().k.set_arg(0, cl.LocalMemory(0))'
     assert rules_in(clarify.python(code, "run", "--driver", POCL)) == ["zero-size"]
@@ -129,6 +140,7 @@ def test_host_touches_coarse_svm_only_while_it_is_mapped(clarify, vendor, verb):
 
 
 def test_fine_svm_is_shared_with_the_cpu_and_refused_by_a_second_device(clarify):
+    skip_if_pocl_has("CL_DEVICE_SVM_FINE_GRAIN_SYSTEM")
     done = clarify.python("""
 cells = cl.fsvm_empty(context, 1, np.int32)
 cells[0] = 1

@@ -1,7 +1,7 @@
 """`check --gpus` runs chosen launches on the CPU too. The spy's compiler sees the code between /*@ and @*/."""
 import pytest
-from conftest import rules_in
-from test_bridge import SET_UP, spy_folder  # noqa: F401 (a fixture)
+from conftest import rules_in, skip_if_pocl_has
+from test_bridge import SET_UP  # noqa: F401 (a fixture)
 from test_guarded_launches import printed
 
 
@@ -195,6 +195,7 @@ print(a[7], a[8])
 
 
 def test_undeclared_svm_of_the_driver_is_named(check):
+    skip_if_pocl_has("CL_DEVICE_SVM_FINE_GRAIN_SYSTEM")
     done = check("""
 table, cells = cl.fsvm_empty(context, 1, np.uintp), cl.csvm_empty(context, 4, np.int32)
 table[0] = cells.ctypes.data

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -138,7 +139,12 @@ static cl_int copy(cl_command_queue queue, cl_bool blocks, void* to, const void*
 
 static cl_int fill(cl_command_queue queue, void* to, const void* pattern, size_t patternSize, size_t size,
                    cl_uint count, const cl_event* list, cl_event* event) {
-  ON_DEVICE(clEnqueueSVMMemFill, to, pattern, patternSize, size, count, list, event);
+  // PoCL 6 crashes when it is to fill memory that it has not allocated.
+  char* filled = malloc(size);
+  for (size_t at = 0; at < size; at += patternSize) memcpy(filled + at, pattern, patternSize);
+  const cl_int code = copy(queue, CL_TRUE, to, filled, size, count, list, event);
+  free(filled);
+  return code;
 }
 
 static cl_int readBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset, size_t size, void* to,

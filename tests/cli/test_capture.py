@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import POCL, ROOT, rules_in
+from conftest import POCL, ROOT, rules_in, skip_if_pocl_has
 
 ON_POCL = {"OCL_ICD_VENDORS": POCL}
 DEVICES = {"cpu": ["run"], "checked": ["check", "--launch", "1"], "imitated": ["run", "--as", "nvidia-h100"],
@@ -84,6 +84,8 @@ def edited(clarify, file, old, new):
     (case, device) for case in CASES for device in DEVICES
     if case != "usm" and device != "imitated" or device == "cpu" or case == "values"])
 def test_each_kind_of_argument_survives(clarify, built, kept, case, device):
+    if (case, device) == ("svm", "compared"):
+        skip_if_pocl_has("CL_DEVICE_SVM_FINE_GRAIN_SYSTEM")
     done = clarify(*DEVICES[device], "--capture", kept, "--", built / "launches", case, **ON_POCL)
     assert (done.returncode, rules_in(done)) == (0, []), done.stderr
     assert ("the chosen launches" if "--launch" in DEVICES[device] else "first launch of each kernel") in done.stderr

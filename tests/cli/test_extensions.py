@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import POCL, ROOT, rules_in
+from conftest import POCL, ROOT, rules_in, skip_if_pocl_has
 
 HELPERS = r"""
 #include <stdio.h>
@@ -195,6 +195,7 @@ def test_usm_is_passed_to_a_driver_that_has_it(run, folder):
 
 
 def test_driver_without_them_gets_command_buffers_but_no_usm(run):
+    skip_if_pocl_has("cl_intel_unified_shared_memory")
     assert_silent(run(REPLAYS, "run", "--driver", POCL))
     assert rules_in(run(ALLOCATES, "run", "--driver", POCL)) == ["feature-not-supported"]
 

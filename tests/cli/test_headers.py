@@ -1,6 +1,6 @@
 """Headers that are given to clCompileProgram, and findings in headers."""
 import pytest
-from conftest import THREE_DEVICES, rules_in
+from conftest import THREE_DEVICES, needs_oclgrind, rules_in
 
 SET_UP = """
 import os
@@ -44,7 +44,8 @@ def cases_in(folder):
     ]
 
 
-@pytest.mark.parametrize("words", [["run"], THREE_DEVICES], ids=["alone", "with other drivers"])
+@pytest.mark.parametrize("words", [["run"], pytest.param(THREE_DEVICES, marks=needs_oclgrind)],
+                         ids=["alone", "with other drivers"])
 def test_embedded_headers_come_first(clarify, tmp_path, words):
     done = clarify.python(SET_UP.format(folder=str(tmp_path / "work")) + f"""
 for includes, headers in {cases_in(tmp_path)!r}:

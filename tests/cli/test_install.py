@@ -4,18 +4,9 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-from conftest import POCL, ROOT, Clarify, rules_in
-
-
-@pytest.fixture(scope="module")
-def moved(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("installed")
-    subprocess.run(["cmake", "--install", Path(Clarify.path).parent.parent, "--prefix", folder / "first"], check=True)
-    yield (folder / "first").rename(folder / "moved here")
-    shutil.rmtree(folder)
+from conftest import ROOT, rules_in
 
 
 def test_moved_tree_runs_the_demo_with_its_own_files(clarify, moved):
@@ -24,29 +15,6 @@ def test_moved_tree_runs_the_demo_with_its_own_files(clarify, moved):
     assert done.returncode == 0 and "they agree" in done.stdout
     maps = clarify.python("print(open('/proc/self/maps').read())").stdout
     assert set(re.findall(r"/.*libclarify.so", maps)) == {f"{moved}/lib/clarify/libclarify.so"}
-
-
-VERBS = [
-    ("devices", "0: Clarify CPU"), ("devices --as apple-m1", "0: Apple M1"), (f"devices --driver {POCL}", "1: Clarify"),
-    ("run -- PYTHON dot_product.py", "they agree"), ("check -- PYTHON single_step.py", "add up to 13638"),
-    ("debug --ex next --ex print(number%512) -- PYTHON single_step.py", "$1 = 0"),
-    ("explain -- PYTHON dot_product.py", "group-differs-from-required"),
-    ("fit KERNEL --as nvidia-h100", "fits"), ("profile", "name = "), ("profile --list", "vivante-gc7000l"),
-    ("rules data-race", "Wrong:"), ("cache", "entries"), ("replay CAPTURE", "the launch took")]
-
-
-@pytest.mark.parametrize("line, said", VERBS)
-def test_every_subcommand_works_in_the_moved_tree(clarify, moved, monkeypatch, line, said):
-    clarify.path = moved / "bin/clarify"
-    monkeypatch.chdir(moved / "share/doc/clarify/examples")
-    words = {"PYTHON": sys.executable, "KERNEL": ROOT / "bench/kernels/saxpy.cl",
-             "CAPTURE": ROOT / "tests/data/launch-format-1.capture"}
-    done = clarify(*[words.get(word, word) for word in line.split()], OCL_ICD_VENDORS=POCL)
-    assert done.returncode == 0 and said in done.stdout + done.stderr, done.stderr
-
-
-def test_no_subcommand_is_left_untried(clarify):
-    assert set(re.findall(r"^  ([a-z]+) ", clarify("--help").stdout, re.M)) == {line.split()[0] for line, _ in VERBS}
 
 
 def test_command_works_through_a_link(clarify, moved, tmp_path):

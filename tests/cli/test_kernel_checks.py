@@ -268,7 +268,7 @@ def test_a_launch_that_is_looked_into_takes_effect_once(clarify):
             a[g + 1] += 1;
         }''').build().k(queue, values.shape, (64,), a)
         cl.enqueue_copy(queue, values, a)
-        print(values[0], set(values[1:]))""", "check")
+        print(values[0], set(values[1:].tolist()))""", "check")
     assert (rules_in(done), done.stdout) == (["out-of-bounds"], "once 65536 {1}\n")
 
 

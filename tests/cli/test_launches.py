@@ -1,6 +1,6 @@
 """What a launch gets, and is told, in each mode."""
 import pytest
-from conftest import rules_in
+from conftest import needs_memory_limits, rules_in
 
 DEEP = """
 import resource
@@ -18,18 +18,21 @@ cl.enqueue_copy(queue, cells, out)
 
 
 @pytest.mark.parametrize("verb", ["run", "check"])
+@needs_memory_limits
 def test_launch_without_private_memory_is_refused(clarify, verb):
     done = clarify.python(DEEP + "leave_room(200)\nlaunch()", verb)
     assert "clEnqueueNDRangeKernel failed: OUT_OF_RESOURCES" in done.stderr
     assert "error[out-of-memory]: 'deep' needs" in done.stderr
 
 
+@needs_memory_limits
 def test_launch_with_private_memory_for_one_thread_runs(clarify):
     done = clarify.python(DEEP + "leave_room(900)\nlaunch()\ncl.enqueue_copy(queue, out, cells)\nprint(out.sum())")
     assert (done.stdout, done.stderr) == (f"{sum(range(4097))}\n", "")
 
 
 @pytest.mark.parametrize("verb", ["run", "check"])
+@needs_memory_limits
 def test_launch_that_loses_its_memory_while_queued_fails_the_next_wait(clarify, verb):
     done = clarify.python(DEEP + """
 gate = cl.UserEvent(context)

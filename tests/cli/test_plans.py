@@ -1,8 +1,9 @@
 """Code that is specialised for a launch's buffers, divisors or groups gives what NumPy gives, also on later launches
 that differ."""
 import pytest
+from conftest import OLDEST_CPU
 
-WAYS = [{}, {"CLARIFY_RIVAL": 1}, {"CLARIFY_LANES": 4, "CLARIFY_CPU": "x86-64-v2"}, {"CLARIFY_LANES": 32}]
+WAYS = [{}, {"CLARIFY_RIVAL": 1}, {"CLARIFY_LANES": 4, "CLARIFY_CPU": OLDEST_CPU}, {"CLARIFY_LANES": 32}]
 HELPERS = """
 rng = np.random.default_rng(1)
 def buffer(array): return cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)

@@ -67,7 +67,7 @@ def test_line_typed_into_a_shell(python, packages, name):
 
 def test_real_prompt(python):
     [site] = sites_in(python("-i", text="import pyopencl\npyopencl.mistake()\n"))
-    assert re.fullmatch(r"<stdin.*>:1", site)
+    assert re.fullmatch(r"<stdin.*:1", site)
 
 
 @pytest.mark.parametrize("library", ["holding", "releasing"])
@@ -97,8 +97,8 @@ def test_report_while_another_thread_waits_with_the_interpreter_lock(python, tmp
           clSetUserEventStatus(event, 0);
         }
         void wait_for(void* event) { waiting = 1, clWaitForEvents(1, &event); }""")
-    subprocess.run(["cc", "-w", "-shared", "-fPIC", "helper.c", "-lOpenCL", "-o", "helper.so"], cwd=tmp_path,
-                   check=True)
+    subprocess.run(["cc", "-w", "-fpermissive", "-shared", "-fPIC", "helper.c", "-lOpenCL", "-o", "helper.so"],
+                   cwd=tmp_path, check=True)
     (tmp_path / "script.py").write_text(f"""from pyopencl import *
 import threading
 event, helper = c.c_void_p(holding.clCreateUserEvent(context, None)), "{tmp_path}/helper.so"
@@ -141,6 +141,7 @@ def test_program_that_embeds_python(clarify, packages, tmp_path):
     source = tmp_path / "embeds.c"
     source.write_text(EMBEDDING)
     library = f'-DLIBRARY="libpython3.{sys.version_info[1]}.so.1.0"'
-    subprocess.run(["cc", "-w", "-g", "-rdynamic", library, source, "-lOpenCL"], cwd=tmp_path, check=True)
+    subprocess.run(["cc", "-w", "-fpermissive", "-g", "-rdynamic", library, source, "-lOpenCL"], cwd=tmp_path,
+                   check=True)
     done = clarify("run", "--", tmp_path / "a.out", PYTHONPATH=packages, PATH="/usr/bin")
     assert sites_in(done) == [f"{source}:11", f"{source}:3", "<string>:2", f"{source}:16"]

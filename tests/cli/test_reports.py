@@ -9,11 +9,9 @@ from conftest import POCL
 
 MISSPELT = """
     program = cl.Program(context, "kernel void fill() {}").build()
-    for name in ["Fill"] * 3 + [b'quote" \\x1b[2J \\xff']:
-        try:
-            cl.Kernel(program, name)
-        except cl.Error:
-            pass
+    import ctypes
+    for name in [b"Fill"] * 3 + [b'quote" \\x1b[2J \\xff']:
+        ctypes.CDLL("libOpenCL.so.1").clCreateKernel(ctypes.c_void_p(program.int_ptr), name, None)
 """
 
 TOO_LARGE = """

@@ -2,6 +2,7 @@ import os
 import re
 
 import pytest
+from conftest import OLDEST_CPU
 
 SQUARES = """
     out = np.zeros(100, np.int32)
@@ -49,8 +50,9 @@ def test_cache_fills_and_clears(clarify, tmp_path):
     assert "entries  0\n" in clarify("cache", "--clear", **cache).stdout
 
 
+@pytest.mark.skipif(OLDEST_CPU != "x86-64-v2", reason="Arm has one width")
 def test_lower_cpu_gets_no_wider_instructions(clarify, tmp_path):
-    done = clarify.python(SQUARES, CLARIFY_CPU="x86-64-v2", CLARIFY_DUMP_DIR=tmp_path)
+    done = clarify.python(SQUARES, CLARIFY_CPU=OLDEST_CPU, CLARIFY_DUMP_DIR=tmp_path)
     assert done.stdout == "328350\n"
     code = os.popen(f"objdump -d {tmp_path}/k.so").read()
     assert "pmulld" in code and "%ymm" not in code and "%zmm" not in code

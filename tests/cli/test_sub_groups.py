@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from conftest import ROOT
+from conftest import OLDEST_CPU, ROOT
 
 # Each expression is computed by the active work-items of a sub-group. Its model gets the work-item's own lane `i`, the
 # size `n` of a whole sub-group, and `x`, which has the value of each active lane. None stands for an undefined result.
@@ -66,7 +66,7 @@ print("results", json.dumps(results.tolist()))
 KINDS = {
     "fast": (["run"], {}, ""),
     "one-lane": (["run"], {"CLARIFY_LANES": 1}, ""),
-    "sse": (["run"], {"CLARIFY_CPU": "x86-64-v2"}, ""),
+    "sse": (["run"], {"CLARIFY_CPU": OLDEST_CPU}, ""),
     "screening": (["check", "--checks", "bounds,races"], {}, ""),
     "exact": (["check", "--checks", "bounds,races"], {}, 'if (g == 0) printf(" ");'),
     "debuggable": (["debug", "--ex", "continue"], {}, ""),

@@ -1,5 +1,6 @@
 """Drives the page of `--trace FILE.html` in Chromium."""
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -39,6 +40,8 @@ class Page:
 
 @pytest.fixture(scope="module")
 def chromium():
+    if not shutil.which("chromedriver"):
+        pytest.skip("this distribution has no Chromium")
     options = webdriver.ChromeOptions()
     # The sandbox cannot start in a container. No name resolves, so a page that needed the network would fail.
     for option in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1200,800",

@@ -19,7 +19,8 @@ from pathlib import Path
 from generator import INPUT_WORDS, SLOTS, VECTOR_WORDS, generate
 
 LOST_COMPONENTS = "components-that-differ-from-their-mirror"
-PATIENCE_SECONDS = 20  # For one kernel, so that wrong code that never ends is a result too.
+# For one kernel, so that wrong code that never ends is a result too.
+PATIENCE_SECONDS = 20 * (20 if "UNDER_QEMU" in os.environ else 1)
 
 
 def as_spirv(source):
@@ -94,8 +95,11 @@ def results_of(clarify, way, seeds):
 
 
 def usual_ways():
-    ways = ["default", "LANES=16", "LANES=4,CPU=x86-64-v2", "LANES=8", "LANES=32", "LANES=2,PACK=1", "PACK=1",
-            "RIVAL=1", "RIVAL=2", "RIVAL=3", "RIVAL=4", "spirv"]
+    ways = ["default", "LANES=16", "LANES=8", "LANES=32", "LANES=2,PACK=1", "PACK=1", "RIVAL=1", "RIVAL=2", "RIVAL=3",
+            "RIVAL=4", "spirv"]
+    if os.uname().machine == "aarch64":
+        return ways + ["LANES=4,CPU=cortex-a53"]
+    ways.append("LANES=4,CPU=x86-64-v2")
     # Code for the one uses gather instructions, and code for the other avoids them.
     return ways + ["CPU=skylake", "CPU=x86-64-v3"] * ("avx2" in Path("/proc/cpuinfo").read_text().split())
 

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from conftest import POCL, ROOT, rules_in
+from conftest import POCL, ROOT, UNDER_QEMU, rules_in
 
 PAGES = {name: page for path in (ROOT / "src/cli/rule_pages").glob("*.toml")
          for name, page in tomllib.loads(path.read_text()).items()}
@@ -50,6 +50,8 @@ def check(clarify, examples, name, words):
 
 @pytest.mark.parametrize("name", RUNNABLE)
 def test_wrong_example_is_reported_and_right_one_is_not(clarify, examples, name):
+    if UNDER_QEMU and "setrlimit" in PAGES[name]["wrong"]:
+        pytest.skip("qemu ignores limits on memory")
     check(clarify, examples, name, PAGES[name].get("under", "run").split())
 
 

@@ -1,6 +1,6 @@
 """The compiler under a host that mistreats it, and at its limits."""
 import pytest
-from conftest import rules_in
+from conftest import rules_in, needs_memory_limits
 
 SET_UP = """
 import os, pathlib, resource, signal, threading, time
@@ -87,6 +87,7 @@ def doubling(first, step, count):
     ("'kernel void k(global int* p) { *p = ' + '!' * 3000000 + '*p; }'", "nested too deeply"),
     ("'kernel void k() { int a[1 << 25]; }'", "134217728 bytes of private memory"),
 ], ids=["source", "tokens", "memory", "calls", "nesting", "private memory"])
+@needs_memory_limits
 def test_limit_is_named_under_a_memory_cap(host, source, said):
     done = host(f"""
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import POCL, ROOT, rules_in
+from conftest import POCL, ROOT, rules_in, needs_memory_limits
 
 SET_UP = """
 import os, sys, resource
@@ -61,6 +61,7 @@ def test_exit_handlers_may_call_while_work_is_in_flight(clarify, tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (0, "42 0", "")
 
 
+@needs_memory_limits
 def test_failed_allocations_give_their_codes(clarify):
     done = clarify.python(SET_UP + """
 def code_of(call):
@@ -92,7 +93,7 @@ mesa = ctypes.CDLL("libOSMesa.so.8", ctypes.RTLD_GLOBAL)
 platforms = {platform.name: platform for platform in cl.get_platforms()}
 for name in ["Portable Computing Language", "Clarify"] * 2:
     print(seven(cl.CommandQueue(cl.Context(platforms[name].get_devices()))), end=" ")
-print(mesa.OSMesaCreateContext(0x1908, None) != 0, "libLLVM-15" in open("/proc/self/maps").read())"""
+print(mesa.OSMesaCreateContext(0x1908, None) != 0, "libLLVM" in open("/proc/self/maps").read())"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False,
                           env={**os.environ, "OCL_ICD_VENDORS": str(vendors), "PYOPENCL_NO_CACHE": "1"})
     assert (done.returncode, done.stdout) == (0, "7 7 7 7 True True\n")

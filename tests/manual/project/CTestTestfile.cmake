@@ -1,0 +1,1 @@
+add_test(program ./my_program)
