@@ -47,7 +47,7 @@ def loaded_driver() -> ctypes.CDLL | None:
 
 
 def select(verb: str, options: Sequence[str] = ()) -> None:
-    """Gives this process the environment that `clarify VERB OPTIONS` would. It must not have used OpenCL yet."""
+    """Puts this process on Clarify, as `clarify VERB OPTIONS` would. It must not have used OpenCL yet."""
     for option in OPTIONS_OF_THE_COMMAND.intersection(word.split("=")[0] for word in options):
         raise ClarifyError(f"{option} works only on the command line, as in: clarify {verb} {option} ... COMMAND")
     if loaded_driver():
@@ -61,10 +61,7 @@ def select(verb: str, options: Sequence[str] = ()) -> None:
     for name in os.environ.keys() - wanted.keys() - VARIABLES_OF_ONE_RUN:
         del os.environ[name]
     os.environ.update({name: wanted[name] for name in wanted.keys() - VARIABLES_OF_ONE_RUN})
-
-
-def load() -> None:
-    """The loader knows the driver only by its name, and a new LD_LIBRARY_PATH does not affect this process."""
+    # The loader knows the driver only by its name, and a new LD_LIBRARY_PATH does not affect this process.
     ctypes.CDLL(files.DRIVER)
 
 
@@ -72,10 +69,7 @@ class Report(NamedTuple):
     text: str
     fails: bool
     test: str
-
-    @property
-    def rule(self) -> str:
-        return self.text.partition("[")[2].partition("]")[0]
+    rule: str
 
 
 class Inbox:

@@ -49,5 +49,4 @@ def clarify(line: str) -> None:
         driver.select(verb, options)
     except (driver.ClarifyError, ValueError) as error:
         raise UsageError(str(error)) from None
-    driver.load()
     attach()

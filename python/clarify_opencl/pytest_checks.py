@@ -58,7 +58,6 @@ class Checks:
             driver.select("check", [f"--as={self.server.profile}"] if self.server else [])
         except driver.ClarifyError as error:
             raise pytest.UsageError(str(error)) from None
-        driver.load()
         self.inbox = driver.Inbox()
         config.add_cleanup(self.inbox.close)
         self.witness = self.inbox.folder / "reached"

@@ -14,6 +14,7 @@ bool deliverToInbox(const Report& report, bool isStrict) {
   if (!path || *path == '\0') return false;
   try {
     appendToReportFile(path, toLine({{"text", toText(report)},
+                                     {"rule", infoOf(report.rule).name},
                                      {"fails", report.isError() || isStrict},
                                      {"test", report.site ? report.site->test : ""}}));
     return true;
