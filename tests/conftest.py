@@ -18,6 +18,8 @@ needs_oclgrind = pytest.mark.skipif(not Path(OCLGRIND).exists(), reason="this di
 OLDEST_CPU = "cortex-a53" if platform.machine() == "aarch64" else "x86-64-v2"
 # scripts/in-root sets it. qemu has no ptrace, and ignores limits on memory.
 UNDER_QEMU = "UNDER_QEMU" in os.environ
+# It multiplies time limits that a compilation must fit in.
+SLOWDOWN = 10 if UNDER_QEMU else 1
 needs_memory_limits = pytest.mark.skipif(UNDER_QEMU, reason="qemu ignores limits on memory")
 # scripts/test-packages names a tree that one of the packages has installed.
 PACKAGE_TREE = os.environ.get("PACKAGE_TREE")
@@ -55,8 +57,10 @@ class Clarify:
             pytest.skip("qemu cannot run gdb")
         environment = {**os.environ, "PYOPENCL_NO_CACHE": 1, **variables}
         environment = {name: str(value) for name, value in environment.items() if value is not None}
-        return subprocess.run([self.path, *map(str, words)], env=environment, stdin=subprocess.DEVNULL,
-                              capture_output=True, text=True, timeout=300, check=False)
+        done = subprocess.run([self.path, *map(str, words)], env=environment, stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True, timeout=300 * SLOWDOWN, check=False)
+        done.stderr = re.sub(r"qemu: uncaught target signal .*\n", "", done.stderr)
+        return done
 
     def python(self, code, *words, **variables):
         """Runs code that has `np`, `cl`, `context` and `queue`. Its first line is line 4 of script.py."""
@@ -99,10 +103,15 @@ def python_package(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def spy_folder(tmp_path_factory):
-    """A vendors folder with a driver that poses as a GPU."""
-    folder = tmp_path_factory.mktemp("spy")
-    subprocess.run(["cc", "-shared", "-fPIC", "-w", ROOT / "tests/bridge/spy_driver.c", "-o", folder / "libspy.so"],
-                   check=True)
-    (folder / "spy.icd").write_text(f"\ufeff{folder}/libspy.so\r\n")
-    return folder
+def spy_library(tmp_path_factory):
+    """A driver that poses as a GPU."""
+    library = tmp_path_factory.mktemp("spy") / "libspy.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-w", ROOT / "tests/bridge/spy_driver.c", "-o", library], check=True)
+    return library
+
+
+@pytest.fixture(scope="module")
+def spy_folder(spy_library):
+    """A vendors folder with that driver."""
+    spy_library.with_name("spy.icd").write_text(f"\ufeff{spy_library}\r\n")
+    return spy_library.parent

@@ -80,7 +80,8 @@ int Session::runOnClarify(const Invocation& invocation) {
   witnesses.push_back(isReached_->path());
   setVariable("CLARIFY_WITNESS", join(witnesses, ":"));
   const int status = run(invocation);
-  if (hasRunCommand_ && !hasReachedDriver()) publish(rules::neverReached(invocation.command.front()));
+  if (hasRunCommand_ && !hasReachedDriver())
+    publish(rules::neverReached(invocation.command.front(), WEXITSTATUS(status)));
   return status;
 }
 

@@ -8,8 +8,8 @@ Refusal usedAfterFork() {
       .help("call clFinish before the fork, or start a new process, as Python's multiprocessing does with 'spawn'");
 }
 
-Report neverReached(std::string_view command) {
-  return {
+Report neverReached(std::string_view command, int exitStatus) {
+  Report report{
       .rule = Rule::NeverReached,
       .message = format("'{}' ended without having used Clarify", command),
       .notes =
@@ -17,6 +17,12 @@ Report neverReached(std::string_view command) {
            "it may link a vendor's library in place of the ICD loader, or bring a loader that ignores OCL_ICD_VENDORS",
            "sudo, ssh, containers and setuid programs drop the variables that name Clarify"},
       .helps = {"put 'clarify run --' directly before the program that uses OpenCL"}};
+  if (exitStatus != 0) {
+    report.notes.insert(
+        report.notes.begin(),
+        format("it exited with status {}, so it may have failed before its first OpenCL call", exitStatus));
+  }
+  return report;
 }
 
 Refusal compilerLimit(std::string_view excess) {

@@ -7,7 +7,7 @@
 namespace clarify::rules {
 
 Refusal usedAfterFork();
-Report neverReached(std::string_view command);
+Report neverReached(std::string_view command, int exitStatus);
 /// `excess` says which limit the program has passed.
 Refusal compilerLimit(std::string_view excess);
 /// `excess` says which limit of the process the compiler has reached.

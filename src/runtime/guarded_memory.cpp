@@ -57,14 +57,8 @@ class Cursor {
 
 }  // namespace
 
-bool canGuardMemory() {
-  static const char kByte = 0;
-  static const bool kWorks = areReadable(addressOf(&kByte), addressOf(&kByte));
-  return kWorks;
-}
-
 std::optional<size_t> firstUnreadable(Range range) {
-  if (range.size() == 0 || !canGuardMemory()) return std::nullopt;
+  if (range.size() == 0) return std::nullopt;
   const size_t start = range.begin / pageSize() * pageSize();
   // With MS_ASYNC, msync does nothing but fail if there is a hole.
   const bool hasHole =
@@ -73,7 +67,6 @@ std::optional<size_t> firstUnreadable(Range range) {
 }
 
 std::optional<size_t> searchUnreadable(const Ranges& ranges) {
-  if (!canGuardMemory()) return std::nullopt;
   for (const Range& range : ranges) {
     for (size_t at = range.begin; at < range.end; at = (at / pageSize() + 1) * pageSize()) {
       if (!areReadable(at, at)) return at;
@@ -111,7 +104,6 @@ Ranges sampleOf(const Ranges& ranges, size_t budget) {
 std::string digestOf(const Ranges& ranges) {
   constexpr size_t kStaysInCache = size_t{1} << 16;
   std::string result = "none";
-  if (!canGuardMemory()) return result;
   const size_t capacity = std::min(totalSize(ranges), kStaysInCache);
   const auto buffer = std::make_unique_for_overwrite<char[]>(capacity);  // NOLINT(*-avoid-c-arrays)
   for (Cursor cursor(ranges); !cursor.isAtEnd();) {

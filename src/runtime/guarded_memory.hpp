@@ -6,13 +6,11 @@
 #include "rules/byte_ranges.hpp"
 
 // Using the application's memory through system calls, which fail where a plain load or store would crash. All ranges
-// are addresses. If the system forbids those calls, all memory counts as readable and as unchanged.
+// are addresses.
 
 namespace clarify {
 
 inline size_t addressOf(const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); }
-
-bool canGuardMemory();
 
 /// The first address that cannot be read. This is cheap for memory that is fine, at the price of missing a protected
 /// page between two good ones.

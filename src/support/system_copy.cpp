@@ -60,7 +60,7 @@ size_t systemCopy(std::span<const iovec> to, std::span<const iovec> from) {
   // The thread's id stands for the process even after the main thread has ended.
   const ssize_t copied = process_vm_readv(threadId(), to.data(), to.size(), from.data(), from.size(), 0);
   // qemu and some boards' kernels lack that call, and some containers forbid it.
-  if (copied < 0 && (errno == ENOSYS || errno == EPERM)) return copyThroughPipe(Pieces(to), Pieces(from));
+  if (copied < 0 && errno != EFAULT) return copyThroughPipe(Pieces(to), Pieces(from));
   return std::max<ssize_t>(copied, 0);
 }
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import POCL, ROOT, rules_in, skip_if_pocl_has
+from conftest import POCL, ROOT, SLOWDOWN, rules_in, skip_if_pocl_has
 
 ON_POCL = {"OCL_ICD_VENDORS": POCL}
 DEVICES = {"cpu": ["run"], "checked": ["check", "--launch", "1"], "imitated": ["run", "--as", "nvidia-h100"],
@@ -297,9 +297,9 @@ for at in 0, 0, 0, 0, 1 << 44:
 @pytest.mark.parametrize("verb", ["run", "check"])
 def test_hang_leaves_the_inputs(clarify, capture, verb):
     done, (file,) = capture("launch('kernel void stuck(volatile global int* p) { while (p[1]) {} }', 1, 4)",
-                            verb, "--timeout", 1)
+                            verb, "--timeout", SLOWDOWN)
     assert done.returncode == 124
-    done = clarify("replay", file, "--timeout", 0.5)
+    done = clarify("replay", file, "--timeout", 0.5 * SLOWDOWN)
     assert done.returncode == 124 and "'stuck'" in done.stderr
 
 

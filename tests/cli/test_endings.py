@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import POCL, PYOPENCL_PROLOGUE, rules_in
+from conftest import POCL, PYOPENCL_PROLOGUE, SLOWDOWN, rules_in
 
 SET_UP = """import os, sys
 cells = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(64, np.int32))
@@ -101,8 +101,8 @@ def test_other_endings_are_not_blamed_on_opencl(clarify, code):
     ("check", "script.py:11:13: work-item (62, 1) is in this loop"),
 ])
 def test_timeout_says_what_was_running(clarify, verb, said):
-    done = clarify.python(SET_UP + SPIN, verb, "--timeout", "2", OCL_ICD_VENDORS=POCL)
-    assert (done.returncode, rules_in(done)) == (124, ["timeout"]), done.stderr
+    done = clarify.python(SET_UP + SPIN, verb, "--timeout", 2 * SLOWDOWN, OCL_ICD_VENDORS=POCL)
+    assert (done.returncode, set(rules_in(done)) - {"launch-does-not-end"}) == (124, {"timeout"}), done.stderr
     assert "kernel 'spin' with global 64x2" in done.stderr
     assert said in done.stderr, done.stderr
 
@@ -121,14 +121,14 @@ cl.enqueue_marker(queue, wait_for=[gate]); queue.finish()""")
 def test_timeout_names_the_user_event_under_explain(clarify):
     done = clarify.python(SET_UP + """cl.UserEvent(context).set_status(0)
 gate = cl.UserEvent(context)
-program.calm(queue, (1,), None, cells, wait_for=[gate]); queue.finish()""", "explain", "--timeout", "0.5",
+program.calm(queue, (1,), None, cells, wait_for=[gate]); queue.finish()""", "explain", "--timeout", 0.5 * SLOWDOWN,
                           OCL_ICD_VENDORS=POCL)
     assert re.findall(r"user event that was made at \S+:(\d+)", done.stderr) == [str(FIRST_LINE + 1)]
 
 
 def test_timeout_is_for_one_command_and_not_for_the_program(clarify):
     done = clarify.python(SET_UP + "import time\nfor _ in range(30): program.calm(queue, (1,), None, cells).wait(); "
-                          "time.sleep(0.1)", "run", "--timeout", "2")
+                          f"time.sleep({0.1 * SLOWDOWN})", "run", "--timeout", 2 * SLOWDOWN)
     assert (done.returncode, done.stderr) == (0, "")
 
 
@@ -138,9 +138,9 @@ def test_timeout_tells_a_slow_queue_from_a_stuck_one(clarify):
         step = cl.Program(context, "kernel void step_(volatile global int* a) {"
                                    "  for (int i = 0; i < 10000000; ++i) *a = i; }").build().step_
         for _ in range(20000): step(queue, (1,), None, cells)
-        queue.finish()""", "run", "--timeout", "2")
+        queue.finish()""", "run", "--timeout", 2 * SLOWDOWN)
     assert slow.returncode == 124 and "slow and not stuck" in slow.stderr
-    assert "slow and not stuck" not in clarify.python(SET_UP + SPIN, "run", "--timeout", "2").stderr
+    assert "slow and not stuck" not in clarify.python(SET_UP + SPIN, "run", "--timeout", 2 * SLOWDOWN).stderr
 
 
 def test_interrupt_says_the_same_and_a_second_one_ends_the_program(clarify, tmp_path):

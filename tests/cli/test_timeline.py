@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import POCL, ROOT, needs_memory_limits
+from conftest import POCL, ROOT, SLOWDOWN, needs_memory_limits
 
 MODES = {"run": ["run"], "check": ["check"], "imitated": ["run", "--as", "amd-tahiti"], "explain": ["explain"],
          "bridged": ["run", "--driver", POCL]}
@@ -182,14 +182,7 @@ def test_sites_differ_behind_one_function(clarify, tmp_path, mode):
     assert [Path(run["args"]["site"]).name for run in runs] == 50 * ["main.c:7", "main.c:8", "prelude.h:42"]
 
 
-@pytest.fixture
-def driver(tmp_path):
-    path = tmp_path / "spy.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-w", ROOT / "tests/bridge/spy_driver.c", "-o", path], check=True)
-    return path
-
-
-def test_program_may_switch_profiling_itself(clarify, tmp_path, driver):
+def test_program_may_switch_profiling_itself(clarify, tmp_path, spy_library):
     program = compiled(tmp_path, """int main(void) { setUp();
         for (int enables = 1; enables >= 0; --enables) {
             cl_ulong old, now, time;
@@ -201,13 +194,13 @@ def test_program_may_switch_profiling_itself(clarify, tmp_path, driver):
             printf("saw %lu %lu %d\\n", old, now, error);
         }
     }""")
-    done = clarify("explain", "--times", program, OCL_ICD_VENDORS=POCL, OPENCL_LAYERS=driver)
+    done = clarify("explain", "--times", program, OCL_ICD_VENDORS=POCL, OPENCL_LAYERS=spy_library)
     assert re.findall("saw (.*)", done.stdout) == ["0 2 0", "2 0 -7"] and "spy: clear 2" not in done.stdout
 
 
 @pytest.mark.parametrize("mode", ["explain", "bridged"])
 @pytest.mark.parametrize("samples, event", [(False, "NULL"), (True, "NULL"), (True, "&event")])
-def test_sampling_keeps_counts_and_totals(clarify, tmp_path, driver, mode, samples, event):
+def test_sampling_keeps_counts_and_totals(clarify, tmp_path, spy_library, mode, samples, event):
     program = compiled(tmp_path, """int main(void) { setUp();
         for (size_t i = 0, items = 64; i < 5000; ++i) {
             cl_event event = NULL;
@@ -217,9 +210,9 @@ def test_sampling_keeps_counts_and_totals(clarify, tmp_path, driver, mode, sampl
         }
         clFinish(queue);
     }""".replace("EVENT", event))
-    words = ["explain"] if mode == "explain" else ["run", "--driver", driver]
+    words = ["explain"] if mode == "explain" else ["run", "--driver", spy_library]
     done = clarify(*words, "--times", "--trace", tmp_path / "t.json", program, SPY_MODE="steady",
-                   OCL_ICD_VENDORS=POCL, OPENCL_LAYERS=driver if mode == "explain" else None,
+                   OCL_ICD_VENDORS=POCL, OPENCL_LAYERS=spy_library if mode == "explain" else None,
                    CLARIFY_SAMPLE=None if samples else 0)
     assert re.search(r"\n    fill +5000 +500 µs +100 ns ", done.stderr), done.stderr
     runs = slices(json.loads((tmp_path / "t.json").read_text())["traceEvents"], "fill")
@@ -337,8 +330,8 @@ def test_crash_still_gives_table_and_trace(clarify, mode):
 
 @on_each_path
 def test_timeout_shows_what_was_under_way(clarify, mode):
-    done, events = traced(clarify, mode, script("spin(queue, (1,), None, a)", "queue.finish()"), "--timeout", 1,
-                          status=124)
+    done, events = traced(clarify, mode, script("spin(queue, (1,), None, a)", "queue.finish()"),
+                          "--timeout", SLOWDOWN, status=124)
     (wait,) = slices(events, "clFinish")
     assert wait["args"]["unfinished"] and wait["dur"] >= 1e6
     assert re.search(r"\n    spin +1 +- +- ", done.stderr) and re.search("not in the totals: .*spin", done.stderr)

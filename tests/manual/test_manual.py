@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from commands import PAGES, commands_of, pattern_of
-from conftest import POCL, ROOT, Clarify
+from conftest import POCL, ROOT, UNDER_QEMU, Clarify
 
 BUILD = Path(Clarify.path).parent.parent
 PROJECT = Path(__file__).parent / "project"
@@ -28,6 +28,7 @@ EXAMPLES = {
 }
 # A command whose output is not shown must succeed. These show a mistake, or an outcome that depends on the machine.
 MAY_FAIL = re.compile(r"clarify fit blur.cl$")
+NEEDS_GDB = re.compile(r"\b(debug|gdb)\b")
 LONG = re.compile(r"(\w+=\S+ )*(scripts/|\.ci/|pip |sudo |tar |cmake |~/|perf |icpx |(clarify run .*)?(tests|bench)/)")
 
 
@@ -63,7 +64,7 @@ def run(line, folder):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_quick_commands(page, project):
     for command in commands_of(page):
-        if is_long(command):
+        if is_long(command) or (UNDER_QEMU and NEEDS_GDB.search(command.line)):
             continue
         line = command.line
         for placeholder, example in EXAMPLES.items():

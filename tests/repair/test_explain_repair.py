@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import POCL, ROOT, rules_in
+from conftest import POCL, rules_in
 
 HERE = Path(__file__).parent
 TINY = HERE / "tiny-groups.toml"
@@ -37,13 +37,6 @@ def on_tiny_groups(clarify):
 def repairs_in(done):
     pattern = r"^warning\[launch-repaired\]: '(\w+)' runs on .* (smaller|rebuild|folded)"
     return dict(re.findall(pattern, done.stderr, re.M))
-
-
-@pytest.fixture(scope="module")
-def spy_library(tmp_path_factory):
-    library = tmp_path_factory.mktemp("spy") / "libspy.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-w", ROOT / "tests/bridge/spy_driver.c", "-o", library], check=True)
-    return library
 
 
 @pytest.fixture
@@ -293,10 +286,10 @@ def test_no_repair_follows_a_crash(spy):
     done = spy("""
 kernel = build(MIRROR)
 out = cl.Buffer(context, 0, 4096)
-build("kernel void crash() {}")(queue, (13,), None)
+build("kernel void crash() {}")(queue, (13,), None).wait()
 kernel(queue, (1024,), (1024,), out)
 """, mode="crashes")
-    assert set(rules_in(done)) == {"driver-refused"} and "no longer runs any command" in done.stderr
+    assert set(rules_in(done)) == {"driver-refused"} and "no longer runs any command" in done.stderr, done.stderr
 
 
 @pytest.mark.parametrize("attribute, sizes, rule", [

@@ -111,4 +111,7 @@ def test_signal_reaches_the_command(clarify, number):
 
 def test_command_that_never_reaches_clarify_is_told(clarify):
     assert rules_in(clarify("run", "--", "env", "-i", "/usr/bin/clinfo", "--list")) == ["never-reached"]
+    failed = clarify("run", "--", "sh", "-c", "exit 3")
+    assert failed.returncode == 3 and "exited with status 3, so it may have failed before" in failed.stderr
+    assert "exited with" not in clarify("run", "--", "true").stderr
     assert clarify("run", "--", clarify.path, "run", "--", "clinfo", "--list").stderr == ""

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import PYOPENCL_PROLOGUE, ROOT, rules_in
+from conftest import PYOPENCL_PROLOGUE, ROOT, SLOWDOWN, UNDER_QEMU, rules_in
 
 PROGRAM = f'''#include "{ROOT}/tests/rules/prelude.h"
 #include <signal.h>
@@ -75,7 +75,7 @@ def limited(clarify, program, tmp_path):
 
 
 @pytest.mark.parametrize("limit", ["-d 200000", "-v 800000", "-s 128", "-s unlimited", "-s 4000000 -v 1000000", "-n 12",
-                                   "-t 2", "-f 64"])
+                                   f"-t {2 * SLOWDOWN}", "-f 64"])
 def test_build_and_launch_work_under_a_limit(limited, limit):
     done = limited(f"ulimit {limit}", "seven signals")
     assert (done.returncode, done.stdout, done.stderr) == (0, "7 0 0 1 ", "")
@@ -85,6 +85,8 @@ def test_build_and_launch_work_under_a_limit(limited, limit):
     ("-d 5000", "ulimit -d allows 4 MiB"), ("-v 60000", "ulimit -v allows 58 MiB"), ("-n 5", "ulimit -n allows 5 open"),
     ("-f 0", "ulimit -f allows 0 bytes"), ("-f 1", "ulimit -f allows 1024 bytes")])
 def test_limit_that_is_too_low_is_named(limited, limit, said):
+    if UNDER_QEMU and "MiB" in said:
+        pytest.skip("qemu ignores limits on memory")
     done = limited(f"ulimit {limit}", "seven signals")
     assert (done.returncode, done.stdout) == (0, "0 0 0 1 ")
     assert said in done.stderr.splitlines()[0] and "never-reached" not in rules_in(done)
@@ -97,6 +99,7 @@ def test_limit_on_processes_is_named(limited):
     assert done.returncode == 0 and "ulimit -u allows 1 processes" in done.stderr.splitlines()[0]
 
 
+@pytest.mark.skipif(UNDER_QEMU, reason="qemu leaks memory for each thread that it cannot start")
 def test_commands_run_when_no_thread_can_be_started(limited):
     done = limited("true", "nobody tasks=1 fill")
     assert (done.returncode, done.stdout, done.stderr) == (0, "7 ", "")
@@ -163,9 +166,9 @@ def test_limit_on_processor_time_applies_to_each_build(clarify, tmp_path):
         (tmp_path / f"{i}.h").write_text(f'#include "{i + 1}.h"\n' * 2 * (i < 39))
     done = clarify.python(BUILDS + f"""
 import time
-seconds = int(time.process_time()) + 2
+seconds = int(time.process_time()) + {2 * SLOWDOWN}
 resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
-print(all(builds('#include "{tmp_path}/25.h"') for _ in range(30 * seconds)))
+print(all(builds('#include "{tmp_path}/25.h"') for _ in range(30 * seconds // {SLOWDOWN ** 2})))
 print(builds('#include "{tmp_path}/0.h"'), builds(""))
 """, CLARIFY_CACHE=0)
     assert (done.stdout, rules_in(done)) == ("True\nFalse True\n", ["compiler-limit"])

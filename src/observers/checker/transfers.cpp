@@ -59,7 +59,7 @@ bool Transfers::wasUsedEarly(const CommandTrace& read) const {
 }
 
 bool Transfers::needsGuard(const Operation& operation, const Accesses& accesses) {
-  if (!operation.as<Copy>() || std::ranges::none_of(accesses, isApplications) || !canGuardMemory()) return false;
+  if (!operation.as<Copy>() || std::ranges::none_of(accesses, isApplications)) return false;
   // A buffer that uses a host pointer may be read into that very pointer.
   return !firstOverlap({addressBoundsOf(accesses.front())}, {addressBoundsOf(accesses.back())});
 }

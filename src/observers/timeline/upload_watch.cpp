@@ -99,7 +99,7 @@ bool UploadWatch::noteCommand(const Operation& operation, const EventList& waitL
 bool UploadWatch::mayCompare(size_t bytes) {
   constexpr size_t kSmall = 4096;
   constexpr size_t kLarge = size_t{64} << 20;
-  if (bytes < kSmall || !canGuardMemory() || !reading_.allows(currentTime())) return false;
+  if (bytes < kSmall || !reading_.allows(currentTime())) return false;
   if (bytes <= kLarge) return true;
   // Most uploads this large happen once, and reading them would be in vain.
   const std::lock_guard lock(mutex_);
