@@ -123,7 +123,7 @@ context = cl.Context([device])
 queue = cl.CommandQueue(context)
 parts = ['''int seven(void); kernel void k(global int* p, local int* own, long n, sampler_t s, global int* shared) {
                 *own = seven(); barrier(CLK_LOCAL_MEM_FENCE); *p = *own + n + *shared; }''',
-         'int seven(void) { float x = 7; __asm__("" : "+x"(x)); return x; }']
+         'int seven(void) { int4 x = 7; __asm__("" : "+x"(x)); return x.w; }']
 kernel = cl.link_program(context, [cl.Program(context, part).compile() for part in parts]).k
 shared = cl.fsvm_empty(context, 1, np.int32)
 shared[0] = 300
