@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HIDDEN ((uintptr_t)1 << 60)
 #define REVEAL(pointer) ((void*)((uintptr_t)(pointer) & ~HIDDEN))
@@ -93,7 +94,7 @@ static cl_int getPlatformIds(cl_uint capacity, cl_platform_id* platforms, cl_uin
     void* (*find)(const char*) = dlsym(dlopen("libpocl.so.2", RTLD_LAZY), "clGetExtensionFunctionAddress");
     ((cl_int(*)(cl_uint, cl_platform_id*, cl_uint*))find("clIcdGetPlatformIDsKHR"))(1, &platform, NULL);
     cl_icd_dispatch* table = *(cl_icd_dispatch**)platform;
-    const size_t inPage = (uintptr_t)table % 4096;
+    const size_t inPage = (uintptr_t)table % getpagesize();
     mprotect((char*)table - inPage, inPage + sizeof *table, PROT_READ | PROT_WRITE);
     real = *table;
     table->clGetDeviceInfo = getDeviceInfo;

@@ -2,10 +2,11 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "../rules/prelude.h"
 
-#define PAGE 4096
+#define PAGE getpagesize()
 #define EXPECT(condition) ((condition) ? (void)0 : exit(3))
 #define BUMP "kernel void k(global int* a) { ++a[get_global_id(0)]; }"
 #define PEEK "kernel void k(global const int* a) { if (a[get_global_id(0)] == -77) printf(\"!\"); }"

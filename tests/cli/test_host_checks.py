@@ -56,7 +56,7 @@ WRONG = {
         "get(buffer, CL_FALSE, pages(1) + PAGE - 399, 400);",
         "put(buffer, CL_FALSE, pages(1) + PAGE - 100, 400);",
         "put(buffer, CL_TRUE, (void*)64, 400);",
-        "clEnqueueReadImage(queue, image, CL_TRUE, corner, (size_t[]){8, 8, 1}, 1024, 0, pages(1), NO_EVENTS);",
+        "clEnqueueReadImage(queue, image, CL_TRUE, corner, (size_t[]){8, 8, 1}, PAGE / 4, 0, pages(1), NO_EVENTS);",
         FILLED_SVM + "copySvm(pages(0), svm);",
         "fillSvm(pages(1), 2 * PAGE);",
         "newBuffer(CL_MEM_COPY_HOST_PTR, 2 * PAGE, pages(1)); EXPECT(error == CL_INVALID_HOST_PTR);",
