@@ -31,7 +31,7 @@ CHANGES = {
     r"cts FOLDER": 'cts "$CTS" computeinfo', r"suites.py FOLDER": 'suites.py "$SUITES"',
     r"ICD_FOLDER": "/etc/OpenCL/vendors", r"=NVIDIA": f"={NVIDIA}", r"MODULE\.spv": "$WORK/module.spv",
     r"^scripts/make-spirv$": "scripts/make-spirv bench/kernels/saxpy.cl $WORK/module.spv",
-    r"(?<=--count )\d+|(?<=--seeds )\d+": "12", r"(?<=--rounds )\d+": "1", r"CALLS=\d+": "CALLS=1000",
+    r"(?<=--count )\d+|(?<=--seeds )\d+": "12", r"(?<=--rounds )\d+": "1",
     r"^scripts/fuzz$": "scripts/fuzz 5",
 }
 
