@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import POCL, PYOPENCL_PROLOGUE, SLOWDOWN, rules_in
+from conftest import POCL, PYOPENCL_PROLOGUE, SLOWDOWN, UNDER_QEMU, rules_in
 
 SET_UP = """import os, sys
 cells = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=np.zeros(64, np.int32))
@@ -102,7 +102,9 @@ def test_other_endings_are_not_blamed_on_opencl(clarify, code):
 ])
 def test_timeout_says_what_was_running(clarify, verb, said):
     done = clarify.python(SET_UP + SPIN, verb, "--timeout", 2 * SLOWDOWN, OCL_ICD_VENDORS=POCL)
-    assert (done.returncode, set(rules_in(done)) - {"launch-does-not-end"}) == (124, {"timeout"}), done.stderr
+    # qemu's longer limit leaves time for the warning about a long launch.
+    rules = [rule for rule in rules_in(done) if not (UNDER_QEMU and rule == "launch-does-not-end")]
+    assert (done.returncode, rules) == (124, ["timeout"]), done.stderr
     assert "kernel 'spin' with global 64x2" in done.stderr
     assert said in done.stderr, done.stderr
 

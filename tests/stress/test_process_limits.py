@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import PYOPENCL_PROLOGUE, ROOT, SLOWDOWN, UNDER_QEMU, rules_in
+from conftest import PYOPENCL_PROLOGUE, ROOT, SLOWDOWN, UNDER_QEMU, needs_memory_limits, rules_in
 
 PROGRAM = f'''#include "{ROOT}/tests/rules/prelude.h"
 #include <signal.h>
@@ -74,19 +74,21 @@ def limited(clarify, program, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("limit", ["-d 200000", "-v 800000", "-s 128", "-s unlimited", "-s 4000000 -v 1000000", "-n 12",
-                                   f"-t {2 * SLOWDOWN}", "-f 64"])
+def on_memory(*values):
+    return pytest.param(*values, marks=needs_memory_limits)
+
+
+@pytest.mark.parametrize("limit", [*map(on_memory, ["-d 200000", "-v 800000", "-s 4000000 -v 1000000"]), "-s 128",
+                                   "-s unlimited", "-n 12", f"-t {2 * SLOWDOWN}", "-f 64"])
 def test_build_and_launch_work_under_a_limit(limited, limit):
     done = limited(f"ulimit {limit}", "seven signals")
     assert (done.returncode, done.stdout, done.stderr) == (0, "7 0 0 1 ", "")
 
 
 @pytest.mark.parametrize("limit, said", [
-    ("-d 5000", "ulimit -d allows 4 MiB"), ("-v 60000", "ulimit -v allows 58 MiB"), ("-n 5", "ulimit -n allows 5 open"),
-    ("-f 0", "ulimit -f allows 0 bytes"), ("-f 1", "ulimit -f allows 1024 bytes")])
+    on_memory("-d 5000", "ulimit -d allows 4 MiB"), on_memory("-v 60000", "ulimit -v allows 58 MiB"),
+    ("-n 5", "ulimit -n allows 5 open"), ("-f 0", "ulimit -f allows 0 bytes"), ("-f 1", "ulimit -f allows 1024 bytes")])
 def test_limit_that_is_too_low_is_named(limited, limit, said):
-    if UNDER_QEMU and "MiB" in said:
-        pytest.skip("qemu ignores limits on memory")
     done = limited(f"ulimit {limit}", "seven signals")
     assert (done.returncode, done.stdout) == (0, "0 0 0 1 ")
     assert said in done.stderr.splitlines()[0] and "never-reached" not in rules_in(done)

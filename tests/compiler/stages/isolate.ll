@@ -1,6 +1,6 @@
-; RUN: clarify-opt %s --kernel wanted --stages isolate | FileCheck %s --implicit-check-not @other
+; RUN: clarify-opt %s --kernel wanted --stages isolate | FileCheck %s -DMACHINE=%machine --implicit-check-not @other
 
-; CHECK: target triple = "{{x86_64|aarch64}}-unknown-linux-gnu"
+; CHECK: target triple = "[[MACHINE]]-unknown-linux-gnu"
 ; Other work-items write a local variable, so it becomes a declaration.
 ; CHECK: @wanted.tile = external dso_local addrspace(3) global [4 x i32]
 @wanted.tile = internal addrspace(3) global [4 x i32] undef
