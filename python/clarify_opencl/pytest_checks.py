@@ -46,6 +46,15 @@ def marks_of(item: pytest.Item) -> Marks:
     return Marks(suppressed, next((str(file) for file in files if file.is_file()), profiles[0]))
 
 
+def keep_variables(patch: pytest.MonkeyPatch) -> None:
+    """A test that clears `os.environ` must stay checked. Clarify's variables then leave that dictionary, but not the
+    process, where the loader, the driver and child processes read them."""
+    prefixes = ("CLARIFY_", "OCL_ICD_", "OPENCL_", "OPENCV_OPENCL_", "LD_LIBRARY_PATH")
+    kept = {name for name in os.environ if name.startswith(prefixes)}
+    unset = os.unsetenv
+    patch.setattr(os, "unsetenv", lambda name: None if os.fsdecode(name) in kept else unset(name))
+
+
 MARKS = pytest.StashKey["Marks | driver.ClarifyError"]()
 
 
@@ -63,6 +72,10 @@ class Checks:
         self.witness = self.inbox.folder / "reached"
         self.witness.touch()
         os.environ["CLARIFY_WITNESS"] = f"{os.environ.get('CLARIFY_WITNESS', '')}:{self.witness}".lstrip(":")
+        self.always_suppressed = os.environ.setdefault("CLARIFY_SUPPRESS_RULES", "")
+        patch = pytest.MonkeyPatch()
+        config.add_cleanup(patch.undo)
+        keep_variables(patch)
         self.patience = PATIENCE_SECONDS
         self.finished_tests: set[str] = set()
         self.strays: dict[str, bool] = {}  # The reports that no test could be failed for, and whether each is an error.
@@ -85,8 +98,16 @@ class Checks:
         self.take_reports(None)
         if not self.server:
             return None
+        # The tests of other devices are imported here too, and what they do meanwhile is for the first pytest to judge.
+        self.strays.clear()
         self.server.serve(session)
         return True
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True, specname="pytest_runtestloop")
+    def pytest_runtestloop_with_helpers(self) -> Generator[None, None, None]:
+        """The helpers end before pytest-cov gathers their data."""
+        yield
+        self.strays.update(self.helpers.close())
 
     def marks_of(self, item: pytest.Item) -> Marks:
         """A mistaken marker counts as none here, and fails the test's set-up."""
@@ -107,9 +128,17 @@ class Checks:
         self.helpers.run(profile, item, nextitem, follower)
         return True
 
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_timeout_set_timer(self, item: pytest.Item, settings: Any) -> bool | None:
+        """A helper times its own tests, so that its start does not count."""
+        if self.server or not self.marks_of(item).profile:
+            return None
+        item.stash[pytest_profiles.TIMEOUT] = settings.timeout
+        return True
+
     @pytest.hookimpl(hookwrapper=True, specname="pytest_runtest_protocol")
     def pytest_runtest_protocol_suppressing(self, item: pytest.Item) -> Generator[None, None, None]:
-        rules = [os.environ.get("CLARIFY_SUPPRESS_RULES", ""), *self.marks_of(item).suppressed]
+        rules = [self.always_suppressed, *self.marks_of(item).suppressed]
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("CLARIFY_SUPPRESS_RULES", ",".join(filter(None, rules)))
             yield
@@ -152,8 +181,10 @@ class Checks:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self.helpers.close()
         self.take_reports(None)
+        if self.server:
+            self.server.finish(self.strays)
+            return
         if hasattr(self.config, "workeroutput"):
             self.config.workeroutput["clarify"] = self.strays
             return

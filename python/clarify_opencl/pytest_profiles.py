@@ -2,6 +2,7 @@
 a second pytest with the same arguments, which runs the tests that it is told to and sends their results back."""
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import socket
@@ -15,6 +16,9 @@ from typing import Any
 import pytest
 
 VARIABLE = "CLARIFY_PYTEST_HELPER"
+TIMEOUT = pytest.StashKey[float]()
+# pytest-timeout cannot interrupt a wait for a kernel, so a helper is killed this long after its test's time is up.
+GRACE_SECONDS = 5
 
 
 def key_of(item: pytest.Item | None) -> str | None:
@@ -32,6 +36,7 @@ class Server:
         self.profile = profile
         self.connection = Connection(descriptor)
         self.results: list[Any] = []
+        self.is_dismissed = False
 
     @staticmethod
     def of_this_process() -> Server | None:
@@ -42,6 +47,7 @@ class Server:
         self.config = session.config
         self.config.pluginmanager.register(self)
         items = {name: item for item in session.items for name in (key_of(item), item.nodeid)}
+        self.connection.send("ready")
         while order := self.connection.recv():
             item, follower = (items.get(name) or items.get(key) for name, key in order)
             if item is None:
@@ -49,13 +55,26 @@ class Server:
             self.results = []
             self.config.hook.pytest_runtest_protocol(item=item, nextitem=follower)
             self.connection.send(self.results)
+        self.is_dismissed = True
+
+    def finish(self, strays: dict[str, bool]) -> None:
+        if self.is_dismissed:
+            self.connection.send(strays)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.results.append(self.config.hook.pytest_report_to_serializable(config=self.config, report=report))
 
     def pytest_warning_recorded(self, warning_message: warnings.WarningMessage) -> None:
-        self.results.append((str(warning_message.message), warning_message.category.__name__, warning_message.filename,
-                             warning_message.lineno))
+        category = warning_message.category
+        self.results.append((str(warning_message.message), category.__module__, category.__name__,
+                             warning_message.filename, warning_message.lineno))
+
+
+def coverage_variables(config: pytest.Config, name: str) -> dict[str, str]:
+    """pytest-cov adds up the files whose names begin like that of its own."""
+    coverage = config.getoption("cov_source", None) and sys.modules.get("coverage")
+    current = coverage and coverage.Coverage.current()
+    return {"COVERAGE_FILE": f"{current.get_option('run:data_file')}.{name}"} if current else {}
 
 
 class Helper:
@@ -71,31 +90,44 @@ class Helper:
         arguments = list(map(str, config.invocation_params.args))
         end = arguments.index("--") if "--" in arguments else len(arguments)
         arguments[end:end] = own_options
+        variables = {VARIABLE: json.dumps([profile, theirs.fileno()]),
+                     **coverage_variables(config, os.path.basename(self.folder.name))}
+        self.is_ready = False
         with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "pytest", *arguments], cwd=config.invocation_params.dir,
-                env={**os.environ, VARIABLE: json.dumps([profile, theirs.fileno()])}, pass_fds=[theirs.fileno()],
+                env={**os.environ, **variables}, pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL, stdout=self.output, stderr=subprocess.STDOUT)
 
-    def run(self, item: pytest.Item, follower: pytest.Item | None) -> list[Any] | None:
-        """Gives nothing if the helper has ended."""
-        try:
-            self.connection.send([(test and test.nodeid, key_of(test)) for test in (item, follower)])
-            results: list[Any] = self.connection.recv()
-            return results
-        except (EOFError, OSError):
-            return None
+    def run(self, item: pytest.Item, follower: pytest.Item | None) -> list[Any]:
+        """Raises EOFError or OSError if the helper has ended, and TimeoutError if it is stuck."""
+        self.is_ready = self.is_ready or bool(self.connection.recv())
+        self.connection.send([(test and test.nodeid, key_of(test)) for test in (item, follower)])
+        timeout = item.stash.get(TIMEOUT, None)
+        if timeout and not self.connection.poll(timeout + GRACE_SECONDS):
+            raise TimeoutError(f"Timeout >{timeout}s")
+        results: list[Any] = self.connection.recv()
+        return results
 
-    def close(self) -> str:
-        """Returns what the helper has printed."""
+    def dismiss(self) -> dict[str, bool]:
+        """Returns the reports that no test could be failed for."""
+        strays: dict[str, bool] = {}
+        with contextlib.suppress(EOFError, OSError):
+            self.connection.send(None)
+            strays = self.connection.recv()
+        self.close()
+        return strays
+
+    def close(self, patience: float | None = None) -> str:
+        """Kills the helper unless it ends within `patience` seconds, and returns what it has printed."""
         with self.connection, self.output, self.folder:
             try:
-                self.connection.send(None)
-            except OSError:
-                pass
-            self.process.wait()
+                self.process.wait(patience)
+            except subprocess.TimeoutExpired:
+                self.process.kill()
+                self.process.wait()
             self.output.seek(0)
-            return self.output.read()
+            return self.output.read().strip()
 
 
 class Helpers:
@@ -106,12 +138,7 @@ class Helpers:
     def run(self, profile: str, item: pytest.Item, nextitem: pytest.Item | None, follower: pytest.Item | None) -> None:
         """`follower` is `nextitem` if that has the same profile, so that the helper keeps the fixtures they share."""
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-        if profile not in self.running:
-            self.running[profile] = Helper(self.config, profile)
-        results = self.running[profile].run(item, follower)
-        if results is None:
-            output = self.running.pop(profile).close().strip()
-            self.fail(item, f"the pytest that runs the tests of the profile '{profile}' has ended:\n{output}")
+        results = self.results_of(profile, item, follower)
         for result in results or []:
             if isinstance(result, tuple):
                 self.repeat_warning(item, *result)
@@ -123,8 +150,29 @@ class Helpers:
             item.ihook.pytest_runtest_logreport(report=pytest.TestReport.from_item_and_call(item, teardown))
         item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
 
+    def results_of(self, profile: str, item: pytest.Item, follower: pytest.Item | None) -> list[Any] | None:
+        """Fails the test and gives nothing if the helper does not answer."""
+        helper = self.running.pop(profile, None) or Helper(self.config, profile)
+        name = f"the pytest that runs the tests of the profile '{profile}'"
+        try:
+            results = helper.run(item, follower)
+        except TimeoutError as error:
+            self.fail(item, f"{error}, so {name} was killed:\n{helper.close(0)}")
+        except (EOFError, OSError):
+            self.fail(item, f"{name} has ended:\n{helper.close(GRACE_SECONDS)}")
+        except BaseException:
+            # After Ctrl-C the helper may be waiting for a kernel that never ends.
+            helper.close(GRACE_SECONDS)
+            raise
+        else:
+            self.running[profile] = helper
+            return results
+        return None
+
     def repeat_report(self, item: pytest.Item, data: Any) -> None:
         report = self.config.hook.pytest_report_from_serializable(config=self.config, data=data)
+        if report.nodeid != item.nodeid:
+            report.sections.append(("Clarify", f"On the imitated device, this test was collected as {report.nodeid}"))
         report.nodeid, report.location = item.nodeid, item.location
         if self.config.option.capture == "no":
             sys.stdout.writelines(text for title, text in report.sections
@@ -132,9 +180,10 @@ class Helpers:
         item.ihook.pytest_runtest_logreport(report=report)
 
     @staticmethod
-    def repeat_warning(item: pytest.Item, text: str, category: str, file: str, line: int) -> None:
-        """The helper has applied the filters. Its class of warning may not be importable here."""
-        message = warnings.WarningMessage(f"{category}: {text}", UserWarning, file, line)
+    def repeat_warning(item: pytest.Item, text: str, module: str, name: str, file: str, line: int) -> None:
+        """The helper has applied the filters. Its class of warning may not be known here."""
+        category = getattr(sys.modules.get(module), name, None)
+        message = warnings.WarningMessage(text if category else f"{name}: {text}", category or Warning, file, line)
         item.ihook.pytest_warning_recorded.call_historic(
             kwargs={"warning_message": message, "when": "runtest", "nodeid": item.nodeid, "location": None})
 
@@ -143,6 +192,9 @@ class Helpers:
         call = pytest.CallInfo.from_call(lambda: pytest.fail(message, pytrace=False), "call")
         item.ihook.pytest_runtest_logreport(report=pytest.TestReport.from_item_and_call(item, call))
 
-    def close(self) -> None:
+    def close(self) -> dict[str, bool]:
+        """Returns the helpers' reports that no test could be failed for."""
+        strays: dict[str, bool] = {}
         while self.running:
-            self.running.popitem()[1].close()
+            strays |= self.running.popitem()[1].dismiss()
+        return strays

@@ -43,6 +43,18 @@ def test_finding_appears_under_its_cell_each_time(cell):
         assert cell("1 + 1") == ""
 
 
+@pytest.mark.parametrize("is_before_magic", [False, True])
+def test_kernel_is_placed_in_its_cell_and_not_in_a_file_like_it(cell, tmp_path, is_before_magic):
+    source = 'n = 5\nSOURCE = """kernel void k(global int* p) {\n  p[get_global_id(0)] = 1;\n}"""'
+    (tmp_path / "unused.py").write_text(source)
+    first = [f"%load_ext clarify_opencl\n%clarify check\n__import__('os').chdir({str(tmp_path)!r})", source]
+    for code in reversed(first) if is_before_magic else first:
+        cell(code)
+    cell(PYOPENCL_PROLOGUE)
+    said = cell("cl.Program(context, SOURCE).build().k(queue, (n,), None, cl.Buffer(context, 0, 16))")
+    assert f"at: Cell In[{1 if is_before_magic else 2}], line 3:" in said, said
+
+
 def test_mistaken_magic_is_explained(cell):
     cell("%load_ext clarify_opencl")
     assert "write %clarify check" in cell("%clarify debug")

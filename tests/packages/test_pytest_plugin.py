@@ -145,6 +145,59 @@ def test_test_under_a_profile_keeps_its_parameters_files_and_output(suite):
         def test_after(kept): assert kept.exists()""", "-s", "--basetemp=kept")
     assert list(failures) == ["test_named[Clarify-5]"] and "suppress=['out-of-bounds']" in suite.output, suite.output
     assert ".on My board" in suite.output and "UserWarning: my own" in suite.output
+    assert "Warning: UserWarning" not in suite.output
+    assert "collected as test_it.py::test_named[My boar-5]" in suite.output
+
+
+def test_timeout_fails_only_its_test_under_a_profile(suite):
+    failures = suite.run("""
+        import time
+        pytestmark = pytest.mark.clarify(profile="mali-g610")
+        @pytest.mark.timeout(1)
+        def test_sleeps(): time.sleep(100)
+        @pytest.mark.timeout(1)
+        def test_waits_for_ever(): cl.UserEvent(context).wait()
+        def test_after(): fill(4)""")
+    assert set(failures) == {"test_sleeps", "test_waits_for_ever"} and "1 passed" in suite.output, suite.output
+    assert all("Timeout" in message for message in failures.values())
+    assert "was killed" in failures["test_waits_for_ever"]
+
+
+@pytest.mark.parametrize("options", [[], ["-n2"]])
+def test_tests_under_a_profile_count_towards_coverage(suite, options):
+    (suite.folder / "halves.py").write_text("def one():\n    pass\ndef other():\n    pass\n")
+    suite.run("""
+        import halves
+        def test_here(): halves.one()
+        @pytest.mark.clarify(profile="mali-g610")
+        def test_there(): halves.other()""", "--cov=halves", "--cov-fail-under=100", *options)
+    assert suite.done.returncode == 0 and not list(suite.folder.glob(".coverage.*")), suite.output
+
+
+def test_report_that_fails_no_test_comes_back_from_a_profile(suite):
+    suite.run("""
+        @pytest.mark.clarify(profile="mali-g610")
+        def test_skips(): fill(5); pytest.skip()""")
+    assert suite.done.returncode == 0 and "did not count as failed:\nerror[out-of-bounds]" in suite.output, suite.output
+
+
+def test_test_that_clears_the_environment_stays_checked(suite):
+    (suite.folder / "helpers.py").rename(suite.folder / "late.py")
+    (suite.folder / "helpers.py").write_text("def fill(items): __import__('late').fill(items)")
+    failures = suite.run("""
+        import os, subprocess, sys, unittest.mock
+        @pytest.fixture(autouse=True)
+        def cleared():
+            with unittest.mock.patch.dict(os.environ, clear=True):
+                assert not os.environ
+                yield
+        def test_first_use(): fill(5)
+        @pytest.mark.clarify(suppress="out-of-bounds")
+        def test_accepted(): fill(5)
+        def test_child(): subprocess.run([sys.executable, "-c", "import late; late.fill(5)"], check=True)
+        def test_other_variables_go(): subprocess.run('test -z "$MINE"', shell=True, check=True)""", MINE="1")
+    assert set(failures) == {"test_first_use", "test_child"}, suite.output
+    assert all("out-of-bounds" in message for message in failures.values())
 
 
 def test_mistaken_marker_is_explained(suite):
