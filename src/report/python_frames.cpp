@@ -36,6 +36,8 @@ std::vector<HostFrame> currentPythonFrames() {
   size_t userFrames = 0;
   visitPythonStack([&](HostFrame frame) {
     if (frame.line == 0) return true;
+    // Beyond a test lies only the script that started pytest, which would outrank a test in an installed package.
+    if (!frames.empty() && frame.file.find("-packages/_pytest/") != std::string::npos) return false;
     const bool isUsers = authorOf(frame.file) == Author::User;
     if (userFrames != 0 && !isUsers) return false;
     frames.push_back(std::move(frame));

@@ -59,6 +59,15 @@ def test_installed_module(python, packages):
     assert sites_in(python("-m", "tool")) == [f"{packages}/tool/core.py:3"]
 
 
+def test_installed_test_outranks_the_script_that_runs_it(python, packages, tmp_path):
+    (packages / "_pytest").mkdir()
+    (packages / "_pytest/runner.py").write_text("import test_it")
+    (packages / "test_it.py").write_text("import pyopencl\npyopencl.mistake()")
+    (packages / "_pytest/__init__.py").touch()
+    (tmp_path / "pytest").write_text("import _pytest.runner")
+    assert sites_in(python(tmp_path / "pytest")) == [f"{packages}/test_it.py:2"]
+
+
 @pytest.mark.parametrize("name", ["<python-input-3>", "<ipython-input-1-5f3a>", "<console>", "<stdin-2>"])
 def test_line_typed_into_a_shell(python, packages, name):
     (packages / "shell.py").write_text(f"exec(compile('import pyopencl\\npyopencl.mistake()', '{name}', 'exec'))")

@@ -94,14 +94,16 @@ def test_remarks_name_what_forces_a_gather(clarify):
     assert re.search(r":2:\d+: remark: vector store", log) and re.search(r":3:\d+: remark: gather", log)
 
 
-def test_remarks_describe_the_launch_also_from_a_cached_binary(clarify, tmp_path):
+def test_remarks_describe_the_launch_once_also_from_a_cached_binary(clarify, tmp_path):
     code = """
         source = '''kernel void k(global float* a) {
             int x = 2 * get_global_id(0) + get_local_id(1);
             a[x] *= 2, a[x + 1] *= 3;
         }
         kernel void idle(global float* a) { *a = 0; }'''
-        cl.Program(context, source).build().k(queue, (64, 2), (32, 2), cl.Buffer(context, 0, 1024))"""
+        for _ in range(3):
+            cl.Program(context, source).build().k(queue, (64, 2), (32, 2), cl.Buffer(context, 0, 1024))
+        queue.finish()"""
     for _ in range(2):
         said = clarify.python(code, "run", "--remarks", PYOPENCL_NO_CACHE=None, XDG_CACHE_HOME=tmp_path).stderr
         assert re.findall(r"^remark: '(\w+)' .* groups of ([\dx]+)", said, re.M) == [("k", "32x2x1")], said

@@ -16,7 +16,7 @@ void Backend::noteRepair(rules::Repair repair, const Report& refusal, const Laun
   if (const std::lock_guard lock(mutex_); !noted_.emplace(launch.kernel.name, repair).second) return;
   Report report = rules::launchRepaired(repair, refusal, launch.kernel, device_.facts(), launch.range);
   if (!device_.facts().isBridged)
-    report.notes.emplace_back("that is the way for the real device; its imitation runs the launch as it is");
+    report.notes.emplace_back("the real device would get this repair; the imitation runs the launch unchanged");
   publish(report);
 }
 

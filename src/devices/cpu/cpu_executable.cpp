@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <set>
 
 #include "devices/cpu/bound_launch.hpp"
 #include "host/scratch.hpp"
@@ -10,6 +11,7 @@
 #include "runtime/timekeeper.hpp"
 #include "support/digest.hpp"
 #include "support/file.hpp"
+#include "support/immortal.hpp"
 
 namespace clarify::cpu {
 namespace {
@@ -17,6 +19,14 @@ namespace {
 constexpr std::chrono::nanoseconds kWorthCompiling = std::chrono::milliseconds(30);
 /// Beyond this many, a kernel's further group sizes are not even timed.
 constexpr size_t kMostVariants = 256;
+
+/// A program that is built again has the same remarks again.
+bool isNew(const std::string& remarks) {
+  static const Immortal<std::mutex> mutex;
+  static const Immortal<std::set<std::string>> printed;
+  const std::lock_guard lock(*mutex);
+  return printed->insert(digest({remarks})).second;
+}
 
 /// A variant for use where there is no launch. It assumes the simplest image format and sampler.
 Variant withPlainImages(const KernelInfo& kernel) {
@@ -121,7 +131,7 @@ void CpuExecutable::printRemarks(const CodeRequest& request) const {
               {.kernel = request.kernel, .variant = request.variant, .onlyRemarks = true, .rival = request.rival})
           .remarks;
   if (module_->units.size() == 1) remarks = LineMap::of(module_->units.front().source)->relocate(remarks);
-  writeAll(STDERR_FILENO, remarks);
+  if (isNew(remarks)) writeAll(STDERR_FILENO, remarks);
 }
 
 std::pair<CpuExecutable::Entries::value_type*, std::atomic<int64_t>*> CpuExecutable::choose(KernelVariants& variants,

@@ -219,9 +219,10 @@ Report hostMemoryChanged(const CommandTrace& transfer, bool isTarget) {
 Report readsUnwrittenBytes(const Origin& call, const Ranges& read, const Ranges& unwritten) {
   Report report = about({call}, Rule::ReadsUnwrittenBytes, format("{} reads bytes that nothing wrote", call.call));
   report.notes = {format("the call is {}", call),
-                  format("{} of its {} bytes were never written; the first are {}", totalSize(unwritten),
-                         totalSize(read), textOf(unwritten.front()))};
-  report.helps = {"check that the launch covers the whole result, or read only the part that it writes"};
+                  format("{} of its {} bytes were never written, or got an uninitialised value; the first are {}",
+                         totalSize(unwritten), totalSize(read), textOf(unwritten.front()))};
+  report.helps = {"check that the launch covers the whole result, or read only the part that it writes",
+                  "if it does, look for a variable or local memory that the kernel copies before it is set"};
   return report;
 }
 
