@@ -26,7 +26,9 @@ def cell(python_package, tmp_path):
 
     def run(code):
         messages = []
-        client.execute_interactive(code, output_hook=messages.append, timeout=300)
+        # By default Jupyter drops a cell that arrives just after one has failed.
+        reply = client.execute_interactive(code, output_hook=messages.append, stop_on_error=False, timeout=300)
+        assert reply["content"]["status"] != "aborted"
         return "".join(message["content"]["text"] for message in messages if message["content"].get("name") == "stderr")
 
     yield run
