@@ -197,6 +197,7 @@ def test_repair_takes_the_first_way_that_applies(spy, code, mode, refusal, way, 
     done = spy(code, "--repair", mode=mode)
     assert done.stdout.endswith("True\n") and done.stdout.count("spy: launch") == launches, done.stderr
     assert rules_in(done) == ["launch-repaired"] and way in done.stderr.splitlines()[0]
+    assert "imitation" not in done.stderr
 
 
 @pytest.mark.parametrize("group", [1024, 2048])

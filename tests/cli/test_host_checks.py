@@ -247,6 +247,21 @@ def test_launch_without_checks_may_have_written_all_its_svm(check):
     assert "reads-unwritten-bytes" not in rules_in(check(WRITES_SVM_UNCHECKED, "--launch", "2"))
 
 
+def test_bytes_that_got_an_uninitialised_value_are_explained(clarify):
+    done = clarify.python("""
+        source = '''kernel void k(global int* p) {
+            local int shared[4];
+            if (get_local_id(0) < 3) shared[get_local_id(0)] = 1;
+            p[get_local_id(0)] = shared[get_local_id(0)];
+        }'''
+        result = cl.Buffer(context, 0, 16)
+        cl.Program(context, source).build().k(queue, (4,), (4,), result)
+        cl.enqueue_copy(queue, bytearray(16), result)""", "check")
+    assert rules_in(done) == ["reads-unwritten-bytes"], done.stderr
+    assert "4 of its 16 bytes were never written, or got an uninitialised value" in done.stderr
+    assert "local memory that the kernel copies before it is set" in done.stderr
+
+
 def test_choice_of_checks(check):
     on_host, unwritten = WRONG["error[command-uses-mapped-memory]"][0], WRONG["warning[reads-unwritten-bytes]"][1]
     for checks, counts in {"host": [1, 0], "uninitialised": [0, 1], "bounds": [0, 0]}.items():

@@ -75,5 +75,5 @@ def test_opencv_on_a_small_gpu(clarify):
     refused = example.run(*words, OPENCV_OPENCL_CACHE_ENABLE=0)
     assert "(-54)" in refused.stderr and "use local" not in refused.stderr
     done = example.run(*words, re.search(r"run with (--\w+)", refused.stderr)[1], OPENCV_OPENCL_CACHE_ENABLE=0)
-    assert rules_in(done) == ["launch-repaired"]
+    assert rules_in(done) == ["launch-repaired"] and "the imitation runs the launch unchanged" in done.stderr
     assert re.search("within [01] ", done.stdout) and "error" not in done.stdout
