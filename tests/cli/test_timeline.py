@@ -233,6 +233,8 @@ WASTEFUL = {
                                         "uploaded again [3-6] times"),
     "idle-device": (f"for i in range(20): {USE}; queue.finish(); time.sleep(0.03)",
                     "after 19 blocking calls of clFinish"),
+    "idle-device now and then": (f"for i in range(33): {USE}; queue.finish(); time.sleep(0.07 * (i % 4 == 3))",
+                                 r"after \d+ blocking calls of clFinish"),
 }
 
 
@@ -292,7 +294,7 @@ CLOSE = {
                 f"data[0] = 1\nfor i in range(4): {UPLOAD}; twice(queue, (64,), None, a)",
                 f"for i in range(4): {UPLOAD}; cl.enqueue_fill_buffer(queue, a, np.int32(1), 64, 4)",
                 f"for i in range(4): {UPLOAD}; twice(queue, (1,), None, a[4096:8192])",
-                f"for i in range(4): {UPLOAD}; cl.enqueue_copy(queue, a, data[:1] + 1)",
+                f"for i in range(4):\n    {UPLOAD}\n    cl.enqueue_copy(queue, a, data[:1] + 1)",
                 "data[0] = 2\nfor i in range(4): cl.enqueue_copy(queue, b, data[:8192], dst_offset=32768 * i)",
                 "data[0] = 3\nkept = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data) for i in range(4)]"],
     "bytes that a read has yet to bring": [
@@ -313,6 +315,20 @@ CLOSE = {
 def test_no_advice_for_programs_that_come_close(clarify, mode, case):
     done, _ = traced(clarify, mode, script(*CLOSE[case], "queue.finish()"))
     assert not advice_in(done), done.stderr
+
+
+@on_each_path
+def test_single_pause_is_no_habit_of_idling(clarify, tmp_path, mode):
+    program = compiled(tmp_path, """#include <unistd.h>
+        int main(void) { setUp();
+            for (int i = 0; i < 9; ++i) {
+                launch(kernel, 64, 64);
+                clFinish(queue);
+                if (i == 4) usleep(500000);
+            }
+        }""")
+    done = clarify(*MODES[mode], "--times", program, OCL_ICD_VENDORS=POCL)
+    assert re.search(r"\n    clFinish +9 ", done.stderr) and not advice_in(done), done.stderr
 
 
 def test_header_that_only_the_driver_includes_counts(clarify):

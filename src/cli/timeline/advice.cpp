@@ -14,8 +14,9 @@ using Kind = Entry::Kind;
 // Less than this, in one process, is not worth anyone's attention. docs/timing.md states these limits.
 constexpr uint64_t kLeastRepeats = 2;
 constexpr uint64_t kLeastUploadedBytes = 64 << 10;
-constexpr uint64_t kLeastIdleGaps = 8;
 constexpr uint64_t kLeastIdleTime = 10'000'000;
+// It takes eight gaps or more to reach that, so a single pause or a stall of a busy system does not pass for a habit.
+constexpr uint64_t kMostCountedOfGap = kLeastIdleTime / 8;
 constexpr uint64_t kIdleShareIsOneIn = 3;
 
 constexpr size_t kMostOfKind = 3;
@@ -76,8 +77,10 @@ void Adviser::noteDeviceUse(const ProcessLog& log, const Entry& entry) {
     const std::optional<Entry> wait = std::exchange(device.wait, std::nullopt);
     if (entry.ended == 0) return;
     const uint64_t resumed = std::min(entry.started, entry.called + kLongestLatency);
-    if (wait && entry.called >= wait->returned && resumed > device.busyUntil + device.excused)
-      device.idleAfter[wait->label] += {*wait, 1, resumed - device.busyUntil - device.excused};
+    if (wait && entry.called >= wait->returned && resumed > device.busyUntil + device.excused) {
+      const uint64_t gap = resumed - device.busyUntil - device.excused;
+      device.idleAfter[wait->label] += {*wait, 1, gap, std::min(gap, kMostCountedOfGap)};
+    }
     device.firstStart = std::min(device.firstStart, entry.started);
     device.busyUntil = std::max(device.busyUntil, entry.ended);
   }
@@ -105,11 +108,10 @@ void Adviser::endProcess(const ProcessLog& log) {
     if (waste.count >= kLeastRepeats && waste.amount >= kLeastUploadedBytes) unchangedUploads_[label] += waste;
   }
   for (const auto& [number, device] : std::exchange(devices_, {})) {
-    for (auto [label, waste] : byPlace(device.idleAfter)) {
-      waste.amount = device.busyUntil - device.firstStart;
-      if (waste.count >= kLeastIdleGaps &&
-          waste.nanoseconds >= std::max(kLeastIdleTime, waste.amount / kIdleShareIsOneIn))
-        idleDevices_[label] += waste;
+    const uint64_t inUse = device.busyUntil - device.firstStart;
+    for (const auto& [label, waste] : byPlace(device.idleAfter)) {
+      if (waste.amount >= kLeastIdleTime && waste.nanoseconds >= inUse / kIdleShareIsOneIn)
+        idleDevices_[label] += {waste.example, waste.count, waste.nanoseconds, inUse};
     }
   }
 }

@@ -37,6 +37,7 @@ class Adviser {
     uint64_t busyUntil = 0;
     std::optional<Entry> wait;  ///< The call that has left it with nothing to do.
     uint64_t excused = 0;       ///< The time since then that was not the application's own.
+    /// By label. Each `amount` is the idle time that counts towards the limit.
     std::map<uint32_t, Waste> idleAfter;
   };
 
